@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.22)
+project(accelstat VERSION 0.1.0 LANGUAGES C CXX)
+
+option(ACCELSTAT_TESTS "Build the unit tests" OFF)
+option(ACCELSTAT_WERROR "Treat warnings in accelstat's own code as errors" OFF)
+set(ACCELSTAT_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_options(-ffunction-sections -fdata-sections)
+add_link_options(-Wl,--gc-sections)
+if(ACCELSTAT_SANITIZE)
+  add_compile_options(-fsanitize=${ACCELSTAT_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -g1)
+  add_link_options(-fsanitize=${ACCELSTAT_SANITIZE})
+endif()
+
+include(cmake/dependencies.cmake)
+
+# From here on, only our own code. Structs are filled by naming just the fields that matter.
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
+                    -Wno-missing-field-initializers $<$<BOOL:${ACCELSTAT_WERROR}>:-Werror>)
+include_directories("${PROJECT_SOURCE_DIR}")
+
+add_subdirectory(metrics)
+add_subdirectory(platform)
+add_subdirectory(exporter)
+if(ACCELSTAT_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,14 @@
+add_library(accelstat_metrics STATIC
+  assembler.cc
+  client_ledger.cc
+  counter.cc
+  device_ledger.cc
+  host_ledger.cc
+  json_writer.cc
+  process_ledger.cc
+  registry.cc
+  snapshot.cc
+  snapshot_json.cc
+  text.cc)
+target_link_libraries(accelstat_metrics PUBLIC
+  absl::str_format absl::strings absl::time prometheus-cpp::core)

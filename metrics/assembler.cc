@@ -1,0 +1,90 @@
+#include "metrics/assembler.h"
+
+#include <algorithm>
+#include <set>
+
+#include "absl/strings/str_format.h"
+#include "metrics/text.h"
+
+namespace accelstat {
+
+ProbeState Assembler::Judge(const ProbeReport& report) {
+  ProbeHistory& history = history_[report.name];
+  ProbeState state{.name = report.name, .duration = report.duration};
+  if (report.readings) {
+    history.was_present = history.was_present || report.readings->present;
+    state.up = !report.readings->failed;
+    for (const Source& source : report.readings->sources) {
+      const std::string name = devices_.NameOf(source.device);
+      state.sources.push_back({CleanText(source.name), source.state, CleanText(source.detail),
+                               CleanText(source.cure),
+                               name.empty() ? CleanText(source.device) : name});
+    }
+  } else {
+    state.sources.push_back(
+        {.name = "all sources",
+         .state = SourceState::kFailing,
+         .detail = absl::StrFormat("a read has not returned for %.0f s",
+                                   absl::ToDoubleSeconds(report.duration)),
+         .cure = "Look for a hung driver: sudo dmesg | tail"});
+  }
+  const bool failing =
+      !state.up || std::any_of(state.sources.begin(), state.sources.end(), [](const Source& source) {
+        return source.state == SourceState::kFailing;
+      });
+  const bool repeated = report.readings && report.readings == history.last;
+  if (failing && !repeated) ++history.errors;
+  history.last = report.readings;
+  // A probe that cannot answer may well have hardware, so its failure must show.
+  state.present = history.was_present || !state.up;
+  state.errors = history.errors;
+  return state;
+}
+
+std::vector<OwnerWork> Assembler::MatchOwners(const std::vector<ProbeReport>& reports,
+                                              const std::vector<ClientWork>& clients) const {
+  std::vector<OwnerWork> owners;
+  std::map<std::string_view, size_t> index;
+  for (const ProbeReport& report : reports) {
+    if (!report.readings) continue;
+    for (const OwnerReading& owner : report.readings->owners) {
+      if (index.try_emplace(owner.key, owners.size()).second) {
+        owners.push_back({.reading = &owner, .probe = report.name});
+      }
+    }
+  }
+  for (const ClientWork& client : clients) {
+    const auto owner = index.find(client.owner);
+    const std::string device = devices_.NameOf(client.bus_id);
+    if (owner != index.end() && !device.empty()) {
+      owners[owner->second].clients[device].push_back(&client);
+    }
+  }
+  return owners;
+}
+
+Snapshot Assembler::Assemble(const std::vector<ProbeReport>& reports, Instant now,
+                             absl::Time wall_time) {
+  Snapshot snapshot{.time = wall_time, .accelstat_version = options_.version};
+  std::vector<const DeviceReading*> devices;
+  std::vector<const ClientReading*> clients;
+  for (const ProbeReport& report : reports) {
+    if (!report.readings) continue;
+    const Readings& readings = *report.readings;
+    for (const DeviceReading& device : readings.devices) devices.push_back(&device);
+    for (const ClientReading& client : readings.clients) clients.push_back(&client);
+    if (readings.host && !snapshot.host) snapshot.host = host_.Update(*readings.host, timing_);
+    snapshot.processes_unreadable =
+        std::max(snapshot.processes_unreadable, readings.processes_unreadable);
+  }
+  const std::vector<ClientWork> works = clients_.Update(clients, timing_, now);
+  snapshot.devices = devices_.Update(devices, works, timing_);
+  std::set<std::string> probes_down;
+  for (const ProbeReport& report : reports) {
+    if (!snapshot.probes.emplace_back(Judge(report)).up) probes_down.insert(report.name);
+  }
+  processes_.Update(MatchOwners(reports, works), probes_down, timing_, now, snapshot);
+  return snapshot;
+}
+
+}  // namespace accelstat

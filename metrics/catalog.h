@@ -1,0 +1,96 @@
+// Each metric's name, type, labels and help, once. docs/metrics.md is checked against this.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace accelstat {
+
+enum class MetricType { kCounter, kGauge };
+
+struct MetricInfo {
+  std::string_view name;
+  MetricType type;
+  std::string_view labels;  // Separated by ", ". `who` stands for the labels of a process group.
+  std::string_view help;
+};
+
+inline constexpr std::string_view kWhoLabels = "process, namespace, pod, container, pid";
+
+namespace catalog {
+
+using enum MetricType;
+
+inline constexpr MetricInfo kAll[] = {
+    {"accel_device_info", kGauge, "device, kind, vendor, model, driver, bus_id",
+     "Always 1. Describes a device."},
+    {"accel_device_utilization_ratio", kGauge, "device",
+     "Busy share of the busiest engine class over the last interval."},
+    {"accel_engine_info", kGauge, "device, engine, core, basis",
+     "Always 1. Tells where an engine's busy time comes from."},
+    {"accel_engine_busy_seconds_total", kCounter, "device, engine, core",
+     "Time that an engine class was busy, divided by its number of units."},
+    {"accel_memory_info", kGauge, "device, location, basis",
+     "Always 1. Tells where the figure for used memory comes from."},
+    {"accel_memory_used_bytes", kGauge, "device, location",
+     "Memory in use. An estimate where its basis is clients."},
+    {"accel_memory_total_bytes", kGauge, "device, location", "Memory that the device has."},
+    {"accel_energy_joules_total", kCounter, "device", "Energy used by the device."},
+    {"accel_power_watts", kGauge, "device", "Mean power over the last interval."},
+    {"accel_frequency_hertz", kGauge, "device, clock", "Current clock frequency."},
+    {"accel_frequency_max_hertz", kGauge, "device, clock", "Highest frequency of the hardware."},
+    {"accel_frequency_limit_hertz", kGauge, "device, clock", "Cap on the frequency now in force."},
+    {"accel_temperature_celsius", kGauge, "device, sensor", "Temperature of the device."},
+    {"accel_process_attached", kGauge, "device, who",
+     "1 while a process holds the device, then 0 until it exits."},
+    {"accel_process_busy_seconds_total", kCounter, "device, engine, core, who",
+     "Time that processes kept an engine class busy, divided by its number of units."},
+    {"accel_process_memory_bytes", kGauge, "device, location, who",
+     "Memory that processes hold on a device. A shared buffer counts in each holder."},
+    {"accel_process_cpu_seconds_total", kCounter, "mode, who",
+     "CPU time of processes that hold or have held a device, or are watched."},
+    {"accel_processes_unreadable", kGauge, "",
+     "Processes whose use of devices cannot be read, as a rule for lack of privilege."},
+    {"accel_host_info", kGauge, "hostname, os, model", "Always 1. Describes the machine."},
+    {"accel_host_cpus", kGauge, "", "CPUs that are online."},
+    {"accel_host_cpu_seconds_total", kCounter, "mode", "CPU time since boot, summed over CPUs."},
+    {"accel_host_cpu_frequency_hertz", kGauge, "cpu_cluster",
+     "Mean current frequency of a cluster of CPUs."},
+    {"accel_host_memory_total_bytes", kGauge, "", "Usable system memory."},
+    {"accel_host_memory_available_bytes", kGauge, "",
+     "Estimate of the memory that new work could use without swapping."},
+    {"accel_host_swap_total_bytes", kGauge, "", "Size of the swap space."},
+    {"accel_host_swap_used_bytes", kGauge, "", "Swap space in use."},
+    {"accel_host_pressure_seconds_total", kCounter, "resource",
+     "Time since boot in which some task was stalled on a resource."},
+    {"accel_host_temperature_celsius", kGauge, "sensor", "Temperature of the CPU."},
+    {"accel_host_cpu_energy_joules_total", kCounter, "", "Energy used by the CPU cores."},
+    {"accel_host_dram_energy_joules_total", kCounter, "", "Energy used by system memory."},
+    {"accel_host_package_energy_joules_total", kCounter, "",
+     "Energy used by the CPU packages, integrated accelerators included."},
+    {"accel_probe_up", kGauge, "probe", "0 while a probe is stuck or can read nothing, else 1."},
+    {"accel_probe_duration_seconds", kGauge, "probe", "How long a probe's last read took."},
+    {"accel_probe_errors_total", kCounter, "probe",
+     "Samples in which a probe was down or one of its sources was failing."},
+    {"accel_build_info", kGauge, "version", "Always 1. Gives the version of accelstat."},
+};
+
+}  // namespace catalog
+
+// A place in the catalog. Naming a metric that it lacks does not compile.
+class MetricId {
+ public:
+  // NOLINTNEXTLINE(google-explicit-constructor): lets callers write just the name.
+  consteval MetricId(const char* name) {
+    while (catalog::kAll[index_].name != name) ++index_;
+  }
+
+  size_t index() const { return index_; }
+
+ private:
+  size_t index_ = 0;
+};
+
+inline std::span<const MetricInfo> Catalog() { return catalog::kAll; }
+
+}  // namespace accelstat

@@ -1,0 +1,158 @@
+#include "metrics/counter.h"
+
+#include <algorithm>
+
+namespace accelstat {
+namespace {
+
+// Our clock is read beside a source's count, never at the same instant.
+constexpr double kClockSlackSeconds = 0.25;
+
+// Lets a sample that is a little early still end a span of "one interval".
+constexpr double kIntervalTolerance = 0.95;
+
+// How long the walk over processes may take to find a new client, in addition to two intervals.
+constexpr absl::Duration kDiscoveryDelay = absl::Seconds(20);
+
+// Stands in for a tick of unknown length where only the order of magnitude matters.
+constexpr double kNominalTickSeconds = 1e-9;
+
+double MostGrowth(const CountRule& rule, absl::Duration elapsed) {
+  return rule.max_per_second * (absl::ToDoubleSeconds(elapsed) + kClockSlackSeconds);
+}
+
+double Amount(uint64_t raw, const CountRule& rule) { return static_cast<double>(raw) * rule.unit; }
+
+}  // namespace
+
+std::optional<uint64_t> StepTracker::Follow(Mark& mark, const Mark& next, const CountRule& rule) {
+  const auto fall = [&](uint64_t from, uint64_t to) -> std::optional<uint64_t> {
+    if (from >= to) return from - to;
+    if (rule.modulus > 0) return rule.modulus - to + from;
+    return std::nullopt;
+  };
+  const std::optional<uint64_t> step = fall(next.raw, mark.raw);
+  const std::optional<uint64_t> dip = fall(mark.raw, next.raw);
+  if (dip && Amount(*dip, rule) <= rule.max_dip && (!step || *dip < *step)) return 0;
+  if (!step || Amount(*step, rule) > MostGrowth(rule, next.time - mark.time) + rule.max_lump) {
+    return std::nullopt;
+  }
+  mark = next;
+  return step;
+}
+
+std::optional<uint64_t> StepTracker::Advance(uint64_t raw, Instant time, const CountRule& rule) {
+  if (rule.modulus > 0 && raw >= rule.modulus) return std::nullopt;
+  const Mark next{raw, time};
+  if (!believed_) {
+    believed_ = next;
+    return 0;
+  }
+  if (const std::optional<uint64_t> step = Follow(*believed_, next, rule)) {
+    doubted_.reset();
+    return step;
+  }
+  if (doubted_) {
+    Mark mark = *doubted_;
+    if (const std::optional<uint64_t> step = Follow(mark, next, rule)) {
+      const bool restarted_from_zero =
+          doubted_->raw < believed_->raw &&
+          Amount(doubted_->raw, rule) <= MostGrowth(rule, doubted_->time - believed_->time);
+      const uint64_t before_doubt = restarted_from_zero ? doubted_->raw : 0;
+      believed_ = mark;
+      doubted_.reset();
+      return before_doubt + *step;
+    }
+  }
+  doubted_ = next;
+  return std::nullopt;
+}
+
+std::optional<double> TickConverter::Convert(uint64_t ticks, uint64_t clock_ticks, Instant time) {
+  pending_ticks_ += static_cast<double>(ticks);
+  if (last_time_ && clock_ticks == last_clock_ticks_) return std::nullopt;
+  // Where the clock wrapped, was reset or stood still, its last known speed serves.
+  if (last_time_ && clock_ticks > last_clock_ticks_) {
+    seconds_per_tick_ = absl::ToDoubleSeconds(time - *last_time_) /
+                        static_cast<double>(clock_ticks - last_clock_ticks_);
+  }
+  last_clock_ticks_ = clock_ticks;
+  last_time_ = time;
+  if (!seconds_per_tick_) return std::nullopt;
+  const double seconds = pending_ticks_ * *seconds_per_tick_;
+  pending_ticks_ = 0;
+  return seconds;
+}
+
+std::optional<double> RateWindow::Add(Instant time, double total, absl::Duration interval) {
+  const absl::Duration span = interval * kIntervalTolerance;
+  points_.push_back({time, total});
+  while (points_.size() > 2 && time - points_[1].time >= span) points_.pop_front();
+  const Point& oldest = points_.front();
+  if (time - oldest.time < span) return std::nullopt;
+  return (total - oldest.total) / absl::ToDoubleSeconds(time - oldest.time);
+}
+
+std::optional<double> Counter::Measure(const Count& count, uint64_t extra_raw) {
+  if (count.asleep) {
+    ticks_.Interrupt();
+    return 0;
+  }
+  CountRule rule = count.rule;
+  if (count.clock_ticks) rule.unit *= kNominalTickSeconds;
+  const std::optional<uint64_t> step = steps_.Advance(count.raw, count.time, rule);
+  if (!step) return std::nullopt;
+  if (!count.clock_ticks) return Amount(*step + extra_raw, rule);
+  const std::optional<double> seconds =
+      ticks_.Convert(*step + extra_raw, *count.clock_ticks, count.time);
+  if (!seconds) return std::nullopt;
+  return *seconds * count.rule.unit;
+}
+
+double Counter::Advance(const Count& count, const Timing& timing, std::optional<Instant> zero_at) {
+  if (last_time_ && count.time <= *last_time_) return 0;
+  const bool first = !last_time_;
+  last_time_ = count.time;
+  if (first && zero_at && count.time - *zero_at <= kDiscoveryDelay + 2 * timing.interval) {
+    from_zero_ = true;
+    window_.Add(std::min(*zero_at, count.time - timing.interval), 0, timing.interval);
+  }
+
+  std::optional<double> gain = Measure(count, first && from_zero_ ? count.raw : 0);
+  if (!gain) {
+    rate_.reset();
+    // A first reading is a baseline even where it cannot be converted yet.
+    if (first && !from_zero_) window_.Add(count.time, total_, timing.interval);
+    return 0;
+  }
+  // A source can be older than it looks: a descriptor is handed over with its counts.
+  const double most = MostGrowth(count.rule, count.time - timing.started);
+  if (*gain > most + (from_zero_ ? 0 : count.rule.max_lump)) {
+    gain = 0;
+    window_ = RateWindow();
+  }
+  from_zero_ = false;
+  total_ += *gain;
+  rate_ = window_.Add(count.time, total_, timing.interval);
+  return *gain;
+}
+
+double CounterSum::Advance(const std::vector<Count>& counts, const Timing& timing) {
+  rate_.reset();
+  if (counts.empty()) return 0;
+  double gain = 0;
+  rate_ = 0;
+  for (const Count& count : counts) {
+    Source& source = sources_[count.id];
+    source.seen = count.time;
+    gain += source.counter.Advance(count, timing);
+    const std::optional<double> rate = source.counter.rate();
+    rate_ = rate_ && rate ? std::optional(*rate_ + *rate) : std::nullopt;
+  }
+  const Instant now = counts.front().time;
+  std::erase_if(sources_, [&](const auto& entry) { return now - entry.second.seen > kRetention; });
+  total_ += gain;
+  return gain;
+}
+
+}  // namespace accelstat

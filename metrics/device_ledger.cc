@@ -1,0 +1,224 @@
+#include "metrics/device_ledger.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "metrics/text.h"
+
+namespace accelstat {
+namespace {
+
+template <typename Items>
+auto FindEngine(Items& items, const EngineId& id) {
+  return std::find_if(items.begin(), items.end(), [&](const auto& item) { return item.id == id; });
+}
+
+Memory& MemoryAt(std::vector<Memory>& memory, Location location) {
+  const auto found = std::find_if(memory.begin(), memory.end(),
+                                  [&](const Memory& item) { return item.location == location; });
+  return found != memory.end() ? *found : memory.emplace_back(Memory{.location = location});
+}
+
+template <typename Value>
+void FillIfEmpty(Value& value, const Value& fallback) {
+  if (value.empty()) value = fallback;
+}
+
+void Merge(DeviceReading& best, const DeviceReading& other) {
+  FillIfEmpty(best.hardware_id, other.hardware_id);
+  FillIfEmpty(best.vendor, other.vendor);
+  FillIfEmpty(best.model, other.model);
+  FillIfEmpty(best.driver, other.driver);
+  FillIfEmpty(best.energy, other.energy);
+  FillIfEmpty(best.clocks, other.clocks);
+  FillIfEmpty(best.temperatures_celsius, other.temperatures_celsius);
+  best.idle_without_clients = best.idle_without_clients || other.idle_without_clients;
+  best.clients_incomplete = best.clients_incomplete || other.clients_incomplete;
+  for (const EngineReading& engine : other.engines) {
+    const auto known = FindEngine(best.engines, engine.id);
+    if (known == best.engines.end()) {
+      best.engines.push_back(engine);
+    } else if (known->busy.empty()) {
+      *known = engine;
+    }
+  }
+  for (const Memory& memory : other.memory) {
+    Memory& known = MemoryAt(best.memory, memory.location);
+    if (!known.total_bytes) known.total_bytes = memory.total_bytes;
+    if (!known.used_bytes) {
+      known.used_bytes = memory.used_bytes;
+      known.basis = memory.basis;
+    }
+  }
+}
+
+Device Describe(const DeviceReading& reading) {
+  Device device{.kind = reading.family == "gpu" ? "gpu" : "npu",
+                .vendor = CleanText(reading.vendor),
+                .model = CleanText(reading.model),
+                .driver = CleanText(reading.driver),
+                .bus_id = CleanText(reading.bus_id),
+                .clients_incomplete = reading.clients_incomplete};
+  std::set<std::string> clock_names;
+  for (Clock clock : reading.clocks) {
+    clock.name = CleanText(clock.name);
+    if (clock_names.insert(clock.name).second) device.clocks.push_back(std::move(clock));
+  }
+  for (const auto& [sensor, celsius] : reading.temperatures_celsius) {
+    device.temperatures_celsius[CleanText(sensor)] = celsius;
+  }
+  return device;
+}
+
+// What the clients of one device say of its engines.
+struct ClientSum {
+  std::vector<EngineWork> engines;
+  bool any_gave_time = false;
+  bool all_gave_time = true;
+  bool any_has_ratio = false;
+  bool all_have_ratio = true;
+};
+
+ClientSum SumClients(const std::vector<const ClientWork*>& clients) {
+  ClientSum sum;
+  for (const ClientWork* client : clients) {
+    if (!client->engines) {
+      sum.all_gave_time = false;
+      continue;
+    }
+    sum.any_gave_time = true;
+    for (const EngineWork& work : *client->engines) {
+      AddWork(sum.engines, work);
+      sum.any_has_ratio = sum.any_has_ratio || work.ratio;
+      sum.all_have_ratio = sum.all_have_ratio && work.ratio;
+    }
+  }
+  return sum;
+}
+
+std::optional<double> AtMostOne(std::optional<double> ratio) {
+  if (!ratio) return std::nullopt;
+  return std::min(*ratio, 1.0);
+}
+
+}  // namespace
+
+DeviceLedger::State& DeviceLedger::StateOf(const DeviceReading& reading) {
+  State& state = states_[reading.bus_id];
+  const bool replaced = !state.hardware_id.empty() && !reading.hardware_id.empty() &&
+                        state.hardware_id != reading.hardware_id;
+  if (state.name.empty() || replaced) {
+    state = State{.name = absl::StrCat(reading.family, next_number_[reading.family]++)};
+  }
+  FillIfEmpty(state.hardware_id, reading.hardware_id);
+  return state;
+}
+
+void DeviceLedger::AddEngines(const DeviceReading& reading,
+                              const std::vector<const ClientWork*>& clients, const Timing& timing,
+                              State& state, Device& device) {
+  const ClientSum sum = SumClients(clients);
+  const bool clients_tell = sum.any_gave_time || (clients.empty() && reading.idle_without_clients);
+  if (sum.any_gave_time && (!sum.all_gave_time || (sum.any_has_ratio && !sum.all_have_ratio))) {
+    device.clients_incomplete = true;
+  }
+  const auto remember = [&](const EngineId& id) {
+    if (FindEngine(state.engines, id) == state.engines.end()) state.engines.push_back({.id = id});
+  };
+  for (const EngineReading& engine : reading.engines) remember(engine.id);
+  for (const EngineWork& work : sum.engines) remember(work.id);
+
+  for (EngineState& engine : state.engines) {
+    const auto own = FindEngine(reading.engines, engine.id);
+    if (own != reading.engines.end() && !own->busy.empty()) {
+      engine.busy_seconds += engine.own.Advance(own->busy, timing);
+      device.engines.push_back(
+          {engine.id, own->basis, engine.busy_seconds, AtMostOne(engine.own.rate())});
+    } else if (clients_tell) {
+      // The clients cover this stretch, so the own count must not add it again when it returns.
+      engine.own = CounterSum();
+      const auto work = FindEngine(sum.engines, engine.id);
+      const bool used = work != sum.engines.end();
+      if (used && !work->known) {
+        device.clients_incomplete = true;
+        continue;
+      }
+      if (used) engine.busy_seconds += work->gained_seconds;
+      device.engines.push_back(
+          {engine.id, Basis::kClients, engine.busy_seconds, used ? AtMostOne(work->ratio) : 0.0});
+    }
+  }
+
+  const bool all_known = std::all_of(device.engines.begin(), device.engines.end(),
+                                     [](const Engine& engine) { return engine.busy_ratio; });
+  const std::optional<ClassLoad> busiest = Busiest(LoadByClass(device.engines));
+  if (busiest && all_known) {
+    device.utilization_ratio = busiest->ratio;
+    for (const Engine& engine : device.engines) {
+      if (engine.id.name == busiest->name) device.utilization_basis = engine.basis;
+    }
+  } else if (state.engines.empty() && clients_tell) {
+    device.utilization_ratio = 0;
+  }
+}
+
+void DeviceLedger::AddMemory(const DeviceReading& reading,
+                             const std::vector<const ClientWork*>& clients, State& state,
+                             Device& device) {
+  std::map<Location, uint64_t> held;
+  for (const ClientWork* client : clients) {
+    for (const auto& [location, bytes] : BytesByLocation(client->memory)) {
+      held[location] += bytes;
+      state.client_locations.insert(location);
+    }
+  }
+  device.memory = reading.memory;
+  if (!held.empty() || (clients.empty() && reading.idle_without_clients)) {
+    for (const Location location : state.client_locations) {
+      Memory& memory = MemoryAt(device.memory, location);
+      if (memory.used_bytes) continue;
+      memory.used_bytes = held[location];
+      memory.basis = Basis::kClients;
+    }
+  }
+  std::sort(device.memory.begin(), device.memory.end(),
+            [](const Memory& left, const Memory& right) { return left.location < right.location; });
+}
+
+std::vector<Device> DeviceLedger::Update(const std::vector<const DeviceReading*>& readings,
+                                         const std::vector<ClientWork>& clients,
+                                         const Timing& timing) {
+  std::map<std::string, DeviceReading> merged;  // In bus order, which numbers the new ones.
+  for (const DeviceReading* reading : readings) {
+    const auto [entry, is_first] = merged.try_emplace(reading->bus_id, *reading);
+    if (!is_first) Merge(entry->second, *reading);
+  }
+  std::map<std::string, std::vector<const ClientWork*>> clients_by_device;
+  for (const ClientWork& client : clients) clients_by_device[client.bus_id].push_back(&client);
+
+  std::vector<Device> devices;
+  for (const auto& [bus_id, reading] : merged) {
+    State& state = StateOf(reading);
+    Device device = Describe(reading);
+    device.name = state.name;
+    AddEngines(reading, clients_by_device[bus_id], timing, state, device);
+    AddMemory(reading, clients_by_device[bus_id], state, device);
+    if (!reading.energy.empty()) {
+      state.energy.Advance(reading.energy, timing);
+      device.energy_joules = state.energy.total();
+      device.power_watts = state.energy.rate();
+    }
+    devices.push_back(std::move(device));
+  }
+  std::stable_sort(devices.begin(), devices.end(),
+                   [](const Device& left, const Device& right) { return left.kind < right.kind; });
+  return devices;
+}
+
+std::string DeviceLedger::NameOf(const std::string& bus_id) const {
+  const auto state = states_.find(bus_id);
+  return state == states_.end() ? "" : state->second.name;
+}
+
+}  // namespace accelstat

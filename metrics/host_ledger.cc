@@ -1,0 +1,63 @@
+#include "metrics/host_ledger.h"
+
+#include "metrics/text.h"
+
+namespace accelstat {
+namespace {
+
+Gauges CleanNames(const Gauges& gauges) {
+  Gauges clean;
+  for (const auto& [name, value] : gauges) clean[CleanText(name)] = value;
+  return clean;
+}
+
+std::optional<Tally> Advance(CounterSum& sum, const std::vector<Count>& counts,
+                             const Timing& timing) {
+  if (counts.empty()) return std::nullopt;
+  sum.Advance(counts, timing);
+  return Tally{sum.total(), sum.rate()};
+}
+
+}  // namespace
+
+double HostLedger::SinceBoot::Advance(const std::vector<Count>& counts, const Timing& timing) {
+  if (!start) {
+    double sum = 0;
+    for (const Count& count : counts) sum += static_cast<double>(count.raw) * count.rule.unit;
+    start = sum;
+  }
+  gains.Advance(counts, timing);
+  return *start + gains.total();
+}
+
+Host HostLedger::Update(const HostReading& reading, const Timing& timing) {
+  Host host = reading.gauges;
+  host.hostname = CleanText(host.hostname);
+  host.os = CleanText(host.os);
+  host.model = CleanText(host.model);
+  host.cpu_frequency_hertz = CleanNames(host.cpu_frequency_hertz);
+  host.temperatures_celsius = CleanNames(host.temperatures_celsius);
+
+  double busy = 0;
+  double all = 0;
+  bool rates_known = true;
+  for (const auto& [mode, counts] : reading.cpu_time) {
+    SinceBoot& counter = cpu_time_[mode];
+    host.cpu_seconds[mode] = counter.Advance(counts, timing);
+    const std::optional<double> rate = counter.gains.rate();
+    rates_known = rates_known && rate;
+    all += rate.value_or(0);
+    if (mode != "idle" && mode != "iowait") busy += rate.value_or(0);
+  }
+  if (rates_known && all > 0) host.cpu_busy_ratio = busy / all;
+
+  for (const auto& [resource, counts] : reading.pressure) {
+    host.pressure_seconds[resource] = pressure_[resource].Advance(counts, timing);
+  }
+  host.cpu_energy_joules = Advance(cpu_energy_, reading.cpu_energy, timing);
+  host.dram_energy_joules = Advance(dram_energy_, reading.dram_energy, timing);
+  host.package_energy_joules = Advance(package_energy_, reading.package_energy, timing);
+  return host;
+}
+
+}  // namespace accelstat

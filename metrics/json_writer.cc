@@ -1,0 +1,27 @@
+#include "metrics/json_writer.h"
+
+#include <cmath>
+
+#include "absl/strings/str_format.h"
+#include "metrics/text.h"
+
+namespace accelstat {
+
+bool JsonWriter::IsKnown(double value) { return std::isfinite(value); }
+
+void JsonWriter::Separate() {
+  if (out_.back() != '{' && out_.back() != '[') out_ += ',';
+}
+
+void JsonWriter::Value(std::string_view text) {
+  out_ += '"';
+  for (const char c : CleanText(text)) {
+    if (c == '"' || c == '\\') out_ += '\\';
+    out_ += c;
+  }
+  out_ += '"';
+}
+
+void JsonWriter::Value(double number) { absl::StrAppendFormat(&out_, "%.15g", number); }
+
+}  // namespace accelstat

@@ -1,0 +1,141 @@
+#include "metrics/process_ledger.h"
+
+#include <algorithm>
+
+#include "metrics/text.h"
+
+namespace accelstat {
+namespace {
+
+Who CleanWho(const Who& who) {
+  return {CleanText(who.process), CleanText(who.kubernetes_namespace), CleanText(who.pod),
+          CleanText(who.container)};
+}
+
+void ClearGauges(std::map<std::string, DeviceUse>& devices) {
+  for (auto& [name, use] : devices) {
+    use.attached = false;
+    use.memory.clear();
+    for (EngineUse& engine : use.engines) engine.busy_ratio.reset();
+  }
+}
+
+void AddRegion(std::vector<Region>& memory, const Region& more) {
+  const auto same = std::find_if(memory.begin(), memory.end(),
+                                 [&](const Region& region) { return region.name == more.name; });
+  if (same == memory.end()) {
+    memory.push_back(more);
+  } else {
+    same->bytes += more.bytes;
+  }
+}
+
+void AddClient(const ClientWork& client, bool with_ratios, DeviceUse& use) {
+  use.attached = true;
+  for (const Region& region : client.memory) AddRegion(use.memory, region);
+  if (!client.engines) return;
+  for (const EngineWork& work : *client.engines) {
+    if (!work.known) continue;
+    auto engine = std::find_if(use.engines.begin(), use.engines.end(),
+                               [&](const EngineUse& other) { return other.id == work.id; });
+    if (engine == use.engines.end()) {
+      if (work.id.core && work.gained_seconds == 0) continue;
+      engine = use.engines.insert(engine, {.id = work.id});
+    }
+    engine->busy_seconds += work.gained_seconds;
+    if (with_ratios && work.ratio) {
+      engine->busy_ratio = std::min(engine->busy_ratio.value_or(0) + *work.ratio, 1.0);
+    }
+  }
+}
+
+void AddCpu(const CpuTime& gain, std::optional<CpuTime>& total) {
+  const CpuTime before = total.value_or(CpuTime{});
+  total = {before.user_seconds + gain.user_seconds, before.system_seconds + gain.system_seconds};
+}
+
+std::vector<DeviceUse> ListUses(const std::map<std::string, DeviceUse>& devices) {
+  std::vector<DeviceUse> uses;
+  for (const auto& [name, use] : devices) uses.emplace_back(use).device = name;
+  return uses;
+}
+
+}  // namespace
+
+ProcessLedger::Group& ProcessLedger::GroupOf(const Process& process) {
+  const GroupKey key{process.who, options_.pid_label ? process.pid : std::nullopt};
+  if (const auto group = groups_.find(key); group != groups_.end()) return group->second;
+  const GroupKey other{{.process = "(other)"}, std::nullopt};
+  const size_t named = groups_.size() - groups_.count(other);
+  return groups_[named < static_cast<size_t>(options_.max_groups) ? key : other];
+}
+
+Process ProcessLedger::Account(const OwnerWork& work, const Timing& timing, Instant now) {
+  const OwnerReading& reading = *work.reading;
+  Process process{.pid = reading.pid,
+                  .who = CleanWho(reading.who),
+                  .script = CleanText(reading.script),
+                  .user = CleanText(reading.user),
+                  .resident_bytes = reading.resident_bytes};
+  Owner& owner = owners_[reading.key];
+  owner.seen = now;
+  Group& group = GroupOf(process);
+  group.seen = now;
+  group.alive = true;
+  group.probe = work.probe;
+
+  if (reading.cpu) {
+    const CpuTime gain{owner.user.Advance(reading.cpu->user, timing, reading.started_after),
+                       owner.system.Advance(reading.cpu->system, timing, reading.started_after)};
+    AddCpu(gain, owner.totals.cpu);
+    AddCpu(gain, group.totals.cpu);
+    process.cpu = owner.totals.cpu;
+    const std::optional<double> user = owner.user.rate();
+    const std::optional<double> system = owner.system.rate();
+    if (user && system) process.cpu_ratio = *user + *system;
+  }
+  ClearGauges(owner.totals.devices);
+  for (const auto& [device, clients] : work.clients) {
+    for (const ClientWork* client : clients) {
+      AddClient(*client, /*with_ratios=*/true, owner.totals.devices[device]);
+      AddClient(*client, /*with_ratios=*/false, group.totals.devices[device]);
+    }
+  }
+  process.devices = ListUses(owner.totals.devices);
+  return process;
+}
+
+void ProcessLedger::Update(const std::vector<OwnerWork>& owners,
+                           const std::set<std::string>& probes_down, const Timing& timing,
+                           Instant now, Snapshot& snapshot) {
+  if (options_.max_groups == 0) return;
+  std::set<GroupKey> withheld;
+  for (auto& [key, group] : groups_) {
+    ClearGauges(group.totals.devices);
+    if (group.alive && probes_down.contains(group.probe)) {
+      withheld.insert(key);
+      group.seen = now;
+    }
+    group.alive = false;
+  }
+  for (const OwnerWork& work : owners) snapshot.processes.push_back(Account(work, timing, now));
+  std::stable_sort(snapshot.processes.begin(), snapshot.processes.end(),
+                   [](const Process& left, const Process& right) { return left.pid < right.pid; });
+
+  const auto expired = [&](const auto& entry) { return now - entry.second.seen > kRetention; };
+  std::erase_if(owners_, expired);
+  std::erase_if(groups_, expired);
+  for (auto& [key, group] : groups_) {
+    if (!group.alive && withheld.contains(key)) {
+      group.alive = true;
+      continue;
+    }
+    snapshot.groups.push_back({.who = key.first,
+                               .pid = key.second,
+                               .alive = group.alive,
+                               .cpu = group.totals.cpu,
+                               .devices = ListUses(group.totals.devices)});
+  }
+}
+
+}  // namespace accelstat

@@ -1,0 +1,96 @@
+// What a probe hands to the assembler: raw, vendor-neutral, and without any history. Text is as
+// the source gave it. Whatever could not be read is left empty.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "metrics/counter.h"
+#include "metrics/snapshot.h"
+
+namespace accelstat {
+
+// An engine's own busy time, scaled so that the counts together gain at most a second a second.
+// Without counts it only says that the engine exists, so that its series can start at 0.
+struct EngineReading {
+  EngineId id;
+  Basis basis = Basis::kMeasured;
+  std::vector<Count> busy;
+};
+
+struct DeviceReading {
+  std::string bus_id;       // The key under which probes' readings are merged.
+  std::string hardware_id;  // Tells that another device has taken the same place on the bus.
+  std::string family;       // The name without its number: gpu, or a word for an NPU.
+  std::string vendor;
+  std::string model;
+  std::string driver;
+  // The driver reports its clients' time, so a device without clients is idle.
+  bool idle_without_clients = false;
+  // Some of its clients could not be read.
+  bool clients_incomplete = false;
+  std::vector<EngineReading> engines;
+  std::vector<Memory> memory;
+  std::vector<Count> energy;
+  std::vector<Clock> clocks;
+  Gauges temperatures_celsius;
+};
+
+struct ClientEngineReading {
+  EngineId id;
+  std::optional<Count> busy;  // Scaled by the number of units in the class. Empty if garbled.
+};
+
+// One open context on a device. It is listed once, however many processes share it.
+struct ClientReading {
+  std::string bus_id;
+  std::string id;     // Unique on its device.
+  std::string owner;  // An OwnerReading's key.
+  Instant time;
+  std::optional<Instant> opened_after;  // A time at which it did not exist yet.
+  // Empty if the time is unknown. An engine that no list has held yet has not been used.
+  std::optional<std::vector<ClientEngineReading>> engines;
+  std::vector<Region> memory;
+};
+
+// A process, or whatever else a platform accounts work to. A probe reports it until it exits.
+struct OwnerReading {
+  std::string key;  // Never reused, as a pid is.
+  std::optional<int> pid;
+  Who who;
+  std::string script;
+  std::string user;
+  std::optional<Instant> started_after;
+  struct Cpu {
+    Count user;
+    Count system;
+  };
+  std::optional<Cpu> cpu;
+  std::optional<uint64_t> resident_bytes;
+};
+
+struct HostReading {
+  // Names and gauges, which reach the snapshot as they are. Its counters are ignored.
+  Host gauges;
+  std::map<std::string, std::vector<Count>> cpu_time;  // By mode, a count per CPU.
+  std::map<std::string, std::vector<Count>> pressure;  // By resource.
+  std::vector<Count> cpu_energy;
+  std::vector<Count> dram_energy;
+  std::vector<Count> package_energy;
+};
+
+struct Readings {
+  bool present = false;  // The probe's hardware is there.
+  bool failed = false;   // Nothing that the probe exists for could be read.
+  std::optional<HostReading> host;
+  std::vector<DeviceReading> devices;
+  std::vector<ClientReading> clients;
+  std::vector<OwnerReading> owners;
+  std::optional<int> processes_unreadable;
+  std::vector<Source> sources;
+};
+
+}  // namespace accelstat

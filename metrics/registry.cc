@@ -1,0 +1,162 @@
+#include "metrics/registry.h"
+
+#include <cmath>
+#include <initializer_list>
+#include <optional>
+#include <string_view>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "metrics/catalog.h"
+#include "prometheus/text_serializer.h"
+
+namespace accelstat {
+namespace {
+
+class Families {
+ public:
+  Families() {
+    for (const MetricInfo& info : Catalog()) {
+      prometheus::MetricFamily& family = families_.emplace_back();
+      family.name = info.name;
+      family.help = info.help;
+      family.type = info.type == MetricType::kCounter ? prometheus::MetricType::Counter
+                                                      : prometheus::MetricType::Gauge;
+      label_names_.push_back(absl::StrSplit(absl::StrReplaceAll(info.labels, {{"who", kWhoLabels}}),
+                                            ", ", absl::SkipEmpty()));
+    }
+  }
+
+  // `labels` are the values of the catalog's labels in order, with `group` in the place of `who`.
+  // Empty labels and unknown values are left out.
+  void Add(MetricId id, std::optional<double> value,
+           std::initializer_list<std::string_view> labels = {},
+           const ProcessGroup* group = nullptr) {
+    if (!value || !std::isfinite(*value)) return;
+    prometheus::ClientMetric& metric = families_[id.index()].metric.emplace_back();
+    metric.counter.value = *value;
+    metric.gauge.value = *value;
+    size_t next = 0;
+    const auto add_label = [&](std::string_view text) {
+      const std::string& name = label_names_[id.index()].at(next++);
+      if (!text.empty()) metric.label.push_back({name, std::string(text)});
+    };
+    for (const std::string_view label : labels) add_label(label);
+    if (group != nullptr) {
+      add_label(group->who.process);
+      add_label(group->who.kubernetes_namespace);
+      add_label(group->who.pod);
+      add_label(group->who.container);
+      add_label(group->pid ? absl::StrCat(*group->pid) : "");
+    }
+  }
+
+  std::vector<prometheus::MetricFamily> Finish() && {
+    std::erase_if(families_, [](const auto& family) { return family.metric.empty(); });
+    return std::move(families_);
+  }
+
+ private:
+  std::vector<prometheus::MetricFamily> families_;
+  std::vector<std::vector<std::string>> label_names_;
+};
+
+std::string Core(const EngineId& id) { return id.core ? absl::StrCat(*id.core) : ""; }
+
+std::optional<double> Total(const std::optional<Tally>& tally) {
+  if (!tally) return std::nullopt;
+  return tally->total;
+}
+
+void AddDevice(const Device& device, Families& out) {
+  const std::string& name = device.name;
+  out.Add("accel_device_info", 1,
+          {name, device.kind, device.vendor, device.model, device.driver, device.bus_id});
+  out.Add("accel_device_utilization_ratio", device.utilization_ratio, {name});
+  for (const Engine& engine : device.engines) {
+    const std::string core = Core(engine.id);
+    out.Add("accel_engine_info", 1, {name, engine.id.name, core, Name(engine.basis)});
+    out.Add("accel_engine_busy_seconds_total", engine.busy_seconds, {name, engine.id.name, core});
+  }
+  for (const Memory& memory : device.memory) {
+    const std::string_view location = Name(memory.location);
+    if (memory.used_bytes) out.Add("accel_memory_info", 1, {name, location, Name(memory.basis)});
+    out.Add("accel_memory_used_bytes", memory.used_bytes, {name, location});
+    out.Add("accel_memory_total_bytes", memory.total_bytes, {name, location});
+  }
+  out.Add("accel_energy_joules_total", device.energy_joules, {name});
+  out.Add("accel_power_watts", device.power_watts, {name});
+  for (const Clock& clock : device.clocks) {
+    out.Add("accel_frequency_hertz", clock.hertz, {name, clock.name});
+    out.Add("accel_frequency_max_hertz", clock.max_hertz, {name, clock.name});
+    out.Add("accel_frequency_limit_hertz", clock.limit_hertz, {name, clock.name});
+  }
+  for (const auto& [sensor, celsius] : device.temperatures_celsius) {
+    out.Add("accel_temperature_celsius", celsius, {name, sensor});
+  }
+}
+
+void AddGroup(const ProcessGroup& group, Families& out) {
+  if (group.cpu) {
+    out.Add("accel_process_cpu_seconds_total", group.cpu->user_seconds, {"user"}, &group);
+    out.Add("accel_process_cpu_seconds_total", group.cpu->system_seconds, {"system"}, &group);
+  }
+  for (const DeviceUse& use : group.devices) {
+    for (const EngineUse& engine : use.engines) {
+      out.Add("accel_process_busy_seconds_total", engine.busy_seconds,
+              {use.device, engine.id.name, Core(engine.id)}, &group);
+    }
+    if (!group.alive) continue;
+    out.Add("accel_process_attached", use.attached ? 1 : 0, {use.device}, &group);
+    for (const auto& [location, bytes] : BytesByLocation(use.memory)) {
+      out.Add("accel_process_memory_bytes", bytes, {use.device, Name(location)}, &group);
+    }
+  }
+}
+
+void AddHost(const Host& host, Families& out) {
+  out.Add("accel_host_info", 1, {host.hostname, host.os, host.model});
+  out.Add("accel_host_cpus", host.cpus);
+  for (const auto& [mode, seconds] : host.cpu_seconds) {
+    out.Add("accel_host_cpu_seconds_total", seconds, {mode});
+  }
+  for (const auto& [cluster, hertz] : host.cpu_frequency_hertz) {
+    out.Add("accel_host_cpu_frequency_hertz", hertz, {cluster});
+  }
+  out.Add("accel_host_memory_total_bytes", host.memory_total_bytes);
+  out.Add("accel_host_memory_available_bytes", host.memory_available_bytes);
+  out.Add("accel_host_swap_total_bytes", host.swap_total_bytes);
+  out.Add("accel_host_swap_used_bytes", host.swap_used_bytes);
+  for (const auto& [resource, seconds] : host.pressure_seconds) {
+    out.Add("accel_host_pressure_seconds_total", seconds, {resource});
+  }
+  for (const auto& [sensor, celsius] : host.temperatures_celsius) {
+    out.Add("accel_host_temperature_celsius", celsius, {sensor});
+  }
+  out.Add("accel_host_cpu_energy_joules_total", Total(host.cpu_energy_joules));
+  out.Add("accel_host_dram_energy_joules_total", Total(host.dram_energy_joules));
+  out.Add("accel_host_package_energy_joules_total", Total(host.package_energy_joules));
+}
+
+}  // namespace
+
+std::vector<prometheus::MetricFamily> Registry::Collect() const {
+  Families out;
+  for (const Device& device : snapshot_->devices) AddDevice(device, out);
+  for (const ProcessGroup& group : snapshot_->groups) AddGroup(group, out);
+  out.Add("accel_processes_unreadable", snapshot_->processes_unreadable);
+  if (snapshot_->host) AddHost(*snapshot_->host, out);
+  for (const ProbeState& probe : snapshot_->probes) {
+    if (!probe.present) continue;
+    out.Add("accel_probe_up", probe.up ? 1 : 0, {probe.name});
+    out.Add("accel_probe_duration_seconds", absl::ToDoubleSeconds(probe.duration), {probe.name});
+    out.Add("accel_probe_errors_total", probe.errors, {probe.name});
+  }
+  out.Add("accel_build_info", 1, {snapshot_->accelstat_version});
+  return std::move(out).Finish();
+}
+
+std::string Registry::Text() const { return prometheus::TextSerializer().Serialize(Collect()); }
+
+}  // namespace accelstat

@@ -1,0 +1,93 @@
+#include "metrics/snapshot.h"
+
+#include <algorithm>
+
+namespace accelstat {
+namespace {
+
+template <typename EngineType>
+std::vector<ClassLoad> AverageByClass(const std::vector<EngineType>& engines) {
+  struct Sum {
+    std::string name;
+    double ratios = 0;
+    int cores = 0;
+    bool known = true;
+  };
+  std::vector<Sum> sums;
+  for (const EngineType& engine : engines) {
+    auto sum = std::find_if(sums.begin(), sums.end(),
+                            [&](const Sum& other) { return other.name == engine.id.name; });
+    if (sum == sums.end()) sum = sums.insert(sum, {.name = engine.id.name});
+    sum->ratios += engine.busy_ratio.value_or(0);
+    sum->known = sum->known && engine.busy_ratio;
+    ++sum->cores;
+  }
+  std::vector<ClassLoad> loads;
+  for (const Sum& sum : sums) {
+    if (sum.known) loads.push_back({sum.name, sum.ratios / sum.cores});
+  }
+  return loads;
+}
+
+}  // namespace
+
+std::string_view Name(Basis basis) {
+  switch (basis) {
+    case Basis::kMeasured:
+      return "measured";
+    case Basis::kSampled:
+      return "sampled";
+    case Basis::kClients:
+      break;
+  }
+  return "clients";
+}
+
+std::string_view Name(Location location) {
+  switch (location) {
+    case Location::kDevice:
+      return "device";
+    case Location::kSystem:
+      return "system";
+    case Location::kUnknown:
+      break;
+  }
+  return "";
+}
+
+std::string_view Name(SourceState state) {
+  switch (state) {
+    case SourceState::kWorking:
+      return "working";
+    case SourceState::kAbsent:
+      return "absent";
+    case SourceState::kDenied:
+      return "denied";
+    case SourceState::kFailing:
+      break;
+  }
+  return "failing";
+}
+
+std::map<Location, uint64_t> BytesByLocation(const std::vector<Region>& regions) {
+  std::map<Location, uint64_t> bytes;
+  for (const Region& region : regions) bytes[region.location] += region.bytes;
+  return bytes;
+}
+
+std::vector<ClassLoad> LoadByClass(const std::vector<Engine>& engines) {
+  return AverageByClass(engines);
+}
+
+std::vector<ClassLoad> LoadByClass(const std::vector<EngineUse>& engines) {
+  return AverageByClass(engines);
+}
+
+std::optional<ClassLoad> Busiest(const std::vector<ClassLoad>& loads) {
+  if (loads.empty()) return std::nullopt;
+  return *std::max_element(
+      loads.begin(), loads.end(),
+      [](const ClassLoad& left, const ClassLoad& right) { return left.ratio < right.ratio; });
+}
+
+}  // namespace accelstat

@@ -1,0 +1,217 @@
+// Everything known about a machine at one time. Every output is a function of snapshots.
+//
+// An unknown number is an empty optional and unknown text is empty. All text is valid UTF-8
+// without control characters (see text.h). Counters start near 0 and never fall.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/time/time.h"
+
+namespace accelstat {
+
+// How far to trust a figure.
+enum class Basis {
+  kMeasured,  // The hardware or the driver counts it.
+  kSampled,   // The driver gives a load figure, which is integrated.
+  kClients,   // The sum over the processes that can be seen.
+};
+
+enum class Location { kDevice, kSystem, kUnknown };
+
+enum class SourceState { kWorking, kAbsent, kDenied, kFailing };
+
+// The words used in every output. That of an unknown location is empty.
+std::string_view Name(Basis basis);
+std::string_view Name(Location location);
+std::string_view Name(SourceState state);
+
+// A counter, and its growth per second over the last interval.
+struct Tally {
+  double total = 0;
+  std::optional<double> rate;
+};
+
+// A class of units, or one of its units where the source tells them apart.
+struct EngineId {
+  std::string name;
+  std::optional<int> core;
+
+  bool operator==(const EngineId&) const = default;
+  bool operator<(const EngineId& other) const {
+    return name != other.name ? name < other.name : core < other.core;
+  }
+};
+
+struct Engine {
+  EngineId id;
+  Basis basis = Basis::kMeasured;
+  double busy_seconds = 0;
+  std::optional<double> busy_ratio;  // 0 to 1.
+};
+
+struct Memory {
+  Location location = Location::kUnknown;
+  Basis basis = Basis::kMeasured;  // Of `used_bytes`.
+  std::optional<uint64_t> used_bytes;
+  std::optional<uint64_t> total_bytes;
+};
+
+struct Clock {
+  std::string name;
+  std::optional<double> hertz;
+  std::optional<double> max_hertz;
+  std::optional<double> limit_hertz;
+};
+
+// Values by the name of their sensor, cluster or the like.
+using Gauges = std::map<std::string, double>;
+
+struct Device {
+  std::string name;  // gpu0, npu0, ...
+  std::string kind;  // gpu or npu.
+  std::string vendor;
+  std::string model;
+  std::string driver;
+  std::string bus_id;
+  // The busiest engine class, averaged over its cores, and how that is known.
+  std::optional<double> utilization_ratio;
+  Basis utilization_basis = Basis::kClients;
+  // Some processes cannot be read, so figures with the basis `clients` may be too low.
+  bool clients_incomplete = false;
+  std::vector<Engine> engines;
+  std::vector<Memory> memory;
+  std::optional<double> energy_joules;
+  std::optional<double> power_watts;
+  std::vector<Clock> clocks;  // The main clock first.
+  Gauges temperatures_celsius;
+};
+
+// The labels by which processes are grouped.
+struct Who {
+  std::string process;
+  std::string kubernetes_namespace;
+  std::string pod;
+  std::string container;
+
+  auto operator<=>(const Who&) const = default;
+};
+
+// Memory held in one of a driver's regions.
+struct Region {
+  std::string name;
+  Location location = Location::kUnknown;
+  uint64_t bytes = 0;
+};
+
+struct EngineUse {
+  EngineId id;
+  double busy_seconds = 0;
+  std::optional<double> busy_ratio;  // 0 to 1. Not given for groups.
+};
+
+// What a process, or a group of them, does on one device.
+struct DeviceUse {
+  std::string device;
+  bool attached = false;
+  std::vector<EngineUse> engines;
+  std::vector<Region> memory;  // Empty if unknown.
+};
+
+struct CpuTime {
+  double user_seconds = 0;
+  double system_seconds = 0;
+};
+
+// A process that holds or has held an accelerator, or that is watched.
+struct Process {
+  std::optional<int> pid;
+  Who who;
+  std::string script;  // An interpreter's script, without its folder.
+  std::string user;
+  std::optional<CpuTime> cpu;
+  std::optional<double> cpu_ratio;  // 1 is one CPU.
+  std::optional<uint64_t> resident_bytes;
+  std::vector<DeviceUse> devices;
+};
+
+// The sum of the processes with the same labels, past ones included.
+struct ProcessGroup {
+  Who who;
+  std::optional<int> pid;  // Only where pids are a label.
+  bool alive = false;      // Once false, only the counters mean anything.
+  std::optional<CpuTime> cpu;
+  std::vector<DeviceUse> devices;
+};
+
+struct Host {
+  std::string hostname;
+  std::string os;
+  std::string model;
+  std::optional<int> cpus;
+  std::map<std::string, double> cpu_seconds;  // By mode, since boot.
+  std::optional<double> cpu_busy_ratio;       // 1 is all CPUs.
+  Gauges cpu_frequency_hertz;                 // By cluster.
+  Gauges temperatures_celsius;
+  std::optional<uint64_t> memory_total_bytes;
+  std::optional<uint64_t> memory_available_bytes;
+  bool memory_available_estimated = false;
+  std::optional<uint64_t> swap_total_bytes;
+  std::optional<uint64_t> swap_used_bytes;
+  std::map<std::string, double> pressure_seconds;  // By resource, since boot.
+  std::optional<Tally> cpu_energy_joules;
+  std::optional<Tally> dram_energy_joules;
+  std::optional<Tally> package_energy_joules;
+};
+
+// One thing that a probe tried to read.
+struct Source {
+  std::string name;
+  SourceState state = SourceState::kWorking;
+  std::string detail;  // What it gives, or why it gives nothing.
+  std::string cure;
+  std::string device;  // The one that it concerns, if any. A probe gives its bus id here.
+};
+
+struct ProbeState {
+  std::string name;
+  bool present = false;  // Its hardware is there.
+  bool up = false;
+  absl::Duration duration;
+  uint64_t errors = 0;
+  std::vector<Source> sources;
+};
+
+struct Snapshot {
+  absl::Time time;
+  std::string accelstat_version;
+  std::optional<Host> host;
+  std::vector<Device> devices;
+  std::vector<Process> processes;
+  std::vector<ProcessGroup> groups;
+  std::optional<int> processes_unreadable;
+  std::vector<ProbeState> probes;
+};
+
+// The bytes of `regions` by location.
+std::map<Location, uint64_t> BytesByLocation(const std::vector<Region>& regions);
+
+// Each engine class with its busy ratio averaged over the given cores, in order of appearance.
+// A class is left out unless the ratio of each of its cores is known.
+struct ClassLoad {
+  std::string name;
+  double ratio = 0;
+};
+std::vector<ClassLoad> LoadByClass(const std::vector<Engine>& engines);
+std::vector<ClassLoad> LoadByClass(const std::vector<EngineUse>& engines);
+
+// The first of the highest loads.
+std::optional<ClassLoad> Busiest(const std::vector<ClassLoad>& loads);
+
+}  // namespace accelstat
