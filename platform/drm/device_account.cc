@@ -1,0 +1,162 @@
+#include "platform/drm/device_account.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "platform/drm/client_reading.h"
+#include "platform/drm/drivers.h"
+#include "platform/drm/identity.h"
+#include "platform/probe.h"
+
+namespace accelstat {
+namespace {
+
+// These keep copies of descriptors on behalf of others.
+bool IsCustodian(const OwnerReading& owner) {
+  return owner.pid == 1 || owner.who.process == "systemd" || owner.who.process == "systemd-logind" ||
+         owner.who.process == "elogind";
+}
+
+// fdinfo does not say which of a client's holders works it. It is the lowest pid that is no
+// custodian, and stays that process while it holds on. `holders` are ordered by pid.
+const Handle& ChooseOwner(const std::vector<const Handle*>& holders, const std::string& last) {
+  const auto rank = [&](const Handle* handle) {
+    const OwnerReading& owner = handle->process->owner;
+    return std::pair(IsCustodian(owner), owner.key != last);
+  };
+  return **std::min_element(holders.begin(), holders.end(), [&](const auto* a, const auto* b) {
+    return rank(a) < rank(b);
+  });
+}
+
+// One holder that had it before we looked, or that we could not look at, makes the client old.
+std::optional<Instant> OpenedAfter(const std::vector<const Handle*>& holders) {
+  std::optional<Instant> earliest = holders.front()->opened_after;
+  for (const Handle* holder : holders) earliest = std::min(earliest, holder->opened_after);
+  return earliest;
+}
+
+void AddClocks(const Fdinfo& info, DeviceReading& device) {
+  for (const FdinfoEngine& engine : info.engines) {
+    if (!engine.hertz && !engine.max_hertz) continue;
+    device.clocks.push_back(
+        {.name = EngineClass(FindDriver(info.driver), device.family, engine.name),
+         .hertz = engine.hertz,
+         .max_hertz = engine.max_hertz});
+  }
+}
+
+}  // namespace
+
+DeviceAccount::DeviceAccount(Os& os, DrmDevice device)
+    : os_(&os), device_(std::move(device)), identity_(Identity(os, device_)) {}
+
+std::optional<ClientReading> DeviceAccount::ClientOf(const Handle& handle, Instant now) const {
+  const bool asleep = handle.wakefulness == Wakefulness::kAsleep;
+  if (!handle.info) {
+    // A GPU's descriptor without DRM's keys is no client. On an NPU it is all that shows of one.
+    if (absl::IsNotFound(handle.failure) && identity_.family == "gpu") return std::nullopt;
+    ClientReading client{.time = now};
+    if (asleep) client.engines.emplace();
+    return client;
+  }
+  ClientReading client = ToClientReading(*handle.info, identity_.family, handle.time);
+  if (asleep && client.engines) {
+    for (ClientEngineReading& engine : *client.engines) {
+      if (engine.busy) engine.busy = Count{.time = now, .asleep = true};
+    }
+  }
+  return client;
+}
+
+void DeviceAccount::Report(const std::vector<const Handle*>& handles, const WalkResult& walk,
+                           Readings& out) {
+  // The driver lists its engines a moment after it shows the device.
+  if (identity_.engines.empty() && !device_.folder.empty()) {
+    for (std::string& name : ListEngineClasses(*os_, device_)) {
+      identity_.engines.push_back({.id = {std::move(name)}});
+    }
+  }
+  DeviceReading device = identity_;
+  std::map<std::string, std::vector<const Handle*>> holders;
+  absl::Status failure;
+  bool any_read = false;
+  bool any_silent = false;
+  for (const Handle* handle : handles) {
+    holders[handle->id].push_back(handle);
+    const bool silent = absl::IsNotFound(handle->failure);
+    if (!silent) KeepWorst(failure, handle->failure);
+    any_silent = any_silent || silent;
+    any_read = any_read || silent || (handle->info && !handle->info->damaged);
+    if (handle->info && device.clocks.empty()) AddClocks(*handle->info, device);
+  }
+
+  std::vector<ClientReading> clients;
+  std::map<std::string, std::string> last_owners = std::exchange(owners_, {});
+  for (const auto& [id, sharing] : holders) {
+    const Handle& owner = ChooseOwner(sharing, last_owners[id]);
+    const auto readable =
+        std::find_if(sharing.begin(), sharing.end(), [](const Handle* h) { return h->info; });
+    std::optional<ClientReading> client =
+        ClientOf(readable != sharing.end() ? **readable : owner, os_->Now());
+    if (!client) continue;
+    client->bus_id = device_.bus_id;
+    client->id = id;
+    client->owner = owners_[id] = owner.process->owner.key;
+    client->opened_after = OpenedAfter(sharing);
+    clients.push_back(*std::move(client));
+  }
+  if (any_read) {
+    // Only a driver that does not give time as a rule has a switch for it.
+    gives_time_ = gives_time_.value_or(false) && FindDriver(device_.driver).gives_time;
+    gives_memory_ = gives_memory_.value_or(false);
+    for (const ClientReading& client : clients) {
+      if (client.engines) gives_time_ = true;
+      if (!client.memory.empty()) gives_memory_ = true;
+    }
+  }
+
+  device.idle_without_clients =
+      walk.status.ok() && gives_time_.value_or(FindDriver(device_.driver).gives_time);
+  device.clients_incomplete = walk.unreadable > 0 || !walk.why_hidden.ok() || !failure.ok() ||
+                              (any_silent && gives_time_.value_or(false));
+  out.devices.push_back(std::move(device));
+  AddSources(failure, clients, out);
+  std::move(clients.begin(), clients.end(), std::back_inserter(out.clients));
+}
+
+void DeviceAccount::AddSources(const absl::Status& failure,
+                               const std::vector<ClientReading>& clients, Readings& out) const {
+  const Driver& driver = FindDriver(device_.driver);
+  const auto add = [&](const char* name, std::optional<bool> given, std::string_view caveat,
+                       std::string_view cure) {
+    absl::Status status = failure;
+    if (status.ok() && !given.value_or(true)) {
+      status = absl::NotFoundError(absl::StrCat(device_.driver, " does not give it in fdinfo"));
+    }
+    const std::string gives = absl::StrCat(
+        given ? "fdinfo" : "fdinfo, untried: no process has been read on this device", caveat);
+    out.sources.push_back(Diagnose(name, status, {gives, cure}, device_.bus_id));
+  };
+  add("time per process", gives_time_, driver.time_caveat, driver.if_no_time);
+  add("memory per process", gives_memory_, "", driver.if_no_memory);
+
+  std::set<std::string_view> unknown;
+  for (const ClientReading& client : clients) {
+    for (const Region& region : client.memory) {
+      if (region.location == Location::kUnknown) unknown.insert(region.name);
+    }
+  }
+  if (unknown.empty()) return;
+  out.sources.push_back(
+      {.name = "memory location",
+       .state = SourceState::kAbsent,
+       .detail = absl::StrCat("unknown region: ", absl::StrJoin(unknown, ", ")),
+       .cure = "It is shown without a location. Please report the region's name and the driver.",
+       .device = device_.bus_id});
+}
+
+}  // namespace accelstat

@@ -1,0 +1,104 @@
+#include "platform/drm/drm_probe.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "platform/drm/client_reader.h"
+#include "platform/drm/device_account.h"
+#include "platform/drm/devices.h"
+#include "platform/drm/drivers.h"
+
+namespace accelstat {
+namespace {
+
+class DrmProbe final : public Probe {
+ public:
+  DrmProbe(std::shared_ptr<Os> os, std::shared_ptr<ProcessWalk> walk,
+           std::shared_ptr<SleepGuard> guard)
+      : os_(std::move(os)), walk_(std::move(walk)), guard_(std::move(guard)) {}
+
+  Readings Read() override {
+    const DrmDevices found = FindDrmDevices(*os_);
+    const std::shared_ptr<const WalkResult> walk = walk_->Walk();
+    const std::vector<Handle> handles = reader_.Read(*os_, *guard_, *walk, found.devices);
+    UpdateAccounts(found.devices, handles);
+
+    absl::Status status = found.failure;
+    if (status.ok() && accounts_.empty()) {
+      status = absl::NotFoundError("no GPU or NPU in /sys/class/drm or /sys/class/accel");
+    }
+    Readings readings{
+        .present = !accounts_.empty(),
+        .failed = !accounts_.empty() && !walk->status.ok(),
+        .sources = {Diagnose("devices", status,
+                             {absl::StrCat(accounts_.size(), " found"),
+                              "If there is one, see whether it has a driver: lspci -k"}),
+                    DiagnoseWalk(*walk)}};
+    if (walk->status.ok()) readings.processes_unreadable = walk->unreadable;
+
+    std::map<std::string_view, std::vector<const Handle*>> by_device;
+    for (const Handle& handle : handles) by_device[handle.bus_id].push_back(&handle);
+    for (auto& [bus_id, account] : accounts_) account.Report(by_device[bus_id], *walk, readings);
+    AddOwners(*walk, readings);
+    return readings;
+  }
+
+ private:
+  void UpdateAccounts(const std::vector<DrmDevice>& devices, const std::vector<Handle>& handles) {
+    std::set<std::string_view> with_clients;
+    for (const Handle& handle : handles) {
+      if (handle.info) with_clients.insert(handle.bus_id);
+    }
+    for (const DrmDevice& device : devices) {
+      const auto known = accounts_.find(device.bus_id);
+      if (known != accounts_.end() && known->second.device() == device) continue;
+      // Leaves out a display controller, such as a server's management chip.
+      if (known != accounts_.end() || with_clients.contains(device.bus_id) ||
+          !device.WorkNode().empty() || !FindDriver(device.driver).names.empty()) {
+        accounts_.insert_or_assign(device.bus_id, DeviceAccount(*os_, device));
+      }
+    }
+    // One that has left sysfs is unplugged. One that was never there is known from its clients.
+    std::erase_if(accounts_, [&](const auto& entry) {
+      return !entry.second.device().folder.empty() && !with_clients.contains(entry.first) &&
+             std::none_of(devices.begin(), devices.end(),
+                          [&](const DrmDevice& device) { return device.bus_id == entry.first; });
+    });
+    for (const Handle& handle : handles) {
+      if (!handle.info || accounts_.contains(handle.bus_id)) continue;
+      const DrmDevice device{
+          .bus_id = handle.bus_id, .driver = handle.info->driver, .nodes = {handle.node}};
+      accounts_.emplace(handle.bus_id, DeviceAccount(*os_, device));
+    }
+  }
+
+  // A process is reported until it exits, so that its move to the CPU shows.
+  void AddOwners(const WalkResult& walk, Readings& readings) {
+    std::set<std::string> keys = std::exchange(owners_, {});
+    for (const ClientReading& client : readings.clients) keys.insert(client.owner);
+    for (const FollowedProcess& process : walk.processes) {
+      if (!keys.contains(process.owner.key)) continue;
+      readings.owners.push_back(process.owner);
+      owners_.insert(process.owner.key);
+    }
+  }
+
+  std::shared_ptr<Os> os_;
+  std::shared_ptr<ProcessWalk> walk_;
+  std::shared_ptr<SleepGuard> guard_;
+  ClientReader reader_;
+  std::map<std::string, DeviceAccount> accounts_;  // By bus id.
+  std::set<std::string> owners_;
+};
+
+}  // namespace
+
+std::unique_ptr<Probe> MakeDrmProbe(std::shared_ptr<Os> os, std::shared_ptr<ProcessWalk> walk,
+                                    std::shared_ptr<SleepGuard> guard) {
+  return std::make_unique<DrmProbe>(std::move(os), std::move(walk), std::move(guard));
+}
+
+}  // namespace accelstat

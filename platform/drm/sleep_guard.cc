@@ -1,0 +1,66 @@
+#include "platform/drm/sleep_guard.h"
+
+#include <utility>
+
+#include "platform/drm/drivers.h"
+#include "platform/os/files.h"
+
+namespace accelstat {
+namespace {
+
+// For the reads of a turn to end, and for the suspend itself.
+constexpr absl::Duration kRestMargin = absl::Seconds(2);
+
+}  // namespace
+
+// The grace lets the ratios of a device that went idle fall to 0 before its readings stand still.
+SleepGuard::SleepGuard(std::shared_ptr<Os> os, absl::Duration interval)
+    : os_(std::move(os)), grace_(2 * interval + absl::Milliseconds(500)) {}
+
+SleepGuard::State& SleepGuard::StateOf(const std::string& bus_id, Instant now) {
+  return states_.try_emplace(bus_id, State{.worked = now}).first->second;
+}
+
+void SleepGuard::NoteWork(const std::string& bus_id) {
+  const Instant now = os_->Now();
+  const std::lock_guard lock(mutex_);
+  StateOf(bus_id, now).worked = now;
+}
+
+Wakefulness SleepGuard::Ask(const DrmDevice& device, std::string_view reader) {
+  if (device.folder.empty()) return Wakefulness::kAwake;
+  const std::string power = device.folder + "/device/power/";
+  const absl::StatusOr<std::string> word = ReadWord(*os_, power + "runtime_status");
+  const std::string status = OrEmpty(word);
+  if (absl::IsNotFound(word.status()) || status == "unsupported") return Wakefulness::kAwake;
+
+  std::unique_lock lock(mutex_);
+  const Instant now = os_->Now();
+  State& state = StateOf(device.bus_id, now);
+  if (status == "suspended" || status == "suspending") {
+    state.asleep = true;
+    return Wakefulness::kAsleep;
+  }
+  // A status that cannot be understood is no proof that it woke up.
+  if (state.asleep && status != "active" && status != "resuming") return Wakefulness::kResting;
+  if (std::exchange(state.asleep, false)) state.worked = now;
+
+  if (now - state.worked > grace_ && state.had_turn.contains(reader)) {
+    lock.unlock();  // States are never erased, so the reference holds.
+    const bool always_on = OrEmpty(ReadWord(*os_, power + "control")) == "on";
+    const auto millis = ParseInteger<int>(OrEmpty(ReadWord(*os_, power + "autosuspend_delay_ms")));
+    if (always_on || millis.value_or(0) < 0) return Wakefulness::kAwake;
+    const absl::Duration delay =
+        millis ? absl::Milliseconds(*millis) : FindDriver(device.driver).autosuspend_delay;
+    lock.lock();
+    if (state.had_turn.contains(reader)) {
+      if (now - state.read < delay + kRestMargin) return Wakefulness::kResting;
+      state.had_turn.clear();
+    }
+  }
+  state.had_turn.emplace(reader);
+  state.read = now;
+  return Wakefulness::kAwake;
+}
+
+}  // namespace accelstat

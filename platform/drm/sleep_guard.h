@@ -1,0 +1,50 @@
+// Decides when the files that wake a GPU may be read.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "platform/drm/devices.h"
+#include "platform/os/os.h"
+
+namespace accelstat {
+
+enum class Wakefulness {
+  kAwake,    // Read what you like.
+  kResting,  // Awake but idle. Read nothing that wakes it, so that it can fall asleep.
+  kAsleep,
+};
+
+// Each waking read restarts the timer after which an idle device suspends, so polling would keep
+// it up for good. An idle device is therefore read only in turns, further apart than that timer.
+// All probes share one guard, so that their turns fall together. Thread-safe.
+class SleepGuard {
+ public:
+  SleepGuard(std::shared_ptr<Os> os, absl::Duration interval);
+
+  // Call once before each sample's waking reads. `reader` names the caller.
+  Wakefulness Ask(const DrmDevice& device, std::string_view reader);
+
+  // Says that something else keeps the device up, so that reading it does no harm.
+  void NoteWork(const std::string& bus_id);
+
+ private:
+  struct State {
+    Instant worked;
+    Instant read;
+    bool asleep = false;
+    std::set<std::string, std::less<>> had_turn;
+  };
+  State& StateOf(const std::string& bus_id, Instant now);
+
+  const std::shared_ptr<Os> os_;
+  const absl::Duration grace_;
+  std::mutex mutex_;
+  std::map<std::string, State> states_;
+};
+
+}  // namespace accelstat

@@ -1,0 +1,83 @@
+#include "platform/os/files.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+
+namespace accelstat {
+
+absl::Status Garbled(std::string_view path, std::string_view why) {
+  return absl::DataLossError(absl::StrCat("cannot understand ", path, ": ", why));
+}
+
+absl::StatusOr<std::string> ReadFile(Os& os, const std::string& path, size_t limit) {
+  absl::StatusOr<std::string> text = os.Read(path, 0, limit + 1);
+  if (text.ok() && text->size() > limit) {
+    return Garbled(path, absl::StrCat("it is larger than ", limit, " bytes"));
+  }
+  return text;
+}
+
+absl::StatusOr<std::string> ReadWord(Os& os, const std::string& path) {
+  constexpr size_t kWordBytes = 256;
+  absl::StatusOr<std::string> text = ReadFile(os, path, kWordBytes);
+  if (!text.ok()) return text;
+  // The device tree ends its strings with a NUL.
+  text->resize(std::min(text->find('\0'), text->size()));
+  absl::StripAsciiWhitespace(&*text);
+  if (text->empty()) return Garbled(path, "it is empty");
+  return text;
+}
+
+absl::StatusOr<uint64_t> ReadNumber(Os& os, const std::string& path) {
+  const absl::StatusOr<std::string> word = ReadWord(os, path);
+  if (!word.ok()) return word.status();
+  const std::optional<uint64_t> number = ParseInteger(*word);
+  if (!number) return Garbled(path, "it holds no number");
+  return *number;
+}
+
+absl::StatusOr<double> ReadCelsius(Os& os, const std::string& path) {
+  const absl::StatusOr<std::string> word = ReadWord(os, path);
+  if (!word.ok()) return word.status();
+  const std::optional<int> millis = ParseInteger<int>(*word);
+  if (!millis || *millis < -40'000 || *millis > 150'000) {
+    return Garbled(path, "it holds no temperature between -40 and 150 C");
+  }
+  return *millis / 1000.0;
+}
+
+absl::StatusOr<std::vector<std::string>> ListNumbered(Os& os, const std::string& path,
+                                                      std::string_view prefix,
+                                                      std::string_view suffix) {
+  absl::StatusOr<std::vector<std::string>> names = os.List(path);
+  if (!names.ok()) return names;
+  std::erase_if(*names, [&](std::string_view name) {
+    return !absl::ConsumePrefix(&name, prefix) || !absl::ConsumeSuffix(&name, suffix) ||
+           !ParseInteger(name);
+  });
+  std::sort(names->begin(), names->end(), [](const std::string& left, const std::string& right) {
+    return left.size() != right.size() ? left.size() < right.size() : left < right;
+  });
+  return names;
+}
+
+std::optional<std::string_view> FindValue(std::string_view text, std::string_view key,
+                                          char separator) {
+  for (const std::string_view line : absl::StrSplit(text, '\n')) {
+    const size_t split = line.find(separator);
+    if (split != std::string_view::npos &&
+        absl::StripAsciiWhitespace(line.substr(0, split)) == key) {
+      return absl::StripAsciiWhitespace(line.substr(split + 1));
+    }
+  }
+  return std::nullopt;
+}
+
+std::string_view BaseName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+}  // namespace accelstat

@@ -1,0 +1,158 @@
+#include <dirent.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <ctime>
+#include <string_view>
+#include <system_error>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "platform/os/os.h"
+
+namespace accelstat {
+namespace {
+
+absl::Status Failure(int error, std::string_view action, std::string_view subject) {
+  std::string cause = std::generic_category().message(error);
+  cause[0] = absl::ascii_tolower(cause[0]);
+  const std::string message = absl::StrCat("cannot ", action, " ", subject, ": ", cause);
+  switch (error) {
+    case ENOENT:
+    case ENOTDIR:
+    case ESRCH:  // A file in /proc whose process has exited.
+      return absl::NotFoundError(message);
+    case EACCES:
+    case EPERM:
+      return absl::PermissionDeniedError(message);
+    case EOPNOTSUPP:
+      return absl::UnimplementedError(message);
+    default:
+      return absl::UnavailableError(message);
+  }
+}
+
+class FileDescriptor {
+ public:
+  explicit FileDescriptor(int fd) : fd_(fd) {}
+  FileDescriptor(const FileDescriptor&) = delete;
+  FileDescriptor& operator=(const FileDescriptor&) = delete;
+  ~FileDescriptor() {
+    if (fd_ >= 0) close(fd_);
+  }
+
+  int get() const { return fd_; }
+
+ private:
+  int fd_;
+};
+
+struct FolderCloser {
+  void operator()(DIR* folder) const { closedir(folder); }
+};
+
+absl::StatusOr<std::string> ReadLinkAt(const std::string& root, const std::string& path) {
+  std::array<char, PATH_MAX> target;
+  const ssize_t size = readlink((root + path).c_str(), target.data(), target.size());
+  if (size < 0) return Failure(errno, "read the link", path);
+  return std::string(target.data(), size);
+}
+
+std::optional<int> FindOwnPid(const std::string& root) {
+  // Asked of loadavg because lxcfs covers that file with its own, whose last pid is made up.
+  struct statfs info {};
+  if (statfs((root + "/proc/loadavg").c_str(), &info) != 0 || info.f_type != PROC_SUPER_MAGIC) {
+    return std::nullopt;
+  }
+  const absl::StatusOr<std::string> self = ReadLinkAt(root, "/proc/self");
+  if (!self.ok() || *self != absl::StrCat(getpid())) return std::nullopt;
+  return getpid();
+}
+
+class LinuxOs final : public Os {
+ public:
+  explicit LinuxOs(std::string root) : root_(std::move(root)), own_pid_(FindOwnPid(root_)) {}
+
+  absl::StatusOr<std::string> Read(const std::string& path, size_t offset, size_t length) override {
+    const FileDescriptor file(open((root_ + path).c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
+    if (file.get() < 0) return Failure(errno, "read", path);
+    if (offset > 0 && lseek(file.get(), static_cast<off_t>(offset), SEEK_SET) < 0) {
+      return Failure(errno, "read", path);
+    }
+    std::string text;
+    std::array<char, 8192> chunk;
+    while (text.size() < length) {
+      const ssize_t size =
+          read(file.get(), chunk.data(), std::min(chunk.size(), length - text.size()));
+      if (size == 0) break;
+      if (size > 0) {
+        text.append(chunk.data(), size);
+      } else if (errno != EINTR) {
+        return Failure(errno, "read", path);
+      }
+    }
+    return text;
+  }
+
+  absl::StatusOr<std::vector<std::string>> List(const std::string& path) override {
+    const std::unique_ptr<DIR, FolderCloser> folder(opendir((root_ + path).c_str()));
+    if (!folder) return Failure(errno, "list", path);
+    std::vector<std::string> names;
+    while (true) {
+      errno = 0;
+      const dirent* entry = readdir(folder.get());  // NOLINT(concurrency-mt-unsafe): own stream.
+      if (entry == nullptr) break;
+      const std::string_view name = entry->d_name;
+      if (name != "." && name != "..") names.emplace_back(name);
+    }
+    if (errno != 0) return Failure(errno, "list", path);
+    return names;
+  }
+
+  absl::StatusOr<std::string> ReadLink(const std::string& path) override {
+    return ReadLinkAt(root_, path);
+  }
+
+  Instant Now() override { return absl::DurationFromTimespec(Time(CLOCK_MONOTONIC)); }
+  absl::Time WallTime() override { return absl::TimeFromTimespec(Time(CLOCK_REALTIME)); }
+  int TicksPerSecond() override { return static_cast<int>(sysconf(_SC_CLK_TCK)); }
+  int PageBytes() override { return static_cast<int>(sysconf(_SC_PAGESIZE)); }
+  std::optional<int> OwnPid() override { return own_pid_; }
+
+  absl::StatusOr<absl::Duration> CpuClock(int pid) override {
+    if (!own_pid_) return absl::UnimplementedError("/proc does not show our own processes");
+    clockid_t clock = 0;
+    timespec time{};
+    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &time) != 0) {
+      return absl::NotFoundError("no such process");
+    }
+    return absl::DurationFromTimespec(time);
+  }
+
+ private:
+  static timespec Time(clockid_t clock) {
+    timespec time{};
+    clock_gettime(clock, &time);
+    return time;
+  }
+
+  std::string root_;  // Without a final slash.
+  std::optional<int> own_pid_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<Os>> OpenOs(const std::string& rootfs) {
+  const FileDescriptor folder(open(rootfs.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  if (folder.get() < 0) return Failure(errno, "open", rootfs);
+  return std::make_shared<LinuxOs>(rootfs.substr(0, rootfs.find_last_not_of('/') + 1));
+}
+
+}  // namespace accelstat

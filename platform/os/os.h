@@ -1,0 +1,48 @@
+// The one door to the operating system. All that a probe learns comes through it, so that tests
+// can replace it or inject faults.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "metrics/counter.h"
+
+namespace accelstat {
+
+// Paths are absolute, as seen from the root that the door was opened on. A failure's message names
+// the path and the cause. Its code is NotFound for what does not exist (any more), and
+// PermissionDenied for what may not be read. Thread-safe. Any call may block for good.
+class Os {
+ public:
+  virtual ~Os() = default;
+
+  // Up to `length` bytes from `offset`: fewer only where the file ends.
+  virtual absl::StatusOr<std::string> Read(const std::string& path, size_t offset,
+                                           size_t length) = 0;
+  // The names in a folder, in no order.
+  virtual absl::StatusOr<std::vector<std::string>> List(const std::string& path) = 0;
+  virtual absl::StatusOr<std::string> ReadLink(const std::string& path) = 0;
+
+  virtual Instant Now() = 0;
+  virtual absl::Time WallTime() = 0;
+
+  // The units of /proc.
+  virtual int TicksPerSecond() = 0;
+  virtual int PageBytes() = 0;
+
+  // Our own pid, if /proc is the kernel's and numbers processes as our system calls do.
+  virtual std::optional<int> OwnPid() = 0;
+  // The CPU time of a process, to the nanosecond. Needs OwnPid().
+  virtual absl::StatusOr<absl::Duration> CpuClock(int pid) = 0;
+};
+
+// The real machine, with /proc, /sys and the rest under `rootfs`.
+absl::StatusOr<std::shared_ptr<Os>> OpenOs(const std::string& rootfs);
+
+}  // namespace accelstat

@@ -1,0 +1,41 @@
+// Runs one probe on a thread of its own, with one read in flight.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <string>
+#include <thread>
+
+#include "absl/time/time.h"
+#include "metrics/assembler.h"
+#include "platform/probe.h"
+
+namespace accelstat {
+
+class ProbeRunner {
+ public:
+  explicit ProbeRunner(NamedProbe probe);
+  ProbeRunner(const ProbeRunner&) = delete;
+  ProbeRunner& operator=(const ProbeRunner&) = delete;
+  // Does not wait for a read that is stuck: its thread keeps the probe alive.
+  ~ProbeRunner();
+
+  // Starts a read, unless the last one is still in flight. Returns whether it did.
+  bool Start();
+
+  // Returns when no read is in flight, or at the deadline.
+  void Wait(std::chrono::steady_clock::time_point deadline);
+
+  // The last readings, or none if a read has been in flight for `stuck_after`.
+  ProbeReport Report(absl::Duration stuck_after);
+
+ private:
+  struct Shared;
+  static void Run(const std::shared_ptr<Shared>& shared);
+
+  std::string name_;
+  std::shared_ptr<Shared> shared_;
+  std::thread thread_;
+};
+
+}  // namespace accelstat

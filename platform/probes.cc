@@ -1,0 +1,73 @@
+#include "platform/probes.h"
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "platform/drm/drm_probe.h"
+#include "platform/drm/sleep_guard.h"
+#include "platform/host/host_probe.h"
+#include "platform/process/process_walk.h"
+#include "platform/process/watch_probe.h"
+
+namespace accelstat {
+namespace {
+
+// What probes share.
+struct Context {
+  std::shared_ptr<Os> os;
+  const ProbeOptions& options;
+  std::shared_ptr<ProcessWalk> walk;
+  std::shared_ptr<SleepGuard> guard;
+};
+
+struct Entry {
+  const char* name;
+  std::unique_ptr<Probe> (*make)(const Context&);
+};
+
+constexpr Entry kProbes[] = {
+    {"host", [](const Context& c) { return MakeHostProbe(c.os); }},
+    {"drm", [](const Context& c) { return MakeDrmProbe(c.os, c.walk, c.guard); }},
+};
+
+}  // namespace
+
+absl::StatusOr<std::set<std::string>> ParseProbeList(std::string_view list) {
+  std::set<std::string> all;
+  for (const Entry& entry : kProbes) all.insert(entry.name);
+  std::set<std::string> wanted;
+  std::set<std::string> left_out;
+  for (const std::string_view item : absl::StrSplit(list, ',', absl::SkipWhitespace())) {
+    std::string_view name = absl::StripAsciiWhitespace(item);
+    const bool minus = absl::ConsumePrefix(&name, "-");
+    if (name == "all" && !minus) {
+      wanted = all;
+    } else if (all.contains(std::string(name))) {
+      (minus ? left_out : wanted).emplace(name);
+    } else {
+      return absl::InvalidArgumentError(
+          absl::StrCat("there is no probe '", name, "', only ", absl::StrJoin(all, ", ")));
+    }
+  }
+  for (const std::string& name : all) {
+    if (!wanted.empty() && !wanted.contains(name)) left_out.insert(name);
+  }
+  if (left_out == all) return absl::InvalidArgumentError("no probe is left");
+  return left_out;
+}
+
+std::vector<NamedProbe> MakeProbes(const std::shared_ptr<Os>& os, const ProbeOptions& options) {
+  const Context context{os, options,
+                        std::make_shared<ProcessWalk>(os, options.watch, options.interval),
+                        std::make_shared<SleepGuard>(os, options.interval)};
+  std::vector<NamedProbe> probes;
+  for (const Entry& entry : kProbes) {
+    if (!options.left_out.contains(entry.name)) probes.push_back({entry.name, entry.make(context)});
+  }
+  if (!options.watch.empty()) probes.push_back({"process", MakeWatchProbe(context.walk)});
+  return probes;
+}
+
+}  // namespace accelstat

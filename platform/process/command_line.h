@@ -1,0 +1,17 @@
+// Takes from a command line the little that may be kept: the rest can hold secrets.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace accelstat {
+
+struct Command {
+  std::string program;  // The first argument, without its folder.
+  std::string script;   // Empty unless the program is an interpreter and its script is certain.
+};
+
+// `text` is /proc/PID/cmdline, or its start: arguments that each end in a NUL.
+Command ParseCommandLine(std::string_view text);
+
+}  // namespace accelstat

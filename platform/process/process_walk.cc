@@ -1,0 +1,230 @@
+#include "platform/process/process_walk.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "platform/os/files.h"
+#include "platform/probe.h"
+
+namespace accelstat {
+namespace {
+
+// An old process that opens a device must show within fifteen seconds.
+constexpr absl::Duration kSweepPeriod = absl::Seconds(12);
+
+// A program opens its device once its libraries are loaded, which can take seconds.
+constexpr absl::Duration kYouth = absl::Seconds(10);
+
+// Half of the shortest interval.
+constexpr absl::Duration kSameSample = absl::Milliseconds(50);
+
+constexpr double kMostCpus = 8192;
+
+std::string FolderOf(int pid) { return absl::StrCat("/proc/", pid); }
+
+}  // namespace
+
+Source DiagnoseWalk(const WalkResult& walk) {
+  constexpr char kName[] = "all processes";
+  Advice advice{.gives = "/proc",
+                .if_absent = "Mount /proc, or point --rootfs at a root that has it."};
+  if (!walk.status.ok()) return Diagnose(kName, walk.status, advice);
+  if (!walk.why_hidden.ok()) {
+    advice.if_denied = "Run as root, on the host or with its pids: docker run --pid=host";
+    return Diagnose(kName, walk.why_hidden, advice);
+  }
+  if (walk.unreadable == 0) return Diagnose(kName, absl::OkStatus(), advice);
+  advice.if_denied =
+      "Run as root: sudo accelstat. In a container, add SYS_PTRACE and DAC_READ_SEARCH, and "
+      "leave AppArmor unconfined.";
+  const std::string cause =
+      absl::StrCat(walk.unreadable, " cannot be read (", walk.why_unreadable.message(), ")");
+  return Diagnose(kName, absl::Status(walk.why_unreadable.code(), cause), advice);
+}
+
+ProcessWalk::ProcessWalk(std::shared_ptr<Os> os, WatchList watch, absl::Duration interval)
+    : os_(std::move(os)), watch_(std::move(watch)), interval_(interval) {}
+
+std::shared_ptr<const WalkResult> ProcessWalk::Walk() {
+  const std::lock_guard lock(mutex_);
+  const Instant now = os_->Now();
+  if (result_ && now - result_time_ < kSameSample) return result_;
+
+  auto result = std::make_shared<WalkResult>();
+  const bool sweep = !last_sweep_ || now + interval_ - *last_sweep_ > kSweepPeriod;
+  result->status = FindNew(sweep, now);
+  for (auto next = entries_.begin(); next != entries_.end();) {
+    auto& [pid, entry] = *next;
+    if (!Visit(pid, entry, sweep, now)) {
+      next = entries_.erase(next);
+      continue;
+    }
+    if (entry.followed) result->processes.push_back(*entry.followed);
+    if (!entry.readable.ok()) ++result->unreadable;
+    KeepWorst(result->why_unreadable, entry.readable);
+    ++next;
+  }
+  if (sweep && result->status.ok()) {
+    last_sweep_ = now;
+    why_hidden_ = CheckForHidden();
+  }
+  result->why_hidden = why_hidden_;
+  result_ = std::move(result);
+  result_time_ = os_->Now();
+  return result_;
+}
+
+absl::Status ProcessWalk::FindNew(bool sweep, Instant now) {
+  const absl::StatusOr<FoundPids> found = finder_.Find(*os_, sweep);
+  if (!found.ok()) return found.status();
+  if (found->complete) {
+    std::erase_if(entries_, [&](const auto& entry) {
+      return !std::binary_search(found->pids.begin(), found->pids.end(), entry.first);
+    });
+  }
+  for (const int pid : found->pids) {
+    if (pid == os_->OwnPid()) continue;
+    const auto [entry, is_new] = entries_.try_emplace(pid);
+    if (is_new) {
+      entry->second.born_after = entry->second.known_as_of = last_search_;
+    } else if (!found->complete) {
+      entry->second.is_new = true;  // Its pid was handed out again.
+    }
+  }
+  last_search_ = now;
+  return absl::OkStatus();
+}
+
+// Returns false once the process is gone.
+bool ProcessWalk::Visit(int pid, Entry& entry, bool sweep, Instant now) {
+  const bool is_new = std::exchange(entry.is_new, false);
+  const bool young = entry.born_after && now - *entry.born_after <= kYouth;
+  bool look = is_new || young || sweep;
+  // Names of containers can turn up while a process sleeps, and failures pass.
+  const bool settled = entry.readable.ok() || absl::IsPermissionDenied(entry.readable);
+  if (look && !HasRun(pid, entry) && !is_new && settled && !entry.followed &&
+      !watch_.NeedsContainers()) {
+    if (entry.readable.ok()) entry.known_as_of = now;
+    look = false;
+  }
+  if (!look && !entry.followed) return true;
+
+  const std::string folder = FolderOf(pid);
+  const absl::StatusOr<ProcessStat> read = ReadAndParse(*os_, folder + "/stat", ParseProcessStat);
+  if (absl::IsNotFound(read.status()) && absl::IsNotFound(os_->List(folder).status())) return false;
+  const std::optional<ProcessStat> stat = read.ok() ? std::optional(*read) : std::nullopt;
+  if (stat) {
+    if (entry.start_ticks && entry.start_ticks != stat->start_ticks) {
+      entry = Entry{.known_as_of = entry.known_as_of, .born_after = now, .is_new = false};
+      look = true;
+    }
+    entry.start_ticks = stat->start_ticks;
+    if (stat->kernel_thread || (stat->main_thread_exited && stat->threads <= 1)) {
+      entry.followed.reset();
+      entry.readable = absl::OkStatus();
+      return true;
+    }
+  }
+  if (!look) {
+    // What ran another program, or closed one descriptor, may have opened another.
+    const FollowedProcess& process = *entry.followed;
+    look = (stat && stat->name != process.owner.who.process) ||
+           !std::all_of(
+               process.descriptors.begin(), process.descriptors.end(),
+               [&](const Descriptor& known) { return IsStillOpen(*os_, process.folder, known); });
+  }
+  if (look) Examine(pid, stat, entry, now);
+  if (entry.followed) Measure(stat, entry.followed->owner);
+  return true;
+}
+
+// Without a CPU clock it must be assumed: the ticks in stat are too coarse to show an open().
+bool ProcessWalk::HasRun(int pid, Entry& entry) {
+  const absl::StatusOr<absl::Duration> clock = os_->CpuClock(pid);
+  if (!clock.ok()) return true;
+  return std::exchange(entry.cpu_clock, *clock) != *clock;
+}
+
+void ProcessWalk::Examine(int pid, const std::optional<ProcessStat>& stat, Entry& entry,
+                          Instant now) {
+  std::string folder = FolderOf(pid);
+  if (stat && stat->main_thread_exited) folder = FindLivingThread(*os_, pid).value_or(folder);
+  absl::StatusOr<std::vector<Descriptor>> scan = ScanDescriptors(*os_, folder);
+  entry.readable = absl::IsNotFound(scan.status()) ? absl::OkStatus() : scan.status();
+  std::vector<Descriptor> descriptors = OrEmpty(std::move(scan));
+
+  Describe(pid, stat, entry, !descriptors.empty());
+  if (entry.followed) {
+    const std::vector<Descriptor>& known = entry.followed->descriptors;
+    for (Descriptor& descriptor : descriptors) {
+      const auto same = std::find_if(known.begin(), known.end(), [&](const Descriptor& other) {
+        return other.number == descriptor.number && other.node == descriptor.node;
+      });
+      descriptor.opened_after = same != known.end() ? same->opened_after : entry.known_as_of;
+    }
+    entry.followed->descriptors = std::move(descriptors);
+    entry.followed->folder = folder;
+  }
+  entry.known_as_of = entry.readable.ok() ? std::optional(now) : std::nullopt;
+}
+
+// Names a process, and starts to follow it if it is of interest.
+void ProcessWalk::Describe(int pid, const std::optional<ProcessStat>& stat, Entry& entry,
+                           bool holds_node) {
+  const bool of_interest = holds_node || entry.followed;
+  if (!of_interest && watch_.empty()) return;
+  const std::string folder = FolderOf(pid);
+  const Command command = ParseCommandLine(os_->Read(folder + "/cmdline", 0, 4096).value_or(""));
+  Who who = entry.followed ? entry.followed->owner.who : Who();
+  who.process = stat ? stat->name : ReadWord(*os_, folder + "/comm").value_or(who.process);
+  const bool watched = watch_.Matches(who, command);
+  if (!of_interest && !watched) return;
+
+  if (!entry.followed) {
+    entry.followed = std::make_unique<FollowedProcess>();
+    entry.followed->owner = {.key = absl::StrCat("process ", ++serial_), .pid = pid};
+    if (stat && entry.born_after) entry.followed->owner.started_after = StartTime(*stat);
+  }
+  entry.followed->watched = entry.followed->watched || watched;
+  OwnerReading& owner = entry.followed->owner;
+  owner.who = std::move(who);
+  owner.script = command.script;
+  owner.user = users_.OfProcess(*os_, folder);
+}
+
+void ProcessWalk::Measure(const std::optional<ProcessStat>& stat, OwnerReading& owner) {
+  owner.cpu.reset();
+  owner.resident_bytes.reset();
+  if (!stat) return;
+  const CountRule rule = KernelTimeRule(1.0 / os_->TicksPerSecond(), kMostCpus);
+  const Instant now = os_->Now();
+  owner.cpu = {{stat->user_ticks, now, rule}, {stat->system_ticks, now, rule}};
+  if (!stat->main_thread_exited) owner.resident_bytes = stat->resident_pages * os_->PageBytes();
+}
+
+std::optional<Instant> ProcessWalk::StartTime(const ProcessStat& stat) {
+  const std::string text = ReadWord(*os_, "/proc/uptime").value_or("");
+  double uptime = 0;
+  if (!absl::SimpleAtod(text.substr(0, text.find(' ')), &uptime)) return std::nullopt;
+  const double age = uptime - static_cast<double>(stat.start_ticks) / os_->TicksPerSecond();
+  if (!(age > -1)) return std::nullopt;
+  return os_->Now() - absl::Seconds(std::max(age, 0.0));
+}
+
+absl::Status ProcessWalk::CheckForHidden() {
+  // PROC_PID_INIT_INO in linux/proc_ns.h: the number of the machine's own pid namespace.
+  constexpr std::string_view kHostNamespace = "pid:[4026531836]";
+  const absl::StatusOr<std::string> space =
+      os_->ReadLink(os_->OwnPid() ? "/proc/self/ns/pid" : "/proc/1/ns/pid");
+  if (space.ok() && *space != kHostNamespace) {
+    return absl::PermissionDeniedError("only those of this container can be seen");
+  }
+  if (os_->OwnPid() > 1 && !entries_.contains(1)) {
+    return absl::PermissionDeniedError("/proc hides those of other users (hidepid)");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace accelstat

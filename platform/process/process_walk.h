@@ -1,0 +1,86 @@
+// The one walk over processes that serves all probes.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "metrics/readings.h"
+#include "platform/os/os.h"
+#include "platform/process/descriptors.h"
+#include "platform/process/pid_finder.h"
+#include "platform/process/process_stat.h"
+#include "platform/process/user_names.h"
+#include "platform/process/watch_list.h"
+
+namespace accelstat {
+
+// A process that is watched, or that holds or has held an accelerator's node.
+struct FollowedProcess {
+  OwnerReading owner;
+  bool watched = false;
+  std::string folder;  // Where its fd and fdinfo folders are.
+  std::vector<Descriptor> descriptors;
+};
+
+struct WalkResult {
+  absl::Status status;
+  std::vector<FollowedProcess> processes;  // By pid.
+  int unreadable = 0;                      // Processes whose descriptors cannot be listed.
+  absl::Status why_unreadable;
+  absl::Status why_hidden;  // Not OK if /proc leaves out some of the machine's processes.
+};
+
+// The state, cause and cure of what a walk could see.
+Source DiagnoseWalk(const WalkResult& walk);
+
+// Each walk looks at new, young and followed processes only. The others get a look every twelve
+// seconds, and only if they have run since the last. Thread-safe.
+class ProcessWalk {
+ public:
+  ProcessWalk(std::shared_ptr<Os> os, WatchList watch, absl::Duration interval);
+
+  // Probes that ask for the same sample share one walk.
+  std::shared_ptr<const WalkResult> Walk();
+
+ private:
+  struct Entry {
+    std::optional<uint64_t> start_ticks;
+    std::optional<absl::Duration> cpu_clock;  // At the last look.
+    std::optional<Instant> known_as_of;       // When its descriptors were last known in full.
+    std::optional<Instant> born_after;        // Unknown for those of the first walk.
+    bool is_new = true;
+    absl::Status readable;
+    std::unique_ptr<FollowedProcess> followed;
+  };
+
+  absl::Status FindNew(bool sweep, Instant now);
+  bool Visit(int pid, Entry& entry, bool sweep, Instant now);
+  bool HasRun(int pid, Entry& entry);
+  void Examine(int pid, const std::optional<ProcessStat>& stat, Entry& entry, Instant now);
+  void Describe(int pid, const std::optional<ProcessStat>& stat, Entry& entry, bool holds_node);
+  void Measure(const std::optional<ProcessStat>& stat, OwnerReading& owner);
+  std::optional<Instant> StartTime(const ProcessStat& stat);
+  absl::Status CheckForHidden();
+
+  const std::shared_ptr<Os> os_;
+  const WatchList watch_;
+  const absl::Duration interval_;
+
+  std::mutex mutex_;
+  PidFinder finder_;
+  UserNames users_;
+  std::map<int, Entry> entries_;
+  uint64_t serial_ = 0;
+  std::optional<Instant> last_search_;
+  std::optional<Instant> last_sweep_;
+  absl::Status why_hidden_;
+  std::shared_ptr<const WalkResult> result_;
+  Instant result_time_;
+};
+
+}  // namespace accelstat

@@ -1,0 +1,59 @@
+#include "platform/process/watch_list.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+
+namespace accelstat {
+namespace {
+
+constexpr std::pair<std::string_view, std::string Who::*> kPrefixes[] = {
+    {"process:", &Who::process},
+    {"container:", &Who::container},
+    {"namespace:", &Who::kubernetes_namespace},
+    {"pod:", &Who::pod}};
+
+bool Glob(const std::string& glob, const std::string& text) {
+  return !text.empty() && (glob == text || fnmatch(glob.c_str(), text.c_str(), 0) == 0);
+}
+
+}  // namespace
+
+absl::StatusOr<WatchList> WatchList::Parse(std::string_view text) {
+  WatchList list;
+  for (const std::string_view item : absl::StrSplit(text, ',', absl::SkipWhitespace())) {
+    std::string_view glob = absl::StripAsciiWhitespace(item);
+    const auto* const prefix =
+        std::find_if(std::begin(kPrefixes), std::end(kPrefixes),
+                     [&](const auto& known) { return absl::ConsumePrefix(&glob, known.first); });
+    const bool plain = prefix == std::end(kPrefixes);
+    if (glob.empty() || (plain && glob.find(':') != std::string_view::npos)) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "'", item, "' is not NAME, process:NAME, container:NAME, namespace:NAME or pod:NAME"));
+    }
+    list.patterns_.push_back({plain ? &Who::process : prefix->second, std::string(glob)});
+  }
+  return list;
+}
+
+bool WatchList::NeedsContainers() const {
+  return std::any_of(patterns_.begin(), patterns_.end(),
+                     [](const Pattern& pattern) { return pattern.label != &Who::process; });
+}
+
+bool WatchList::Matches(const Who& who, const Command& command) const {
+  return std::any_of(patterns_.begin(), patterns_.end(), [&](const Pattern& pattern) {
+    if (Glob(pattern.glob, who.*pattern.label)) return true;
+    // The kernel cuts the name to 15 bytes, and a program may change it.
+    return pattern.label == &Who::process &&
+           (Glob(pattern.glob, command.program) || Glob(pattern.glob, command.script));
+  });
+}
+
+}  // namespace accelstat

@@ -1,0 +1,64 @@
+#include "platform/sample_loop.h"
+
+#include <utility>
+
+namespace accelstat {
+namespace {
+
+using SteadyClock = std::chrono::steady_clock;
+
+constexpr std::chrono::milliseconds kFreshFor(100);
+constexpr std::chrono::milliseconds kLongestWait(250);
+
+// Within the longest wait, so that one slow probe does not cost a scrape the others' new values.
+constexpr absl::Duration kPatience = absl::Milliseconds(200);
+
+// The first read finds all processes, and has no earlier one to stand in for it.
+constexpr absl::Duration kFirstPatience = absl::Seconds(1);
+
+}  // namespace
+
+SampleLoop::SampleLoop(std::unique_ptr<Sampler> sampler)
+    : sampler_(std::move(sampler)), thread_([this] { Run(); }) {}
+
+SampleLoop::~SampleLoop() {
+  RequestStop();
+  thread_.join();
+}
+
+void SampleLoop::RequestStop() {
+  const std::lock_guard lock(mutex_);
+  stopping_ = true;
+  wake_.notify_one();
+  published_.notify_all();
+}
+
+void SampleLoop::Run() {
+  for (absl::Duration patience = kFirstPatience;; patience = kPatience) {
+    const auto next = SteadyClock::now() + absl::ToChronoNanoseconds(sampler_->interval());
+    std::shared_ptr<const Snapshot> snapshot = sampler_->Sample(patience);
+    std::unique_lock lock(mutex_);
+    latest_ = std::move(snapshot);
+    latest_time_ = SteadyClock::now();
+    wanted_ = false;
+    published_.notify_all();
+    if (wake_.wait_until(lock, next, [&] { return wanted_ || stopping_; }) && stopping_) return;
+  }
+}
+
+std::shared_ptr<const Snapshot> SampleLoop::Latest() {
+  const std::lock_guard lock(mutex_);
+  return latest_;
+}
+
+std::shared_ptr<const Snapshot> SampleLoop::Fresh() {
+  std::unique_lock lock(mutex_);
+  if (latest_ && SteadyClock::now() - latest_time_ <= kFreshFor) return latest_;
+  const std::shared_ptr<const Snapshot> stale = latest_;
+  wanted_ = true;
+  wake_.notify_one();
+  published_.wait_for(lock, kLongestWait, [&] { return latest_ != stale || stopping_; });
+  return latest_;
+}
+
+}  // namespace accelstat

@@ -1,0 +1,48 @@
+// Samples in the background: once an interval, and when a scrape wants something newer.
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#include "metrics/snapshot.h"
+#include "platform/sampler.h"
+
+namespace accelstat {
+
+// Thread-safe.
+class SampleLoop {
+ public:
+  explicit SampleLoop(std::unique_ptr<Sampler> sampler);
+  SampleLoop(const SampleLoop&) = delete;
+  SampleLoop& operator=(const SampleLoop&) = delete;
+  ~SampleLoop();
+
+  // Null until the first snapshot exists.
+  std::shared_ptr<const Snapshot> Latest();
+
+  // If the latest snapshot is over 100 ms old, has a new one taken and waits up to 250 ms for it.
+  // Callers at the same time share it. This keeps Prometheus's rate() true with no timestamps in
+  // the output, which would keep withdrawn series alive and depend on the machine's clock.
+  std::shared_ptr<const Snapshot> Fresh();
+
+  // Lets the loop end while the caller shuts down other things.
+  void RequestStop();
+
+ private:
+  void Run();
+
+  std::unique_ptr<Sampler> sampler_;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::condition_variable published_;
+  std::shared_ptr<const Snapshot> latest_;
+  std::chrono::steady_clock::time_point latest_time_;
+  bool wanted_ = false;
+  bool stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace accelstat

@@ -1,0 +1,31 @@
+#include "platform/sampler.h"
+
+#include <chrono>
+#include <utility>
+
+namespace accelstat {
+
+Sampler::Sampler(std::shared_ptr<Os> os, std::vector<NamedProbe> probes, SamplerOptions options)
+    : os_(std::move(os)), options_(std::move(options)), assembler_(options_.assembler, os_->Now()) {
+  for (NamedProbe& probe : probes) {
+    runners_.push_back(std::make_unique<ProbeRunner>(std::move(probe)));
+  }
+}
+
+std::shared_ptr<const Snapshot> Sampler::Sample(absl::Duration patience) {
+  // One that is still busy with an earlier read has had its wait.
+  std::vector<ProbeRunner*> started;
+  for (const auto& runner : runners_) {
+    if (runner->Start()) started.push_back(runner.get());
+  }
+  const auto deadline = std::chrono::steady_clock::now() + absl::ToChronoNanoseconds(patience);
+  for (ProbeRunner* runner : started) runner->Wait(deadline);
+
+  std::vector<ProbeReport> reports;
+  reports.reserve(runners_.size());
+  for (const auto& runner : runners_) reports.push_back(runner->Report(options_.stuck_after));
+  return std::make_shared<const Snapshot>(
+      assembler_.Assemble(reports, os_->Now(), os_->WallTime()));
+}
+
+}  // namespace accelstat

@@ -1,0 +1,43 @@
+// Reads all probes at once and assembles a snapshot.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "metrics/assembler.h"
+#include "metrics/snapshot.h"
+#include "platform/os/os.h"
+#include "platform/probe.h"
+#include "platform/probe_runner.h"
+
+namespace accelstat {
+
+struct SamplerOptions {
+  AssemblerOptions assembler;
+  // A probe whose read takes this long is marked down, and its values are withdrawn.
+  absl::Duration stuck_after = absl::Seconds(2);
+};
+
+// Not thread-safe.
+class Sampler {
+ public:
+  // `probes` are ordered best source first.
+  Sampler(std::shared_ptr<Os> os, std::vector<NamedProbe> probes, SamplerOptions options);
+
+  // Waits at most `patience`. A probe that is later than that counts with its last readings.
+  std::shared_ptr<const Snapshot> Sample(absl::Duration patience);
+
+  // Waits for every probe that is not stuck.
+  std::shared_ptr<const Snapshot> Sample() { return Sample(options_.stuck_after); }
+
+  absl::Duration interval() const { return options_.assembler.interval; }
+
+ private:
+  std::shared_ptr<Os> os_;
+  SamplerOptions options_;
+  Assembler assembler_;
+  std::vector<std::unique_ptr<ProbeRunner>> runners_;
+};
+
+}  // namespace accelstat
