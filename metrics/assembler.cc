@@ -21,17 +21,16 @@ ProbeState Assembler::Judge(const ProbeReport& report) {
                                name.empty() ? CleanText(source.device) : name});
     }
   } else {
-    state.sources.push_back(
-        {.name = "all sources",
-         .state = SourceState::kFailing,
-         .detail = absl::StrFormat("a read has not returned for %.0f s",
-                                   absl::ToDoubleSeconds(report.duration)),
-         .cure = "Look for a hung driver: sudo dmesg | tail"});
+    state.sources.push_back({.name = "all sources",
+                             .state = SourceState::kFailing,
+                             .detail = absl::StrFormat("a read has not returned for %.0f s",
+                                                       absl::ToDoubleSeconds(report.duration)),
+                             .cure = "Look for a hung driver: sudo dmesg | tail"});
   }
-  const bool failing =
-      !state.up || std::any_of(state.sources.begin(), state.sources.end(), [](const Source& source) {
-        return source.state == SourceState::kFailing;
-      });
+  const bool failing = !state.up || std::any_of(state.sources.begin(), state.sources.end(),
+                                                [](const Source& source) {
+                                                  return source.state == SourceState::kFailing;
+                                                });
   const bool repeated = report.readings && report.readings == history.last;
   if (failing && !repeated) ++history.errors;
   history.last = report.readings;

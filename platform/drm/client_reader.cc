@@ -34,7 +34,8 @@ std::string BusIdOf(const Fdinfo& info, const std::string& node,
 void KeepCapacities(const Fdinfo& before, Fdinfo& after) {
   for (FdinfoEngine& engine : after.engines) {
     for (const FdinfoEngine& earlier : before.engines) {
-      if (earlier.name == engine.name) engine.capacity = std::max(engine.capacity, earlier.capacity);
+      if (earlier.name == engine.name)
+        engine.capacity = std::max(engine.capacity, earlier.capacity);
     }
   }
 }

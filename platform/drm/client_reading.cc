@@ -30,7 +30,8 @@ std::vector<Region> UsedMemory(const Fdinfo& info) {
     const std::optional<uint64_t> bytes = region.Used();
     if (!bytes) {
       unknown.insert(location);
-    } else if (*bytes > 0 || (location != Location::kUnknown && !region.name.starts_with("stolen"))) {
+    } else if (*bytes > 0 ||
+               (location != Location::kUnknown && !region.name.starts_with("stolen"))) {
       memory.push_back({region.name, location, *bytes});
     }
   }
@@ -50,7 +51,8 @@ ClientReading ToClientReading(const Fdinfo& info, std::string_view family, Insta
   client.engines.emplace();
   for (const FdinfoEngine& engine : info.engines) {
     if (!engine.counted) continue;
-    client.engines->push_back({{EngineClass(driver, family, engine.name)}, BusyCount(engine, time)});
+    client.engines->push_back(
+        {{EngineClass(driver, family, engine.name)}, BusyCount(engine, time)});
   }
   return client;
 }

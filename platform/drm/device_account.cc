@@ -16,8 +16,8 @@ namespace {
 
 // These keep copies of descriptors on behalf of others.
 bool IsCustodian(const OwnerReading& owner) {
-  return owner.pid == 1 || owner.who.process == "systemd" || owner.who.process == "systemd-logind" ||
-         owner.who.process == "elogind";
+  return owner.pid == 1 || owner.who.process == "systemd" ||
+         owner.who.process == "systemd-logind" || owner.who.process == "elogind";
 }
 
 // fdinfo does not say which of a client's holders works it. It is the lowest pid that is no
@@ -27,9 +27,8 @@ const Handle& ChooseOwner(const std::vector<const Handle*>& holders, const std::
     const OwnerReading& owner = handle->process->owner;
     return std::pair(IsCustodian(owner), owner.key != last);
   };
-  return **std::min_element(holders.begin(), holders.end(), [&](const auto* a, const auto* b) {
-    return rank(a) < rank(b);
-  });
+  return **std::min_element(holders.begin(), holders.end(),
+                            [&](const auto* a, const auto* b) { return rank(a) < rank(b); });
 }
 
 // One holder that had it before we looked, or that we could not look at, makes the client old.

@@ -62,8 +62,8 @@ constexpr std::pair<std::string_view, std::string_view> kIntelClasses[] = {
 
 // Stolen memory is system memory that the firmware set aside, whatever else its name says.
 constexpr std::pair<std::string_view, Location> kRegionPrefixes[] = {
-    {"local", Location::kDevice},  {"vram", Location::kDevice}, {"system", Location::kSystem},
-    {"gtt", Location::kSystem},    {"cpu", Location::kSystem},  {"memory", Location::kSystem},
+    {"local", Location::kDevice}, {"vram", Location::kDevice}, {"system", Location::kSystem},
+    {"gtt", Location::kSystem},   {"cpu", Location::kSystem},  {"memory", Location::kSystem},
     {"stolen", Location::kSystem}};
 
 }  // namespace

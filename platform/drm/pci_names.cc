@@ -84,7 +84,8 @@ std::string PciModel(Os& os, PciId id) {
   for (const char* path : {"/usr/share/misc/pci.ids", "/usr/share/hwdata/pci.ids"}) {
     if (auto name = FindInPciIds(OrEmpty(ReadFile(os, path, kLargeFileBytes)), id)) return *name;
   }
-  return FindIntelModel(kIntelGpus, id).value_or(absl::StrFormat("%04x:%04x", id.vendor, id.device));
+  return FindIntelModel(kIntelGpus, id)
+      .value_or(absl::StrFormat("%04x:%04x", id.vendor, id.device));
 }
 
 std::string_view PciVendor(PciId id) {

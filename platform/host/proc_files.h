@@ -12,8 +12,8 @@
 namespace accelstat {
 
 // The columns of /proc/stat. The two guest columns that follow are already part of user and nice.
-inline constexpr std::array<std::string_view, 8> kCpuModes = {
-    "user", "nice", "system", "idle", "iowait", "irq", "softirq", "steal"};
+inline constexpr std::array<std::string_view, 8> kCpuModes = {"user",   "nice", "system",  "idle",
+                                                              "iowait", "irq",  "softirq", "steal"};
 
 struct CpuTicks {
   int cpu = 0;

@@ -19,10 +19,13 @@ struct Interpreter {
   std::string_view code_options;  // The letters of the options that are followed by code.
 };
 
-constexpr Interpreter kInterpreters[] = {
-    {"node", ".js .mjs .cjs .ts", "ep"}, {"ruby", ".rb", "e"}, {"perl", ".pl", "eE"},
-    {"julia", ".jl", "eE"},              {"java", ".jar", ""}, {"bash", ".sh", "c"},
-    {"sh", ".sh", "c"}};
+constexpr Interpreter kInterpreters[] = {{"node", ".js .mjs .cjs .ts", "ep"},
+                                         {"ruby", ".rb", "e"},
+                                         {"perl", ".pl", "eE"},
+                                         {"julia", ".jl", "eE"},
+                                         {"java", ".jar", ""},
+                                         {"bash", ".sh", "c"},
+                                         {"sh", ".sh", "c"}};
 
 // Python's options are known, so any name will do: launchers such as `vllm` have no extension.
 std::string_view PythonScript(Arguments arguments) {

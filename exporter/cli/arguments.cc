@@ -1,0 +1,126 @@
+#include "exporter/cli/arguments.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
+#include "gflags/gflags.h"
+
+namespace accelstat {
+namespace {
+
+struct Setting {
+  std::string origin;  // The flag or the variable, as the user wrote it.
+  std::string value;
+};
+
+template <typename... Parts>
+absl::Status WrongCall(const Parts&... parts) {
+  return absl::InvalidArgumentError(absl::StrCat(parts...));
+}
+
+const FlagUse* FindFlag(std::span<const CliCommand> commands, std::string_view name) {
+  for (const CliCommand& command : commands) {
+    for (const FlagUse& flag : command.flags) {
+      if (flag.name == name) return &flag;
+    }
+  }
+  return nullptr;
+}
+
+std::string VariableOf(std::string_view flag) { return "ACCELSTAT_" + absl::AsciiStrToUpper(flag); }
+
+std::string_view ValueOf(const std::string& variable) {
+  const char* const value = std::getenv(variable.c_str());  // NOLINT(concurrency-mt-unsafe)
+  return value == nullptr ? "" : value;
+}
+
+absl::Status TakeWord(std::string_view word, std::span<const CliCommand> commands,
+                      Invocation& invocation) {
+  if (invocation.command_named) return WrongCall("unexpected argument '", word, "'");
+  if (word == "help") {
+    invocation.wants_help = true;
+    return absl::OkStatus();
+  }
+  const auto command = std::find_if(commands.begin(), commands.end(),
+                                    [&](const CliCommand& known) { return known.name == word; });
+  if (command == commands.end()) {
+    return WrongCall("unknown command '", word, "'. Try: accelstat --help");
+  }
+  invocation.command = &*command;
+  invocation.command_named = true;
+  return absl::OkStatus();
+}
+
+absl::Status Apply(const CliCommand& command, std::map<std::string, Setting> settings) {
+  for (const FlagUse& flag : command.flags) {
+    const std::string variable = VariableOf(flag.name);
+    const std::string_view value = ValueOf(variable);
+    if (!value.empty()) settings.emplace(flag.name, Setting{variable, std::string(value)});
+  }
+  for (const auto& [name, setting] : settings) {
+    const FlagUse* const flag = FindFlag({&command, 1}, name);
+    if (flag == nullptr) {
+      return WrongCall(command.name, " has no flag ", setting.origin, ". Try: accelstat ",
+                       command.name, " --help");
+    }
+    if (gflags::SetCommandLineOption(name.c_str(), setting.value.c_str()).empty()) {
+      return WrongCall("bad ", setting.origin, " '", setting.value, "': it must be ",
+                       flag->value.empty() ? "true or false" : "a whole number from 0 up");
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Invocation> ParseArguments(std::span<const std::string_view> arguments,
+                                          std::span<const CliCommand> commands) {
+  Invocation invocation{.command = &commands.front()};
+  std::map<std::string, Setting> settings;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    std::string_view text = arguments[i];
+    if (text == "--help" || text == "-h") {
+      invocation.wants_help = true;
+    } else if (text == "--version") {
+      invocation.wants_version = true;
+    } else if (!text.starts_with('-')) {
+      if (absl::Status status = TakeWord(text, commands, invocation); !status.ok()) return status;
+    } else {
+      const size_t equals = text.find('=');
+      const std::string origin(text.substr(0, equals));
+      const std::string name = absl::StrReplaceAll(absl::StripPrefix(origin, "--"), {{"-", "_"}});
+      const FlagUse* const flag = FindFlag(commands, name);
+      if (flag == nullptr) return WrongCall("unknown flag ", origin, ". Try: accelstat --help");
+      if (equals != std::string_view::npos) {
+        text.remove_prefix(equals + 1);
+      } else if (flag->value.empty()) {
+        text = "true";
+      } else if (++i < arguments.size() && !arguments[i].starts_with("--")) {
+        text = arguments[i];
+      } else {
+        return WrongCall(origin, " needs a value: ", origin, "=", flag->value);
+      }
+      settings[name] = {origin, std::string(text)};
+    }
+  }
+  if (invocation.wants_help || invocation.wants_version) return invocation;
+  if (absl::Status status = Apply(*invocation.command, settings); !status.ok()) return status;
+  return invocation;
+}
+
+absl::Status BadFlag(const char* name, std::string_view why) {
+  const std::string value = gflags::GetCommandLineFlagInfoOrDie(name).current_value;
+  const std::string variable = VariableOf(name);
+  const bool from_variable = !value.empty() && ValueOf(variable) == value;
+  return WrongCall("bad ", from_variable ? variable : absl::StrCat("--", name), " '", value,
+                   "': ", why);
+}
+
+}  // namespace accelstat

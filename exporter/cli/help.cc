@@ -1,0 +1,45 @@
+#include "exporter/cli/help.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+#include "exporter/terminal/layout.h"
+#include "gflags/gflags.h"
+
+namespace accelstat {
+
+std::string GeneralHelp(std::span<const CliCommand> commands) {
+  std::string text =
+      "accelstat tells whether your GPU or NPU is working, and for whom.\n\n"
+      "Usage: accelstat [COMMAND] [FLAGS]\n\nCommands:\n";
+  for (const CliCommand& command : commands) {
+    absl::StrAppendFormat(&text, "  %-8s%s\n", command.name, command.summary);
+  }
+  text += "\nExamples:\n";
+  for (const CliCommand& command : commands) {
+    absl::StrAppend(&text, "  ", command.examples.front(), "\n");
+  }
+  return text + "\nFor a command's flags: accelstat COMMAND --help. For the version: --version.\n";
+}
+
+std::string CommandHelp(const CliCommand& command) {
+  std::string text = absl::StrCat("Usage: accelstat ", command.name, " [FLAGS]\n\n",
+                                  command.summary, "\n\nFlags:\n");
+  for (const FlagUse& flag : command.flags) {
+    const gflags::CommandLineFlagInfo info =
+        gflags::GetCommandLineFlagInfoOrDie(std::string(flag.name).c_str());
+    std::vector<std::string> words = absl::StrSplit(info.description, ' ');
+    if (!flag.value.empty() && !info.default_value.empty()) {
+      words.push_back(absl::StrCat("Default: ", info.default_value));
+    }
+    const std::string usage =
+        absl::StrCat("--", flag.name, flag.value.empty() ? "" : "=", flag.value);
+    text += Wrap(absl::StrFormat("  %-24s", usage), words, " ");
+  }
+  text += "\nExamples:\n";
+  for (const std::string_view example : command.examples)
+    absl::StrAppend(&text, "  ", example, "\n");
+  return text + "\nA variable such as ACCELSTAT_INTERVAL stands in for the flag of that name.\n";
+}
+
+}  // namespace accelstat

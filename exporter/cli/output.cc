@@ -1,0 +1,41 @@
+#include "exporter/cli/output.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <system_error>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "metrics/text.h"
+
+namespace accelstat {
+
+absl::Status Print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) {
+    return absl::OkStatus();
+  }
+  return absl::UnavailableError("cannot write the output: " +
+                                std::generic_category().message(errno));
+}
+
+void Say(std::string_view message) {
+  // There is nowhere left to report a failure of this.
+  (void)std::fputs(absl::StrCat("accelstat: ", CleanText(message), "\n").c_str(), stderr);
+}
+
+Charset OutputCharset() {
+  if (isatty(STDOUT_FILENO) == 0) return Charset::kUtf8;
+  for (const char* variable : {"LC_ALL", "LC_CTYPE", "LANG"}) {
+    const char* const value = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe)
+    if (value == nullptr || *value == '\0') continue;
+    const bool utf8 =
+        absl::StrContainsIgnoreCase(value, "utf-8") || absl::StrContainsIgnoreCase(value, "utf8");
+    return utf8 ? Charset::kUtf8 : Charset::kAscii;
+  }
+  return Charset::kAscii;
+}
+
+}  // namespace accelstat

@@ -1,0 +1,67 @@
+#include "exporter/cli/sampling_flags.h"
+
+#include <algorithm>
+#include <climits>
+#include <utility>
+
+#include "exporter/cli/arguments.h"
+#include "gflags/gflags.h"
+#include "platform/probes.h"
+
+DEFINE_string(interval, "1s", "Time between samples, 100ms and up.");
+DEFINE_string(watch, "",
+              "Processes to report even if they hold no accelerator: NAME, container:NAME, "
+              "namespace:NAME or pod:NAME, with * as a wildcard.");
+DEFINE_bool(pid_label, false, "Add a pid label to the metrics of processes.");
+DEFINE_uint32(max_process_groups, 100,
+              "In metrics, sum further processes as (other). 0 leaves out processes everywhere.");
+DEFINE_string(probes, "all", "The probes to use, or with a minus those to leave out: -drm.");
+DEFINE_string(rootfs, "/", "Where /proc, /sys, /dev and /var are found.");
+
+namespace accelstat {
+namespace {
+
+absl::StatusOr<ProbeOptions> ProbeOptionsFromFlags() {
+  ProbeOptions options;
+  if (!absl::ParseDuration(FLAGS_interval, &options.interval) ||
+      options.interval < absl::Milliseconds(100) || options.interval > absl::Hours(24)) {
+    return BadFlag("interval", "it must be a duration from 100ms to 24h, such as 500ms or 2s");
+  }
+  absl::StatusOr<std::set<std::string>> left_out = ParseProbeList(FLAGS_probes);
+  if (!left_out.ok()) return BadFlag("probes", left_out.status().message());
+  options.left_out = *std::move(left_out);
+  absl::StatusOr<WatchList> watch = WatchList::Parse(FLAGS_watch);
+  if (!watch.ok()) return BadFlag("watch", watch.status().message());
+  options.watch = *std::move(watch);
+  return options;
+}
+
+}  // namespace
+
+std::vector<FlagUse> WithSourceFlags(std::vector<FlagUse> own) {
+  own.insert(own.end(), {{"probes", "LIST"}, {"rootfs", "DIR"}});
+  return own;
+}
+
+std::vector<FlagUse> WithSamplingFlags(std::vector<FlagUse> own) {
+  own.insert(own.end(), {{"interval", "DURATION"},
+                         {"watch", "LIST"},
+                         {"pid_label", ""},
+                         {"max_process_groups", "N"}});
+  return WithSourceFlags(std::move(own));
+}
+
+absl::StatusOr<std::unique_ptr<Sampler>> SamplerFromFlags() {
+  const absl::StatusOr<ProbeOptions> probes = ProbeOptionsFromFlags();
+  if (!probes.ok()) return probes.status();
+  const absl::StatusOr<std::shared_ptr<Os>> os = OpenOs(FLAGS_rootfs);
+  if (absl::IsNotFound(os.status())) return BadFlag("rootfs", "there is no such directory");
+  if (!os.ok()) return os.status();
+  const GroupingOptions grouping{
+      .pid_label = FLAGS_pid_label,
+      .max_groups = static_cast<int>(std::min<uint32_t>(FLAGS_max_process_groups, INT_MAX))};
+  return std::make_unique<Sampler>(*os, MakeProbes(*os, *probes),
+                                   SamplerOptions{{ACCELSTAT_VERSION, probes->interval, grouping}});
+}
+
+}  // namespace accelstat

@@ -1,0 +1,12 @@
+// The commands, each defined in the file of its name.
+#pragma once
+
+#include "exporter/cli/command.h"
+
+namespace accelstat {
+
+CliCommand ShowCommand();
+CliCommand ServeCommand();
+CliCommand DoctorCommand();
+
+}  // namespace accelstat

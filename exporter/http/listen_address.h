@@ -1,0 +1,19 @@
+// The value of --listen.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+namespace accelstat {
+
+struct ListenAddress {
+  std::string host;   // As in a URL. Empty for every interface.
+  uint16_t port = 0;  // 0 lets the system choose.
+};
+
+absl::StatusOr<ListenAddress> ParseListenAddress(std::string_view text);
+
+}  // namespace accelstat

@@ -1,0 +1,53 @@
+#include "exporter/http/routes.h"
+
+#include <utility>
+
+#include "exporter/http/gzip.h"
+#include "metrics/registry.h"
+#include "metrics/snapshot_json.h"
+
+namespace accelstat {
+namespace {
+
+constexpr char kIndex[] =
+    "accelstat serves:\n"
+    "  /metrics       for Prometheus\n"
+    "  /api/snapshot  the same as JSON, with each process\n"
+    "  /healthz       200 while it runs\n"
+    "  /readyz        200 once it has a first sample\n";
+
+Response NotReady() { return PlainResponse(503, "The first sample is not ready yet.\n"); }
+
+}  // namespace
+
+Routes::Routes(SampleLoop& loop)
+    : loop_(loop),
+      metrics_("text/plain; version=0.0.4; charset=utf-8",
+               [](const auto& snapshot) { return Registry(snapshot).Text(); }),
+      json_("application/json", [](const auto& snapshot) { return ToJson(*snapshot); }) {}
+
+Response Routes::Answer(const Request& request) {
+  if (request.path == "/metrics") return metrics_.Of(loop_.Fresh(), request.accepts_gzip);
+  if (request.path == "/api/snapshot") return json_.Of(loop_.Fresh(), request.accepts_gzip);
+  if (request.path == "/healthz") return PlainResponse(200, "ok\n");
+  if (request.path == "/readyz") return loop_.Latest() ? PlainResponse(200, "ok\n") : NotReady();
+  return PlainResponse(request.path == "/" ? 200 : 404, kIndex);
+}
+
+Response Routes::View::Of(const std::shared_ptr<const Snapshot>& snapshot, bool gzip) {
+  if (!snapshot) return NotReady();
+  const std::lock_guard lock(mutex_);
+  if (rendered_.lock() != snapshot) {
+    rendered_ = snapshot;
+    plain_ = std::make_shared<const std::string>(render_(snapshot));
+    gzipped_.reset();
+  }
+  if (gzip && !gzipped_) {
+    if (auto packed = Gzip(*plain_))
+      gzipped_ = std::make_shared<const std::string>(*std::move(packed));
+  }
+  gzip = gzip && gzipped_;
+  return {.content_type = content_type_, .body = gzip ? gzipped_ : plain_, .gzipped = gzip};
+}
+
+}  // namespace accelstat

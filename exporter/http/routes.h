@@ -1,0 +1,46 @@
+// What `serve` answers.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "exporter/http/server.h"
+#include "metrics/snapshot.h"
+#include "platform/sample_loop.h"
+
+namespace accelstat {
+
+// Thread-safe.
+class Routes {
+ public:
+  explicit Routes(SampleLoop& loop);
+
+  Response Answer(const Request& request);
+
+ private:
+  // One form of the snapshot, which is rendered once however many ask for it.
+  class View {
+   public:
+    using Render = std::string (*)(const std::shared_ptr<const Snapshot>&);
+    View(std::string_view content_type, Render render)
+        : content_type_(content_type), render_(render) {}
+
+    Response Of(const std::shared_ptr<const Snapshot>& snapshot, bool gzip);
+
+   private:
+    const std::string_view content_type_;
+    const Render render_;
+    std::mutex mutex_;
+    std::weak_ptr<const Snapshot> rendered_;
+    std::shared_ptr<const std::string> plain_;
+    std::shared_ptr<const std::string> gzipped_;
+  };
+
+  SampleLoop& loop_;
+  View metrics_;
+  View json_;
+};
+
+}  // namespace accelstat

@@ -1,0 +1,53 @@
+// An HTTP server for GET and HEAD, on civetweb.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "exporter/http/listen_address.h"
+
+struct mg_context;
+struct mg_connection;
+
+namespace accelstat {
+
+struct Request {
+  std::string_view path;
+  bool accepts_gzip = false;
+};
+
+struct Response {
+  int status = 200;
+  std::string_view content_type = "text/plain; charset=utf-8";
+  std::shared_ptr<const std::string> body;
+  bool gzipped = false;
+};
+
+Response PlainResponse(int status, std::string text);
+
+class HttpServer {
+ public:
+  using Handler = std::function<Response(const Request&)>;  // Called on many threads at once.
+
+  static absl::StatusOr<std::unique_ptr<HttpServer>> Start(const ListenAddress& address,
+                                                           Handler handler);
+  HttpServer(const HttpServer&) = delete;
+  HttpServer& operator=(const HttpServer&) = delete;
+  // Waits for the answers in progress.
+  ~HttpServer();
+
+  int port() const;
+
+ private:
+  explicit HttpServer(Handler handler) : handler_(std::move(handler)) {}
+  absl::Status Listen(const std::string& ports);
+  static int Answer(mg_connection* connection);
+
+  Handler handler_;
+  mg_context* context_ = nullptr;
+};
+
+}  // namespace accelstat

@@ -1,0 +1,30 @@
+#include <string_view>
+#include <vector>
+
+#include "exporter/cli/arguments.h"
+#include "exporter/cli/help.h"
+#include "exporter/cli/output.h"
+#include "exporter/commands.h"
+
+namespace accelstat {
+namespace {
+
+absl::Status Run(const std::vector<std::string_view>& arguments) {
+  const CliCommand commands[] = {ShowCommand(), ServeCommand(), DoctorCommand()};
+  const absl::StatusOr<Invocation> invocation = ParseArguments(arguments, commands);
+  if (!invocation.ok()) return invocation.status();
+  if (invocation->wants_version) return Print("accelstat " ACCELSTAT_VERSION "\n");
+  if (!invocation->wants_help) return invocation->command->run();
+  return Print(invocation->command_named ? CommandHelp(*invocation->command)
+                                         : GeneralHelp(commands));
+}
+
+}  // namespace
+}  // namespace accelstat
+
+int main(int argc, char** argv) {
+  const absl::Status status = accelstat::Run({argv + (argc > 0 ? 1 : 0), argv + argc});
+  if (status.ok()) return 0;
+  accelstat::Say(status.message());
+  return absl::IsInvalidArgument(status) ? 2 : 1;
+}

@@ -1,0 +1,44 @@
+#include "exporter/report/summary.h"
+
+#include <algorithm>
+
+namespace accelstat {
+
+Memory MainMemory(const Device& device) {
+  // Some drivers list a device region even on a chip that has none.
+  for (const Memory& memory : device.memory) {
+    if (memory.total_bytes > 0U || memory.used_bytes > 0U) return memory;
+  }
+  return device.memory.empty() ? Memory() : device.memory.front();
+}
+
+std::optional<uint64_t> MainBytes(const DeviceUse& use, const Device& device) {
+  const std::map<Location, uint64_t> bytes = BytesByLocation(use.memory);
+  const auto main = bytes.find(MainMemory(device).location);
+  if (main == bytes.end()) return std::nullopt;
+  return main->second;
+}
+
+std::optional<double> MainHertz(const Device& device) {
+  return device.clocks.empty() ? std::nullopt : device.clocks.front().hertz;
+}
+
+std::optional<double> Highest(const Gauges& gauges) {
+  std::optional<double> highest;
+  for (const auto& [name, value] : gauges) highest = std::max(highest.value_or(value), value);
+  return highest;
+}
+
+std::optional<uint64_t> UsedBytes(const Host& host) {
+  if (!host.memory_total_bytes || !host.memory_available_bytes) return std::nullopt;
+  return *host.memory_total_bytes - *host.memory_available_bytes;
+}
+
+const Device* FindDevice(const Snapshot& snapshot, const std::string& name) {
+  for (const Device& device : snapshot.devices) {
+    if (device.name == name) return &device;
+  }
+  return nullptr;
+}
+
+}  // namespace accelstat

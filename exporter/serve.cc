@@ -1,0 +1,72 @@
+#include <csignal>
+#include <cstdlib>
+#include <future>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "exporter/cli/arguments.h"
+#include "exporter/cli/output.h"
+#include "exporter/cli/sampling_flags.h"
+#include "exporter/commands.h"
+#include "exporter/http/routes.h"
+#include "exporter/http/server.h"
+#include "gflags/gflags.h"
+#include "platform/sample_loop.h"
+
+DEFINE_string(listen, "127.0.0.1:10137", "Where to listen. :PORT is every interface.");
+
+namespace accelstat {
+namespace {
+
+// Must come before any thread is started, because each inherits the mask.
+sigset_t BlockStopSignals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTERM);
+  sigaddset(&signals, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return signals;
+}
+
+// Answers in progress get a moment. A client that does not take its answer cannot hold us up.
+void StopInTime(std::unique_ptr<HttpServer> server) {
+  const std::future<void> stopped = std::async(std::launch::async, [&] { server.reset(); });
+  if (stopped.wait_for(std::chrono::milliseconds(1500)) == std::future_status::timeout) {
+    std::_Exit(EXIT_SUCCESS);
+  }
+}
+
+absl::Status Serve() {
+  const absl::StatusOr<ListenAddress> address = ParseListenAddress(FLAGS_listen);
+  if (!address.ok()) return BadFlag("listen", address.status().message());
+  const sigset_t signals = BlockStopSignals();
+  (void)std::signal(SIGPIPE, SIG_IGN);
+  absl::StatusOr<std::unique_ptr<Sampler>> sampler = SamplerFromFlags();
+  if (!sampler.ok()) return sampler.status();
+
+  SampleLoop loop(*std::move(sampler));
+  Routes routes(loop);
+  absl::StatusOr<std::unique_ptr<HttpServer>> server =
+      HttpServer::Start(*address, [&](const Request& request) { return routes.Answer(request); });
+  if (!server.ok()) return server.status();
+  Say(absl::StrCat("serving http://", address->host.empty() ? "0.0.0.0" : address->host, ":",
+                   (*server)->port(), "/metrics"));
+
+  int signal = 0;
+  sigwait(&signals, &signal);
+  loop.RequestStop();
+  StopInTime(*std::move(server));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+CliCommand ServeCommand() {
+  return {.name = "serve",
+          .summary = "Serve /metrics for Prometheus, /api/snapshot, /healthz and /readyz.",
+          .flags = WithSamplingFlags({{"listen", "HOST:PORT"}}),
+          .examples = {"accelstat serve", "sudo accelstat serve --listen=:10137 --watch=ollama"},
+          .run = Serve};
+}
+
+}  // namespace accelstat

@@ -1,0 +1,44 @@
+#include "exporter/terminal/diagnosis.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "exporter/report/summary.h"
+
+namespace accelstat {
+namespace {
+
+// Lines are not wrapped, so that a command can be copied and a cause searched for.
+std::string RenderSource(const Source& source, const std::string& name) {
+  std::string text = absl::StrFormat("  %-8s %s: %s\n", Name(source.state), name, source.detail);
+  if (!source.cure.empty()) absl::StrAppendFormat(&text, "  %-8s -> %s\n", "", source.cure);
+  return text;
+}
+
+}  // namespace
+
+std::string RenderDiagnosis(const Snapshot& snapshot, Charset charset) {
+  std::string text = "accelstat " + snapshot.accelstat_version;
+  if (snapshot.host) absl::StrAppend(&text, " on ", snapshot.host->os);
+  text += "\n";
+  for (const Device& device : snapshot.devices) {
+    absl::StrAppend(&text, "\n", device.name, ": ", device.model, device.model.empty() ? "" : ", ",
+                    "driver ", device.driver, ", at ", device.bus_id, "\n");
+    for (const ProbeState& probe : snapshot.probes) {
+      for (const Source& source : probe.sources) {
+        if (source.device == device.name) text += RenderSource(source, source.name);
+      }
+    }
+  }
+  for (const ProbeState& probe : snapshot.probes) {
+    std::string lines;
+    for (const Source& source : probe.sources) {
+      if (FindDevice(snapshot, source.device) != nullptr) continue;
+      lines += RenderSource(
+          source, absl::StrCat(source.name, source.device.empty() ? "" : " of ", source.device));
+    }
+    if (!lines.empty()) absl::StrAppend(&text, "\n", probe.name, " probe\n", lines);
+  }
+  return ForTerminal(text, charset);
+}
+
+}  // namespace accelstat
