@@ -122,6 +122,16 @@ target_compile_definitions(civetweb PRIVATE
 target_compile_options(civetweb PRIVATE -w)
 target_link_libraries(civetweb PRIVATE Threads::Threads)
 
+accelstat_fetch(simdjson
+  URL https://github.com/simdjson/simdjson/archive/refs/tags/v3.0.1.tar.gz
+  SHA256 156b1bc5eb0561b2bd166b46d191fd3d95a3e709cc63761477d3b7aec2b6e9ed
+  DEBIAN s/simdjson/simdjson_3.0.1.orig.tar.gz)
+add_library(simdjson STATIC "${simdjson_SOURCE_DIR}/singleheader/simdjson.cpp")
+target_include_directories(simdjson SYSTEM PUBLIC "${simdjson_SOURCE_DIR}/singleheader")
+# Without exceptions, a value that is taken unchecked does not compile.
+target_compile_definitions(simdjson PUBLIC SIMDJSON_EXCEPTIONS=0 SIMDJSON_IMPLEMENTATION_ICELAKE=0)
+target_compile_options(simdjson PRIVATE -w)
+
 if(ACCELSTAT_TESTS)
   accelstat_fetch(googletest
     URL https://github.com/google/googletest/archive/refs/tags/release-1.12.1.tar.gz

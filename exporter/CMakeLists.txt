@@ -12,8 +12,10 @@ add_library(accelstat_exporter OBJECT
   report/summary.cc
   serve.cc
   show.cc
+  terminal/device_rows.cc
   terminal/diagnosis.cc
   terminal/layout.cc
+  terminal/process_rows.cc
   terminal/table.cc
   terminal/units.cc)
 target_compile_definitions(accelstat_exporter PUBLIC ACCELSTAT_VERSION="${PROJECT_VERSION}")

@@ -1,6 +1,7 @@
 #include "metrics/counter.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace accelstat {
 namespace {
@@ -33,7 +34,8 @@ std::optional<uint64_t> StepTracker::Follow(Mark& mark, const Mark& next, const 
   };
   const std::optional<uint64_t> step = fall(next.raw, mark.raw);
   const std::optional<uint64_t> dip = fall(mark.raw, next.raw);
-  if (dip && Amount(*dip, rule) <= rule.max_dip && (!step || *dip < *step)) return 0;
+  const bool restarted = rule.restarts && next.raw < mark.raw / 2;
+  if (dip && !restarted && Amount(*dip, rule) <= rule.max_dip && (!step || *dip < *step)) return 0;
   if (!step || Amount(*step, rule) > MostGrowth(rule, next.time - mark.time) + rule.max_lump) {
     return std::nullopt;
   }
@@ -93,11 +95,32 @@ std::optional<double> RateWindow::Add(Instant time, double total, absl::Duration
   return (total - oldest.total) / absl::ToDoubleSeconds(time - oldest.time);
 }
 
+// Unknown idle time would pass for time awake, so a stretch with a doubtful end is not counted.
+std::optional<double> Counter::MeasureRest(const Count& count) {
+  const std::optional<Instant> since = std::exchange(last_idle_time_, count.time);
+  if (!since) steps_ = StepTracker();
+  const std::optional<uint64_t> step = steps_.Advance(count.raw, count.time, count.rule);
+  if (!step) {
+    last_idle_time_.reset();
+    window_ = RateWindow();
+    return std::nullopt;
+  }
+  if (!since) return 0;
+  // The two clocks are never read at once, so an idle stretch can come out below zero. The surplus
+  // is carried over, or the jitter would add up to time awake.
+  const double rest =
+      absl::ToDoubleSeconds(count.time - *since) - Amount(*step, count.rule) - idle_surplus_;
+  idle_surplus_ = std::clamp(-rest, 0.0, kClockSlackSeconds);
+  return std::max(rest, 0.0);
+}
+
 std::optional<double> Counter::Measure(const Count& count, uint64_t extra_raw) {
   if (count.asleep) {
     ticks_.Interrupt();
+    last_idle_time_.reset();
     return 0;
   }
+  if (count.rule.counts_idle) return MeasureRest(count);
   CountRule rule = count.rule;
   if (count.clock_ticks) rule.unit *= kNominalTickSeconds;
   const std::optional<uint64_t> step = steps_.Advance(count.raw, count.time, rule);

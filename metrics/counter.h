@@ -25,6 +25,8 @@ struct CountRule {
   double max_per_second = 1;  // The fastest that the amount can really grow.
   double max_lump = 0;        // What may arrive at once on top of that, having been held back.
   double max_dip = 0;         // A fall up to this size is a dip; a larger one is a reset.
+  bool restarts = false;      // It can start again from 0: a fall below half is a reset too.
+  bool counts_idle = false;   // It counts the time to leave out. The amount is the rest.
 };
 
 // One reading of a running count.
@@ -108,11 +110,14 @@ class Counter {
 
  private:
   std::optional<double> Measure(const Count& count, uint64_t extra_raw);
+  std::optional<double> MeasureRest(const Count& count);
 
   StepTracker steps_;
   TickConverter ticks_;
   RateWindow window_;
   std::optional<Instant> last_time_;
+  std::optional<Instant> last_idle_time_;
+  double idle_surplus_ = 0;
   bool from_zero_ = false;
   double total_ = 0;
   std::optional<double> rate_;

@@ -30,7 +30,12 @@ void Merge(DeviceReading& best, const DeviceReading& other) {
   FillIfEmpty(best.vendor, other.vendor);
   FillIfEmpty(best.model, other.model);
   FillIfEmpty(best.driver, other.driver);
+  FillIfEmpty(best.awake, other.awake);
   FillIfEmpty(best.energy, other.energy);
+  FillIfEmpty(best.fans_rpm, other.fans_rpm);
+  FillIfEmpty(best.throttled, other.throttled);
+  if (!best.power_limit_watts) best.power_limit_watts = other.power_limit_watts;
+  if (!best.power_critical_watts) best.power_critical_watts = other.power_critical_watts;
   FillIfEmpty(best.clocks, other.clocks);
   FillIfEmpty(best.temperatures_celsius, other.temperatures_celsius);
   best.idle_without_clients = best.idle_without_clients || other.idle_without_clients;
@@ -59,14 +64,16 @@ Device Describe(const DeviceReading& reading) {
                 .model = CleanText(reading.model),
                 .driver = CleanText(reading.driver),
                 .bus_id = CleanText(reading.bus_id),
-                .clients_incomplete = reading.clients_incomplete};
+                .clients_incomplete = reading.clients_incomplete,
+                .power_limit_watts = reading.power_limit_watts,
+                .power_critical_watts = reading.power_critical_watts,
+                .temperatures_celsius = CleanKeys(reading.temperatures_celsius),
+                .fans_rpm = CleanKeys(reading.fans_rpm),
+                .throttled = CleanKeys(reading.throttled)};
   std::set<std::string> clock_names;
   for (Clock clock : reading.clocks) {
     clock.name = CleanText(clock.name);
     if (clock_names.insert(clock.name).second) device.clocks.push_back(std::move(clock));
-  }
-  for (const auto& [sensor, celsius] : reading.temperatures_celsius) {
-    device.temperatures_celsius[CleanText(sensor)] = celsius;
   }
   return device;
 }
@@ -163,6 +170,20 @@ void DeviceLedger::AddEngines(const DeviceReading& reading,
   }
 }
 
+void DeviceLedger::AddAwakeAndEnergy(const DeviceReading& reading, const Timing& timing,
+                                     State& state, Device& device) {
+  for (const auto& [part, count] : CleanKeys(reading.awake)) {
+    CounterSum& awake = state.awake[part];
+    awake.Advance({count}, timing);
+    device.awake.push_back({part, awake.total(), count.asleep ? 0.0 : AtMostOne(awake.rate())});
+  }
+  if (reading.energy.empty()) return;
+  state.energy.Advance(reading.energy, timing);
+  device.energy_joules = state.energy.total();
+  // A card that sleeps still draws power, but how much cannot be read.
+  if (!reading.energy.front().asleep) device.power_watts = state.energy.rate();
+}
+
 void DeviceLedger::AddMemory(const DeviceReading& reading,
                              const std::vector<const ClientWork*>& clients, State& state,
                              Device& device) {
@@ -204,11 +225,7 @@ std::vector<Device> DeviceLedger::Update(const std::vector<const DeviceReading*>
     device.name = state.name;
     AddEngines(reading, clients_by_device[bus_id], timing, state, device);
     AddMemory(reading, clients_by_device[bus_id], state, device);
-    if (!reading.energy.empty()) {
-      state.energy.Advance(reading.energy, timing);
-      device.energy_joules = state.energy.total();
-      device.power_watts = state.energy.rate();
-    }
+    AddAwakeAndEnergy(reading, timing, state, device);
     devices.push_back(std::move(device));
   }
   std::stable_sort(devices.begin(), devices.end(),

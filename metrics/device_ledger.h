@@ -33,6 +33,7 @@ class DeviceLedger {
     std::string hardware_id;
     std::vector<EngineState> engines;
     std::set<Location> client_locations;
+    std::map<std::string, CounterSum> awake;
     CounterSum energy;
   };
 
@@ -40,6 +41,8 @@ class DeviceLedger {
   static void AddEngines(const DeviceReading& reading,
                          const std::vector<const ClientWork*>& clients, const Timing& timing,
                          State& state, Device& device);
+  static void AddAwakeAndEnergy(const DeviceReading& reading, const Timing& timing, State& state,
+                                Device& device);
   static void AddMemory(const DeviceReading& reading, const std::vector<const ClientWork*>& clients,
                         State& state, Device& device);
 

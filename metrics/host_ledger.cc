@@ -5,12 +5,6 @@
 namespace accelstat {
 namespace {
 
-Gauges CleanNames(const Gauges& gauges) {
-  Gauges clean;
-  for (const auto& [name, value] : gauges) clean[CleanText(name)] = value;
-  return clean;
-}
-
 std::optional<Tally> Advance(CounterSum& sum, const std::vector<Count>& counts,
                              const Timing& timing) {
   if (counts.empty()) return std::nullopt;
@@ -35,8 +29,8 @@ Host HostLedger::Update(const HostReading& reading, const Timing& timing) {
   host.hostname = CleanText(host.hostname);
   host.os = CleanText(host.os);
   host.model = CleanText(host.model);
-  host.cpu_frequency_hertz = CleanNames(host.cpu_frequency_hertz);
-  host.temperatures_celsius = CleanNames(host.temperatures_celsius);
+  host.cpu_frequency_hertz = CleanKeys(host.cpu_frequency_hertz);
+  host.temperatures_celsius = CleanKeys(host.temperatures_celsius);
 
   double busy = 0;
   double all = 0;
@@ -53,6 +47,11 @@ Host HostLedger::Update(const HostReading& reading, const Timing& timing) {
 
   for (const auto& [resource, counts] : reading.pressure) {
     host.pressure_seconds[resource] = pressure_[resource].Advance(counts, timing);
+  }
+  for (const auto& [direction, counts] : reading.dram_traffic) {
+    if (const std::optional<Tally> tally = Advance(dram_traffic_[direction], counts, timing)) {
+      host.dram_transferred_bytes[direction] = *tally;
+    }
   }
   host.cpu_energy_joules = Advance(cpu_energy_, reading.cpu_energy, timing);
   host.dram_energy_joules = Advance(dram_energy_, reading.dram_energy, timing);

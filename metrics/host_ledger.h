@@ -27,6 +27,7 @@ class HostLedger {
 
   std::map<std::string, SinceBoot> cpu_time_;
   std::map<std::string, SinceBoot> pressure_;
+  std::map<std::string, CounterSum> dram_traffic_;
   CounterSum cpu_energy_;
   CounterSum dram_energy_;
   CounterSum package_energy_;

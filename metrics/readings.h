@@ -33,10 +33,15 @@ struct DeviceReading {
   // Some of its clients could not be read.
   bool clients_incomplete = false;
   std::vector<EngineReading> engines;
+  std::map<std::string, Count> awake;  // By part.
   std::vector<Memory> memory;
   std::vector<Count> energy;
+  std::optional<double> power_limit_watts;
+  std::optional<double> power_critical_watts;
   std::vector<Clock> clocks;
   Gauges temperatures_celsius;
+  Gauges fans_rpm;
+  std::map<std::string, bool> throttled;
 };
 
 struct ClientEngineReading {
@@ -75,8 +80,9 @@ struct OwnerReading {
 struct HostReading {
   // Names and gauges, which reach the snapshot as they are. Its counters are ignored.
   Host gauges;
-  std::map<std::string, std::vector<Count>> cpu_time;  // By mode, a count per CPU.
-  std::map<std::string, std::vector<Count>> pressure;  // By resource.
+  std::map<std::string, std::vector<Count>> cpu_time;      // By mode, a count per CPU.
+  std::map<std::string, std::vector<Count>> pressure;      // By resource.
+  std::map<std::string, std::vector<Count>> dram_traffic;  // By direction.
   std::vector<Count> cpu_energy;
   std::vector<Count> dram_energy;
   std::vector<Count> package_energy;

@@ -79,6 +79,9 @@ void AddDevice(const Device& device, Families& out) {
     out.Add("accel_engine_info", 1, {name, engine.id.name, core, Name(engine.basis)});
     out.Add("accel_engine_busy_seconds_total", engine.busy_seconds, {name, engine.id.name, core});
   }
+  for (const Awake& awake : device.awake) {
+    out.Add("accel_awake_seconds_total", awake.seconds, {name, awake.part});
+  }
   for (const Memory& memory : device.memory) {
     const std::string_view location = Name(memory.location);
     if (memory.used_bytes) out.Add("accel_memory_info", 1, {name, location, Name(memory.basis)});
@@ -87,13 +90,20 @@ void AddDevice(const Device& device, Families& out) {
   }
   out.Add("accel_energy_joules_total", device.energy_joules, {name});
   out.Add("accel_power_watts", device.power_watts, {name});
+  out.Add("accel_power_limit_watts", device.power_limit_watts, {name});
+  out.Add("accel_power_critical_watts", device.power_critical_watts, {name});
   for (const Clock& clock : device.clocks) {
     out.Add("accel_frequency_hertz", clock.hertz, {name, clock.name});
     out.Add("accel_frequency_max_hertz", clock.max_hertz, {name, clock.name});
     out.Add("accel_frequency_limit_hertz", clock.limit_hertz, {name, clock.name});
+    out.Add("accel_frequency_requested_hertz", clock.requested_hertz, {name, clock.name});
   }
   for (const auto& [sensor, celsius] : device.temperatures_celsius) {
     out.Add("accel_temperature_celsius", celsius, {name, sensor});
+  }
+  for (const auto& [sensor, rpm] : device.fans_rpm) out.Add("accel_fan_rpm", rpm, {name, sensor});
+  for (const auto& [reason, throttled] : device.throttled) {
+    out.Add("accel_throttled", throttled ? 1 : 0, {name, reason});
   }
 }
 
@@ -133,6 +143,9 @@ void AddHost(const Host& host, Families& out) {
   }
   for (const auto& [sensor, celsius] : host.temperatures_celsius) {
     out.Add("accel_host_temperature_celsius", celsius, {sensor});
+  }
+  for (const auto& [direction, bytes] : host.dram_transferred_bytes) {
+    out.Add("accel_host_dram_transferred_bytes_total", bytes.total, {direction});
   }
   out.Add("accel_host_cpu_energy_joules_total", Total(host.cpu_energy_joules));
   out.Add("accel_host_dram_energy_joules_total", Total(host.dram_energy_joules));

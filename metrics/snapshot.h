@@ -68,6 +68,14 @@ struct Clock {
   std::optional<double> hertz;
   std::optional<double> max_hertz;
   std::optional<double> limit_hertz;
+  std::optional<double> requested_hertz;
+};
+
+// Time powered on, which is an upper bound on busy time.
+struct Awake {
+  std::string part;  // Empty unless parts of the device sleep separately.
+  double seconds = 0;
+  std::optional<double> ratio;  // 0 to 1.
 };
 
 // Values by the name of their sensor, cluster or the like.
@@ -86,11 +94,16 @@ struct Device {
   // Some processes cannot be read, so figures with the basis `clients` may be too low.
   bool clients_incomplete = false;
   std::vector<Engine> engines;
+  std::vector<Awake> awake;
   std::vector<Memory> memory;
   std::optional<double> energy_joules;
   std::optional<double> power_watts;
-  std::vector<Clock> clocks;  // The main clock first.
+  std::optional<double> power_limit_watts;     // What it may draw for long.
+  std::optional<double> power_critical_watts;  // What it may not exceed even for an instant.
+  std::vector<Clock> clocks;                   // The main clock first.
   Gauges temperatures_celsius;
+  Gauges fans_rpm;
+  std::map<std::string, bool> throttled;  // By reason.
 };
 
 // The labels by which processes are grouped.
@@ -164,7 +177,8 @@ struct Host {
   bool memory_available_estimated = false;
   std::optional<uint64_t> swap_total_bytes;
   std::optional<uint64_t> swap_used_bytes;
-  std::map<std::string, double> pressure_seconds;  // By resource, since boot.
+  std::map<std::string, double> pressure_seconds;       // By resource, since boot.
+  std::map<std::string, Tally> dram_transferred_bytes;  // By direction.
   std::optional<Tally> cpu_energy_joules;
   std::optional<Tally> dram_energy_joules;
   std::optional<Tally> package_energy_joules;

@@ -35,6 +35,13 @@ static void WriteFields(JsonWriter& out, const Clock& clock) {
   out.Field("hertz", clock.hertz);
   out.Field("max_hertz", clock.max_hertz);
   out.Field("limit_hertz", clock.limit_hertz);
+  out.Field("requested_hertz", clock.requested_hertz);
+}
+
+static void WriteFields(JsonWriter& out, const Awake& awake) {
+  out.Field("part", awake.part);
+  out.Field("seconds", awake.seconds);
+  out.Field("ratio", awake.ratio);
 }
 
 static void WriteFields(JsonWriter& out, const Device& device) {
@@ -48,11 +55,16 @@ static void WriteFields(JsonWriter& out, const Device& device) {
   if (device.utilization_ratio) out.Field("utilization_basis", Name(device.utilization_basis));
   out.Field("clients_incomplete", device.clients_incomplete);
   out.Field("engines", device.engines);
+  out.Field("awake", device.awake);
   out.Field("memory", device.memory);
   out.Field("energy_joules", device.energy_joules);
   out.Field("power_watts", device.power_watts);
+  out.Field("power_limit_watts", device.power_limit_watts);
+  out.Field("power_critical_watts", device.power_critical_watts);
   out.Field("clocks", device.clocks);
   out.Field("temperatures_celsius", device.temperatures_celsius);
+  out.Field("fans_rpm", device.fans_rpm);
+  out.Field("throttled", device.throttled);
 }
 
 static void WriteFields(JsonWriter& out, const Who& who) {
@@ -120,6 +132,7 @@ static void WriteFields(JsonWriter& out, const Host& host) {
   out.Field("swap_total_bytes", host.swap_total_bytes);
   out.Field("swap_used_bytes", host.swap_used_bytes);
   out.Field("pressure_seconds", host.pressure_seconds);
+  out.Field("dram_transferred_bytes", host.dram_transferred_bytes);
   out.Field("cpu_energy_joules", host.cpu_energy_joules);
   out.Field("dram_energy_joules", host.dram_energy_joules);
   out.Field("package_energy_joules", host.package_energy_joules);

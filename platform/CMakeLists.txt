@@ -11,15 +11,30 @@ add_library(accelstat_platform STATIC
   drm/sleep_guard.cc
   host/cpu_clocks.cc
   host/cpu_sensors.cc
+  host/dram_traffic.cc
   host/linux_host_probe.cc
   host/proc_files.cc
   host/rapl.cc
+  intel/engine_counters.cc
+  intel/gpu.cc
+  intel/gt.cc
+  intel/hwmon.cc
+  intel/intel_probe.cc
+  intel/npu.cc
+  intel/pmt.cc
+  intel/readiness.cc
+  intel/vram.cc
   os/files.cc
+  os/linux_handles.cc
   os/linux_os.cc
+  os/posix.cc
+  perf/pmu.cc
   probe.cc
   probe_runner.cc
   probes.cc
+  process/cgroup.cc
   process/command_line.cc
+  process/container_names.cc
   process/descriptors.cc
   process/pid_finder.cc
   process/process_stat.cc
@@ -30,4 +45,4 @@ add_library(accelstat_platform STATIC
   sample_loop.cc
   sampler.cc)
 target_link_libraries(accelstat_platform PUBLIC
-  accelstat_metrics absl::status absl::statusor Threads::Threads)
+  accelstat_metrics absl::status absl::statusor simdjson Threads::Threads)

@@ -48,6 +48,12 @@ CountRule KernelTimeRule(double unit_seconds, double max_per_second) {
           .max_dip = kDaySeconds};
 }
 
+CountRule DeviceTimeRule(double unit_seconds, double max_per_second) {
+  CountRule rule = KernelTimeRule(unit_seconds, max_per_second);
+  rule.restarts = true;
+  return rule;
+}
+
 CountRule EnergyRule(double unit_joules, uint64_t modulus) {
   return {.unit = unit_joules, .modulus = modulus, .max_per_second = 2000, .max_lump = 2000};
 }

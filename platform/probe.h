@@ -4,8 +4,9 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "metrics/readings.h"
 
@@ -37,11 +38,22 @@ struct Advice {
 Source Diagnose(std::string name, const absl::Status& status, const Advice& advice,
                 std::string bus_id = "");
 
+// Stores a result, and returns its status.
+template <typename T, typename Place>
+absl::Status Store(absl::StatusOr<T> result, Place& place) {
+  if (!result.ok()) return result.status();
+  place = *std::move(result);
+  return absl::OkStatus();
+}
+
 // Keeps in `worst` the status that says most: a failure over a refusal over an absence.
 void KeepWorst(absl::Status& worst, const absl::Status& status);
 
 // The rule for a count of time that the kernel keeps, and may report late or a little too high.
 CountRule KernelTimeRule(double unit_seconds, double max_per_second = 1);
+
+// The same for a device's own count, which starts again when its driver is bound anew.
+CountRule DeviceTimeRule(double unit_seconds, double max_per_second = 1);
 
 // The rule for a chip's count of energy.
 CountRule EnergyRule(double unit_joules, uint64_t modulus = 0);

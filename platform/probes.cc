@@ -1,5 +1,7 @@
 #include "platform/probes.h"
 
+#include <algorithm>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -8,6 +10,7 @@
 #include "platform/drm/drm_probe.h"
 #include "platform/drm/sleep_guard.h"
 #include "platform/host/host_probe.h"
+#include "platform/intel/intel_probe.h"
 #include "platform/process/process_walk.h"
 #include "platform/process/watch_probe.h"
 
@@ -29,10 +32,30 @@ struct Entry {
 
 constexpr Entry kProbes[] = {
     {"host", [](const Context& c) { return MakeHostProbe(c.os); }},
+    {"intel",
+     [](const Context& c) {
+       return MakeIntelProbe(c.os, c.guard, c.options.intrusive.contains("xe_pmu"));
+     }},
     {"drm", [](const Context& c) { return MakeDrmProbe(c.os, c.walk, c.guard); }},
 };
 
+constexpr std::string_view kIntrusiveSources[] = {"xe_pmu"};
+
 }  // namespace
+
+absl::StatusOr<std::set<std::string>> ParseIntrusiveList(std::string_view list) {
+  std::set<std::string> names;
+  for (const std::string_view item : absl::StrSplit(list, ',', absl::SkipWhitespace())) {
+    const std::string_view name = absl::StripAsciiWhitespace(item);
+    if (std::count(std::begin(kIntrusiveSources), std::end(kIntrusiveSources), name) == 0) {
+      return absl::InvalidArgumentError(absl::StrCat("there is no such source as '", name,
+                                                     "', only ",
+                                                     absl::StrJoin(kIntrusiveSources, ", ")));
+    }
+    names.emplace(name);
+  }
+  return names;
+}
 
 absl::StatusOr<std::set<std::string>> ParseProbeList(std::string_view list) {
   std::set<std::string> all;

@@ -16,12 +16,16 @@ namespace accelstat {
 
 struct ProbeOptions {
   std::set<std::string> left_out;
+  std::set<std::string> intrusive;
   absl::Duration interval = absl::Seconds(1);
   WatchList watch;
 };
 
 // The probes that a list such as `host,drm` or `-drm` leaves out. An empty one leaves out none.
 absl::StatusOr<std::set<std::string>> ParseProbeList(std::string_view list);
+
+// The sources that a list names among those that cost power or need a write.
+absl::StatusOr<std::set<std::string>> ParseIntrusiveList(std::string_view list);
 
 // Best source first.
 std::vector<NamedProbe> MakeProbes(const std::shared_ptr<Os>& os, const ProbeOptions& options);

@@ -16,6 +16,7 @@ DEFINE_bool(pid_label, false, "Add a pid label to the metrics of processes.");
 DEFINE_uint32(max_process_groups, 100,
               "In metrics, sum further processes as (other). 0 leaves out processes everywhere.");
 DEFINE_string(probes, "all", "The probes to use, or with a minus those to leave out: -drm.");
+DEFINE_string(intrusive, "", "Sources to use although they cost power: xe_pmu.");
 DEFINE_string(rootfs, "/", "Where /proc, /sys, /dev and /var are found.");
 
 namespace accelstat {
@@ -27,19 +28,19 @@ absl::StatusOr<ProbeOptions> ProbeOptionsFromFlags() {
       options.interval < absl::Milliseconds(100) || options.interval > absl::Hours(24)) {
     return BadFlag("interval", "it must be a duration from 100ms to 24h, such as 500ms or 2s");
   }
-  absl::StatusOr<std::set<std::string>> left_out = ParseProbeList(FLAGS_probes);
-  if (!left_out.ok()) return BadFlag("probes", left_out.status().message());
-  options.left_out = *std::move(left_out);
-  absl::StatusOr<WatchList> watch = WatchList::Parse(FLAGS_watch);
-  if (!watch.ok()) return BadFlag("watch", watch.status().message());
-  options.watch = *std::move(watch);
+  absl::Status status = Store(ParseProbeList(FLAGS_probes), options.left_out);
+  if (!status.ok()) return BadFlag("probes", status.message());
+  status = Store(ParseIntrusiveList(FLAGS_intrusive), options.intrusive);
+  if (!status.ok()) return BadFlag("intrusive", status.message());
+  status = Store(WatchList::Parse(FLAGS_watch), options.watch);
+  if (!status.ok()) return BadFlag("watch", status.message());
   return options;
 }
 
 }  // namespace
 
 std::vector<FlagUse> WithSourceFlags(std::vector<FlagUse> own) {
-  own.insert(own.end(), {{"probes", "LIST"}, {"rootfs", "DIR"}});
+  own.insert(own.end(), {{"probes", "LIST"}, {"intrusive", "LIST"}, {"rootfs", "DIR"}});
   return own;
 }
 

@@ -18,7 +18,7 @@ namespace accelstat {
 namespace {
 
 // Whatever a row is not about is null.
-struct Row {
+struct CsvRow {
   const Snapshot* snapshot = nullptr;
   const Host* host = nullptr;
   const Device* device = nullptr;
@@ -29,7 +29,7 @@ struct Row {
 
 enum class Subject { kSample, kDevice, kEngine, kProcess, kUse, kHost };
 
-bool IsAbout(const Row& row, Subject subject) {
+bool IsAbout(const CsvRow& row, Subject subject) {
   const void* const subjects[] = {row.snapshot, row.device, row.engine,
                                   row.process,  row.use,    row.host};
   return subjects[static_cast<size_t>(subject)] != nullptr;
@@ -61,7 +61,7 @@ std::string BasisCell(bool known, Basis basis, const Device& device) {
   return absl::StrCat(Name(basis), too_low ? "_at_least" : "");
 }
 
-std::string ProcessLoad(const Row& row) {
+std::string ProcessLoad(const CsvRow& row) {
   std::vector<ClassLoad> loads = LoadByClass(row.use->engines);
   if (row.engine != nullptr) {
     std::erase_if(loads, [&](const ClassLoad& load) { return load.name != row.engine->name; });
@@ -78,11 +78,11 @@ struct Column {
   std::string_view name;
   Subject subject;
   bool by_default;
-  std::string (*cell)(const Row&);
+  std::string (*cell)(const CsvRow&);
 };
 
 using enum Subject;
-using R = const Row&;
+using R = const CsvRow&;
 constexpr Column kColumns[] = {
     {"time", kSample, true, [](R r) { return FormatTimestamp(r.snapshot->time); }},
     {"device", kDevice, true, [](R r) { return Cell(r.device->name); }},
@@ -97,6 +97,7 @@ constexpr Column kColumns[] = {
        return BasisCell(r.device->utilization_ratio.has_value(), r.device->utilization_basis,
                         *r.device);
      }},
+    {"awake_ratio", kDevice, true, [](R r) { return Cell(AwakeRatio(*r.device)); }},
     {"memory_used_bytes", kDevice, true,
      [](R r) { return Cell(MainMemory(*r.device).used_bytes); }},
     {"memory_basis", kDevice, true,
@@ -131,12 +132,14 @@ constexpr Column kColumns[] = {
     {"host_cpu_busy_ratio", kHost, true, [](R r) { return Cell(r.host->cpu_busy_ratio); }},
     {"host_memory_used_bytes", kHost, true, [](R r) { return Cell(UsedBytes(*r.host)); }},
     {"host_memory_total_bytes", kHost, true, [](R r) { return Cell(r.host->memory_total_bytes); }},
+    {"host_dram_bytes_per_second", kHost, false,
+     [](R r) { return Cell(DramBytesPerSecond(*r.host)); }},
     {"host_package_watts", kHost, false,
      [](R r) { return Cell(Rate(r.host->package_energy_joules)); }},
 };
 
 // `row` once for each process on its device, or as it is if there is none.
-void SplitByProcess(Row row, std::vector<Row>& rows) {
+void SplitByProcess(CsvRow row, std::vector<CsvRow>& rows) {
   for (const Process& process : row.snapshot->processes) {
     for (const DeviceUse& use : process.devices) {
       if (use.device != row.device->name) continue;
@@ -190,15 +193,15 @@ std::string CsvLayout::Rows(const Snapshot& snapshot) const {
   const bool by_engine = subjects.contains(kEngine);
   const bool by_device = by_engine || subjects.contains(kDevice) || subjects.contains(kUse);
 
-  const Row sample{.snapshot = &snapshot, .host = snapshot.host ? &*snapshot.host : nullptr};
-  std::vector<Row> rows;
+  const CsvRow sample{.snapshot = &snapshot, .host = snapshot.host ? &*snapshot.host : nullptr};
+  std::vector<CsvRow> rows;
   std::map<std::string, std::vector<ClassLoad>> loads;  // Rows point into these.
   for (const Device& device : snapshot.devices) {
     if (!by_device) break;
     if (by_engine) loads[device.name] = LoadByClass(device.engines);
     const std::vector<ClassLoad>& engines = loads[device.name];
     for (size_t i = 0; i < std::max<size_t>(engines.size(), 1); ++i) {
-      const Row row{&snapshot, sample.host, &device, engines.empty() ? nullptr : &engines[i]};
+      const CsvRow row{&snapshot, sample.host, &device, engines.empty() ? nullptr : &engines[i]};
       by_process ? SplitByProcess(row, rows) : rows.push_back(row);
     }
   }
@@ -211,7 +214,7 @@ std::string CsvLayout::Rows(const Snapshot& snapshot) const {
   if (rows.empty()) rows.push_back(sample);
 
   std::string text;
-  for (const Row& row : rows) {
+  for (const CsvRow& row : rows) {
     const std::string line = absl::StrJoin(columns_, ",", [&](std::string* out, size_t column) {
       if (IsAbout(row, kColumns[column].subject)) *out += kColumns[column].cell(row);
     });

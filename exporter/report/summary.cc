@@ -19,6 +19,12 @@ std::optional<uint64_t> MainBytes(const DeviceUse& use, const Device& device) {
   return main->second;
 }
 
+std::optional<double> AwakeRatio(const Device& device) {
+  std::optional<double> highest;
+  for (const Awake& awake : device.awake) highest = std::max(highest, awake.ratio);
+  return highest;
+}
+
 std::optional<double> MainHertz(const Device& device) {
   return device.clocks.empty() ? std::nullopt : device.clocks.front().hertz;
 }
@@ -32,6 +38,15 @@ std::optional<double> Highest(const Gauges& gauges) {
 std::optional<uint64_t> UsedBytes(const Host& host) {
   if (!host.memory_total_bytes || !host.memory_available_bytes) return std::nullopt;
   return *host.memory_total_bytes - *host.memory_available_bytes;
+}
+
+std::optional<double> DramBytesPerSecond(const Host& host) {
+  std::optional<double> sum;
+  for (const auto& [direction, bytes] : host.dram_transferred_bytes) {
+    if (!bytes.rate) return std::nullopt;
+    sum = sum.value_or(0) + *bytes.rate;
+  }
+  return sum;
 }
 
 const Device* FindDevice(const Snapshot& snapshot, const std::string& name) {

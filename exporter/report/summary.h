@@ -14,9 +14,13 @@ Memory MainMemory(const Device& device);
 // What a process holds in the location of the device's main memory.
 std::optional<uint64_t> MainBytes(const DeviceUse& use, const Device& device);
 
+// The share of the part that is awake most.
+std::optional<double> AwakeRatio(const Device& device);
+
 std::optional<double> MainHertz(const Device& device);
 std::optional<double> Highest(const Gauges& gauges);
 std::optional<uint64_t> UsedBytes(const Host& host);
+std::optional<double> DramBytesPerSecond(const Host& host);
 
 // Null if there is none.
 const Device* FindDevice(const Snapshot& snapshot, const std::string& name);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,6 +24,12 @@ std::string Shorten(std::string_view text, size_t columns);
 // Exactly `columns` wide.
 std::string AlignLeft(std::string_view text, size_t columns);
 std::string AlignRight(std::string_view text, size_t columns);
+
+// One line of cells with a space between each two. A negative width aligns left.
+std::string Row(std::span<const int> widths, std::span<const std::string> cells);
+
+// Lines that say more about the row above them. Empty if there are no details.
+std::string Details(std::vector<std::string> details);
 
 // `lead`, then `items` with `separator` between them, on as many lines as the screen needs. Further
 // lines are indented as far as `lead` is wide. An item is never split.

@@ -45,6 +45,10 @@ std::string BytesOf(std::optional<uint64_t> used, std::optional<uint64_t> total)
   return absl::StrCat(used ? InUnit(*used, UnitFor(*total)) : "-", "/", Bytes(total));
 }
 
+std::string_view LocationWord(Location location) {
+  return location == Location::kUnknown ? "other" : Name(location);
+}
+
 std::string Watts(std::optional<double> watts) {
   return watts ? absl::StrFormat("%.*f W", *watts < 99.95 ? 1 : 0, *watts) : "-";
 }

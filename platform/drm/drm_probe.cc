@@ -37,6 +37,7 @@ class DrmProbe final : public Probe {
                              {absl::StrCat(accounts_.size(), " found"),
                               "If there is one, see whether it has a driver: lspci -k"}),
                     DiagnoseWalk(*walk)}};
+    if (walk->container_names) readings.sources.push_back(*walk->container_names);
     if (walk->status.ok()) readings.processes_unreadable = walk->unreadable;
 
     std::map<std::string_view, std::vector<const Handle*>> by_device;

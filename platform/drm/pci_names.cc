@@ -20,10 +20,10 @@ struct Model {
 
 // For containers, which have no pci.ids, and for distributions whose copy is older than the chip.
 constexpr Model kIntelGpus[] = {
-    {"7d55", "Meteor Lake Arc Graphics"},
+    {"7d55", "Meteor Lake Arc"},
     {"7d40 7d45 7d60 7dd5", "Meteor Lake Graphics"},
     {"7d41 7d51 7d67 7dd1", "Arrow Lake Graphics"},
-    {"64a0", "Lunar Lake Arc 130V/140V"},
+    {"64a0", "Arc 130V/140V"},
     {"b080 b081 b082 b083 b084 b085 b086 b087 b08f b090 b0a0 b0b0", "Panther Lake Graphics"},
     {"56a0", "Arc A770"},
     {"56a1", "Arc A750"},

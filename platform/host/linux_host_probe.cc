@@ -4,6 +4,7 @@
 #include "absl/strings/strip.h"
 #include "platform/host/cpu_clocks.h"
 #include "platform/host/cpu_sensors.h"
+#include "platform/host/dram_traffic.h"
 #include "platform/host/host_probe.h"
 #include "platform/host/proc_files.h"
 #include "platform/host/rapl.h"
@@ -13,14 +14,6 @@ namespace accelstat {
 namespace {
 
 constexpr std::string_view kMountProc = "Mount /proc, or point --rootfs at a root that has it.";
-
-// Stores a result, and returns its status.
-template <typename T>
-absl::Status Store(absl::StatusOr<T> result, T& place) {
-  if (!result.ok()) return result.status();
-  place = *std::move(result);
-  return absl::OkStatus();
-}
 
 std::string ReadOsName(Os& os) {
   const std::string release = ReadFile(os, "/etc/os-release").value_or("");
@@ -51,6 +44,7 @@ class LinuxHostProbe final : public Probe {
                  {"hwmon or thermal zones",
                   "A virtual machine has none. Else try: sudo modprobe coretemp (AMD: k10temp)"})};
     ReadEnergy(host, sources);
+    sources.push_back(dram_traffic_.Read(*os_, host));
     return {.present = true,
             .failed = !cpu_time.ok() && !memory.ok(),
             .host = std::move(host),
@@ -129,6 +123,7 @@ class LinuxHostProbe final : public Probe {
   CpuClocks clocks_;
   CpuSensors sensors_;
   Rapl rapl_;
+  DramTraffic dram_traffic_;
 };
 
 }  // namespace

@@ -33,12 +33,19 @@ absl::StatusOr<std::string> ReadWord(Os& os, const std::string& path) {
   return text;
 }
 
-absl::StatusOr<uint64_t> ReadNumber(Os& os, const std::string& path) {
+absl::StatusOr<uint64_t> ReadNumber(Os& os, const std::string& path, uint64_t most) {
   const absl::StatusOr<std::string> word = ReadWord(os, path);
   if (!word.ok()) return word.status();
   const std::optional<uint64_t> number = ParseInteger(*word);
   if (!number) return Garbled(path, "it holds no number");
+  if (*number > most) return Garbled(path, "its number is too large to be true");
   return *number;
+}
+
+absl::StatusOr<double> ReadMegahertz(Os& os, const std::string& path) {
+  const absl::StatusOr<uint64_t> megahertz = ReadNumber(os, path, 20'000);
+  if (!megahertz.ok()) return megahertz.status();
+  return static_cast<double>(*megahertz) * 1e6;
 }
 
 absl::StatusOr<double> ReadCelsius(Os& os, const std::string& path) {

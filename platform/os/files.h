@@ -24,7 +24,10 @@ absl::StatusOr<std::string> ReadFile(Os& os, const std::string& path,
 
 // A file of one value, without the space around it. Fails on an empty one.
 absl::StatusOr<std::string> ReadWord(Os& os, const std::string& path);
-absl::StatusOr<uint64_t> ReadNumber(Os& os, const std::string& path);
+absl::StatusOr<uint64_t> ReadNumber(Os& os, const std::string& path, uint64_t most = UINT64_MAX);
+
+// A file of megahertz, in hertz.
+absl::StatusOr<double> ReadMegahertz(Os& os, const std::string& path);
 
 // A sensor's file in thousandths of a degree. Fails on a value that no working chip has, since a
 // block that is powered down may give one.

@@ -10,49 +10,15 @@
 #include <climits>
 #include <ctime>
 #include <string_view>
-#include <system_error>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "platform/os/linux_handles.h"
 #include "platform/os/os.h"
+#include "platform/os/posix.h"
 
 namespace accelstat {
 namespace {
-
-absl::Status Failure(int error, std::string_view action, std::string_view subject) {
-  std::string cause = std::generic_category().message(error);
-  cause[0] = absl::ascii_tolower(cause[0]);
-  const std::string message = absl::StrCat("cannot ", action, " ", subject, ": ", cause);
-  switch (error) {
-    case ENOENT:
-    case ENOTDIR:
-    case ESRCH:  // A file in /proc whose process has exited.
-      return absl::NotFoundError(message);
-    case EACCES:
-    case EPERM:
-      return absl::PermissionDeniedError(message);
-    case EOPNOTSUPP:
-      return absl::UnimplementedError(message);
-    default:
-      return absl::UnavailableError(message);
-  }
-}
-
-class FileDescriptor {
- public:
-  explicit FileDescriptor(int fd) : fd_(fd) {}
-  FileDescriptor(const FileDescriptor&) = delete;
-  FileDescriptor& operator=(const FileDescriptor&) = delete;
-  ~FileDescriptor() {
-    if (fd_ >= 0) close(fd_);
-  }
-
-  int get() const { return fd_; }
-
- private:
-  int fd_;
-};
 
 struct FolderCloser {
   void operator()(DIR* folder) const { closedir(folder); }
@@ -118,6 +84,22 @@ class LinuxOs final : public Os {
 
   absl::StatusOr<std::string> ReadLink(const std::string& path) override {
     return ReadLinkAt(root_, path);
+  }
+
+  absl::Status CheckAccess(const std::string& path) override {
+    if (faccessat(AT_FDCWD, (root_ + path).c_str(), R_OK | W_OK, AT_EACCESS) == 0) {
+      return absl::OkStatus();
+    }
+    return Failure(errno, "open", path);
+  }
+
+  absl::StatusOr<std::unique_ptr<DeviceNode>> OpenNode(const std::string& path) override {
+    return OpenLinuxNode(root_, path);
+  }
+
+  absl::StatusOr<std::unique_ptr<PerfGroup>> OpenPerf(
+      uint32_t type, int cpu, const std::vector<uint64_t>& configs) override {
+    return OpenLinuxPerf(type, cpu, configs);
   }
 
   Instant Now() override { return absl::DurationFromTimespec(Time(CLOCK_MONOTONIC)); }

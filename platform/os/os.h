@@ -15,6 +15,25 @@
 
 namespace accelstat {
 
+// Counters of the whole machine, which run from when they are opened.
+class PerfGroup {
+ public:
+  virtual ~PerfGroup() = default;
+
+  // All at one instant, in the order in which they were opened.
+  virtual absl::StatusOr<std::vector<uint64_t>> Read() = 0;
+};
+
+class DeviceNode {
+ public:
+  virtual ~DeviceNode() = default;
+
+  // `major:minor`, as sysfs writes it. Empty for a plain file.
+  virtual std::string Number() = 0;
+  // Unimplemented if the driver does not know the request.
+  virtual absl::Status Ioctl(uint32_t request, void* argument) = 0;
+};
+
 // Paths are absolute, as seen from the root that the door was opened on. A failure's message names
 // the path and the cause. Its code is NotFound for what does not exist (any more), and
 // PermissionDenied for what may not be read. Thread-safe. Any call may block for good.
@@ -28,6 +47,13 @@ class Os {
   // The names in a folder, in no order.
   virtual absl::StatusOr<std::vector<std::string>> List(const std::string& path) = 0;
   virtual absl::StatusOr<std::string> ReadLink(const std::string& path) = 0;
+  // Whether we may open a file for reading and writing. Does not open it.
+  virtual absl::Status CheckAccess(const std::string& path) = 0;
+
+  virtual absl::StatusOr<std::unique_ptr<DeviceNode>> OpenNode(const std::string& path) = 0;
+  // The arguments are those of perf_event_open(2). NotFound if there is no such event.
+  virtual absl::StatusOr<std::unique_ptr<PerfGroup>> OpenPerf(
+      uint32_t type, int cpu, const std::vector<uint64_t>& configs) = 0;
 
   virtual Instant Now() = 0;
   virtual absl::Time WallTime() = 0;

@@ -71,6 +71,7 @@ std::shared_ptr<const WalkResult> ProcessWalk::Walk() {
     why_hidden_ = CheckForHidden();
   }
   result->why_hidden = why_hidden_;
+  result->container_names = containers_.Diagnosis();
   result_ = std::move(result);
   result_time_ = os_->Now();
   return result_;
@@ -136,7 +137,10 @@ bool ProcessWalk::Visit(int pid, Entry& entry, bool sweep, Instant now) {
                [&](const Descriptor& known) { return IsStillOpen(*os_, process.folder, known); });
   }
   if (look) Examine(pid, stat, entry, now);
-  if (entry.followed) Measure(stat, entry.followed->owner);
+  if (entry.followed) {
+    Measure(stat, entry.followed->owner);
+    containers_.Label(*os_, entry.followed->container, entry.followed->owner.who);
+  }
   return true;
 }
 
@@ -179,6 +183,12 @@ void ProcessWalk::Describe(int pid, const std::optional<ProcessStat>& stat, Entr
   const Command command = ParseCommandLine(os_->Read(folder + "/cmdline", 0, 4096).value_or(""));
   Who who = entry.followed ? entry.followed->owner.who : Who();
   who.process = stat ? stat->name : ReadWord(*os_, folder + "/comm").value_or(who.process);
+  if (!of_interest && !watch_.NeedsContainers() && !watch_.Matches(who, command)) return;
+  const absl::StatusOr<std::string> cgroup = ReadFile(*os_, folder + "/cgroup");
+  ContainerId container = ParseCgroup(OrEmpty(cgroup));
+  // A process does not leave its container, but its file may be unreadable as it exits.
+  if (container.empty() && entry.followed) container = entry.followed->container;
+  containers_.Label(*os_, container, who);
   const bool watched = watch_.Matches(who, command);
   if (!of_interest && !watched) return;
 
@@ -188,6 +198,7 @@ void ProcessWalk::Describe(int pid, const std::optional<ProcessStat>& stat, Entr
     if (stat && entry.born_after) entry.followed->owner.started_after = StartTime(*stat);
   }
   entry.followed->watched = entry.followed->watched || watched;
+  entry.followed->container = std::move(container);
   OwnerReading& owner = entry.followed->owner;
   owner.who = std::move(who);
   owner.script = command.script;

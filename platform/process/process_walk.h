@@ -11,6 +11,7 @@
 #include "absl/status/status.h"
 #include "metrics/readings.h"
 #include "platform/os/os.h"
+#include "platform/process/container_names.h"
 #include "platform/process/descriptors.h"
 #include "platform/process/pid_finder.h"
 #include "platform/process/process_stat.h"
@@ -23,6 +24,7 @@ namespace accelstat {
 struct FollowedProcess {
   OwnerReading owner;
   bool watched = false;
+  ContainerId container;
   std::string folder;  // Where its fd and fdinfo folders are.
   std::vector<Descriptor> descriptors;
 };
@@ -33,6 +35,7 @@ struct WalkResult {
   int unreadable = 0;                      // Processes whose descriptors cannot be listed.
   absl::Status why_unreadable;
   absl::Status why_hidden;  // Not OK if /proc leaves out some of the machine's processes.
+  std::optional<Source> container_names;  // Once a process in a container has been met.
 };
 
 // The state, cause and cure of what a walk could see.
@@ -74,6 +77,7 @@ class ProcessWalk {
   std::mutex mutex_;
   PidFinder finder_;
   UserNames users_;
+  ContainerNames containers_;
   std::map<int, Entry> entries_;
   uint64_t serial_ = 0;
   std::optional<Instant> last_search_;

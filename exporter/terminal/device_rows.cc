@@ -1,0 +1,119 @@
+#include "exporter/terminal/device_rows.h"
+
+#include <algorithm>
+#include <array>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "exporter/report/summary.h"
+#include "exporter/terminal/units.h"
+
+namespace accelstat {
+namespace {
+
+using Cells = std::array<std::string, 7>;
+constexpr std::array<int, 7> kWidths = {-8, -22, 10, 14, 7, 8, 5};
+
+// The classes that models run on come first.
+int Rank(const ClassLoad& load) {
+  if (load.name == "compute") return 0;
+  return load.name == "render" ? 1 : 2;
+}
+
+void AddHealth(const Device& device, std::vector<std::string>& details) {
+  if (device.power_limit_watts) details.push_back("limit " + Watts(device.power_limit_watts));
+  if (const std::optional<double> rpm = Highest(device.fans_rpm)) {
+    details.push_back(absl::StrFormat("fan %.0f rpm", *rpm));
+  }
+  std::vector<std::string_view> reasons;
+  for (const auto& [reason, throttled] : device.throttled) {
+    if (throttled) reasons.push_back(reason);
+  }
+  if (!reasons.empty()) details.push_back("THROTTLED: " + absl::StrJoin(reasons, ", "));
+}
+
+class Renderer {
+ public:
+  explicit Renderer(Charset charset) : charset_(charset) {}
+
+  std::string Render(const Device& device) {
+    const std::optional<double> awake = AwakeRatio(device);
+    const std::string busy = device.utilization_ratio || !awake
+                                 ? Busy(device, device.utilization_ratio, device.utilization_basis)
+                                 : "awake " + Percent(awake);
+    const Memory main = MainMemory(device);
+    const std::string text = Row(
+        kWidths, Cells{device.name, device.model.empty() ? device.driver : device.model, busy,
+                       MemoryCell(main), Watts(device.power_watts), Megahertz(MainHertz(device)),
+                       Celsius(Highest(device.temperatures_celsius), charset_)});
+
+    std::vector<std::string> details;
+    if (Columns(device.model) > static_cast<size_t>(-kWidths[1])) details.push_back(device.model);
+    // It covers the work that the sum over clients misses.
+    if (awake && device.utilization_ratio && device.utilization_basis == Basis::kClients) {
+      details.push_back("awake " + Percent(awake));
+    }
+    for (const Memory& memory : device.memory) {
+      if (memory.location != main.location && memory.used_bytes > 0U) {
+        details.push_back(
+            absl::StrCat(LocationWord(memory.location), " memory ", MemoryCell(memory)));
+      }
+    }
+    AddHealth(device, details);
+    return text + Details(EngineDetails(device)) + Details(details);
+  }
+
+  std::vector<std::string> Legend() const {
+    std::vector<std::string> legend;
+    if (used_at_least_) legend.push_back(absl::StrCat(AtLeast(), " some processes cannot be read"));
+    if (used_estimate_) legend.emplace_back("~ estimate: the sum over processes");
+    return legend;
+  }
+
+ private:
+  std::string_view AtLeast() const { return charset_ == Charset::kUtf8 ? "≥" : ">="; }
+
+  std::string Busy(const Device& device, std::optional<double> ratio, Basis basis) {
+    const bool too_low = ratio && basis == Basis::kClients && device.clients_incomplete;
+    used_at_least_ = used_at_least_ || too_low;
+    return absl::StrCat(too_low ? AtLeast() : "", Percent(ratio));
+  }
+
+  std::string MemoryCell(const Memory& memory) {
+    const bool estimated = memory.used_bytes && memory.basis == Basis::kClients;
+    used_estimate_ = used_estimate_ || estimated;
+    return absl::StrCat(estimated ? "~" : "", BytesOf(memory.used_bytes, memory.total_bytes));
+  }
+
+  std::vector<std::string> EngineDetails(const Device& device) {
+    std::vector<ClassLoad> loads = LoadByClass(device.engines);
+    if (loads.size() == 1 && device.name.starts_with(loads.front().name)) return {};
+    std::stable_sort(loads.begin(), loads.end(),
+                     [](const ClassLoad& a, const ClassLoad& b) { return Rank(a) < Rank(b); });
+    std::vector<std::string> details;
+    for (const ClassLoad& load : loads) {
+      const auto engine = std::find_if(device.engines.begin(), device.engines.end(),
+                                       [&](const Engine& e) { return e.id.name == load.name; });
+      details.push_back(absl::StrCat(load.name, " ", Busy(device, load.ratio, engine->basis)));
+    }
+    return details;
+  }
+
+  const Charset charset_;
+  bool used_at_least_ = false;
+  bool used_estimate_ = false;
+};
+
+}  // namespace
+
+DeviceRows RenderDevices(const std::vector<Device>& devices, Charset charset) {
+  if (devices.empty()) return {"No accelerator found. To see what was tried: accelstat doctor\n"};
+  Renderer renderer(charset);
+  std::string text =
+      Row(kWidths, Cells{"DEVICE", "MODEL", "BUSY", "MEMORY", "POWER", "CLOCK", "TEMP"});
+  for (const Device& device : devices) text += renderer.Render(device);
+  return {text, renderer.Legend()};
+}
+
+}  // namespace accelstat

@@ -1,0 +1,74 @@
+#include "platform/intel/intel_probe.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "platform/drm/devices.h"
+#include "platform/drm/drivers.h"
+#include "platform/intel/gpu.h"
+#include "platform/intel/npu.h"
+#include "platform/intel/readiness.h"
+
+namespace accelstat {
+namespace {
+
+class IntelProbe final : public Probe {
+ public:
+  IntelProbe(std::shared_ptr<Os> os, std::shared_ptr<SleepGuard> guard, bool use_xe_pmu)
+      : os_(std::move(os)), guard_(std::move(guard)), use_xe_pmu_(use_xe_pmu) {}
+
+  Readings Read() override {
+    DrmDevices found = FindDrmDevices(*os_);
+    std::erase_if(found.devices, [](const DrmDevice& device) {
+      return FindDriver(device.driver).vendor != "intel";
+    });
+    const bool changed = found.devices != devices_;
+    if (changed) Replace(std::move(found.devices));
+    if (checking_.Due(os_->Now()) || changed) readiness_ = CheckReadiness(*os_, devices_);
+
+    Readings readings{.present = !devices_.empty()};
+    for (const std::unique_ptr<IntelDevice>& reader : readers_) reader->Read(readings);
+    // Where devices cannot be listed, nothing can be said to be missing.
+    if (!found.failure.ok()) readings.sources.push_back(Diagnose("devices", found.failure, {}));
+    if (found.failure.ok() || !devices_.empty()) {
+      readings.sources.insert(readings.sources.end(), readiness_.begin(), readiness_.end());
+    }
+    return readings;
+  }
+
+ private:
+  // A device that was rebound or renumbered is read afresh.
+  void Replace(std::vector<DrmDevice> devices) {
+    std::vector<std::unique_ptr<IntelDevice>> readers;
+    for (const DrmDevice& device : devices) {
+      const auto known = std::find(devices_.begin(), devices_.end(), device);
+      if (known != devices_.end()) {
+        readers.push_back(std::move(readers_[known - devices_.begin()]));
+      } else if (FindDriver(device.driver).family == "npu") {
+        readers.push_back(std::make_unique<IntelNpu>(*os_, device));
+      } else {
+        readers.push_back(std::make_unique<IntelGpu>(*os_, *guard_, device, use_xe_pmu_));
+      }
+    }
+    devices_ = std::move(devices);
+    readers_ = std::move(readers);
+  }
+
+  std::shared_ptr<Os> os_;
+  std::shared_ptr<SleepGuard> guard_;
+  bool use_xe_pmu_;
+  std::vector<DrmDevice> devices_;
+  std::vector<std::unique_ptr<IntelDevice>> readers_;  // One for each of the devices.
+  Every checking_{absl::Minutes(5)};
+  std::vector<Source> readiness_;
+};
+
+}  // namespace
+
+std::unique_ptr<Probe> MakeIntelProbe(std::shared_ptr<Os> os, std::shared_ptr<SleepGuard> guard,
+                                      bool use_xe_pmu) {
+  return std::make_unique<IntelProbe>(std::move(os), std::move(guard), use_xe_pmu);
+}
+
+}  // namespace accelstat

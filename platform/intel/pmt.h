@@ -1,0 +1,35 @@
+// What the processor's telemetry (Intel PMT) says of the NPU.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "metrics/counter.h"
+#include "platform/os/os.h"
+#include "platform/probe.h"
+
+namespace accelstat {
+
+struct NpuTelemetry {
+  Count energy;
+  std::optional<double> celsius;
+  double hertz = 0;  // Of its last work point, even if it has been powered down since.
+};
+
+struct PmtLayout;
+
+class NpuPmt {
+ public:
+  absl::StatusOr<NpuTelemetry> Read(Os& os);
+
+ private:
+  absl::Status Find(Os& os);
+
+  Every finding_{absl::Seconds(30)};
+  absl::Status found_;
+  const PmtLayout* layout_ = nullptr;
+  std::string path_;
+};
+
+}  // namespace accelstat

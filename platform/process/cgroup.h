@@ -1,0 +1,19 @@
+// The parser of /proc/PID/cgroup.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace accelstat {
+
+struct ContainerId {
+  std::string id;       // 64 hex digits.
+  std::string pod_uid;  // With dashes, as Kubernetes writes it.
+
+  bool empty() const { return id.empty() && pod_uid.empty(); }
+};
+
+// Either part is empty where the cgroup does not tell it.
+ContainerId ParseCgroup(std::string_view text);
+
+}  // namespace accelstat

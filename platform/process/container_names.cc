@@ -1,0 +1,126 @@
+#include "platform/process/container_names.h"
+
+#include <simdjson.h>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "platform/os/files.h"
+
+namespace accelstat {
+namespace {
+
+constexpr size_t kShortIdDigits = 12;
+constexpr size_t kMostNameBytes = 255;
+
+// Links named `<pod>_<namespace>_<container>-<id>.log`. The kubelet cuts a name to 255 bytes, which
+// takes off the end of the id.
+absl::StatusOr<Who> FindInContainerLogs(Os& os, std::string_view id) {
+  constexpr size_t kFewestDigits = 6;
+  const absl::StatusOr<std::vector<std::string>> names = os.List("/var/log/containers");
+  if (!names.ok()) return names.status();
+  for (const std::string& name : *names) {
+    const std::string_view stem = absl::StripSuffix(name, ".log");
+    const size_t dash = stem.rfind('-');
+    const std::string_view digits = stem.substr(dash + 1);
+    if (digits.size() < kFewestDigits || !id.starts_with(digits)) continue;
+    const std::vector<std::string> parts = absl::StrSplit(stem.substr(0, dash), '_');
+    if (parts.size() != 3) continue;
+    return Who{.kubernetes_namespace = parts[1], .pod = parts[0], .container = parts[2]};
+  }
+  return absl::NotFoundError("/var/log/containers does not list it");
+}
+
+// Folders named `<namespace>_<pod>_<uid>`, with one inside for each container.
+absl::StatusOr<Who> FindInPodLogs(Os& os, std::string_view uid) {
+  const absl::StatusOr<std::vector<std::string>> names = os.List("/var/log/pods");
+  if (!names.ok()) return names.status();
+  for (const std::string& name : *names) {
+    const std::vector<std::string> parts = absl::StrSplit(name, '_');
+    if (parts.size() != 3 || parts[2] != uid) continue;
+    const std::vector<std::string> containers = OrEmpty(os.List("/var/log/pods/" + name));
+    return Who{.kubernetes_namespace = parts[0],
+               .pod = parts[1],
+               .container = containers.size() == 1 ? containers.front() : ""};
+  }
+  return absl::NotFoundError("/var/log/pods does not list it");
+}
+
+absl::StatusOr<std::string> ReadJsonText(Os& os, const std::string& path, std::string_view key) {
+  const absl::StatusOr<std::string> json = ReadFile(os, path, kLargeFileBytes);
+  if (!json.ok()) return json.status();
+  simdjson::dom::parser parser;
+  std::string_view text;
+  if (parser.parse(*json)[key].get(text) != simdjson::SUCCESS || text.size() > kMostNameBytes ||
+      absl::StripPrefix(text, "/").empty()) {
+    return Garbled(path, absl::StrCat("it gives no ", key));
+  }
+  return std::string(text);
+}
+
+absl::StatusOr<std::string> FindInDocker(Os& os, std::string_view id) {
+  const std::string root =
+      ReadJsonText(os, "/etc/docker/daemon.json", "data-root").value_or("/var/lib/docker");
+  const std::string file = absl::StrCat("/containers/", id, "/config.v2.json");
+  absl::StatusOr<std::string> name = ReadJsonText(os, root + file, "Name");
+  if (absl::IsNotFound(name.status())) {
+    auto in_snap = ReadJsonText(os, "/var/snap/docker/common/var-lib-docker" + file, "Name");
+    if (!absl::IsNotFound(in_snap.status())) name = std::move(in_snap);
+  }
+  if (!name.ok()) return name;
+  return std::string(absl::StripPrefix(*name, "/"));
+}
+
+}  // namespace
+
+void ContainerNames::Look(Os& os, const ContainerId& container, Entry& entry) {
+  entry.failure = absl::OkStatus();
+  const auto found = [&](const absl::Status& status) {
+    KeepWorst(entry.failure, status);
+    return status.ok();
+  };
+  entry.complete =
+      !container.id.empty() && found(Store(FindInContainerLogs(os, container.id), entry.names));
+  if (entry.complete) return;
+  if (container.pod_uid.empty()) {
+    entry.complete = found(Store(FindInDocker(os, container.id), entry.names.container));
+  } else if (found(Store(FindInPodLogs(os, container.pod_uid), entry.names))) {
+    // The container's link may yet turn up, but a pod's sandbox never has one.
+    entry.failure = absl::OkStatus();
+    entry.looking = Every(absl::Seconds(entry.names.container.empty() ? 2 : 30));
+    entry.looking.Due(os.Now());
+  }
+}
+
+void ContainerNames::Label(Os& os, const ContainerId& container, Who& who) {
+  const Instant now = os.Now();
+  if (forgetting_.Due(now)) {
+    std::erase_if(entries_,
+                  [&](const auto& entry) { return now - entry.second.used > kRetention; });
+  }
+  if (container.empty()) return;
+  Entry& entry = entries_[container.id + container.pod_uid];
+  entry.used = now;
+  if (!entry.complete && entry.looking.Due(now)) Look(os, container, entry);
+  who.kubernetes_namespace = entry.names.kubernetes_namespace;
+  who.pod = entry.names.pod;
+  who.container = entry.names.container;
+  // A pod's only log folder is not that of its sandbox, nor of a process outside any container.
+  const bool guess_is_wrong = !entry.complete && (who.process == "pause" || container.id.empty());
+  if (who.container.empty() || guess_is_wrong)
+    who.container = container.id.substr(0, kShortIdDigits);
+}
+
+std::optional<Source> ContainerNames::Diagnosis() const {
+  if (entries_.empty()) return std::nullopt;
+  absl::Status worst;
+  for (const auto& [key, entry] : entries_) {
+    if (!entry.complete) KeepWorst(worst, entry.failure);
+  }
+  return Diagnose("container names", worst,
+                  {"the kubelet's log folders or Docker's files",
+                   "A short id stands in. In a container, mount the host's /var/log, or for Docker "
+                   "its /var/lib/docker/containers, under --rootfs."});
+}
+
+}  // namespace accelstat
