@@ -1,0 +1,37 @@
+"""Runs a command, as a rule accelstat, while a simulated machine is alive."""
+
+import argparse
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from .machines import MACHINES
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="simulator", description=__doc__)
+    parser.add_argument("machine", choices=MACHINES)
+    parser.add_argument("command", nargs=argparse.REMAINDER, help="finds it in ACCELSTAT_ROOTFS")
+    arguments = parser.parse_args()
+    if not arguments.command:
+        parser.error("a command is needed")
+
+    in_memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+    with tempfile.TemporaryDirectory(prefix="accelstat-", dir=in_memory) as root:
+        with MACHINES[arguments.machine](Path(root)).running():
+            print(
+                f"This is a simulated machine ({arguments.machine}): every figure is made up.",
+                file=sys.stderr,
+            )
+            child = subprocess.Popen(arguments.command, env=os.environ | {"ACCELSTAT_ROOTFS": root})
+            for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+                signal.signal(stop, lambda *_: child.terminate())
+            status = child.wait()
+    return status if status >= 0 else 128 - status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

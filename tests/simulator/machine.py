@@ -1,0 +1,105 @@
+"""A host with devices and processes, and the clock that moves them."""
+
+import hashlib
+import itertools
+import threading
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from .device import Device
+from .host import Host
+from .intel_gpu import IntelGpu
+from .process import Process
+
+TICK_SECONDS = 0.02
+SESSION = "/user.slice/user-1000.slice/session-2.scope"
+
+# Something that happens over time. It yields the seconds to wait before its next step.
+Story = Iterator[float]
+
+
+class Machine:
+    def __init__(self, host: Host) -> None:
+        self.host = host
+        self.tree = host.tree
+        self.devices: list[Device] = []
+        self.processes: list[Process] = []
+        self.lock = threading.RLock()  # Hold it to change or read a machine that is running.
+        self._pids = itertools.chain([1], itertools.count(2100, 37))
+        self._stories: list[tuple[float, Story]] = []
+        with self.starting("systemd", uid=0, cgroup="/init.scope"):
+            pass
+
+    @contextmanager
+    def starting(
+        self, name: str, *arguments: str, cpus: float = 0, uid: int = 1000, cgroup: str = SESSION
+    ) -> Iterator[Process]:
+        """Gives a new process, which shows in /proc when the block ends."""
+        with self.lock:
+            pid, uptime = next(self._pids), self.host.uptime
+            command = [name, *arguments]
+            process = Process(self.tree, pid, name[:15], command, uid, cgroup, uptime, cpus)
+            yield process
+            process.appear()
+            self.processes.append(process)
+
+    def end(self, process: Process) -> None:
+        with self.lock:
+            self.processes.remove(process)
+            self.tree.remove(process.folder)
+
+    def add_container(self, namespace: str, pod: str, container: str) -> str:
+        """Leaves the kubelet's traces of a container, and returns its cgroup."""
+        digest = hashlib.sha256(f"{namespace}/{pod}/{container}".encode()).hexdigest()
+        uid = str(uuid.uuid5(uuid.NAMESPACE_URL, f"{namespace}/{pod}"))
+        log = f"/var/log/pods/{namespace}_{pod}_{uid}/{container}/0.log"
+        self.tree.write(log, b"")
+        self.tree.link(f"/var/log/containers/{pod}_{namespace}_{container}-{digest}.log", log)
+        return (
+            f"/kubepods.slice/kubepods-burstable.slice/kubepods-burstable-pod"
+            f"{uid.replace('-', '_')}.slice/cri-containerd-{digest}.scope"
+        )
+
+    def tell(self, story: Story) -> None:
+        self._stories.append((self.host.uptime, story))
+
+    def advance(self, seconds: float) -> None:
+        with self.lock:
+            held = {client.id for process in self.processes for client in process.clients.values()}
+            gpu_watts, used_bytes = None, sum(p.resident_bytes for p in self.processes)
+            for device in self.devices:
+                device.clients = [client for client in device.clients if client.id in held]
+                device.advance(seconds)
+                if isinstance(device, IntelGpu) and not device.chip.discrete:
+                    gpu_watts = device.watts
+                    used_bytes += sum(client.memory_bytes for client in device.clients)
+            for process in self.processes:
+                process.advance(seconds)
+            self.host.advance(seconds, sum(p.cpus for p in self.processes), used_bytes, gpu_watts)
+            for due, story in [entry for entry in self._stories if entry[0] <= self.host.uptime]:
+                self._stories.remove((due, story))
+                if (wait := next(story, None)) is not None:
+                    self._stories.append((due + wait, story))
+
+    def run(self, wait: Callable[[float], bool]) -> None:
+        """Follows the real clock until `wait`, which sleeps, returns true."""
+        last = time.monotonic()
+        while not wait(TICK_SECONDS):
+            with self.lock:
+                now = time.monotonic()
+                self.advance(now - last)
+                last = now
+
+    @contextmanager
+    def running(self) -> Iterator["Machine"]:
+        self.advance(0)
+        stop = threading.Event()
+        thread = threading.Thread(target=self.run, args=(stop.wait,))
+        thread.start()
+        try:
+            yield self
+        finally:
+            stop.set()
+            thread.join()

@@ -1,0 +1,80 @@
+"""The machines on offer. Their loads are the true values that tests compare with."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from .device import CURRENT_KERNEL, GIB, MIB, Device, Kernel
+from .host import Host
+from .intel_gpu import ARC_A770, ARC_B580, I915, METEOR_LAKE, Xe
+from .intel_npu import Npu
+from .machine import Machine, Story
+from .tree import Tree
+
+
+def _install_runtimes(tree: Tree) -> None:
+    for name in ("loader", "intel_gpu", "intel_npu"):
+        tree.write(f"/usr/lib/x86_64-linux-gnu/libze_{name}.so.1", b"")
+    tree.write("/etc/OpenCL/vendors/intel.icd", "/usr/lib/intel-opencl/libigdrcl.so")
+
+
+def _transcode_now_and_then(machine: Machine, gpu: Device) -> Story:
+    while True:
+        with machine.starting("ffmpeg", "-i", "clip.mp4", cpus=0.3) as process:
+            process.open(gpu, 180 * MIB, video=0.25)
+        yield 8
+        machine.end(process)
+        yield 4
+
+
+def laptop(root: Path, kernel: Kernel = CURRENT_KERNEL) -> Machine:
+    """A Core Ultra 7 155H with a desktop, a model on the GPU, one on the NPU, and a transcode."""
+    tree = Tree(root)
+    tops = [4_800_000] * 12 + [3_800_000] * 8 + [2_500_000] * 2
+    machine = Machine(Host(tree, kernel, "Core Ultra 7 155H laptop", tops, 31 * GIB))
+    gpu, npu = I915(tree, kernel, "0000:00:02.0", METEOR_LAKE, card=1), Npu(tree, kernel)
+    machine.devices = [gpu, npu]
+    _install_runtimes(tree)
+    tree.write(f"{gpu.card}/card1-eDP-1/status", "connected")
+    tree.link_to("/sys/class/drm/card1-eDP-1", f"{gpu.card}/card1-eDP-1")
+
+    with machine.starting("gnome-shell", cpus=0.05) as process:
+        # systemd keeps a copy of the compositor's descriptor.
+        machine.processes[0].share(process.open(gpu, 310 * MIB, render=0.08))
+    with machine.starting("python3", "/home/user/chat.py", "--token=secret", cpus=0.9) as process:
+        process.share(process.open(gpu, 4300 * MIB, compute=0.72, copy=0.02))
+    with machine.starting("whisper", cpus=0.15) as process:
+        process.open(npu, 812 * MIB, npu=0.35)
+    with machine.starting("ollama", "serve", cpus=2):
+        pass
+    machine.tell(_transcode_now_and_then(machine, gpu))
+    return machine
+
+
+def arc_node(root: Path) -> Machine:
+    """A Kubernetes node whose Arc A770 (i915) and Arc B580 (xe) are shared by pods."""
+    tree = Tree(root)
+    machine = Machine(Host(tree, CURRENT_KERNEL, "node with two Arc cards", [3_000_000] * 16, 62 * GIB))
+    a770 = I915(tree, CURRENT_KERNEL, "0000:03:00.0", ARC_A770, card=1)
+    b580 = Xe(tree, CURRENT_KERNEL, "0000:0b:00.0", ARC_B580, card=2)
+    machine.devices = [a770, b580]
+
+    cgroup = machine.add_container("ml", "llm-0", "server")
+    with machine.starting("python3", "-m", "vllm", cpus=1.1, uid=0, cgroup=cgroup) as process:
+        process.open(a770, 11 * GIB, compute=0.6)
+        process.open(b580, 7 * GIB, compute=0.5)
+    cgroup = machine.add_container("ml", "embed-5d9c7-x2k8p", "ovms")
+    with machine.starting("ovms", cpus=0.4, uid=0, cgroup=cgroup) as process:
+        process.open(b580, 1500 * MIB, compute=0.3)
+    cgroup = machine.add_container("home", "frigate-0", "frigate")
+    with machine.starting("ffmpeg", cpus=0.2, uid=0, cgroup=cgroup) as process:
+        process.open(a770, 260 * MIB, video=0.2)
+    return machine
+
+
+MACHINES: dict[str, Callable[[Path], Machine]] = {
+    "155h": laptop,
+    "155h-6.8": partial(laptop, kernel=(6, 8)),
+    "155h-6.5": partial(laptop, kernel=(6, 5)),
+    "arc-node": arc_node,
+}
