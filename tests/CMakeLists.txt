@@ -1,0 +1,32 @@
+add_executable(unit_tests
+  exporter/csv_test.cc
+  exporter/http_test.cc
+  exporter/table_test.cc
+  metrics/assembler_test.cc
+  metrics/catalog_test.cc
+  metrics/counter_property_test.cc
+  metrics/counter_test.cc
+  metrics/text_test.cc
+  platform/drm/drm_probe_test.cc
+  platform/drm/fdinfo_test.cc
+  platform/drm/pci_names_test.cc
+  platform/drm/sleep_test.cc
+  platform/host/host_probe_test.cc
+  platform/host/proc_files_test.cc
+  platform/intel/captures_test.cc
+  platform/intel/engine_counters_test.cc
+  platform/intel/gpu_test.cc
+  platform/intel/npu_test.cc
+  platform/intel/readiness_test.cc
+  platform/process/containers_test.cc
+  platform/process/process_files_test.cc
+  platform/process/process_walk_test.cc
+  platform/sampler_test.cc
+  support/captures.cc
+  support/fake_os.cc
+  support/rig.cc)
+target_compile_definitions(unit_tests PRIVATE ACCELSTAT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(unit_tests PRIVATE accelstat_exporter gmock_main)
+target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h>)
+# The tests take longer to optimise than to run.
+target_compile_options(unit_tests PRIVATE -O0)

@@ -29,9 +29,7 @@ class Host:
             },
         )
         tree.write("/etc/os-release", 'PRETTY_NAME="Simulated Linux"')
-        tree.write(
-            "/etc/passwd", "root:x:0:0::/root:/bin/sh\nuser:x:1000:1000::/home/user:/bin/sh"
-        )
+        tree.write("/etc/passwd", "root:x:0:0::/root:/bin/sh\nuser:x:1000:1000::/home/user:/bin/sh")
         tree.write("/sys/class/dmi/id/product_name", f"Simulated {model}")
         tree.write_all(CORETEMP, {"name": "coretemp", "temp1_label": "Package id 0"})
         tree.link_to("/sys/class/hwmon/hwmon2", CORETEMP)
@@ -39,7 +37,9 @@ class Host:
             files = {"related_cpus": cpu, "cpuinfo_max_freq": top, "scaling_cur_freq": top // 2}
             tree.write_all(f"/sys/devices/system/cpu/cpufreq/policy{cpu}", dict(files))
 
-    def advance(self, seconds: float, cpus: float, used_bytes: int, gpu_watts: float | None) -> None:
+    def advance(
+        self, seconds: float, cpus: float, used_bytes: int, gpu_watts: float | None
+    ) -> None:
         """`gpu_watts` is the power of the integrated GPU, if there is one."""
         self.uptime += seconds
         self.busy_seconds += cpus * seconds
@@ -62,7 +62,9 @@ class Host:
         }
         for resource in ("cpu", "io", "memory"):
             stalled = int(self.busy_seconds * 1000) if resource == "cpu" else 0
-            files[f"pressure/{resource}"] = f"some avg10=0.00 avg60=0.00 avg300=0.00 total={stalled}"
+            files[
+                f"pressure/{resource}"
+            ] = f"some avg10=0.00 avg60=0.00 avg300=0.00 total={stalled}"
         self.tree.write_all("/proc", files)
         self.tree.write(f"{CORETEMP}/temp1_input", int(50 + 4 * cpus) * 1000)
         self._advance_energy(seconds, 3 * cpus, gpu_watts)

@@ -54,7 +54,9 @@ def laptop(root: Path, kernel: Kernel = CURRENT_KERNEL) -> Machine:
 def arc_node(root: Path) -> Machine:
     """A Kubernetes node whose Arc A770 (i915) and Arc B580 (xe) are shared by pods."""
     tree = Tree(root)
-    machine = Machine(Host(tree, CURRENT_KERNEL, "node with two Arc cards", [3_000_000] * 16, 62 * GIB))
+    machine = Machine(
+        Host(tree, CURRENT_KERNEL, "node with two Arc cards", [3_000_000] * 16, 62 * GIB)
+    )
     a770 = I915(tree, CURRENT_KERNEL, "0000:03:00.0", ARC_A770, card=1)
     b580 = Xe(tree, CURRENT_KERNEL, "0000:0b:00.0", ARC_B580, card=2)
     machine.devices = [a770, b580]

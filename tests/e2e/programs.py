@@ -1,0 +1,177 @@
+"""Starts the programs under test, on loopback, and ends them."""
+
+import json
+import os
+import re
+import socket
+import subprocess
+import time
+import urllib.error
+import urllib.parse
+import urllib.request
+
+from prometheus_client.parser import text_string_to_metric_families
+
+PATIENCE_SECONDS = 30
+_direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+def eventually(attempt):
+    """Returns the first result that is true. A refused connection is no result."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        try:
+            if result := attempt():
+                return result
+        except (urllib.error.URLError, ConnectionError):
+            pass
+        time.sleep(0.1)
+    raise AssertionError(f"still false after {PATIENCE_SECONDS} s")
+
+
+def fetch(url, method="GET", **headers):
+    """Returns the answer whatever its status, with its body in `body`."""
+    request = urllib.request.Request(url, method=method, headers=headers)
+    try:
+        answer = _direct.open(request, timeout=PATIENCE_SECONDS)
+    except urllib.error.HTTPError as error:
+        answer = error
+    with answer:
+        answer.body = answer.read()
+    return answer
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def start(cleanup, command, **options):
+    process = cleanup.enter_context(subprocess.Popen([str(part) for part in command], **options))
+    cleanup.callback(process.kill)
+    return process
+
+
+class Metrics:
+    def __init__(self, text):
+        self.text = text
+        self.samples = [
+            s for family in text_string_to_metric_families(text) for s in family.samples
+        ]
+        keys = [(sample.name, *sorted(sample.labels.items())) for sample in self.samples]
+        assert len(keys) == len(set(keys)), "a series is given twice"
+        self.counters = {
+            k: s.value for k, s in zip(keys, self.samples) if s.name.endswith("_total")
+        }
+
+    def find(self, name, **labels):
+        return [s for s in self.samples if s.name == name and labels.items() <= s.labels.items()]
+
+    def value(self, name, **labels):
+        (sample,) = self.find(name, **labels)
+        return sample.value
+
+
+class Server:
+    def __init__(self, process):
+        self.process = process
+        line = process.stderr.readline()
+        assert (found := re.search(r"serving http://(\S+)/metrics", line)), line
+        self.address = found[1]
+
+    def get(self, path, **options):
+        return fetch(f"http://{self.address}{path}", **options)
+
+    def metrics(self):
+        answer = self.get("/metrics")
+        assert answer.code == 200
+        return Metrics(answer.body.decode())
+
+    def until(self, name, **labels):
+        """The first scrape that has such a series."""
+        return eventually(lambda: (found := self.metrics()).find(name, **labels) and found)
+
+    def stop(self):
+        """Fails unless it exits cleanly, which a sanitizer's finding prevents."""
+        self.process.terminate()
+        _, complaints = self.process.communicate(timeout=PATIENCE_SECONDS)
+        assert (self.process.returncode, complaints) == (0, "")
+
+
+class Accelstat:
+    def __init__(self, binary, cleanup):
+        self.binary = binary
+        self.cleanup = cleanup
+        self.environment = {k: v for k, v in os.environ.items() if not k.startswith("ACCELSTAT_")}
+
+    def run(self, *arguments, variables=(), **options):
+        return subprocess.run(
+            [self.binary, *map(str, arguments)],
+            env=self.environment | dict(variables),
+            encoding="utf-8",
+            timeout=PATIENCE_SECONDS,
+            **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options},
+        )
+
+    def output(self, *arguments, **options):
+        result = self.run(*arguments, **options)
+        assert (result.returncode, result.stderr) == (0, "")
+        return result.stdout
+
+    def snapshot(self, *arguments, **options):
+        return json.loads(self.output("show", "--format=json", *arguments, **options))
+
+    def serve(self, *arguments, listen="127.0.0.1:0", **options):
+        command = [self.binary, "serve", f"--listen={listen}", *arguments]
+        server = Server(
+            start(
+                self.cleanup,
+                command,
+                env=self.environment,
+                stderr=subprocess.PIPE,
+                text=True,
+                **options,
+            )
+        )
+        self.cleanup.callback(lambda: server.process.returncode is not None or server.stop())
+        eventually(lambda: server.get("/readyz").code == 200)
+        return server
+
+
+class Prometheus:
+    def __init__(self, folder, cleanup, targets):
+        """`targets` gives an address for each job."""
+        jobs = [
+            {"job_name": job, "static_configs": [{"targets": [a]}]} for job, a in targets.items()
+        ]
+        config = folder / "prometheus.yml"
+        config.write_text(json.dumps({"global": {"scrape_interval": "2s"}, "scrape_configs": jobs}))
+        self.address = f"127.0.0.1:{free_port()}"
+        flags = {
+            "config.file": config,
+            "storage.tsdb.path": folder / "data",
+            "web.listen-address": self.address,
+        }
+        start(
+            cleanup,
+            ["prometheus", *(f"--{k}={v}" for k, v in flags.items())],
+            stderr=subprocess.DEVNULL,
+        )
+        eventually(lambda: fetch(f"http://{self.address}/-/ready").code == 200)
+        eventually(lambda: len(self.query("up == 1")) == len(targets))
+
+    def query(self, expression, *labels):
+        """The values, by those of `labels`, or in a list if none are given."""
+        url = f"http://{self.address}/api/v1/query?" + urllib.parse.urlencode({"query": expression})
+        rows = json.loads(fetch(url).body)["data"]["result"]
+        if not labels:
+            return [float(row["value"][1]) for row in rows]
+        return {tuple(row["metric"].get(k) for k in labels): float(row["value"][1]) for row in rows}
+
+
+def assert_promtool_accepts(text):
+    result = subprocess.run(
+        ["promtool", "check", "metrics"], input=text.encode(), capture_output=True
+    )
+    assert (result.returncode, result.stdout + result.stderr) == (0, b"")

@@ -1,0 +1,73 @@
+import gzip
+import json
+import os
+import socket
+import time
+
+import pytest
+
+from .programs import Metrics, assert_promtool_accepts, eventually
+
+
+def test_routes(accelstat):
+    server = accelstat.serve()
+    plain = server.get("/metrics")
+    assert plain.headers["Content-Type"].startswith("text/plain; version=0.0.4")
+    assert "Content-Encoding" not in plain.headers
+    assert_promtool_accepts(plain.body.decode())
+
+    packed = server.get("/metrics?x=1", **{"Accept-Encoding": "gzip"})
+    assert packed.headers["Content-Encoding"] == "gzip"
+    assert Metrics(gzip.decompress(packed.body).decode()).value("accel_probe_up", probe="host") == 1
+
+    assert json.loads(server.get("/api/snapshot").body)["host"]["cpus"] == os.cpu_count()
+    assert server.get("/healthz").code == 200
+    assert server.get("/metrics", method="HEAD").body == b""
+    assert server.get("/metrics", method="POST").code == 405
+    assert server.get("/etc/passwd").code == 404
+
+
+def test_ipv6(accelstat):
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        pytest.skip("this machine has no IPv6 loopback")
+    assert accelstat.serve(listen="[::1]:0").get("/healthz").code == 200
+
+
+def test_idle_connections_hold_up_neither_a_scrape_nor_the_exit(accelstat, cleanup):
+    server = accelstat.serve()
+    host, port = server.address.split(":")
+    for _ in range(100):
+        cleanup.enter_context(socket.create_connection((host, int(port)))).send(b"GET /met")
+    assert server.metrics().find("accel_build_info")
+    server.process.terminate()
+    assert server.process.wait(timeout=2) == 0
+
+
+def test_read_that_never_returns_takes_down_one_probe_and_not_the_exit(accelstat, simulate, root):
+    simulate("155h")
+    server = accelstat.serve("--rootfs", root, "--interval=200ms")
+    clock = root / "sys/devices/system/cpu/cpufreq/policy0/scaling_cur_freq"
+    os.mkfifo(root / "fifo")
+    (root / "fifo").replace(clock)
+    eventually(lambda: server.metrics().value("accel_probe_up", probe="host") == 0)
+
+    before = server.metrics()
+    time.sleep(0.5)
+    after = server.metrics()
+    assert not after.find("accel_host_cpu_seconds_total")
+    compute = [
+        m.value("accel_engine_busy_seconds_total", engine="compute") for m in (before, after)
+    ]
+    assert compute[1] > compute[0]
+    server.process.terminate()
+    assert server.process.wait(timeout=2) == 0
+
+
+@pytest.mark.parametrize("name", ["155h", "155h-6.8", "155h-6.5", "arc-node"])
+def test_promtool_accepts_each_machine(accelstat, simulate, root, name):
+    simulate(name)
+    text = accelstat.output("--rootfs", root, "--format=prometheus", "--interval=100ms")
+    assert Metrics(text).find("accel_process_busy_seconds_total")
+    assert_promtool_accepts(text)

@@ -1,0 +1,126 @@
+#include <regex>
+
+#include "absl/strings/str_format.h"
+#include "tests/support/rig.h"
+
+namespace accelstat {
+namespace {
+
+constexpr char kCompute[] = "engine_busy_seconds_total{device='gpu0',engine='compute'}";
+constexpr char kAwake[] = "awake_seconds_total{device='gpu0'}";
+
+// A discrete GPU whose runtime PM acts as the kernel's does: a waking read resumes it, and it
+// suspends once it has been left alone for its delay.
+class Sleep : public Rig, public ::testing::WithParamInterface<std::string> {
+ protected:
+  Sleep() {
+    os.Set(card + "/device/power/autosuspend_delay_ms", xe ? 1000 : 10'000);
+    os.Set(card + "/device/hwmon/hwmon3/name", GetParam());
+    os.Set(card + "/device/hwmon/hwmon3/temp1_input", 50'000);
+    os.Set(xe ? gt + "/engines/ccs/job_timeout_ms" : card + "/engine/ccs0/name", 1);
+    os.Set(gt + (xe ? "/freq0/act_freq" : "/rps_act_freq_mhz"), 600);
+    os.Set(gt + (xe ? "/freq0/throttle/reason_pl1" : "/throttle_reason_pl1"), 1);
+    SetProcess(100, "app");
+  }
+
+  // One second with the client at `load`, and with `hidden_load` by someone whom we cannot see.
+  void Step(double load = 0, double hidden_load = 0) {
+    if (load + hidden_load > 0) alone_for = 0;
+    const bool asleep = ++alone_for > (xe ? 2 : 11);
+    busy_ += load;
+    active_ += asleep ? 0 : 1;
+    idle_ += asleep ? 0 : 1 - load - hidden_load;
+    os.Set(card + "/device/power/runtime_status", asleep ? "suspended" : "active");
+    os.Set(gt + (xe ? "/gtidle/idle_residency_ms" : "/rc6_residency_ms"),
+           static_cast<int>(idle_ * 1000));
+    os.Set(card + "/device/hwmon/hwmon3/energy1_input", active_ * 10'000'000);
+    SetDescriptor(100, 5,
+                  absl::StrFormat("drm-driver:\t%s\ndrm-client-id:\t1\ndrm-pdev:\t0000:03:00.0\n",
+                                  GetParam()) +
+                      (xe ? absl::StrFormat("drm-cycles-ccs:\t%.0f\ndrm-total-cycles-ccs:\t%d\n",
+                                            busy_ * 1000, active_ * 1000)
+                          : absl::StrFormat("drm-engine-compute:\t%.0f ns\n", busy_ * 1e9)));
+    os.touched.clear();
+    Sample();
+    const std::regex waking(
+        absl::StrCat("residency_ms|reason_|hwmon3/|^/dev/", xe ? "|_freq|fdinfo/" : ""));
+    for (const std::string& path : os.touched) {
+      if (!std::regex_search(path, waking)) continue;
+      EXPECT_FALSE(asleep) << path << " woke the GPU";
+      alone_for = 0;
+    }
+  }
+
+  bool Asleep() { return os.files[card + "/device/power/runtime_status"] == "suspended\n"; }
+
+  void IdleUntilAsleep() {
+    for (int second = 0; second < 20 && !Asleep(); ++second) Step();
+    ASSERT_TRUE(Asleep());
+  }
+
+  const bool xe = GetParam() == "xe";
+  const std::string card = AddCard(1, GetParam(), "0000:03:00.0");
+  const std::string gt = card + (xe ? "/device/tile0/gt0" : "/gt/gt0");
+  int alone_for = 0;
+
+ private:
+  double busy_ = 40;
+  double idle_ = 60;
+  int64_t active_ = 100;
+};
+
+TEST_P(Sleep, GpuThatSleepsFromTheStartIsLeftAloneAndReadsAsIdle) {
+  alone_for = 1000;
+  for (int second = 0; second < 40; ++second) Step();
+  EXPECT_TRUE(Asleep());
+  EXPECT_EQ(Value(kCompute), 0);
+  EXPECT_EQ(Value(kAwake), 0);
+  EXPECT_EQ(Value("device_utilization_ratio{device='gpu0'}"), 0);
+  EXPECT_EQ(Value("process_attached{device='gpu0',process='app'}"), 1);
+
+  Step(0.5);
+  Step(0.5);
+  EXPECT_DOUBLE_EQ(Value("device_utilization_ratio{device='gpu0'}"), 0.5);
+  EXPECT_LE(Value(kCompute), 1);
+}
+
+TEST_P(Sleep, IdleGpuFallsAsleepAndItsSeriesStay) {
+  for (int second = 0; second < 5; ++second) Step(0.5);
+  IdleUntilAsleep();
+  const double joules = Value("energy_joules_total{device='gpu0'}");
+  for (int second = 0; second < 400; ++second) Step();
+  EXPECT_DOUBLE_EQ(Value(kCompute), 2);
+  EXPECT_DOUBLE_EQ(Value(kAwake), 2);
+  EXPECT_EQ(Value("energy_joules_total{device='gpu0'}"), joules);
+  EXPECT_EQ(Value("device_utilization_ratio{device='gpu0'}"), 0);
+  EXPECT_EQ(Value("frequency_hertz{device='gpu0',clock='gt0'}"), 0);
+  EXPECT_EQ(Value("throttled{device='gpu0',reason='pl1'}"), 0);
+  EXPECT_FALSE(Has("temperature_celsius"));
+  EXPECT_FALSE(Has("power_watts"));
+
+  Step(0.5);
+  Step(0.5);
+  EXPECT_DOUBLE_EQ(Value(kCompute), 3);
+  EXPECT_DOUBLE_EQ(Value(kAwake), 2.5);
+  EXPECT_DOUBLE_EQ(Value("power_watts{device='gpu0'}"), 10);
+}
+
+TEST_P(Sleep, WorkThatStartsDuringARestIsNotLost) {
+  for (int second = 0; second < 4; ++second) Step();
+  for (int second = 0; second < 8; ++second) Step(0.25);
+  EXPECT_DOUBLE_EQ(Value(kCompute), 2);
+  EXPECT_DOUBLE_EQ(Value("device_utilization_ratio{device='gpu0'}"), 0.25);
+}
+
+TEST_P(Sleep, GpuThatOthersKeepBusyIsReadEverySample) {
+  for (int second = 0; second < 30; ++second) {
+    Step(0, 0.5);
+    ASSERT_DOUBLE_EQ(Value(kAwake), second * 0.5);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Drivers, Sleep, ::testing::Values("i915", "xe"),
+                         [](const auto& test) { return test.param; });
+
+}  // namespace
+}  // namespace accelstat

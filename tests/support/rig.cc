@@ -1,0 +1,104 @@
+#include "tests/support/rig.h"
+
+#include <cmath>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "metrics/registry.h"
+
+namespace accelstat {
+
+std::map<std::string, double> SeriesOf(const Snapshot& snapshot) {
+  std::map<std::string, double> series;
+  const std::string text = Registry(std::make_shared<Snapshot>(snapshot)).Text();
+  for (std::string_view line : absl::StrSplit(text, '\n')) {
+    if (!absl::ConsumePrefix(&line, "accel_")) continue;
+    const size_t space = line.rfind(' ');
+    const std::string name = absl::StrReplaceAll(line.substr(0, space), {{"\"", "'"}});
+    EXPECT_TRUE(series.emplace(name, std::stod(std::string(line.substr(space)))).second) << line;
+  }
+  return series;
+}
+
+Rig::Rig() { SetProcess(1, "systemd"); }
+
+const Snapshot& Rig::Sample(absl::Duration wait) {
+  os.now += wait;
+  os.Set("/proc/uptime", absl::ToDoubleSeconds(os.now));
+  if (!assembler_) {
+    probes_ = MakeProbes(door, options);
+    assembler_.emplace(AssemblerOptions{"test", options.interval, grouping}, os.now);
+  }
+  reports.clear();
+  for (const NamedProbe& probe : probes_) {
+    reports.push_back({probe.name, std::make_shared<Readings>(probe.probe->Read())});
+  }
+  snapshot = assembler_->Assemble(reports, os.now, os.WallTime());
+  const std::map<std::string, double> before = std::exchange(series_, SeriesOf(snapshot));
+  for (const auto& [name, value] : series_) {
+    const bool counter = name.substr(0, name.find('{')).ends_with("_total");
+    if (counter && before.contains(name)) {
+      EXPECT_GE(value, before.at(name)) << name;
+    }
+  }
+  return snapshot;
+}
+
+double Rig::Value(const std::string& series) const {
+  return series_.contains(series) ? series_.at(series) : NAN;
+}
+
+bool Rig::Has(const std::string& prefix) const {
+  const auto next = series_.lower_bound(prefix);
+  return next != series_.end() && next->first.starts_with(prefix);
+}
+
+std::string Rig::Doctor(const std::string& source, const std::string& device) const {
+  for (const ProbeState& probe : snapshot.probes) {
+    for (const Source& found : probe.sources) {
+      if (found.name == source && found.device == device) {
+        return absl::StrCat(Name(found.state), ": ", found.detail, " -> ", found.cure);
+      }
+    }
+  }
+  return "none";
+}
+
+std::string Rig::AddCard(int number, const std::string& driver, const std::string& address,
+                         const std::string& pci_id) {
+  const std::string uevent = absl::StrFormat(
+      "DRIVER=%s\nPCI_CLASS=30000\nPCI_ID=%s\nPCI_SLOT_NAME=%s", driver, pci_id, address);
+  const std::string render = absl::StrCat("renderD", 127 + number);
+  os.Set(absl::StrCat("/sys/class/drm/card", number, "/device/uevent"), uevent);
+  os.Set("/sys/class/drm/" + render + "/device/uevent", uevent);
+  os.Set("/sys/class/drm/" + render + "/dev", absl::StrCat("226:", 127 + number));
+  os.Set("/dev/dri/" + render, "");
+  return absl::StrCat("/sys/class/drm/card", number);
+}
+
+void Rig::SetProcess(int pid, const std::string& name, int user_ticks, int start_ticks) {
+  const std::string folder = absl::StrCat("/proc/", pid);
+  os.Set(folder + "/stat",
+         absl::StrFormat("%d (%s) S 1 1 1 0 -1 0 0 0 0 0 %d 0 0 0 20 0 1 0 %d 0 25 0", pid, name,
+                         user_ticks, start_ticks));
+  os.Set(folder + "/status", absl::StrCat("Tgid:\t", pid, "\nUid:\t1000\t1000\t1000\t1000"));
+  os.links[folder + "/fd/0"] = "/dev/null";
+}
+
+void Rig::SetDescriptor(int pid, int number, const std::string& fdinfo, const std::string& node) {
+  os.links[absl::StrCat("/proc/", pid, "/fd/", number)] = node;
+  os.files[absl::StrCat("/proc/", pid, "/fdinfo/", number)] = fdinfo;
+}
+
+void Rig::EndProcess(int pid) { os.Remove(absl::StrCat("/proc/", pid, "/")); }
+
+std::string I915Client(int id, double render_seconds, const std::string& more) {
+  return absl::StrFormat(
+      "drm-driver:\ti915\ndrm-client-id:\t%d\ndrm-pdev:\t0000:00:02.0\ndrm-engine-render:\t%.0f "
+      "ns\n%s",
+      id, render_seconds * 1e9, more);
+}
+
+}  // namespace accelstat
