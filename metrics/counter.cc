@@ -105,7 +105,7 @@ std::optional<double> Counter::MeasureRest(const Count& count) {
     window_ = RateWindow();
     return std::nullopt;
   }
-  if (!since) return 0;
+  if (!since) return count.between_stretches;
   // The two clocks are never read at once, so an idle stretch can come out below zero. The surplus
   // is carried over, or the jitter would add up to time awake.
   const double rest =
@@ -115,11 +115,11 @@ std::optional<double> Counter::MeasureRest(const Count& count) {
 }
 
 std::optional<double> Counter::Measure(const Count& count, uint64_t extra_raw) {
-  if (count.asleep) {
+  if (count.asleep || std::exchange(stretch_, count.stretch) != count.stretch) {
     ticks_.Interrupt();
     last_idle_time_.reset();
-    return 0;
   }
+  if (count.asleep) return 0;
   if (count.rule.counts_idle) return MeasureRest(count);
   CountRule rule = count.rule;
   if (count.clock_ticks) rule.unit *= kNominalTickSeconds;

@@ -41,6 +41,10 @@ struct Count {
   std::optional<uint64_t> clock_ticks;
   // The source is powered down, so `raw` is not a new reading and nothing has been added.
   bool asleep = false;
+  // Changes after each sleep. A count of ticks or of idle time says nothing of the time between
+  // two stretches. For idle time, `between_stretches` is the amount to add in its place.
+  int stretch = 0;
+  double between_stretches = 0;
 };
 
 struct Timing {
@@ -118,6 +122,7 @@ class Counter {
   std::optional<Instant> last_time_;
   std::optional<Instant> last_idle_time_;
   double idle_surplus_ = 0;
+  int stretch_ = 0;
   bool from_zero_ = false;
   double total_ = 0;
   std::optional<double> rate_;

@@ -19,7 +19,17 @@ const DrmDevice* FindDevice(const std::vector<DrmDevice>& devices, const Handle&
   return nullptr;
 }
 
-// The address comes first, because a container may know a node by another's name.
+// A container may know a node by another's name, and only a read would tell: that must neither be
+// held back for the other's sleep nor wake this one.
+std::string TrueNode(Os& os, const FollowedProcess& process, const Descriptor& descriptor) {
+  const absl::StatusOr<std::string> number =
+      os.DeviceNumber(absl::StrCat(process.folder, "/fd/", descriptor.number));
+  const absl::StatusOr<std::string> folder =
+      number.ok() ? os.ReadLink("/sys/dev/char/" + *number) : number;
+  if (!folder.ok()) return descriptor.node;
+  return absl::StrCat(descriptor.node.substr(0, descriptor.node.rfind('/') + 1), BaseName(*folder));
+}
+
 std::string BusIdOf(const Fdinfo& info, const std::string& node,
                     const std::vector<DrmDevice>& devices) {
   if (!info.pci_address.empty()) return info.pci_address;
@@ -71,6 +81,7 @@ void ClientReader::ReadOne(Os& os, const std::string& path, const std::vector<Dr
   handle.bus_id = bus_id;
   handle.id = id;
   handle.time = now;
+  handle.stretch = guard.Stretch(bus_id);
   handle.info = memo.last_info = *std::move(info);
 }
 
@@ -83,8 +94,11 @@ std::vector<Handle> ClientReader::Read(Os& os, SleepGuard& guard, const WalkResu
       const Key key{process.owner.key, descriptor.number};
       const std::string path = absl::StrCat(process.folder, "/fdinfo/", descriptor.number);
       Memo& memo = memos_[key] = std::move(earlier[key]);
-      if (memo.handle.node != descriptor.node) {
-        memo = {{.node = descriptor.node, .id = path, .opened_after = descriptor.opened_after}};
+      if (memo.link_text != descriptor.node) {
+        memo = {descriptor.node,
+                {.node = TrueNode(os, process, descriptor),
+                 .id = path,
+                 .opened_after = descriptor.opened_after}};
         if (const DrmDevice* device = FindDevice(devices, memo.handle)) {
           guard.NoteWork(device->bus_id);  // Opening it has woken it.
         }

@@ -18,12 +18,13 @@ namespace accelstat {
 // One descriptor of one process.
 struct Handle {
   const FollowedProcess* process = nullptr;
-  std::string node;
+  std::string node;    // Under the name that sysfs knows it by.
   std::string bus_id;  // Empty if its device is unknown.
   std::string id;      // Of its client: the same for all descriptors that share one.
   std::optional<Instant> opened_after;
   std::optional<Fdinfo> info;  // Of an earlier read while the device is not awake.
   Instant time;                // Of that read.
+  int stretch = 0;             // The device's, at that read.
   Wakefulness wakefulness = Wakefulness::kAwake;
   absl::Status failure;  // Why there is no info. NotFound if the driver says nothing.
 };
@@ -37,6 +38,7 @@ class ClientReader {
  private:
   using Key = std::pair<std::string, int>;  // The owner's key and the descriptor's number.
   struct Memo {
+    std::string link_text;
     Handle handle;
     std::optional<Fdinfo> last_info;
   };

@@ -63,10 +63,11 @@ std::optional<ClientReading> DeviceAccount::ClientOf(const Handle& handle, Insta
     return client;
   }
   ClientReading client = ToClientReading(*handle.info, identity_.family, handle.time);
-  if (asleep && client.engines) {
-    for (ClientEngineReading& engine : *client.engines) {
-      if (engine.busy) engine.busy = Count{.time = now, .asleep = true};
-    }
+  if (!client.engines) return client;
+  for (ClientEngineReading& engine : *client.engines) {
+    if (!engine.busy) continue;
+    engine.busy->stretch = handle.stretch;
+    if (asleep) engine.busy = Count{.time = now, .asleep = true};
   }
   return client;
 }

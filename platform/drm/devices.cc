@@ -86,13 +86,15 @@ DrmDevices FindDrmDevices(Os& os) {
   return found;
 }
 
-std::vector<std::string> ListXeGts(Os& os, const DrmDevice& device) {
+absl::StatusOr<std::vector<std::string>> ListXeGts(Os& os, const DrmDevice& device) {
+  const auto tiles = ListNumbered(os, device.folder + "/device", "tile");
+  if (!tiles.ok()) return tiles.status();
   std::vector<std::string> gts;
-  for (const std::string& tile : OrEmpty(ListNumbered(os, device.folder + "/device", "tile"))) {
+  for (const std::string& tile : *tiles) {
     const std::string folder = absl::StrCat(device.folder, "/device/", tile);
-    for (const std::string& gt : OrEmpty(ListNumbered(os, folder, "gt"))) {
-      gts.push_back(absl::StrCat(folder, "/", gt));
-    }
+    const auto names = ListNumbered(os, folder, "gt");
+    if (!names.ok()) return names.status();
+    for (const std::string& name : *names) gts.push_back(absl::StrCat(folder, "/", name));
   }
   return gts;
 }
@@ -102,7 +104,7 @@ std::vector<std::string> ListEngineClasses(Os& os, const DrmDevice& device) {
   std::vector<std::string> folders;
   if (device.driver == "i915") folders.push_back(device.folder + "/engine");
   if (device.driver == "xe") {
-    for (const std::string& gt : ListXeGts(os, device)) folders.push_back(gt + "/engines");
+    for (const std::string& gt : OrEmpty(ListXeGts(os, device))) folders.push_back(gt + "/engines");
   }
   std::set<std::string> classes;
   for (const std::string& folder : folders) {

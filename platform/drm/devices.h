@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "platform/os/os.h"
 
 namespace accelstat {
@@ -47,6 +47,6 @@ DrmDevices FindDrmDevices(Os& os);
 std::vector<std::string> ListEngineClasses(Os& os, const DrmDevice& device);
 
 // The folders of an xe device's GTs, which are its separately clocked parts.
-std::vector<std::string> ListXeGts(Os& os, const DrmDevice& device);
+absl::StatusOr<std::vector<std::string>> ListXeGts(Os& os, const DrmDevice& device);
 
 }  // namespace accelstat

@@ -24,7 +24,8 @@ constexpr Driver kDrivers[] = {
      .gives_time = true,
      .fdinfo_wakes = true,
      .autosuspend_delay = absl::Seconds(1),
-     .if_no_time = "The kernel is too old: 6.12 has it."},
+     .if_no_time =
+         "The kernel is too old (6.12 has it), or this is an SR-IOV function, which has none."},
     {.names = "intel_vpu",
      .vendor = "intel",
      .family = "npu",

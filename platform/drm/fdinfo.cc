@@ -134,7 +134,8 @@ class Parser {
       // Cycles without their clock do not tell time: the frequency changes.
       if (known.field == &FdinfoEngine::busy_nanoseconds ||
           known.field == &FdinfoEngine::total_cycles) {
-        engine->counted = true;
+        // xe gives an SR-IOV function a clock that stays at 0.
+        engine->counted = engine->total_cycles != 0U || engine->busy_nanoseconds;
         if (!(engine->*known.field)) MarkGarbled(engine->garbled);
       }
       info_.damaged = info_.damaged || !(engine->*known.field);

@@ -8,6 +8,9 @@
 namespace accelstat {
 namespace {
 
+// The kernel lets the timer fire a quarter late: rpm_suspend() in drivers/base/power/runtime.c.
+constexpr double kTimerSlack = 1.25;
+
 // For the reads of a turn to end, and for the suspend itself.
 constexpr absl::Duration kRestMargin = absl::Seconds(2);
 
@@ -27,6 +30,11 @@ void SleepGuard::NoteWork(const std::string& bus_id) {
   StateOf(bus_id, now).worked = now;
 }
 
+int SleepGuard::Stretch(const std::string& bus_id) {
+  const std::lock_guard lock(mutex_);
+  return StateOf(bus_id, os_->Now()).stretch;
+}
+
 Wakefulness SleepGuard::Ask(const DrmDevice& device, std::string_view reader) {
   if (device.folder.empty()) return Wakefulness::kAwake;
   const std::string power = device.folder + "/device/power/";
@@ -34,6 +42,7 @@ Wakefulness SleepGuard::Ask(const DrmDevice& device, std::string_view reader) {
   const std::string status = OrEmpty(word);
   if (absl::IsNotFound(word.status()) || status == "unsupported") return Wakefulness::kAwake;
 
+  const uint64_t suspended_millis = OrEmpty(ReadNumber(*os_, power + "runtime_suspended_time"));
   std::unique_lock lock(mutex_);
   const Instant now = os_->Now();
   State& state = StateOf(device.bus_id, now);
@@ -43,7 +52,13 @@ Wakefulness SleepGuard::Ask(const DrmDevice& device, std::string_view reader) {
   }
   // A status that cannot be understood is no proof that it woke up.
   if (state.asleep && status != "active" && status != "resuming") return Wakefulness::kResting;
-  if (std::exchange(state.asleep, false)) state.worked = now;
+  // The kernel's total also shows a sleep that fell between two samples.
+  if (state.asleep || suspended_millis != state.suspended_millis) {
+    state.asleep = false;
+    state.suspended_millis = suspended_millis;
+    state.worked = now;
+    ++state.stretch;
+  }
 
   if (now - state.worked > grace_ && state.had_turn.contains(reader)) {
     lock.unlock();  // States are never erased, so the reference holds.
@@ -54,7 +69,7 @@ Wakefulness SleepGuard::Ask(const DrmDevice& device, std::string_view reader) {
         millis ? absl::Milliseconds(*millis) : FindDriver(device.driver).autosuspend_delay;
     lock.lock();
     if (state.had_turn.contains(reader)) {
-      if (now - state.read < delay + kRestMargin) return Wakefulness::kResting;
+      if (now - state.read < delay * kTimerSlack + kRestMargin) return Wakefulness::kResting;
       state.had_turn.clear();
     }
   }

@@ -1,6 +1,7 @@
 // Decides when the files that wake a GPU may be read.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -32,11 +33,17 @@ class SleepGuard {
   // Says that something else keeps the device up, so that reading it does no harm.
   void NoteWork(const std::string& bus_id);
 
+  // A number that changes with each sleep, in which the device's registers and clocks may have
+  // stood still or been reset. As of the last Ask().
+  int Stretch(const std::string& bus_id);
+
  private:
   struct State {
     Instant worked;
     Instant read;
     bool asleep = false;
+    uint64_t suspended_millis = 0;
+    int stretch = 0;
     std::set<std::string, std::less<>> had_turn;
   };
   State& StateOf(const std::string& bus_id, Instant now);

@@ -15,7 +15,10 @@ absl::Status Rapl::Find(Os& os) {
     if (!entry.starts_with("intel-rapl:")) continue;
     const std::string folder = "/sys/class/powercap/" + entry;
     const absl::StatusOr<std::string> name = ReadWord(os, folder + "/name");
-    KeepWorst(failure, name.status());
+    // A container's runtime covers the zones, and leaves their links.
+    KeepWorst(failure, absl::IsNotFound(name.status())
+                           ? absl::PermissionDeniedError(folder + " is hidden")
+                           : name.status());
     if (!name.ok()) continue;
     const absl::StatusOr<uint64_t> most = ReadNumber(os, folder + "/max_energy_range_uj");
     zones_.push_back({folder, *name, most.value_or(0) > 0 ? *most + 1 : 0});

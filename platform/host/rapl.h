@@ -15,7 +15,9 @@ namespace accelstat {
 inline constexpr Advice kRaplAdvice = {
     .gives = "RAPL",
     .if_absent =
-        "Only x86 has it, and not in a virtual machine. Else try: sudo modprobe intel_rapl_msr"};
+        "Only x86 has it, and not in a virtual machine. Else try: sudo modprobe intel_rapl_msr",
+    .if_denied =
+        "Run as root: sudo accelstat. In a container, mount the host's /sys under --rootfs."};
 
 class Rapl {
  public:

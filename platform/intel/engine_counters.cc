@@ -102,6 +102,8 @@ absl::StatusOr<std::vector<Count>> EngineCounters::ReadClass(Os& os, bool xe, Cl
   uint64_t sum = 0;
   for (size_t i = 0; i < counts.size(); ++i) {
     counts[i].rule = DeviceTimeRule((xe ? 1 : 1e-9) * share, share);
+    // These include running work, so a lump is false: i915 makes one after it resets the GPU.
+    counts[i].rule.max_lump = 2 * share;
     counts[i].id = absl::StrCat(absl::ToInt64Nanoseconds(opened_at_), "/", i);
     sum += counts[i].raw;
   }

@@ -16,7 +16,7 @@ constexpr double kWorkingShare = 0.1;
 constexpr std::string_view kNewerKernel = "It needs a newer kernel, or this GPU has none.";
 
 bool ShowsWork(const Count& idle_before, const Count& idle) {
-  if (idle.id != idle_before.id || idle.raw < idle_before.raw) return false;
+  if (idle.stretch != idle_before.stretch || idle.raw < idle_before.raw) return false;
   const double idle_seconds = static_cast<double>(idle.raw - idle_before.raw) * idle.rule.unit;
   return idle_seconds < (1 - kWorkingShare) * absl::ToDoubleSeconds(idle.time - idle_before.time);
 }
@@ -28,11 +28,11 @@ IntelGpu::IntelGpu(Os& os, SleepGuard& guard, const DrmDevice& device, bool use_
       guard_(guard),
       device_(device),
       identity_(Identity(os, device)),
+      binding_(absl::FormatDuration(os.Now())),
       use_pmu_(device.driver == "i915" || use_xe_pmu),
       virtual_function_(os.ReadLink(device.folder + "/device/physfn").ok()),
       integrated_(device.bus_id.starts_with("0000:00:02.") &&
-                  absl::IsNotFound(os.List(device.folder + "/device/hwmon").status())),
-      last_asleep_(os.Now()) {}
+                  absl::IsNotFound(os.List(device.folder + "/device/hwmon").status())) {}
 
 Source IntelGpu::Report(const char* name, const absl::Status& status, Advice advice) const {
   if (virtual_function_) advice.if_absent = "An SR-IOV function has none: see its physical GPU.";
@@ -40,8 +40,7 @@ Source IntelGpu::Report(const char* name, const absl::Status& status, Advice adv
 }
 
 absl::Status IntelGpu::ReadClocks(DeviceReading& values) const {
-  absl::Status failure =
-      gts_.empty() ? absl::NotFoundError("the driver lists no GT") : absl::OkStatus();
+  absl::Status failure = gts_found_;
   for (const Gt& gt : gts_) {
     Clock clock;
     KeepWorst(failure, gt.ReadClock(os_, clock));
@@ -50,14 +49,27 @@ absl::Status IntelGpu::ReadClocks(DeviceReading& values) const {
   return failure;
 }
 
-absl::Status IntelGpu::ReadAwake(const std::string& stretch, Waking& waking) {
-  absl::Status failure =
-      gts_.empty() ? absl::NotFoundError("the driver lists no GT") : absl::OkStatus();
+double IntelGpu::ActiveSecondsSinceLastCall() {
+  const std::optional<uint64_t> before = std::exchange(active_millis_, std::nullopt);
+  Store(ReadNumber(os_, device_.folder + "/device/power/runtime_active_time"), active_millis_)
+      .IgnoreError();
+  return before && active_millis_ > before ? static_cast<double>(*active_millis_ - *before) / 1e3
+                                           : 0;
+}
+
+absl::Status IntelGpu::ReadAwake(int stretch, Waking& waking) {
+  // Idle residency cannot tell of the time since the GPU woke. Its time powered on stands in, so
+  // that awake time stays above busy time.
+  const double active_seconds = ActiveSecondsSinceLastCall();
+  const bool woke = std::exchange(stretch_, stretch) != stretch;
+  absl::Status failure = gts_found_;
   for (const Gt& gt : gts_) {
     absl::StatusOr<Count> idle = gt.ReadIdle(os_);
     KeepWorst(failure, idle.status());
     if (!idle.ok()) continue;
-    idle->id = stretch;
+    idle->id = binding_;
+    idle->stretch = stretch;
+    if (woke) idle->between_stretches = active_seconds;
     if (waking_) {
       const auto before = waking_->values.awake.find(PartOf(gt));
       if (before != waking_->values.awake.end() && ShowsWork(before->second, *idle)) {
@@ -69,7 +81,7 @@ absl::Status IntelGpu::ReadAwake(const std::string& stretch, Waking& waking) {
   return failure;
 }
 
-void IntelGpu::ReadHwmon(const std::string& stretch, Waking& waking) {
+void IntelGpu::ReadHwmon(int stretch, Waking& waking) {
   if (finding_hwmon_.Due(os_.Now()) || !hwmon_.ok()) hwmon_ = GpuHwmon::Find(os_, device_);
   const Advice advice{"hwmon", kNewerKernel};
   if (!hwmon_.ok()) {
@@ -82,7 +94,8 @@ void IntelGpu::ReadHwmon(const std::string& stretch, Waking& waking) {
                          Report("power limit", hwmon_->ReadPowerLimits(os_, values), advice),
                          Report("temperature", hwmon_->ReadTemperatures(os_, values), advice),
                          Report("fans", hwmon_->ReadFans(os_, values), advice)});
-  for (Count& count : values.energy) count.id += stretch;
+  // The kernel takes a register that was reset in a sleep for one that wrapped.
+  for (Count& count : values.energy) absl::StrAppend(&count.id, "/", binding_, "/", stretch);
 }
 
 void IntelGpu::ReadVram(Waking& waking) {
@@ -104,11 +117,7 @@ void IntelGpu::ReadVram(Waking& waking) {
 }
 
 void IntelGpu::ReadWaking() {
-  // Across a sleep the registers may have stood still or been reset, so each stretch between two
-  // sleeps is counted by itself. The kernel's total also shows a sleep between two samples.
-  const std::string stretch = absl::StrCat(
-      "/", absl::ToInt64Nanoseconds(last_asleep_), "/",
-      OrEmpty(ReadNumber(os_, device_.folder + "/device/power/runtime_suspended_time")));
+  const int stretch = guard_.Stretch(device_.bus_id);
   Waking waking{identity_};
   if (gts_.empty() || gts_.front().clock_wakes()) {
     waking.sources.push_back(Report("clocks", ReadClocks(waking.values), {"sysfs", kNewerKernel}));
@@ -125,7 +134,7 @@ void IntelGpu::ReadWaking() {
 }
 
 void IntelGpu::ShowAsleep(DeviceReading& values) const {
-  const Count asleep{.time = os_.Now(), .id = "asleep", .asleep = true};
+  const Count asleep{.time = os_.Now(), .id = binding_, .asleep = true};
   for (const Gt& gt : gts_) {
     if (gt.counts_idle()) values.awake[PartOf(gt)] = asleep;
     if (!waking_ && gt.clock_wakes()) values.clocks.push_back({.name = gt.name()});
@@ -157,8 +166,10 @@ Source IntelGpu::ReadEngines(DeviceReading& values) {
 void IntelGpu::Read(Readings& out) {
   // The driver adds its files a moment after it shows the device.
   const bool complete = !gts_.empty() && gts_.front().counts_idle();
-  if (finding_gts_.Due(os_.Now()) || (!complete && !virtual_function_))
-    gts_ = Gt::FindAll(os_, device_);
+  if (finding_gts_.Due(os_.Now()) || (!complete && !virtual_function_)) {
+    gts_.clear();
+    gts_found_ = Store(Gt::FindAll(os_, device_), gts_);
+  }
 
   DeviceReading gentle;  // What can be read without waking the GPU.
   out.sources.push_back(ReadEngines(gentle));
@@ -172,7 +183,7 @@ void IntelGpu::Read(Readings& out) {
     out.sources.push_back(Report("clocks", ReadClocks(values), {"sysfs", kNewerKernel}));
   }
   if (wakefulness == Wakefulness::kAsleep) {
-    last_asleep_ = os_.Now();
+    ActiveSecondsSinceLastCall();
     ShowAsleep(values);
     out.sources.push_back({.name = "sensors",
                            .state = SourceState::kAbsent,

@@ -31,9 +31,10 @@ class IntelGpu final : public IntelDevice {
   };
 
   void ReadWaking();
+  double ActiveSecondsSinceLastCall();
   absl::Status ReadClocks(DeviceReading& values) const;
-  absl::Status ReadAwake(const std::string& stretch, Waking& waking);
-  void ReadHwmon(const std::string& stretch, Waking& waking);
+  absl::Status ReadAwake(int stretch, Waking& waking);
+  void ReadHwmon(int stretch, Waking& waking);
   void ReadVram(Waking& waking);
   Source ReadEngines(DeviceReading& values);
   void ShowAsleep(DeviceReading& values) const;
@@ -44,6 +45,7 @@ class IntelGpu final : public IntelDevice {
   SleepGuard& guard_;
   const DrmDevice device_;
   const DeviceReading identity_;
+  const std::string binding_;  // Part of the counts' ids: those of an earlier binding are others.
   const bool use_pmu_;
   const bool virtual_function_;
   bool integrated_;
@@ -52,12 +54,14 @@ class IntelGpu final : public IntelDevice {
   Every finding_hwmon_{absl::Seconds(30)};
   Every asking_vram_{absl::Milliseconds(1900)};
   std::vector<Gt> gts_;
+  absl::Status gts_found_;
   absl::StatusOr<GpuHwmon> hwmon_;
   absl::StatusOr<Memory> vram_;
   EngineCounters counters_;
   Rapl rapl_;
   std::optional<Waking> waking_;
-  Instant last_asleep_;
+  int stretch_ = 0;
+  std::optional<uint64_t> active_millis_;  // At the last waking read or sample asleep.
 };
 
 }  // namespace accelstat

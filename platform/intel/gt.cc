@@ -57,7 +57,9 @@ constexpr char kAnyReason[] = "status";
 Gt::Gt(Os& os, const GtFiles& files, std::string name, std::string folder)
     : files_(&files), name_(std::move(name)), folder_(std::move(folder)) {
   const std::string idle_folder = absl::StrCat(folder_, files.idle_folder);
-  for (const std::string& file : OrEmpty(os.List(idle_folder))) {
+  std::vector<std::string> names;
+  idle_listed_ = Store(os.List(idle_folder), names);
+  for (const std::string& file : std::exchange(names, {})) {
     // Old chips count the deeper states rc6p and rc6pp apart from rc6.
     if (file == "idle_residency_ms" ||
         (file.starts_with("rc6") && file.ends_with("_residency_ms"))) {
@@ -65,7 +67,8 @@ Gt::Gt(Os& os, const GtFiles& files, std::string name, std::string folder)
     }
   }
   const std::string throttle_folder = absl::StrCat(folder_, files.throttle_folder);
-  for (const std::string& file : OrEmpty(os.List(throttle_folder))) {
+  throttle_listed_ = Store(os.List(throttle_folder), names);
+  for (const std::string& file : names) {
     std::string_view reason = file;
     if (absl::ConsumePrefix(&reason, files.reason_prefix) || file == kAnyReason) {
       throttle_paths_[std::string(reason)] = absl::StrCat(throttle_folder, "/", file);
@@ -73,20 +76,20 @@ Gt::Gt(Os& os, const GtFiles& files, std::string name, std::string folder)
   }
 }
 
-std::vector<Gt> Gt::FindAll(Os& os, const DrmDevice& device) {
+absl::StatusOr<std::vector<Gt>> Gt::FindAll(Os& os, const DrmDevice& device) {
+  const bool xe = device.driver == "xe";
+  const absl::StatusOr<std::vector<std::string>> found =
+      xe ? ListXeGts(os, device) : ListNumbered(os, device.folder + "/gt", "gt");
+  if (!found.ok() && !absl::IsNotFound(found.status())) return found.status();
   std::vector<Gt> gts;
-  if (device.driver == "xe") {
-    for (const std::string& folder : ListXeGts(os, device)) {
-      gts.push_back(Gt(os, kXe, std::string(BaseName(folder)), folder));
-    }
-    return gts;
+  for (const std::string& entry : OrEmpty(found)) {
+    gts.push_back(xe ? Gt(os, kXe, std::string(BaseName(entry)), entry)
+                     : Gt(os, kI915, entry, absl::StrCat(device.folder, "/gt/", entry)));
   }
-  for (const std::string& name : OrEmpty(ListNumbered(os, device.folder + "/gt", "gt"))) {
-    gts.push_back(Gt(os, kI915, name, absl::StrCat(device.folder, "/gt/", name)));
-  }
+  if (!gts.empty()) return gts;
+  if (xe) return absl::NotFoundError("the driver lists no GT");
   // These files merge all GTs, so they serve only where there are no others.
-  if (gts.empty()) gts.push_back(Gt(os, kOldI915, "gt0", device.folder));
-  return gts;
+  return std::vector{Gt(os, kOldI915, "gt0", device.folder)};
 }
 
 int Gt::number() const { return ParseInteger<uint8_t>(name_.substr(2)).value_or(0); }
@@ -105,6 +108,7 @@ absl::Status Gt::ReadClock(Os& os, Clock& clock) const {
 }
 
 absl::StatusOr<Count> Gt::ReadIdle(Os& os) const {
+  if (!idle_listed_.ok()) return idle_listed_;
   if (idle_paths_.empty())
     return absl::NotFoundError(absl::StrCat(folder_, " has no idle residency"));
   Count count{
@@ -120,6 +124,7 @@ absl::StatusOr<Count> Gt::ReadIdle(Os& os) const {
 }
 
 absl::Status Gt::ReadThrottling(Os& os, std::map<std::string, bool>& throttled) const {
+  if (!throttle_listed_.ok()) return throttle_listed_;
   if (throttle_paths_.empty()) {
     return absl::NotFoundError(absl::StrCat(folder_, " has no throttle reasons"));
   }

@@ -18,7 +18,7 @@ struct GtFiles;
 class Gt {
  public:
   // Reads no file that wakes the GPU.
-  static std::vector<Gt> FindAll(Os& os, const DrmDevice& device);
+  static absl::StatusOr<std::vector<Gt>> FindAll(Os& os, const DrmDevice& device);
 
   const std::string& name() const { return name_; }
   int number() const;
@@ -40,6 +40,8 @@ class Gt {
   const GtFiles* files_;
   std::string name_;
   std::string folder_;
+  absl::Status idle_listed_;
+  absl::Status throttle_listed_;
   std::vector<std::string> idle_paths_;
   std::map<std::string, std::string> throttle_paths_;  // By reason.
 };

@@ -77,8 +77,7 @@ void IntelNpu::Read(Readings& out) {
   report("NPU sensors", telemetry.status(),
          {"energy and temperature from PMT",
           "Try: sudo modprobe pmt_telemetry. If ids are listed, please report them."});
-  report("clock",
-         ReadClock(telemetry.ok() ? std::optional(telemetry->hertz) : std::nullopt, values),
+  report("clock", ReadClock(telemetry.ok() ? telemetry->hertz : std::nullopt, values),
          {"sysfs, else PMT", "The kernel is too old: it needs one after 6.12, or else PMT."});
   out.devices.push_back(std::move(values));
 }

@@ -14,20 +14,22 @@ struct PmtLayout {
   size_t energy;
   size_t temperature;
   size_t work_point;
+  std::optional<double> hertz_per_step;
   double joules_per_count = 1.0 / 16384;
-  double hertz_per_step = 50e6;
 };
 
 namespace {
 
+// A step of the work point is 50 MHz of the PLL, which ivpu_hw_btrs.c in Linux divides down to the
+// NPU's clock. For Arrow Lake the kernel and Intel's tool divide differently, so it gets none.
 constexpr PmtLayout kLayouts[] = {
-    {"0x130670b2", 0x628, 0x98, 0x68, 1.0 / 16384, 200e6 / 3},  // Meteor Lake
-    {"0x1306a0b2", 0x628, 0x98, 0x68},                          // Arrow Lake
+    {"0x130670b2", 0x628, 0x98, 0x68, 50e6 * 2 / 3},  // Meteor Lake
+    {"0x1306a0b2", 0x628, 0x98, 0x68},                // Arrow Lake
     {"0x1306a0b3", 0x628, 0x98, 0x68},
     {"0x1306a0b4", 0x628, 0x98, 0x68},
-    {"0x3072005", 0x5d0, 0x70, 0x18},                 // Lunar Lake
-    {"0x3086000", 0x670, 0x78, 0x18},                 // Panther Lake
-    {"0x308d000", 0x670, 0x78, 0x18, 100.0 / 16384},  // Wildcat Lake
+    {"0x3072005", 0x5d0, 0x70, 0x18, 50e6 / 2},                 // Lunar Lake
+    {"0x3086000", 0x670, 0x78, 0x18, 50e6 / 2},                 // Panther Lake
+    {"0x308d000", 0x670, 0x78, 0x18, 50e6 / 2, 100.0 / 16384},  // Wildcat Lake
 };
 
 constexpr char kFolder[] = "/sys/class/intel_pmt";
@@ -85,9 +87,11 @@ absl::StatusOr<NpuTelemetry> NpuPmt::Read(Os& os) {
   if (energy == UINT32_MAX) return Garbled(path_, "it holds no energy");
 
   NpuTelemetry telemetry{
-      .energy = {energy, os.Now(), EnergyRule(layout_->joules_per_count, uint64_t{1} << 32U)},
-      .hertz = static_cast<double>(Unsigned(bytes.substr(layout_->work_point, 1))) *
-               layout_->hertz_per_step};
+      .energy = {energy, os.Now(), EnergyRule(layout_->joules_per_count, uint64_t{1} << 32U)}};
+  if (layout_->hertz_per_step) {
+    telemetry.hertz = static_cast<double>(Unsigned(bytes.substr(layout_->work_point, 1))) *
+                      *layout_->hertz_per_step;
+  }
   telemetry.energy.rule.max_per_second = kMostWatts;
   const uint64_t celsius = Unsigned(bytes.substr(layout_->temperature + 5, 1));
   if (celsius > 0 && celsius <= 150) telemetry.celsius = celsius;

@@ -14,7 +14,7 @@ namespace accelstat {
 struct NpuTelemetry {
   Count energy;
   std::optional<double> celsius;
-  double hertz = 0;  // Of its last work point, even if it has been powered down since.
+  std::optional<double> hertz;  // Of its last work point, even if it has been powered down since.
 };
 
 struct PmtLayout;

@@ -71,14 +71,13 @@ absl::StatusOr<Memory> QueryVram(Os& os, const DrmDevice& device) {
   // Never the card's node: whoever opens that first becomes the master of the display.
   const std::string path = device.WorkNode();
   if (path.empty()) return absl::NotFoundError("the device has no render node");
-  const absl::StatusOr<std::unique_ptr<DeviceNode>> node = os.OpenNode(path);
-  if (!node.ok()) return node.status();
-  const std::string number = (*node)->Number();
-  const std::string wanted =
-      OrEmpty(ReadWord(os, absl::StrCat("/sys/class/drm/", BaseName(path), "/dev")));
-  if (!number.empty() && number != wanted) {
+  const absl::StatusOr<std::string> number = os.DeviceNumber(path);
+  if (number.ok() &&
+      *number != OrEmpty(ReadWord(os, absl::StrCat("/sys/class/drm/", BaseName(path), "/dev")))) {
     return absl::NotFoundError(absl::StrCat(path, " is another device here than in /sys"));
   }
+  const absl::StatusOr<std::unique_ptr<DeviceNode>> node = os.OpenNode(path);
+  if (!node.ok()) return node.status();
 
   const bool xe = device.driver == "xe";
   Reply reply;

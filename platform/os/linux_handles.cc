@@ -3,15 +3,12 @@
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "platform/os/posix.h"
 
 namespace accelstat {
@@ -21,12 +18,6 @@ class LinuxNode final : public DeviceNode {
  public:
   LinuxNode(FileDescriptor file, std::string path)
       : file_(std::move(file)), path_(std::move(path)) {}
-
-  std::string Number() override {
-    struct stat info {};
-    if (fstat(file_.get(), &info) != 0 || !S_ISCHR(info.st_mode)) return "";
-    return absl::StrCat(major(info.st_rdev), ":", minor(info.st_rdev));
-  }
 
   absl::Status Ioctl(uint32_t request, void* argument) override {
     // DRM asks its callers to try again on these two.

@@ -1,6 +1,8 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -91,6 +93,13 @@ class LinuxOs final : public Os {
       return absl::OkStatus();
     }
     return Failure(errno, "open", path);
+  }
+
+  absl::StatusOr<std::string> DeviceNumber(const std::string& path) override {
+    struct stat info {};
+    if (stat((root_ + path).c_str(), &info) != 0) return Failure(errno, "examine", path);
+    if (!S_ISCHR(info.st_mode)) return absl::NotFoundError(path + " is no device");
+    return absl::StrCat(major(info.st_rdev), ":", minor(info.st_rdev));
   }
 
   absl::StatusOr<std::unique_ptr<DeviceNode>> OpenNode(const std::string& path) override {

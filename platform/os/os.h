@@ -28,8 +28,6 @@ class DeviceNode {
  public:
   virtual ~DeviceNode() = default;
 
-  // `major:minor`, as sysfs writes it. Empty for a plain file.
-  virtual std::string Number() = 0;
   // Unimplemented if the driver does not know the request.
   virtual absl::Status Ioctl(uint32_t request, void* argument) = 0;
 };
@@ -50,6 +48,8 @@ class Os {
   // Whether we may open a file for reading and writing. Does not open it.
   virtual absl::Status CheckAccess(const std::string& path) = 0;
 
+  // `major:minor` of the character device that `path` is or links to. Does not open it.
+  virtual absl::StatusOr<std::string> DeviceNumber(const std::string& path) = 0;
   virtual absl::StatusOr<std::unique_ptr<DeviceNode>> OpenNode(const std::string& path) = 0;
   // The arguments are those of perf_event_open(2). NotFound if there is no such event.
   virtual absl::StatusOr<std::unique_ptr<PerfGroup>> OpenPerf(

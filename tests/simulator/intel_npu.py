@@ -38,7 +38,7 @@ class Npu(Device):
         telemetry = bytearray(0x800)
         struct.pack_into("<Q", telemetry, 0x628, int(self.joules * 16384) % 2**32)
         struct.pack_into("<Q", telemetry, 0x98, 52 << 40)
-        struct.pack_into("<Q", telemetry, 0x68, 21)  # In steps of 200/3 MHz.
+        struct.pack_into("<Q", telemetry, 0x68, 42)  # In steps of 100/3 MHz.
         self.tree.write(f"{TELEMETRY}/telem", bytes(telemetry))
 
     def fdinfo(self, client: Client) -> dict[str, str]:

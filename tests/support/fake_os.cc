@@ -10,7 +10,6 @@ class FakeNode final : public DeviceNode {
  public:
   explicit FakeNode(FakeOs& os) : os_(os) {}
 
-  std::string Number() override { return os_.node_number; }
   absl::Status Ioctl(uint32_t request, void* argument) override {
     return os_.ioctl ? os_.ioctl(request, argument) : absl::UnimplementedError("no such ioctl");
   }
@@ -84,6 +83,11 @@ absl::Status FakeOs::CheckAccess(const std::string& path) {
   absl::Status status = Touch(path, files.contains(path));
   touched.pop_back();
   return status;
+}
+
+absl::StatusOr<std::string> FakeOs::DeviceNumber(const std::string& path) {
+  if (!device_numbers.contains(path)) return absl::NotFoundError("no device");
+  return device_numbers[path];
 }
 
 absl::StatusOr<std::unique_ptr<DeviceNode>> FakeOs::OpenNode(const std::string& path) {

@@ -29,6 +29,7 @@ class FakeOs final : public Os {
   absl::StatusOr<std::vector<std::string>> List(const std::string& path) override;
   absl::StatusOr<std::string> ReadLink(const std::string& path) override;
   absl::Status CheckAccess(const std::string& path) override;
+  absl::StatusOr<std::string> DeviceNumber(const std::string& path) override;
   absl::StatusOr<std::unique_ptr<DeviceNode>> OpenNode(const std::string& path) override;
   absl::StatusOr<std::unique_ptr<PerfGroup>> OpenPerf(
       uint32_t type, int cpu, const std::vector<uint64_t>& configs) override;
@@ -50,7 +51,7 @@ class FakeOs final : public Os {
 
   std::map<std::pair<uint32_t, uint64_t>, uint64_t> perf_counts;  // By type and config.
   std::optional<int> perf_cpu;                                    // That of the last open.
-  std::string node_number;
+  std::map<std::string, std::string> device_numbers;              // By path.
   std::function<absl::Status(uint32_t request, void* argument)> ioctl;
 
  private:

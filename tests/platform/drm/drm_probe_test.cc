@@ -106,6 +106,16 @@ TEST_F(DrmProbe, MissingEngineKeysAreUnknownAndNotIdle) {
   }
 }
 
+TEST_F(DrmProbe, ClockThatStaysAtZeroIsUnknownAndNotIdle) {
+  AddCard(1, "xe", "0000:00:02.0");
+  SetDescriptor(
+      100, 5,
+      "drm-driver:\txe\ndrm-client-id:\t4\ndrm-cycles-ccs:\t77\ndrm-total-cycles-ccs:\t0\n");
+  Sample();
+  EXPECT_FALSE(Has("engine_busy"));
+  EXPECT_THAT(Doctor("time per process", "gpu0"), ContainsRegex("^absent: .*SR-IOV"));
+}
+
 TEST_F(DrmProbe, BadReadIsAGapThatLosesNothing) {
   SetDescriptor(100, 5, I915Client(9, 0));
   Sample();

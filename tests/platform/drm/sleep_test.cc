@@ -10,7 +10,7 @@ constexpr char kCompute[] = "engine_busy_seconds_total{device='gpu0',engine='com
 constexpr char kAwake[] = "awake_seconds_total{device='gpu0'}";
 
 // A discrete GPU whose runtime PM acts as the kernel's does: a waking read resumes it, and it
-// suspends once it has been left alone for its delay.
+// suspends once it has been left alone for its delay, and the quarter more that the timer may take.
 class Sleep : public Rig, public ::testing::WithParamInterface<std::string> {
  protected:
   Sleep() {
@@ -26,11 +26,12 @@ class Sleep : public Rig, public ::testing::WithParamInterface<std::string> {
   // One second with the client at `load`, and with `hidden_load` by someone whom we cannot see.
   void Step(double load = 0, double hidden_load = 0) {
     if (load + hidden_load > 0) alone_for = 0;
-    const bool asleep = ++alone_for > (xe ? 2 : 11);
+    const bool asleep = ++alone_for > (xe ? 2 : 13);
     busy_ += load;
     active_ += asleep ? 0 : 1;
     idle_ += asleep ? 0 : 1 - load - hidden_load;
     os.Set(card + "/device/power/runtime_status", asleep ? "suspended" : "active");
+    os.Set(card + "/device/power/runtime_active_time", active_ * 1000);
     os.Set(gt + (xe ? "/gtidle/idle_residency_ms" : "/rc6_residency_ms"),
            static_cast<int>(idle_ * 1000));
     os.Set(card + "/device/hwmon/hwmon3/energy1_input", active_ * 10'000'000);
@@ -101,7 +102,7 @@ TEST_P(Sleep, IdleGpuFallsAsleepAndItsSeriesStay) {
   Step(0.5);
   Step(0.5);
   EXPECT_DOUBLE_EQ(Value(kCompute), 3);
-  EXPECT_DOUBLE_EQ(Value(kAwake), 2.5);
+  EXPECT_DOUBLE_EQ(Value(kAwake), 2 + 1 + 0.5);  // All of the second in which it woke.
   EXPECT_DOUBLE_EQ(Value("power_watts{device='gpu0'}"), 10);
 }
 
@@ -117,6 +118,30 @@ TEST_P(Sleep, GpuThatOthersKeepBusyIsReadEverySample) {
     Step(0, 0.5);
     ASSERT_DOUBLE_EQ(Value(kAwake), second * 0.5);
   }
+}
+
+TEST_P(Sleep, SleepBetweenTwoSamplesIsNeitherBusyNorAwake) {
+  Step(0.5);
+  Step(0.5);
+  os.now += absl::Seconds(9);
+  os.Set(card + "/device/power/runtime_suspended_time", 9000);
+  Step(0.5);
+  EXPECT_DOUBLE_EQ(Value(kCompute), 1);
+  EXPECT_DOUBLE_EQ(Value(kAwake), 0.5 + 1);
+}
+
+TEST_P(Sleep, ClientOfAnotherGpuUnderThisOnesNameIsRead) {
+  AddCard(2, "i915", "0000:00:02.0");
+  os.device_numbers["/proc/200/fd/5"] = "226:129";
+  os.links["/sys/dev/char/226:129"] = "../../devices/pci0000:00/0000:00:02.0/drm/renderD129";
+  os.Set(card + "/device/power/runtime_status", "suspended");
+  SetProcess(200, "guest");
+  for (const double seconds : {0.0, 0.5}) {
+    SetDescriptor(200, 5, I915Client(2, seconds), "/dev/dri/renderD128");
+    Sample();
+  }
+  EXPECT_EQ(Value("process_busy_seconds_total{device='gpu0',engine='render',process='guest'}"),
+            0.5);
 }
 
 INSTANTIATE_TEST_SUITE_P(Drivers, Sleep, ::testing::Values("i915", "xe"),

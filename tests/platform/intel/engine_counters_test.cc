@@ -103,6 +103,18 @@ TEST_F(EnginePmu, CountersOfARebindCarryOnInsteadOfReadingAsIdle) {
   EXPECT_DOUBLE_EQ(Value(Busy("render")), 0.75);
 }
 
+TEST_F(EnginePmu, JumpAfterAResetOfTheGpuIsNotWork) {
+  AddCard(1, "i915", "0000:00:02.0");
+  AddI915Pmu("i915", 20);
+  Sample();
+  Sample(absl::Hours(1));
+  for (const uint64_t millis : {200'000, 200'500}) {
+    os.perf_counts[{20, 0}] = millis * 1'000'000;
+    Sample();
+  }
+  EXPECT_DOUBLE_EQ(Value(Busy("render")), 0.5);
+}
+
 TEST_F(EnginePmu, XeIsLeftAloneUnlessAskedFor) {
   AddXePmu();
   Sample();

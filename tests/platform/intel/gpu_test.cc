@@ -100,10 +100,10 @@ TEST_F(IntelGpuTest, RefusedNodeNamesTheRenderGroup) {
 TEST_F(IntelGpuTest, AnotherDevicesNodeOrAGarbledReplyGivesNoNumber) {
   AddCard(1, "i915", "0000:03:00.0");
   AnswerQueries({{1, 0, 0, 8000, 5000}});
-  os.node_number = "226:129";
+  os.device_numbers["/dev/dri/renderD128"] = "226:129";
   Sample();
   EXPECT_FALSE(Has("memory_"));
-  os.node_number = "226:128";
+  os.device_numbers["/dev/dri/renderD128"] = "226:128";
   AnswerQueries({{1, 0, 0, 8000, 9000}});
   Sample(absl::Seconds(2));
   EXPECT_FALSE(Has("memory_"));
@@ -167,6 +167,17 @@ TEST_F(IntelGpuTest, CardThatIsUnpluggedAndComesBackRenumberedKeepsItsNameAndCou
   }
   EXPECT_DOUBLE_EQ(Value(kEnergy), 50);
   EXPECT_EQ(Value("energy_joules_total{device='gpu1'}"), 0);
+}
+
+TEST_F(IntelGpuTest, HiddenFoldersAreDeniedAndNotAbsent) {
+  os.Deny(AddCard(1, "i915", "0000:00:02.0") + "/gt");
+  os.Deny(AddCard(2, "xe", "0000:03:00.0") + "/device/tile0/gt0/gtidle");
+  os.Set("/sys/class/drm/card2/device/tile0/gt0/freq0/act_freq", 0);
+  os.links["/sys/class/powercap/intel-rapl:0:1"] = "../../devices/virtual/powercap/covered";
+  Sample();
+  EXPECT_THAT(Doctor("clocks", "gpu0"), StartsWith("denied"));
+  EXPECT_THAT(Doctor("energy", "gpu0"), ContainsRegex("^denied: .*--rootfs"));
+  EXPECT_THAT(Doctor("awake time", "gpu1"), StartsWith("denied"));
 }
 
 TEST_F(IntelGpuTest, GarbledSensorIsAbsentAlone) {

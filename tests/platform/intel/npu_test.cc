@@ -76,7 +76,7 @@ TEST_F(Npu, MeteorLakesTelemetryGivesEnergyAcrossAWrapTemperatureAndClock) {
   os.Set("/sys/class/intel_pmt/telem1/guid", "0x1e2f8201");
   os.Set("/sys/class/intel_pmt/telem2/guid", "0x130670b2");
   SetWord(0x98, 0xaaaa'34bb'bbbb'bbbb);
-  SetWord(0x68, 0xff15);
+  SetWord(0x68, 0xff00 + 42);  // Two thirds of 42 steps of 50 MHz.
   SetWord(0x628, 0x1234'ffff'c000);
   Sample();
   SetWord(0x628, 0x5678'0000'8000);
