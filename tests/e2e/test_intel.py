@@ -79,7 +79,7 @@ def test_real_perf_event_open_reads_the_cpu_clock_as_a_full_engine(accelstat, si
         path.write_text(f"{value}\n")
     first = accelstat.output("doctor", "--rootfs", root)
     if refusal := re.search(
-        "engine counters: cannot open the perf counters: (.*not (permitted|implemented)|permission denied)",
+        "engine counters: .*perf counters: (.*not (permitted|implemented)|permission denied)",
         first,
     ):
         pytest.skip(f"perf_event_open is refused here: {refusal[1]}")
