@@ -9,7 +9,7 @@ namespace {
 absl::Status Doctor() {
   const absl::StatusOr<std::unique_ptr<Sampler>> sampler = SamplerFromFlags();
   if (!sampler.ok()) return sampler.status();
-  return Print(RenderDiagnosis(*(*sampler)->Sample(), OutputCharset()));
+  return Print(RenderDiagnosis(*(*sampler)->SampleOnceStarted(), OutputCharset()));
 }
 
 }  // namespace

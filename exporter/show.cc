@@ -69,7 +69,7 @@ absl::Status Show() {
   for (uint64_t printed = 0; FLAGS_count == 0 || printed < FLAGS_count;) {
     due = std::max(due + interval, SteadyClock::now());
     std::this_thread::sleep_until(due);
-    const std::shared_ptr<const Snapshot> snapshot = sampler.Sample();
+    const std::shared_ptr<const Snapshot> snapshot = sampler.SampleOnceStarted();
     if (printed == 0 && due < slow_sources_due && LacksRatios(*snapshot)) continue;
     if (absl::Status status = Print((*render)(snapshot, printed++ == 0)); !status.ok())
       return status;

@@ -7,6 +7,7 @@ add_library(accelstat_metrics STATIC
   json_writer.cc
   process_ledger.cc
   registry.cc
+  runtime_use.cc
   snapshot.cc
   snapshot_json.cc
   text.cc)

@@ -14,6 +14,8 @@ ProbeState Assembler::Judge(const ProbeReport& report) {
   if (report.readings) {
     history.was_present = history.was_present || report.readings->present;
     state.up = !report.readings->failed;
+    state.lost_events = report.readings->lost_events;
+    state.starting = report.readings->starting;
     for (const Source& source : report.readings->sources) {
       const std::string name = devices_.NameOf(source.device);
       state.sources.push_back({CleanText(source.name), source.state, CleanText(source.detail),
@@ -55,7 +57,7 @@ std::vector<OwnerWork> Assembler::MatchOwners(const std::vector<ProbeReport>& re
   for (const ClientWork& client : clients) {
     const auto owner = index.find(client.owner);
     const std::string device = devices_.NameOf(client.bus_id);
-    if (owner != index.end() && !device.empty()) {
+    if (owner != index.end() && (!device.empty() || client.bus_id.empty())) {
       owners[owner->second].clients[device].push_back(&client);
     }
   }
@@ -73,6 +75,7 @@ Snapshot Assembler::Assemble(const std::vector<ProbeReport>& reports, Instant no
     for (const DeviceReading& device : readings.devices) devices.push_back(&device);
     for (const ClientReading& client : readings.clients) clients.push_back(&client);
     if (readings.host && !snapshot.host) snapshot.host = host_.Update(*readings.host, timing_);
+    if (readings.foreign) snapshot.foreign = readings.foreign;
     snapshot.processes_unreadable =
         std::max(snapshot.processes_unreadable, readings.processes_unreadable);
   }

@@ -15,7 +15,7 @@ struct MetricInfo {
   std::string_view help;
 };
 
-inline constexpr std::string_view kWhoLabels = "process, namespace, pod, container, pid";
+inline constexpr std::string_view kWhoLabels = "process, namespace, pod, container, tag, pid";
 
 namespace catalog {
 
@@ -30,6 +30,8 @@ inline constexpr MetricInfo kAll[] = {
      "Always 1. Tells where an engine's busy time comes from."},
     {"accel_engine_busy_seconds_total", kCounter, "device, engine, core",
      "Time that an engine class was busy, divided by its number of units."},
+    {"accel_engine_flops_total", kCounter, "device, engine, core",
+     "Floating-point operations done."},
     {"accel_awake_seconds_total", kCounter, "device, part",
      "Time powered on, which is only an upper bound on busy time."},
     {"accel_memory_info", kGauge, "device, location, basis",
@@ -42,6 +44,8 @@ inline constexpr MetricInfo kAll[] = {
     {"accel_power_limit_watts", kGauge, "device", "Power that the device may draw for long."},
     {"accel_power_critical_watts", kGauge, "device",
      "Power that the device may not exceed even for an instant."},
+    {"accel_power_ratio", kGauge, "device",
+     "Power as a share of the most, where watts are unknown."},
     {"accel_frequency_hertz", kGauge, "device, clock", "Current clock frequency."},
     {"accel_frequency_max_hertz", kGauge, "device, clock", "Highest frequency of the hardware."},
     {"accel_frequency_limit_hertz", kGauge, "device, clock", "Cap on the frequency now in force."},
@@ -50,16 +54,27 @@ inline constexpr MetricInfo kAll[] = {
     {"accel_temperature_celsius", kGauge, "device, sensor", "Temperature of the device."},
     {"accel_fan_rpm", kGauge, "device, sensor", "Speed of a fan, in revolutions per minute."},
     {"accel_throttled", kGauge, "device, reason", "1 while a clock is held down for that reason."},
+    {"accel_unhealthy", kGauge, "device, reason", "1 while the driver calls that part unhealthy."},
+    {"accel_hardware_errors_total", kCounter, "device, error_type",
+     "Errors of the hardware, with those that the driver counted before accelstat started."},
     {"accel_process_attached", kGauge, "device, who",
      "1 while a process holds the device, then 0 until it exits."},
     {"accel_process_busy_seconds_total", kCounter, "device, engine, core, who",
      "Time that processes kept an engine class busy, divided by its number of units."},
     {"accel_process_memory_bytes", kGauge, "device, location, who",
      "Memory that processes hold on a device. A shared buffer counts in each holder."},
+    {"accel_process_memory_category_bytes", kGauge, "location, category, who",
+     "Memory that processes hold, by what it is for."},
     {"accel_process_cpu_seconds_total", kCounter, "mode, who",
      "CPU time of processes that hold or have held a device, or are watched."},
     {"accel_processes_unreadable", kGauge, "",
      "Processes whose use of devices cannot be read, as a rule for lack of privilege."},
+    {"accel_models_loaded", kGauge, "device, who",
+     "Models that processes have loaded on a device."},
+    {"accel_executions_total", kCounter, "result, who", "Runs of a model."},
+    {"accel_execution_errors_total", kCounter, "error_type, who", "Errors in runs of a model."},
+    {"accel_execution_latency_percentile_seconds", kGauge, "scope, percentile, who",
+     "Latency of the runs in the last period. A group shows its worst member."},
     {"accel_host_info", kGauge, "hostname, os, model", "Always 1. Describes the machine."},
     {"accel_host_cpus", kGauge, "", "CPUs that are online."},
     {"accel_host_cpu_seconds_total", kCounter, "mode", "CPU time since boot, summed over CPUs."},
@@ -83,6 +98,8 @@ inline constexpr MetricInfo kAll[] = {
     {"accel_probe_duration_seconds", kGauge, "probe", "How long a probe's last read took."},
     {"accel_probe_errors_total", kCounter, "probe",
      "Samples in which a probe was down or one of its sources was failing."},
+    {"accel_probe_lost_events_total", kCounter, "probe",
+     "Records of a stream that a probe could not read, and whose counts are missing."},
     {"accel_build_info", kGauge, "version", "Always 1. Gives the version of accelstat."},
 };
 

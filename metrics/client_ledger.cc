@@ -18,6 +18,28 @@ void AddWork(std::vector<EngineWork>& sum, const EngineWork& more) {
   if (more.ratio) same->ratio = same->ratio.value_or(0) + *more.ratio;
 }
 
+RuntimeUse ClientLedger::RuntimeGains(const ClientReading& reading, const Timing& timing,
+                                      Client& client) {
+  const auto gains = [&](const std::map<std::string, Count>& counts,
+                         std::map<std::string, Counter>& counters) {
+    std::map<std::string, Tally> gained;
+    for (const auto& [name, count] : CleanKeys(counts)) {
+      gained[name].total = counters[name].Advance(count, timing, reading.opened_after);
+      gained[name].rate = counters[name].rate();
+    }
+    return gained;
+  };
+  RuntimeUse use{gains(reading.executions, client.executions),
+                 gains(reading.execution_errors, client.execution_errors), reading.latencies,
+                 reading.memory_categories, reading.models.value_or(std::vector<Model>())};
+  for (Latency& latency : use.latencies) {
+    latency = {CleanText(latency.scope), CleanText(latency.percentile), latency.seconds};
+  }
+  for (MemoryCategory& part : use.memory_categories) part.category = CleanText(part.category);
+  for (Model& model : use.models) model.name = CleanText(model.name);
+  return use;
+}
+
 std::vector<ClientWork> ClientLedger::Update(const std::vector<const ClientReading*>& clients,
                                              const Timing& timing, Instant now) {
   ++update_;
@@ -28,7 +50,12 @@ std::vector<ClientWork> ClientLedger::Update(const std::vector<const ClientReadi
     client.update = update_;
     client.seen = now;
 
-    ClientWork work{.bus_id = reading->bus_id, .owner = reading->owner, .memory = reading->memory};
+    ClientWork work{.bus_id = reading->bus_id,
+                    .owner = reading->owner,
+                    .memory = reading->memory,
+                    .runtime = RuntimeGains(*reading, timing, client),
+                    .lists_models = reading->models.has_value(),
+                    .closed = reading->closed};
     for (Region& region : work.memory) region.name = CleanText(region.name);
     if (reading->engines) {
       const std::optional<Instant> zero_at =

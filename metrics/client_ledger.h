@@ -24,6 +24,9 @@ struct ClientWork {
   std::string owner;
   std::optional<std::vector<EngineWork>> engines;
   std::vector<Region> memory;
+  RuntimeUse runtime;  // Its totals are what was gained since the last update.
+  bool lists_models = false;
+  bool closed = false;
 };
 
 // Adds `more` to the entry of the same engine. The sum's ratio is that of the known parts.
@@ -38,10 +41,15 @@ class ClientLedger {
  private:
   struct Client {
     std::map<EngineId, Counter> engines;
+    std::map<std::string, Counter> executions;
+    std::map<std::string, Counter> execution_errors;
     std::optional<Instant> engines_listed;  // When the engines in use were last known.
     uint64_t update = 0;
     Instant seen;
   };
+  static RuntimeUse RuntimeGains(const ClientReading& reading, const Timing& timing,
+                                 Client& client);
+
   // A client stays for a while, because one that misses a reading is not new when it returns.
   std::map<std::pair<std::string, std::string>, Client> clients_;
   uint64_t update_ = 0;

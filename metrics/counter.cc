@@ -132,7 +132,18 @@ std::optional<double> Counter::Measure(const Count& count, uint64_t extra_raw) {
   return *seconds * count.rule.unit;
 }
 
+double Counter::AdvanceSummed(const Summed& summed, Instant time) {
+  // An older sum may have been counted before, by a counter that has since been forgotten.
+  if (!last_time_ && time - summed.since >= kRetention) total_ = summed.total;
+  last_time_ = time;
+  rate_ = summed.rate;
+  const double gain = std::max(summed.total - total_, 0.0);
+  total_ += gain;
+  return gain;
+}
+
 double Counter::Advance(const Count& count, const Timing& timing, std::optional<Instant> zero_at) {
+  if (count.summed) return AdvanceSummed(*count.summed, count.time);
   if (last_time_ && count.time <= *last_time_) return 0;
   const bool first = !last_time_;
   last_time_ = count.time;
@@ -176,6 +187,16 @@ double CounterSum::Advance(const std::vector<Count>& counts, const Timing& timin
   std::erase_if(sources_, [&](const auto& entry) { return now - entry.second.seen > kRetention; });
   total_ += gain;
   return gain;
+}
+
+double CounterFromSource::Advance(const std::vector<Count>& counts, const Timing& timing) {
+  if (!start_) {
+    double sum = 0;
+    for (const Count& count : counts) sum += Amount(count.raw, count.rule);
+    start_ = sum;
+  }
+  gains_.Advance(counts, timing);
+  return *start_ + gains_.total();
 }
 
 }  // namespace accelstat

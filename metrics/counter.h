@@ -29,6 +29,13 @@ struct CountRule {
   bool counts_idle = false;   // It counts the time to leave out. The amount is the rest.
 };
 
+// What a probe has added up itself, from a stream of figures that each cover a period.
+struct Summed {
+  double total = 0;
+  std::optional<double> rate;  // Per second, in the last period.
+  Instant since;               // When the total was 0.
+};
+
 // One reading of a running count.
 struct Count {
   uint64_t raw = 0;
@@ -45,6 +52,8 @@ struct Count {
   // two stretches. For idle time, `between_stretches` is the amount to add in its place.
   int stretch = 0;
   double between_stretches = 0;
+  // Stands in for `raw` and its rule, and is believed as it is.
+  std::optional<Summed> summed;
 };
 
 struct Timing {
@@ -116,6 +125,8 @@ class Counter {
   std::optional<double> Measure(const Count& count, uint64_t extra_raw);
   std::optional<double> MeasureRest(const Count& count);
 
+  double AdvanceSummed(const Summed& summed, Instant time);
+
   StepTracker steps_;
   TickConverter ticks_;
   RateWindow window_;
@@ -147,6 +158,20 @@ class CounterSum {
   std::map<std::string, Source> sources_;
   double total_ = 0;
   std::optional<double> rate_;
+};
+
+// A sum that starts at its sources' own values, for counts whose past matters or that people
+// compare with other tools'.
+class CounterFromSource {
+ public:
+  // Returns the total.
+  double Advance(const std::vector<Count>& counts, const Timing& timing);
+
+  std::optional<double> rate() const { return gains_.rate(); }
+
+ private:
+  std::optional<double> start_;
+  CounterSum gains_;
 };
 
 }  // namespace accelstat

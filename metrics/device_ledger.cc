@@ -1,6 +1,7 @@
 #include "metrics/device_ledger.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -34,6 +35,9 @@ void Merge(DeviceReading& best, const DeviceReading& other) {
   FillIfEmpty(best.energy, other.energy);
   FillIfEmpty(best.fans_rpm, other.fans_rpm);
   FillIfEmpty(best.throttled, other.throttled);
+  FillIfEmpty(best.unhealthy, other.unhealthy);
+  FillIfEmpty(best.hardware_errors, other.hardware_errors);
+  if (!best.power_ratio) best.power_ratio = other.power_ratio;
   if (!best.power_limit_watts) best.power_limit_watts = other.power_limit_watts;
   if (!best.power_critical_watts) best.power_critical_watts = other.power_critical_watts;
   FillIfEmpty(best.clocks, other.clocks);
@@ -63,13 +67,15 @@ Device Describe(const DeviceReading& reading) {
                 .vendor = CleanText(reading.vendor),
                 .model = CleanText(reading.model),
                 .driver = CleanText(reading.driver),
-                .bus_id = CleanText(reading.bus_id),
+                .bus_id = reading.number ? "" : CleanText(reading.bus_id),
                 .clients_incomplete = reading.clients_incomplete,
                 .power_limit_watts = reading.power_limit_watts,
                 .power_critical_watts = reading.power_critical_watts,
+                .power_ratio = reading.power_ratio,
                 .temperatures_celsius = CleanKeys(reading.temperatures_celsius),
                 .fans_rpm = CleanKeys(reading.fans_rpm),
-                .throttled = CleanKeys(reading.throttled)};
+                .throttled = CleanKeys(reading.throttled),
+                .unhealthy = CleanKeys(reading.unhealthy)};
   std::set<std::string> clock_names;
   for (Clock clock : reading.clocks) {
     clock.name = CleanText(clock.name);
@@ -116,7 +122,8 @@ DeviceLedger::State& DeviceLedger::StateOf(const DeviceReading& reading) {
   const bool replaced = !state.hardware_id.empty() && !reading.hardware_id.empty() &&
                         state.hardware_id != reading.hardware_id;
   if (state.name.empty() || replaced) {
-    state = State{.name = absl::StrCat(reading.family, next_number_[reading.family]++)};
+    const int number = reading.number ? *reading.number : next_number_[reading.family]++;
+    state = State{.name = absl::StrCat(reading.family, number)};
   }
   FillIfEmpty(state.hardware_id, reading.hardware_id);
   return state;
@@ -142,6 +149,10 @@ void DeviceLedger::AddEngines(const DeviceReading& reading,
       engine.busy_seconds += engine.own.Advance(own->busy, timing);
       device.engines.push_back(
           {engine.id, own->basis, engine.busy_seconds, AtMostOne(engine.own.rate())});
+      if (!own->flops.empty()) {
+        engine.flops.Advance(own->flops, timing);
+        device.engines.back().flops = {engine.flops.total(), engine.flops.rate()};
+      }
     } else if (clients_tell) {
       // The clients cover this stretch, so the own count must not add it again when it returns.
       engine.own = CounterSum();
@@ -216,7 +227,9 @@ std::vector<Device> DeviceLedger::Update(const std::vector<const DeviceReading*>
     if (!is_first) Merge(entry->second, *reading);
   }
   std::map<std::string, std::vector<const ClientWork*>> clients_by_device;
-  for (const ClientWork& client : clients) clients_by_device[client.bus_id].push_back(&client);
+  for (const ClientWork& client : clients) {
+    if (!client.closed) clients_by_device[client.bus_id].push_back(&client);
+  }
 
   std::vector<Device> devices;
   for (const auto& [bus_id, reading] : merged) {
@@ -226,10 +239,18 @@ std::vector<Device> DeviceLedger::Update(const std::vector<const DeviceReading*>
     AddEngines(reading, clients_by_device[bus_id], timing, state, device);
     AddMemory(reading, clients_by_device[bus_id], state, device);
     AddAwakeAndEnergy(reading, timing, state, device);
+    for (const auto& [type, count] : CleanKeys(reading.hardware_errors)) {
+      device.hardware_errors[type] = state.hardware_errors[type].Advance({count}, timing);
+    }
     devices.push_back(std::move(device));
   }
-  std::stable_sort(devices.begin(), devices.end(),
-                   [](const Device& left, const Device& right) { return left.kind < right.kind; });
+  const auto order = [](const Device& device) {
+    const std::string_view name = device.name;
+    return std::tuple(std::string_view(device.kind),
+                      name.substr(0, name.find_first_of("0123456789")), name.size(), name);
+  };
+  std::sort(devices.begin(), devices.end(),
+            [&](const Device& left, const Device& right) { return order(left) < order(right); });
   return devices;
 }
 

@@ -27,6 +27,7 @@ class DeviceLedger {
     EngineId id;
     CounterSum own;  // The device's own count, where there is one.
     double busy_seconds = 0;
+    CounterSum flops;
   };
   struct State {
     std::string name;
@@ -35,6 +36,7 @@ class DeviceLedger {
     std::set<Location> client_locations;
     std::map<std::string, CounterSum> awake;
     CounterSum energy;
+    std::map<std::string, CounterFromSource> hardware_errors;
   };
 
   State& StateOf(const DeviceReading& reading);

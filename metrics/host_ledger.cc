@@ -14,16 +14,6 @@ std::optional<Tally> Advance(CounterSum& sum, const std::vector<Count>& counts,
 
 }  // namespace
 
-double HostLedger::SinceBoot::Advance(const std::vector<Count>& counts, const Timing& timing) {
-  if (!start) {
-    double sum = 0;
-    for (const Count& count : counts) sum += static_cast<double>(count.raw) * count.rule.unit;
-    start = sum;
-  }
-  gains.Advance(counts, timing);
-  return *start + gains.total();
-}
-
 Host HostLedger::Update(const HostReading& reading, const Timing& timing) {
   Host host = reading.gauges;
   host.hostname = CleanText(host.hostname);
@@ -36,9 +26,9 @@ Host HostLedger::Update(const HostReading& reading, const Timing& timing) {
   double all = 0;
   bool rates_known = true;
   for (const auto& [mode, counts] : reading.cpu_time) {
-    SinceBoot& counter = cpu_time_[mode];
+    CounterFromSource& counter = cpu_time_[mode];
     host.cpu_seconds[mode] = counter.Advance(counts, timing);
-    const std::optional<double> rate = counter.gains.rate();
+    const std::optional<double> rate = counter.rate();
     rates_known = rates_known && rate;
     all += rate.value_or(0);
     if (mode != "idle" && mode != "iowait") busy += rate.value_or(0);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "metrics/runtime_use.h"
 #include "metrics/text.h"
 
 namespace accelstat {
@@ -9,15 +10,7 @@ namespace {
 
 Who CleanWho(const Who& who) {
   return {CleanText(who.process), CleanText(who.kubernetes_namespace), CleanText(who.pod),
-          CleanText(who.container)};
-}
-
-void ClearGauges(std::map<std::string, DeviceUse>& devices) {
-  for (auto& [name, use] : devices) {
-    use.attached = false;
-    use.memory.clear();
-    for (EngineUse& engine : use.engines) engine.busy_ratio.reset();
-  }
+          CleanText(who.container), CleanText(who.tag)};
 }
 
 void AddRegion(std::vector<Region>& memory, const Region& more) {
@@ -31,7 +24,9 @@ void AddRegion(std::vector<Region>& memory, const Region& more) {
 }
 
 void AddClient(const ClientWork& client, bool with_ratios, DeviceUse& use) {
-  use.attached = true;
+  use.attached = use.attached || !client.closed;
+  if (client.lists_models)
+    use.models_loaded = use.models_loaded.value_or(0) + CountModels(client.runtime.models);
   for (const Region& region : client.memory) AddRegion(use.memory, region);
   if (!client.engines) return;
   for (const EngineWork& work : *client.engines) {
@@ -62,6 +57,26 @@ std::vector<DeviceUse> ListUses(const std::map<std::string, DeviceUse>& devices)
 
 }  // namespace
 
+void ProcessLedger::Totals::ClearGauges() {
+  for (auto& [name, use] : devices) {
+    use.attached = false;
+    use.memory.clear();
+    use.models_loaded.reset();
+    for (EngineUse& engine : use.engines) engine.busy_ratio.reset();
+  }
+  KeepOnlyCounters(runtime);
+}
+
+void ProcessLedger::Totals::Add(const std::string& device, const ClientWork& client,
+                                bool of_group) {
+  if (!device.empty()) AddClient(client, /*with_ratios=*/!of_group, devices[device]);
+  if (of_group) {
+    AddToGroup(client.runtime, runtime);
+  } else {
+    AddToProcess(client.runtime, device, runtime);
+  }
+}
+
 ProcessLedger::Group& ProcessLedger::GroupOf(const Process& process) {
   const GroupKey key{process.who, options_.pid_label ? process.pid : std::nullopt};
   if (const auto group = groups_.find(key); group != groups_.end()) return group->second;
@@ -76,12 +91,14 @@ Process ProcessLedger::Account(const OwnerWork& work, const Timing& timing, Inst
                   .who = CleanWho(reading.who),
                   .script = CleanText(reading.script),
                   .user = CleanText(reading.user),
-                  .resident_bytes = reading.resident_bytes};
+                  .resident_bytes = reading.resident_bytes,
+                  .application = CleanText(reading.application),
+                  .cpu_share = reading.cpu_share};
   Owner& owner = owners_[reading.key];
   owner.seen = now;
   Group& group = GroupOf(process);
   group.seen = now;
-  group.alive = true;
+  group.alive = group.alive || !reading.exited;
   group.probe = work.probe;
 
   if (reading.cpu) {
@@ -94,14 +111,15 @@ Process ProcessLedger::Account(const OwnerWork& work, const Timing& timing, Inst
     const std::optional<double> system = owner.system.rate();
     if (user && system) process.cpu_ratio = *user + *system;
   }
-  ClearGauges(owner.totals.devices);
+  owner.totals.ClearGauges();
   for (const auto& [device, clients] : work.clients) {
     for (const ClientWork* client : clients) {
-      AddClient(*client, /*with_ratios=*/true, owner.totals.devices[device]);
-      AddClient(*client, /*with_ratios=*/false, group.totals.devices[device]);
+      owner.totals.Add(device, *client, /*of_group=*/false);
+      group.totals.Add(device, *client, /*of_group=*/true);
     }
   }
   process.devices = ListUses(owner.totals.devices);
+  process.runtime = owner.totals.runtime;
   return process;
 }
 
@@ -111,14 +129,17 @@ void ProcessLedger::Update(const std::vector<OwnerWork>& owners,
   if (options_.max_groups == 0) return;
   std::set<GroupKey> withheld;
   for (auto& [key, group] : groups_) {
-    ClearGauges(group.totals.devices);
+    group.totals.ClearGauges();
     if (group.alive && probes_down.contains(group.probe)) {
       withheld.insert(key);
       group.seen = now;
     }
     group.alive = false;
   }
-  for (const OwnerWork& work : owners) snapshot.processes.push_back(Account(work, timing, now));
+  for (const OwnerWork& work : owners) {
+    Process process = Account(work, timing, now);
+    if (!work.reading->exited) snapshot.processes.push_back(std::move(process));
+  }
   std::stable_sort(snapshot.processes.begin(), snapshot.processes.end(),
                    [](const Process& left, const Process& right) { return left.pid < right.pid; });
 
@@ -134,7 +155,8 @@ void ProcessLedger::Update(const std::vector<OwnerWork>& owners,
                                .pid = key.second,
                                .alive = group.alive,
                                .cpu = group.totals.cpu,
-                               .devices = ListUses(group.totals.devices)});
+                               .devices = ListUses(group.totals.devices),
+                               .runtime = group.totals.runtime});
   }
 }
 

@@ -24,7 +24,7 @@ struct GroupingOptions {
 struct OwnerWork {
   const OwnerReading* reading = nullptr;
   std::string probe;
-  std::map<std::string, std::vector<const ClientWork*>> clients;  // By device name.
+  std::map<std::string, std::vector<const ClientWork*>> clients;  // By device name, if any.
 };
 
 class ProcessLedger {
@@ -41,6 +41,10 @@ class ProcessLedger {
   struct Totals {
     std::optional<CpuTime> cpu;
     std::map<std::string, DeviceUse> devices;
+    RuntimeUse runtime;
+
+    void ClearGauges();
+    void Add(const std::string& device, const ClientWork& client, bool of_group);
   };
   struct Owner {
     Counter user;

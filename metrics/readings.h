@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +20,7 @@ struct EngineReading {
   EngineId id;
   Basis basis = Basis::kMeasured;
   std::vector<Count> busy;
+  std::vector<Count> flops;
 };
 
 struct DeviceReading {
@@ -42,6 +44,11 @@ struct DeviceReading {
   Gauges temperatures_celsius;
   Gauges fans_rpm;
   std::map<std::string, bool> throttled;
+  std::map<std::string, bool> unhealthy;
+  std::map<std::string, Count> hardware_errors;
+  std::optional<double> power_ratio;
+  // The driver's own number, which is then its name. `bus_id` is then a key, and no address.
+  std::optional<int> number;
 };
 
 struct ClientEngineReading {
@@ -51,14 +58,20 @@ struct ClientEngineReading {
 
 // One open context on a device. It is listed once, however many processes share it.
 struct ClientReading {
-  std::string bus_id;
-  std::string id;     // Unique on its device.
-  std::string owner;  // An OwnerReading's key.
+  std::string bus_id;  // Empty for what an application does on no device in particular.
+  std::string id;      // Unique on its device.
+  std::string owner;   // An OwnerReading's key.
   Instant time;
   std::optional<Instant> opened_after;  // A time at which it did not exist yet.
   // Empty if the time is unknown. An engine that no list has held yet has not been used.
   std::optional<std::vector<ClientEngineReading>> engines;
   std::vector<Region> memory;
+  std::map<std::string, Count> executions;
+  std::map<std::string, Count> execution_errors;
+  std::vector<Latency> latencies;
+  std::vector<MemoryCategory> memory_categories;  // The assembler fills in the device of these two.
+  std::optional<std::vector<Model>> models;
+  bool closed = false;  // It is gone, and is listed only for its last counts.
 };
 
 // A process, or whatever else a platform accounts work to. A probe reports it until it exits.
@@ -75,6 +88,9 @@ struct OwnerReading {
   };
   std::optional<Cpu> cpu;
   std::optional<uint64_t> resident_bytes;
+  std::string application;
+  std::optional<CpuShare> cpu_share;
+  bool exited = false;  // It is listed only for its last counts.
 };
 
 struct HostReading {
@@ -97,6 +113,9 @@ struct Readings {
   std::vector<OwnerReading> owners;
   std::optional<int> processes_unreadable;
   std::vector<Source> sources;
+  std::optional<uint64_t> lost_events;
+  bool starting = false;
+  std::shared_ptr<const ForeignMetrics> foreign;
 };
 
 }  // namespace accelstat

@@ -48,6 +48,7 @@ class Families {
       add_label(group->who.kubernetes_namespace);
       add_label(group->who.pod);
       add_label(group->who.container);
+      add_label(group->who.tag);
       add_label(group->pid ? absl::StrCat(*group->pid) : "");
     }
   }
@@ -78,6 +79,7 @@ void AddDevice(const Device& device, Families& out) {
     const std::string core = Core(engine.id);
     out.Add("accel_engine_info", 1, {name, engine.id.name, core, Name(engine.basis)});
     out.Add("accel_engine_busy_seconds_total", engine.busy_seconds, {name, engine.id.name, core});
+    out.Add("accel_engine_flops_total", Total(engine.flops), {name, engine.id.name, core});
   }
   for (const Awake& awake : device.awake) {
     out.Add("accel_awake_seconds_total", awake.seconds, {name, awake.part});
@@ -92,6 +94,7 @@ void AddDevice(const Device& device, Families& out) {
   out.Add("accel_power_watts", device.power_watts, {name});
   out.Add("accel_power_limit_watts", device.power_limit_watts, {name});
   out.Add("accel_power_critical_watts", device.power_critical_watts, {name});
+  out.Add("accel_power_ratio", device.power_ratio, {name});
   for (const Clock& clock : device.clocks) {
     out.Add("accel_frequency_hertz", clock.hertz, {name, clock.name});
     out.Add("accel_frequency_max_hertz", clock.max_hertz, {name, clock.name});
@@ -105,9 +108,49 @@ void AddDevice(const Device& device, Families& out) {
   for (const auto& [reason, throttled] : device.throttled) {
     out.Add("accel_throttled", throttled ? 1 : 0, {name, reason});
   }
+  for (const auto& [reason, unhealthy] : device.unhealthy) {
+    out.Add("accel_unhealthy", unhealthy ? 1 : 0, {name, reason});
+  }
+  for (const auto& [type, count] : device.hardware_errors) {
+    out.Add("accel_hardware_errors_total", count, {name, type});
+  }
+}
+
+void AddRuntime(const ProcessGroup& group, Families& out) {
+  const RuntimeUse& runtime = group.runtime;
+  for (const auto& [result, runs] : runtime.executions) {
+    out.Add("accel_executions_total", runs.total, {result}, &group);
+  }
+  for (const auto& [type, errors] : runtime.execution_errors) {
+    out.Add("accel_execution_errors_total", errors.total, {type}, &group);
+  }
+  for (const Latency& latency : runtime.latencies) {
+    out.Add("accel_execution_latency_percentile_seconds", latency.seconds,
+            {latency.scope, latency.percentile}, &group);
+  }
+  for (const MemoryCategory& part : runtime.memory_categories) {
+    out.Add("accel_process_memory_category_bytes", part.bytes, {Name(part.location), part.category},
+            &group);
+  }
+}
+
+void AddForeign(const ForeignMetrics& foreign, std::vector<prometheus::MetricFamily>& families) {
+  for (const auto& [name, given] : foreign) {
+    if (given.series.empty()) continue;
+    prometheus::MetricFamily& family = families.emplace_back();
+    family.name = name;
+    family.help = given.help;
+    family.type = given.counter ? prometheus::MetricType::Counter : prometheus::MetricType::Gauge;
+    for (const auto& [labels, value] : given.series) {
+      prometheus::ClientMetric& metric = family.metric.emplace_back();
+      metric.counter.value = metric.gauge.value = value;
+      for (const auto& [label, text] : labels) metric.label.push_back({label, text});
+    }
+  }
 }
 
 void AddGroup(const ProcessGroup& group, Families& out) {
+  AddRuntime(group, out);
   if (group.cpu) {
     out.Add("accel_process_cpu_seconds_total", group.cpu->user_seconds, {"user"}, &group);
     out.Add("accel_process_cpu_seconds_total", group.cpu->system_seconds, {"system"}, &group);
@@ -119,6 +162,7 @@ void AddGroup(const ProcessGroup& group, Families& out) {
     }
     if (!group.alive) continue;
     out.Add("accel_process_attached", use.attached ? 1 : 0, {use.device}, &group);
+    out.Add("accel_models_loaded", use.models_loaded, {use.device}, &group);
     for (const auto& [location, bytes] : BytesByLocation(use.memory)) {
       out.Add("accel_process_memory_bytes", bytes, {use.device, Name(location)}, &group);
     }
@@ -165,9 +209,12 @@ std::vector<prometheus::MetricFamily> Registry::Collect() const {
     out.Add("accel_probe_up", probe.up ? 1 : 0, {probe.name});
     out.Add("accel_probe_duration_seconds", absl::ToDoubleSeconds(probe.duration), {probe.name});
     out.Add("accel_probe_errors_total", probe.errors, {probe.name});
+    out.Add("accel_probe_lost_events_total", probe.lost_events, {probe.name});
   }
   out.Add("accel_build_info", 1, {snapshot_->accelstat_version});
-  return std::move(out).Finish();
+  std::vector<prometheus::MetricFamily> families = std::move(out).Finish();
+  if (snapshot_->foreign) AddForeign(*snapshot_->foreign, families);
+  return families;
 }
 
 std::string Registry::Text() const { return prometheus::TextSerializer().Serialize(Collect()); }

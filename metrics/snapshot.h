@@ -7,6 +7,7 @@
 #include <compare>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -54,6 +55,7 @@ struct Engine {
   Basis basis = Basis::kMeasured;
   double busy_seconds = 0;
   std::optional<double> busy_ratio;  // 0 to 1.
+  std::optional<Tally> flops;
 };
 
 struct Memory {
@@ -100,10 +102,13 @@ struct Device {
   std::optional<double> power_watts;
   std::optional<double> power_limit_watts;     // What it may draw for long.
   std::optional<double> power_critical_watts;  // What it may not exceed even for an instant.
+  std::optional<double> power_ratio;           // Where only a share of the most is known.
   std::vector<Clock> clocks;                   // The main clock first.
   Gauges temperatures_celsius;
   Gauges fans_rpm;
-  std::map<std::string, bool> throttled;  // By reason.
+  std::map<std::string, bool> throttled;          // By reason.
+  std::map<std::string, bool> unhealthy;          // By reason.
+  std::map<std::string, double> hardware_errors;  // By type. Includes those before we started.
 };
 
 // The labels by which processes are grouped.
@@ -112,6 +117,7 @@ struct Who {
   std::string kubernetes_namespace;
   std::string pod;
   std::string container;
+  std::string tag;  // One that the user gave the application.
 
   auto operator<=>(const Who&) const = default;
 };
@@ -135,11 +141,52 @@ struct DeviceUse {
   bool attached = false;
   std::vector<EngineUse> engines;
   std::vector<Region> memory;  // Empty if unknown.
+  std::optional<int> models_loaded;
+};
+
+struct Latency {
+  std::string scope;       // What it spans, such as total or device.
+  std::string percentile;  // Such as p99.
+  double seconds = 0;
+};
+
+struct MemoryCategory {
+  Location location = Location::kUnknown;
+  std::string category;
+  uint64_t bytes = 0;
+  std::optional<int> core;
+  std::string device;
+};
+
+// A model, or the part of it that is on one core.
+struct Model {
+  std::optional<int64_t> id;  // Unique within its process.
+  std::string name;
+  std::optional<int> core;
+  std::optional<uint64_t> device_bytes;
+  std::optional<uint64_t> system_bytes;
+  std::string device;
+};
+
+// What an ML runtime says of itself. A group has its worst latencies, its categories summed over
+// devices and cores, and no models.
+struct RuntimeUse {
+  std::map<std::string, Tally> executions;        // By result.
+  std::map<std::string, Tally> execution_errors;  // By type.
+  std::vector<Latency> latencies;
+  std::vector<MemoryCategory> memory_categories;
+  std::vector<Model> models;
 };
 
 struct CpuTime {
   double user_seconds = 0;
   double system_seconds = 0;
+};
+
+// Shares of all the machine's CPUs.
+struct CpuShare {
+  double user = 0;
+  double system = 0;
 };
 
 // A process that holds or has held an accelerator, or that is watched.
@@ -152,6 +199,9 @@ struct Process {
   std::optional<double> cpu_ratio;  // 1 is one CPU.
   std::optional<uint64_t> resident_bytes;
   std::vector<DeviceUse> devices;
+  std::string application;            // What a vendor's tool calls it.
+  std::optional<CpuShare> cpu_share;  // As that tool gives it.
+  RuntimeUse runtime;
 };
 
 // The sum of the processes with the same labels, past ones included.
@@ -161,6 +211,7 @@ struct ProcessGroup {
   bool alive = false;      // Once false, only the counters mean anything.
   std::optional<CpuTime> cpu;
   std::vector<DeviceUse> devices;
+  RuntimeUse runtime;
 };
 
 struct Host {
@@ -200,7 +251,19 @@ struct ProbeState {
   absl::Duration duration;
   uint64_t errors = 0;
   std::vector<Source> sources;
+  std::optional<uint64_t> lost_events;  // For a probe that reads a stream.
+  bool starting = false;                // It will soon know more.
 };
+
+// A metric of another exporter, for whose dashboards it is passed on as it is.
+struct ForeignFamily {
+  using Labels = std::map<std::string, std::string>;
+
+  std::string help;
+  bool counter = false;
+  std::map<Labels, double> series;
+};
+using ForeignMetrics = std::map<std::string, ForeignFamily>;  // By name.
 
 struct Snapshot {
   absl::Time time;
@@ -211,6 +274,7 @@ struct Snapshot {
   std::vector<ProcessGroup> groups;
   std::optional<int> processes_unreadable;
   std::vector<ProbeState> probes;
+  std::shared_ptr<const ForeignMetrics> foreign;  // Not part of the JSON form.
 };
 
 // The bytes of `regions` by location.

@@ -21,6 +21,7 @@ static void WriteFields(JsonWriter& out, const Engine& engine) {
   out.Field("basis", Name(engine.basis));
   out.Field("busy_seconds", engine.busy_seconds);
   out.Field("busy_ratio", engine.busy_ratio);
+  out.Field("flops", engine.flops);
 }
 
 static void WriteFields(JsonWriter& out, const Memory& memory) {
@@ -61,10 +62,13 @@ static void WriteFields(JsonWriter& out, const Device& device) {
   out.Field("power_watts", device.power_watts);
   out.Field("power_limit_watts", device.power_limit_watts);
   out.Field("power_critical_watts", device.power_critical_watts);
+  out.Field("power_ratio", device.power_ratio);
   out.Field("clocks", device.clocks);
   out.Field("temperatures_celsius", device.temperatures_celsius);
   out.Field("fans_rpm", device.fans_rpm);
   out.Field("throttled", device.throttled);
+  out.Field("unhealthy", device.unhealthy);
+  out.Field("hardware_errors", device.hardware_errors);
 }
 
 static void WriteFields(JsonWriter& out, const Who& who) {
@@ -72,6 +76,7 @@ static void WriteFields(JsonWriter& out, const Who& who) {
   out.Field("namespace", who.kubernetes_namespace);
   out.Field("pod", who.pod);
   out.Field("container", who.container);
+  out.Field("tag", who.tag);
 }
 
 static void WriteFields(JsonWriter& out, const Region& region) {
@@ -91,6 +96,43 @@ static void WriteFields(JsonWriter& out, const DeviceUse& use) {
   out.Field("attached", use.attached);
   out.Field("engines", use.engines);
   out.Field("memory", use.memory);
+  out.Field("models_loaded", use.models_loaded);
+}
+
+static void WriteFields(JsonWriter& out, const Latency& latency) {
+  out.Field("scope", latency.scope);
+  out.Field("percentile", latency.percentile);
+  out.Field("seconds", latency.seconds);
+}
+
+static void WriteFields(JsonWriter& out, const MemoryCategory& part) {
+  out.Field("location", Name(part.location));
+  out.Field("category", part.category);
+  out.Field("device", part.device);
+  out.Field("core", part.core);
+  out.Field("bytes", part.bytes);
+}
+
+static void WriteFields(JsonWriter& out, const Model& model) {
+  out.Field("id", model.id);
+  out.Field("name", model.name);
+  out.Field("device", model.device);
+  out.Field("core", model.core);
+  out.Field("device_bytes", model.device_bytes);
+  out.Field("system_bytes", model.system_bytes);
+}
+
+static void WriteFields(JsonWriter& out, const RuntimeUse& use) {
+  out.Field("executions", use.executions);
+  out.Field("execution_errors", use.execution_errors);
+  out.Field("latencies", use.latencies);
+  out.Field("memory_categories", use.memory_categories);
+  out.Field("models", use.models);
+}
+
+static void WriteFields(JsonWriter& out, const CpuShare& share) {
+  out.Field("user", share.user);
+  out.Field("system", share.system);
 }
 
 static void WriteFields(JsonWriter& out, const CpuTime& cpu) {
@@ -107,6 +149,9 @@ static void WriteFields(JsonWriter& out, const Process& process) {
   out.Field("cpu_ratio", process.cpu_ratio);
   out.Field("resident_bytes", process.resident_bytes);
   out.Field("devices", process.devices);
+  out.Field("application", process.application);
+  out.Field("cpu_share", process.cpu_share);
+  WriteFields(out, process.runtime);
 }
 
 static void WriteFields(JsonWriter& out, const ProcessGroup& group) {
@@ -115,6 +160,7 @@ static void WriteFields(JsonWriter& out, const ProcessGroup& group) {
   out.Field("alive", group.alive);
   out.Field("cpu_seconds", group.cpu);
   out.Field("devices", group.devices);
+  WriteFields(out, group.runtime);
 }
 
 static void WriteFields(JsonWriter& out, const Host& host) {
@@ -152,6 +198,8 @@ static void WriteFields(JsonWriter& out, const ProbeState& probe) {
   out.Field("up", probe.up);
   out.Field("duration_seconds", absl::ToDoubleSeconds(probe.duration));
   out.Field("errors", probe.errors);
+  out.Field("lost_events", probe.lost_events);
+  out.Field("starting", probe.starting);
   out.Field("sources", probe.sources);
 }
 

@@ -1,4 +1,5 @@
 add_library(accelstat_platform STATIC
+  child/supervisor.cc
   drm/client_reader.cc
   drm/client_reading.cc
   drm/device_account.cc
@@ -7,7 +8,6 @@ add_library(accelstat_platform STATIC
   drm/drm_probe.cc
   drm/fdinfo.cc
   drm/identity.cc
-  drm/pci_names.cc
   drm/sleep_guard.cc
   host/cpu_clocks.cc
   host/cpu_sensors.cc
@@ -24,10 +24,22 @@ add_library(accelstat_platform STATIC
   intel/pmt.cc
   intel/readiness.cc
   intel/vram.cc
+  neuron/applications.cc
+  neuron/chips.cc
+  neuron/monitor.cc
+  neuron/monitor_config.cc
+  neuron/monitor_line.cc
+  neuron/monitor_totals.cc
+  neuron/neuron_probe.cc
+  neuron/script_metrics.cc
+  neuron/sysfs.cc
   os/files.cc
+  os/linux_child.cc
   os/linux_handles.cc
   os/linux_os.cc
   os/posix.cc
+  pci/pci_bus.cc
+  pci/pci_names.cc
   perf/pmu.cc
   probe.cc
   probe_runner.cc

@@ -30,7 +30,7 @@ struct NamedProbe {
 // What to tell the user of a source.
 struct Advice {
   std::string_view gives;
-  std::string_view if_absent = "";
+  std::string_view if_absent{};
   std::string_view if_denied = "Run as root: sudo accelstat";
 };
 

@@ -36,6 +36,10 @@ constexpr Entry kProbes[] = {
      [](const Context& c) {
        return MakeIntelProbe(c.os, c.guard, c.options.intrusive.contains("xe_pmu"));
      }},
+    {"neuron",
+     [](const Context& c) {
+       return MakeNeuronProbe(c.os, c.walk, c.options.neuron, c.options.interval);
+     }},
     {"drm", [](const Context& c) { return MakeDrmProbe(c.os, c.walk, c.guard); }},
 };
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "platform/neuron/neuron_probe.h"
 #include "platform/os/os.h"
 #include "platform/probe.h"
 #include "platform/process/watch_list.h"
@@ -19,6 +20,7 @@ struct ProbeOptions {
   std::set<std::string> intrusive;
   absl::Duration interval = absl::Seconds(1);
   WatchList watch;
+  NeuronOptions neuron;
 };
 
 // The probes that a list such as `host,drm` or `-drm` leaves out. An empty one leaves out none.

@@ -1,6 +1,8 @@
 #include "platform/sampler.h"
 
+#include <algorithm>
 #include <chrono>
+#include <thread>
 #include <utility>
 
 namespace accelstat {
@@ -26,6 +28,17 @@ std::shared_ptr<const Snapshot> Sampler::Sample(absl::Duration patience) {
   for (const auto& runner : runners_) reports.push_back(runner->Report(options_.stuck_after));
   return std::make_shared<const Snapshot>(
       assembler_.Assemble(reports, os_->Now(), os_->WallTime()));
+}
+
+std::shared_ptr<const Snapshot> Sampler::SampleOnceStarted() {
+  while (true) {
+    std::shared_ptr<const Snapshot> snapshot = Sample();
+    if (std::none_of(snapshot->probes.begin(), snapshot->probes.end(),
+                     [](const ProbeState& probe) { return probe.starting; })) {
+      return snapshot;
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
 }
 
 }  // namespace accelstat

@@ -31,6 +31,9 @@ class Sampler {
   // Waits for every probe that is not stuck.
   std::shared_ptr<const Snapshot> Sample() { return Sample(options_.stuck_after); }
 
+  // Samples again and again while a probe is starting, as each does only for some seconds.
+  std::shared_ptr<const Snapshot> SampleOnceStarted();
+
   absl::Duration interval() const { return options_.assembler.interval; }
 
  private:

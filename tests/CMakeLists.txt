@@ -7,9 +7,9 @@ add_executable(unit_tests
   metrics/counter_property_test.cc
   metrics/counter_test.cc
   metrics/text_test.cc
+  platform/child/supervisor_test.cc
   platform/drm/drm_probe_test.cc
   platform/drm/fdinfo_test.cc
-  platform/drm/pci_names_test.cc
   platform/drm/sleep_test.cc
   platform/host/host_probe_test.cc
   platform/host/proc_files_test.cc
@@ -18,6 +18,10 @@ add_executable(unit_tests
   platform/intel/gpu_test.cc
   platform/intel/npu_test.cc
   platform/intel/readiness_test.cc
+  platform/neuron/monitor_line_test.cc
+  platform/neuron/monitor_totals_test.cc
+  platform/neuron/sysfs_test.cc
+  platform/pci/pci_names_test.cc
   platform/process/containers_test.cc
   platform/process/process_files_test.cc
   platform/process/process_walk_test.cc

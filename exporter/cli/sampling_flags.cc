@@ -4,6 +4,7 @@
 #include <climits>
 #include <utility>
 
+#include "absl/strings/str_split.h"
 #include "exporter/cli/arguments.h"
 #include "gflags/gflags.h"
 #include "platform/probes.h"
@@ -17,6 +18,11 @@ DEFINE_uint32(max_process_groups, 100,
               "In metrics, sum further processes as (other). 0 leaves out processes everywhere.");
 DEFINE_string(probes, "all", "The probes to use, or with a minus those to leave out: -drm.");
 DEFINE_string(intrusive, "", "Sources to use although they cost power: xe_pmu.");
+DEFINE_string(neuron_monitor, "",
+              "The neuron-monitor to start, if it is not found by itself. - reads its output from "
+              "standard input.");
+DEFINE_string(neuron_rtd, "", "The addresses of Neuron Runtime 1.x daemons.");
+DEFINE_bool(neuron_compat, false, "Add the metrics of AWS's Prometheus script for Neuron.");
 DEFINE_string(rootfs, "/", "Where /proc, /sys, /dev and /var are found.");
 
 namespace accelstat {
@@ -34,13 +40,21 @@ absl::StatusOr<ProbeOptions> ProbeOptionsFromFlags() {
   if (!status.ok()) return BadFlag("intrusive", status.message());
   status = Store(WatchList::Parse(FLAGS_watch), options.watch);
   if (!status.ok()) return BadFlag("watch", status.message());
+  options.neuron = {.monitor = FLAGS_neuron_monitor,
+                    .daemons = absl::StrSplit(FLAGS_neuron_rtd, ',', absl::SkipWhitespace()),
+                    .script_metrics = FLAGS_neuron_compat,
+                    .script_applications = FLAGS_max_process_groups > 0};
   return options;
 }
 
 }  // namespace
 
 std::vector<FlagUse> WithSourceFlags(std::vector<FlagUse> own) {
-  own.insert(own.end(), {{"probes", "LIST"}, {"intrusive", "LIST"}, {"rootfs", "DIR"}});
+  own.insert(own.end(), {{"probes", "LIST"},
+                         {"intrusive", "LIST"},
+                         {"neuron_monitor", "PATH"},
+                         {"neuron_rtd", "LIST"},
+                         {"rootfs", "DIR"}});
   return own;
 }
 
@@ -48,7 +62,8 @@ std::vector<FlagUse> WithSamplingFlags(std::vector<FlagUse> own) {
   own.insert(own.end(), {{"interval", "DURATION"},
                          {"watch", "LIST"},
                          {"pid_label", ""},
-                         {"max_process_groups", "N"}});
+                         {"max_process_groups", "N"},
+                         {"neuron_compat", ""}});
   return WithSourceFlags(std::move(own));
 }
 

@@ -40,11 +40,11 @@ std::optional<uint64_t> UsedBytes(const Host& host) {
   return *host.memory_total_bytes - *host.memory_available_bytes;
 }
 
-std::optional<double> DramBytesPerSecond(const Host& host) {
+std::optional<double> SumOfRates(const std::map<std::string, Tally>& tallies) {
   std::optional<double> sum;
-  for (const auto& [direction, bytes] : host.dram_transferred_bytes) {
-    if (!bytes.rate) return std::nullopt;
-    sum = sum.value_or(0) + *bytes.rate;
+  for (const auto& [name, tally] : tallies) {
+    if (!tally.rate) return std::nullopt;
+    sum = sum.value_or(0) + *tally.rate;
   }
   return sum;
 }

@@ -1,7 +1,9 @@
 // Picks the one figure that stands for several where a view has a single column for them.
 #pragma once
 
+#include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "metrics/snapshot.h"
@@ -20,7 +22,9 @@ std::optional<double> AwakeRatio(const Device& device);
 std::optional<double> MainHertz(const Device& device);
 std::optional<double> Highest(const Gauges& gauges);
 std::optional<uint64_t> UsedBytes(const Host& host);
-std::optional<double> DramBytesPerSecond(const Host& host);
+
+// Unknown if there are none, or if any is.
+std::optional<double> SumOfRates(const std::map<std::string, Tally>& tallies);
 
 // Null if there is none.
 const Device* FindDevice(const Snapshot& snapshot, const std::string& name);

@@ -21,16 +21,30 @@ int Rank(const ClassLoad& load) {
   return load.name == "render" ? 1 : 2;
 }
 
+void AddReasons(std::string_view lead, const std::map<std::string, bool>& flags,
+                std::vector<std::string>& details) {
+  std::vector<std::string_view> reasons;
+  for (const auto& [reason, set] : flags) {
+    if (set) reasons.push_back(reason);
+  }
+  if (!reasons.empty()) details.push_back(absl::StrCat(lead, absl::StrJoin(reasons, ", ")));
+}
+
+std::string PowerCell(const Device& device) {
+  if (device.power_watts || !device.power_ratio) return Watts(device.power_watts);
+  return absl::StrFormat("%.0f%%max", *device.power_ratio * 100);
+}
+
 void AddHealth(const Device& device, std::vector<std::string>& details) {
   if (device.power_limit_watts) details.push_back("limit " + Watts(device.power_limit_watts));
   if (const std::optional<double> rpm = Highest(device.fans_rpm)) {
     details.push_back(absl::StrFormat("fan %.0f rpm", *rpm));
   }
-  std::vector<std::string_view> reasons;
-  for (const auto& [reason, throttled] : device.throttled) {
-    if (throttled) reasons.push_back(reason);
+  AddReasons("THROTTLED: ", device.throttled, details);
+  AddReasons("UNHEALTHY: ", device.unhealthy, details);
+  for (const auto& [type, count] : device.hardware_errors) {
+    if (count > 0) details.push_back(absl::StrFormat("%s %.0f", type, count));
   }
-  if (!reasons.empty()) details.push_back("THROTTLED: " + absl::StrJoin(reasons, ", "));
 }
 
 class Renderer {
@@ -43,10 +57,10 @@ class Renderer {
                                  ? Busy(device, device.utilization_ratio, device.utilization_basis)
                                  : "awake " + Percent(awake);
     const Memory main = MainMemory(device);
-    const std::string text = Row(
-        kWidths, Cells{device.name, device.model.empty() ? device.driver : device.model, busy,
-                       MemoryCell(main), Watts(device.power_watts), Megahertz(MainHertz(device)),
-                       Celsius(Highest(device.temperatures_celsius), charset_)});
+    const std::string text =
+        Row(kWidths, Cells{device.name, device.model.empty() ? device.driver : device.model, busy,
+                           MemoryCell(main), PowerCell(device), Megahertz(MainHertz(device)),
+                           Celsius(Highest(device.temperatures_celsius), charset_)});
 
     std::vector<std::string> details;
     if (Columns(device.model) > static_cast<size_t>(-kWidths[1])) details.push_back(device.model);
@@ -86,7 +100,21 @@ class Renderer {
     return absl::StrCat(estimated ? "~" : "", BytesOf(memory.used_bytes, memory.total_bytes));
   }
 
+  std::vector<std::string> CoreDetails(const Device& device) {
+    std::vector<std::string> details;
+    double flops = 0;
+    for (const Engine& engine : device.engines) {
+      details.push_back(absl::StrCat("core ", engine.id.core.value_or(0), ": ",
+                                     Busy(device, engine.busy_ratio, engine.basis)));
+      if (engine.flops) flops += engine.flops->rate.value_or(0);
+    }
+    if (flops > 0)
+      details.push_back(absl::StrFormat("%.*f TFLOPS", flops < 1e13 ? 2 : 0, flops / 1e12));
+    return details;
+  }
+
   std::vector<std::string> EngineDetails(const Device& device) {
+    if (!device.engines.empty() && device.engines.front().id.core) return CoreDetails(device);
     std::vector<ClassLoad> loads = LoadByClass(device.engines);
     if (loads.size() == 1 && device.name.starts_with(loads.front().name)) return {};
     std::stable_sort(loads.begin(), loads.end(),

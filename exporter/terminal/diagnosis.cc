@@ -22,7 +22,8 @@ std::string RenderDiagnosis(const Snapshot& snapshot, Charset charset) {
   text += "\n";
   for (const Device& device : snapshot.devices) {
     absl::StrAppend(&text, "\n", device.name, ": ", device.model, device.model.empty() ? "" : ", ",
-                    "driver ", device.driver, ", at ", device.bus_id, "\n");
+                    "driver ", device.driver, device.bus_id.empty() ? "" : ", at ", device.bus_id,
+                    "\n");
     for (const ProbeState& probe : snapshot.probes) {
       for (const Source& source : probe.sources) {
         if (source.device == device.name) text += RenderSource(source, source.name);

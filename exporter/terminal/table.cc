@@ -26,7 +26,7 @@ std::string RenderHost(const Host& host, Charset charset) {
   }
   std::string dram = absl::StrCat("DRAM ", host.memory_available_estimated ? "~" : "",
                                   BytesOf(UsedBytes(host), host.memory_total_bytes));
-  if (const auto rate = DramBytesPerSecond(host))
+  if (const auto rate = SumOfRates(host.dram_transferred_bytes))
     absl::StrAppendFormat(&dram, ", %.1f GB/s", *rate / 1e9);
   if (host.swap_used_bytes > 0U) dram += ", swap " + Bytes(host.swap_used_bytes);
   return Wrap("", {cpu, dram}, "   ");

@@ -42,7 +42,10 @@ std::string Bytes(std::optional<uint64_t> bytes) {
 
 std::string BytesOf(std::optional<uint64_t> used, std::optional<uint64_t> total) {
   if (!total) return Bytes(used);
-  return absl::StrCat(used ? InUnit(*used, UnitFor(*total)) : "-", "/", Bytes(total));
+  // In TiB, a large machine's use would read 0.0.
+  const int unit = std::min(UnitFor(*total), 3);
+  return absl::StrCat(used ? InUnit(*used, unit) : "-", "/", InUnit(*total, unit), " ",
+                      kByteUnits[unit]);
 }
 
 std::string_view LocationWord(Location location) {

@@ -91,6 +91,8 @@ std::vector<Handle> ClientReader::Read(Os& os, SleepGuard& guard, const WalkResu
   std::vector<std::pair<std::string, Memo*>> paths;
   for (const FollowedProcess& process : walk.processes) {
     for (const Descriptor& descriptor : process.descriptors) {
+      if (!descriptor.node.starts_with("/dev/dri/") && !descriptor.node.starts_with("/dev/accel/"))
+        continue;
       const Key key{process.owner.key, descriptor.number};
       const std::string path = absl::StrCat(process.folder, "/fdinfo/", descriptor.number);
       Memo& memo = memos_[key] = std::move(earlier[key]);

@@ -49,14 +49,6 @@ absl::StatusOr<DrmDevice> Identify(Os& os, const std::string& folder) {
 
 }  // namespace
 
-std::optional<PciId> ParsePciId(std::string_view text) {
-  if (text.size() != 9 || text[4] != ':') return std::nullopt;
-  const auto vendor = ParseInteger<uint16_t>(text.substr(0, 4), 16);
-  const auto device = ParseInteger<uint16_t>(text.substr(5), 16);
-  if (!vendor || !device) return std::nullopt;
-  return PciId{*vendor, *device};
-}
-
 std::string DrmDevice::WorkNode() const {
   for (const std::string& node : nodes) {
     if (!BaseName(node).starts_with("card")) return node;

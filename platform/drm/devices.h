@@ -1,26 +1,15 @@
 // Finds DRM devices in sysfs. Nothing that is read here wakes one.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "platform/os/os.h"
+#include "platform/pci/pci_bus.h"
 
 namespace accelstat {
-
-struct PciId {
-  uint16_t vendor = 0;
-  uint16_t device = 0;
-
-  bool operator==(const PciId&) const = default;
-};
-
-// Parses the PCI_ID of a uevent file: `8086:7D55`.
-std::optional<PciId> ParsePciId(std::string_view text);
 
 struct DrmDevice {
   std::string bus_id;  // The PCI address, else the platform's name for the device.

@@ -2,7 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "platform/drm/drivers.h"
-#include "platform/drm/pci_names.h"
+#include "platform/pci/pci_names.h"
 
 namespace accelstat {
 

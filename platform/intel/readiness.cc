@@ -5,8 +5,8 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "platform/drm/pci_names.h"
 #include "platform/os/files.h"
+#include "platform/pci/pci_names.h"
 #include "platform/perf/pmu.h"
 #include "platform/probe.h"
 
@@ -75,30 +75,20 @@ void CheckDevice(Os& os, const DrmDevice& device, std::vector<Source>& sources) 
 }
 
 void CheckUnbound(Os& os, const std::vector<DrmDevice>& devices, std::vector<Source>& sources) {
-  std::vector<std::string> addresses = OrEmpty(os.List("/sys/bus/pci/devices"));
-  std::sort(addresses.begin(), addresses.end());
-  for (const std::string& address : addresses) {
-    if (std::any_of(devices.begin(), devices.end(),
-                    [&](const DrmDevice& device) { return device.bus_id == address; })) {
+  for (const auto& [address, id, class_code, driver] : ListPciDevices(os)) {
+    constexpr uint32_t kDisplayClass = 3;
+    const bool accelerator = class_code >> 16U == kDisplayClass || IsIntelNpu(id);
+    const auto is_it = [&at = address](const DrmDevice& device) { return device.bus_id == at; };
+    if (PciVendor(id) != "intel" || !accelerator ||
+        std::any_of(devices.begin(), devices.end(), is_it))
       continue;
-    }
-    const std::string uevent = OrEmpty(ReadFile(os, "/sys/bus/pci/devices/" + address + "/uevent"));
-    const std::optional<PciId> id = ParsePciId(FindValue(uevent, "PCI_ID", '=').value_or(""));
-    const uint64_t pci_class =
-        ParseInteger(FindValue(uevent, "PCI_CLASS", '=').value_or(""), 16).value_or(0);
-    constexpr uint64_t kDisplayClass = 3;
-    if (!id || PciVendor(*id) != "intel" ||
-        (pci_class >> 16U != kDisplayClass && !IsIntelNpu(*id))) {
-      continue;
-    }
-    const std::optional<std::string_view> driver = FindValue(uevent, "DRIVER", '=');
-    const std::string modprobe = IsIntelNpu(*id) ? "intel_vpu" : "-a i915 xe";
+    const std::string modprobe = IsIntelNpu(id) ? "intel_vpu" : "-a i915 xe";
     sources.push_back(
         {.name = "driver",
          .state = SourceState::kAbsent,
-         .detail =
-             absl::StrCat(PciModel(os, *id), driver ? " is bound to " : " has no driver bound",
-                          driver.value_or(""), ", so no workload here can use it"),
+         .detail = absl::StrCat(PciModel(os, id),
+                                driver.empty() ? " has no driver bound" : " is bound to ", driver,
+                                ", so no workload here can use it"),
          .cure = driver == "vfio-pci"
                      ? "It is set aside for a virtual machine: run accelstat in that."
                      : absl::StrCat("Try: sudo modprobe ", modprobe,

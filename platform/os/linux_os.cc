@@ -10,11 +10,14 @@
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <cstdlib>
 #include <ctime>
 #include <string_view>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "platform/os/linux_child.h"
 #include "platform/os/linux_handles.h"
 #include "platform/os/os.h"
 #include "platform/os/posix.h"
@@ -109,6 +112,27 @@ class LinuxOs final : public Os {
   absl::StatusOr<std::unique_ptr<PerfGroup>> OpenPerf(
       uint32_t type, int cpu, const std::vector<uint64_t>& configs) override {
     return OpenLinuxPerf(type, cpu, configs);
+  }
+
+  absl::StatusOr<std::unique_ptr<Child>> Start(const ChildSpec& spec) override {
+    return StartLinuxChild(spec);
+  }
+  std::unique_ptr<Child> StandardInput() override { return OpenStandardInput(); }
+
+  std::optional<std::string> FindProgram(const std::string& folder,
+                                         const std::string& name) override {
+    const std::string folders = absl::StrCat(folder, ":", Variable("PATH"));
+    for (const std::string_view place : absl::StrSplit(folders, ':')) {
+      std::string path = absl::StrCat(place, "/", name);
+      if (place.starts_with('/') && access(path.c_str(), X_OK) == 0) return path;
+    }
+    return std::nullopt;
+  }
+
+  std::string Variable(const std::string& name) override {
+    const char* const value =
+        std::getenv(name.c_str());  // NOLINT(concurrency-mt-unsafe): never set.
+    return value == nullptr ? "" : value;
   }
 
   Instant Now() override { return absl::DurationFromTimespec(Time(CLOCK_MONOTONIC)); }

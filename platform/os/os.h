@@ -32,6 +32,30 @@ class DeviceNode {
   virtual absl::Status Ioctl(uint32_t request, void* argument) = 0;
 };
 
+struct ChildSpec {
+  std::string program;  // A path on the machine itself, whatever the root.
+  std::vector<std::string> arguments;
+  std::vector<std::string> default_variables;  // NAME=VALUE, for those that are not set.
+  // If not empty, the path of a file with this text is added as the last argument.
+  std::string file_text;
+};
+
+// A running program. It ends, with its descendants, when this is destroyed, when the thread that
+// started it ends, or when we are killed.
+class Child {
+ public:
+  struct Output {
+    std::string out;
+    std::string errors;
+    std::optional<std::string> ending;  // Set once all is read: `exited with status 2`.
+  };
+
+  virtual ~Child() = default;
+
+  // What it has written, as soon as there is any, or nothing after `patience`.
+  virtual Output Poll(absl::Duration patience) = 0;
+};
+
 // Paths are absolute, as seen from the root that the door was opened on. A failure's message names
 // the path and the cause. Its code is NotFound for what does not exist (any more), and
 // PermissionDenied for what may not be read. Thread-safe. Any call may block for good.
@@ -54,6 +78,15 @@ class Os {
   // The arguments are those of perf_event_open(2). NotFound if there is no such event.
   virtual absl::StatusOr<std::unique_ptr<PerfGroup>> OpenPerf(
       uint32_t type, int cpu, const std::vector<uint64_t>& configs) = 0;
+
+  virtual absl::StatusOr<std::unique_ptr<Child>> Start(const ChildSpec& spec) = 0;
+  // Our own input, as if a child wrote it.
+  virtual std::unique_ptr<Child> StandardInput() = 0;
+  // Looks in `folder`, then on the PATH.
+  virtual std::optional<std::string> FindProgram(const std::string& folder,
+                                                 const std::string& name) = 0;
+  // Of our environment. Empty if it is not set.
+  virtual std::string Variable(const std::string& name) = 0;
 
   virtual Instant Now() = 0;
   virtual absl::Time WallTime() = 0;

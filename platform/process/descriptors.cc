@@ -9,7 +9,7 @@
 namespace accelstat {
 namespace {
 
-constexpr std::string_view kNodePrefixes[] = {"/dev/dri/", "/dev/accel/"};
+constexpr std::string_view kNodePrefixes[] = {"/dev/dri/", "/dev/accel/", "/dev/neuron"};
 
 bool IsAccelerator(std::string_view node) {
   return std::any_of(std::begin(kNodePrefixes), std::end(kNodePrefixes),

@@ -47,14 +47,15 @@ Source DiagnoseWalk(const WalkResult& walk) {
 ProcessWalk::ProcessWalk(std::shared_ptr<Os> os, WatchList watch, absl::Duration interval)
     : os_(std::move(os)), watch_(std::move(watch)), interval_(interval) {}
 
-std::shared_ptr<const WalkResult> ProcessWalk::Walk() {
+std::shared_ptr<const WalkResult> ProcessWalk::Walk(const std::vector<int>& wanted) {
   const std::lock_guard lock(mutex_);
   const Instant now = os_->Now();
-  if (result_ && now - result_time_ < kSameSample) return result_;
+  if (result_ && now - result_time_ < kSameSample && !Want(wanted)) return result_;
 
   auto result = std::make_shared<WalkResult>();
   const bool sweep = !last_sweep_ || now + interval_ - *last_sweep_ > kSweepPeriod;
   result->status = FindNew(sweep, now);
+  Want(wanted);
   for (auto next = entries_.begin(); next != entries_.end();) {
     auto& [pid, entry] = *next;
     if (!Visit(pid, entry, sweep, now)) {
@@ -71,10 +72,23 @@ std::shared_ptr<const WalkResult> ProcessWalk::Walk() {
     why_hidden_ = CheckForHidden();
   }
   result->why_hidden = why_hidden_;
+  result->container_pids = !why_hidden_.ok() && SeesOnlyAContainer();
   result->container_names = containers_.Diagnosis();
   result_ = std::move(result);
   result_time_ = os_->Now();
   return result_;
+}
+
+// Returns whether any of them is yet to be looked at.
+bool ProcessWalk::Want(const std::vector<int>& pids) {
+  bool any = false;
+  for (const int pid : pids) {
+    const auto entry = entries_.find(pid);
+    if (entry == entries_.end() || entry->second.wanted || entry->second.followed) continue;
+    if (SeesOnlyAContainer()) return false;  // Its pid is then another process's.
+    any = entry->second.wanted = entry->second.is_new = true;
+  }
+  return any;
 }
 
 absl::Status ProcessWalk::FindNew(bool sweep, Instant now) {
@@ -177,7 +191,7 @@ void ProcessWalk::Examine(int pid, const std::optional<ProcessStat>& stat, Entry
 // Names a process, and starts to follow it if it is of interest.
 void ProcessWalk::Describe(int pid, const std::optional<ProcessStat>& stat, Entry& entry,
                            bool holds_node) {
-  const bool of_interest = holds_node || entry.followed;
+  const bool of_interest = holds_node || entry.wanted || entry.followed;
   if (!of_interest && watch_.empty()) return;
   const std::string folder = FolderOf(pid);
   const Command command = ParseCommandLine(os_->Read(folder + "/cmdline", 0, 4096).value_or(""));
@@ -224,12 +238,16 @@ std::optional<Instant> ProcessWalk::StartTime(const ProcessStat& stat) {
   return os_->Now() - absl::Seconds(std::max(age, 0.0));
 }
 
-absl::Status ProcessWalk::CheckForHidden() {
+bool ProcessWalk::SeesOnlyAContainer() {
   // PROC_PID_INIT_INO in linux/proc_ns.h: the number of the machine's own pid namespace.
   constexpr std::string_view kHostNamespace = "pid:[4026531836]";
   const absl::StatusOr<std::string> space =
       os_->ReadLink(os_->OwnPid() ? "/proc/self/ns/pid" : "/proc/1/ns/pid");
-  if (space.ok() && *space != kHostNamespace) {
+  return space.ok() && *space != kHostNamespace;
+}
+
+absl::Status ProcessWalk::CheckForHidden() {
+  if (SeesOnlyAContainer()) {
     return absl::PermissionDeniedError("only those of this container can be seen");
   }
   if (os_->OwnPid() > 1 && !entries_.contains(1)) {

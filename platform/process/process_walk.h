@@ -34,7 +34,8 @@ struct WalkResult {
   std::vector<FollowedProcess> processes;  // By pid.
   int unreadable = 0;                      // Processes whose descriptors cannot be listed.
   absl::Status why_unreadable;
-  absl::Status why_hidden;  // Not OK if /proc leaves out some of the machine's processes.
+  absl::Status why_hidden;      // Not OK if /proc leaves out some of the machine's processes.
+  bool container_pids = false;  // The pids here are not the machine's own.
   std::optional<Source> container_names;  // Once a process in a container has been met.
 };
 
@@ -47,8 +48,9 @@ class ProcessWalk {
  public:
   ProcessWalk(std::shared_ptr<Os> os, WatchList watch, absl::Duration interval);
 
-  // Probes that ask for the same sample share one walk.
-  std::shared_ptr<const WalkResult> Walk();
+  // Probes that ask for the same sample share one walk. `wanted` are pids of the machine's own
+  // namespace that a vendor's tool has named. They are followed from then on, whatever they hold.
+  std::shared_ptr<const WalkResult> Walk(const std::vector<int>& wanted = {});
 
  private:
   struct Entry {
@@ -57,10 +59,12 @@ class ProcessWalk {
     std::optional<Instant> known_as_of;       // When its descriptors were last known in full.
     std::optional<Instant> born_after;        // Unknown for those of the first walk.
     bool is_new = true;
+    bool wanted = false;
     absl::Status readable;
     std::unique_ptr<FollowedProcess> followed;
   };
 
+  bool Want(const std::vector<int>& pids);
   absl::Status FindNew(bool sweep, Instant now);
   bool Visit(int pid, Entry& entry, bool sweep, Instant now);
   bool HasRun(int pid, Entry& entry);
@@ -68,6 +72,7 @@ class ProcessWalk {
   void Describe(int pid, const std::optional<ProcessStat>& stat, Entry& entry, bool holds_node);
   void Measure(const std::optional<ProcessStat>& stat, OwnerReading& owner);
   std::optional<Instant> StartTime(const ProcessStat& stat);
+  bool SeesOnlyAContainer();
   absl::Status CheckForHidden();
 
   const std::shared_ptr<Os> os_;

@@ -45,5 +45,27 @@ def simulate(root, cleanup):
 
 
 @pytest.fixture
+def captures():
+    """Real output of drivers and vendor tools, which is kept beside the checkout."""
+    folder = CHECKOUT.parent / "shared" / "captures"
+    if not folder.is_dir():
+        pytest.skip("../shared/captures is missing")
+    return folder
+
+
+@pytest.fixture
+def stand_in(root):
+    """Makes a shell script that runs in `root`, and returns the flags that make it the monitor."""
+
+    def make(script):
+        program = root / "neuron-monitor"
+        program.write_text(f'#!/bin/sh\ncd "{root}"\n{script}\n')
+        program.chmod(0o755)
+        return ["--rootfs", root, "--probes=neuron", f"--neuron_monitor={program}"]
+
+    return make
+
+
+@pytest.fixture
 def prometheus(tmp_path, cleanup):
     return lambda **targets: Prometheus(tmp_path, cleanup, targets)

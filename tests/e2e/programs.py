@@ -68,6 +68,12 @@ class Metrics:
     def find(self, name, **labels):
         return [s for s in self.samples if s.name == name and labels.items() <= s.labels.items()]
 
+    def total(self, name, **labels):
+        return sum(sample.value for sample in self.find(name, **labels))
+
+    def by(self, label, name, **labels):
+        return {sample.labels.get(label): sample.value for sample in self.find(name, **labels)}
+
     def value(self, name, **labels):
         (sample,) = self.find(name, **labels)
         return sample.value

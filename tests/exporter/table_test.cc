@@ -70,6 +70,7 @@ TEST(Units, BytesKeepToThreeDigits) {
   EXPECT_EQ(Bytes(999), "999 B");
   EXPECT_EQ(Bytes(1023 << 20), "1.0 GiB");
   EXPECT_EQ(Bytes(UINT64_MAX), "16.0 EiB");
+  EXPECT_EQ(BytesOf(uint64_t{8} << 30U, uint64_t{2} << 40U), "8.0/2048 GiB");
 }
 
 }  // namespace

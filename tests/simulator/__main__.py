@@ -21,12 +21,13 @@ def main() -> int:
 
     in_memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
     with tempfile.TemporaryDirectory(prefix="accelstat-", dir=in_memory) as root:
-        with MACHINES[arguments.machine](Path(root)).running():
+        with MACHINES[arguments.machine](Path(root)).running() as machine:
             print(
                 f"This is a simulated machine ({arguments.machine}): every figure is made up.",
                 file=sys.stderr,
             )
-            child = subprocess.Popen(arguments.command, env=os.environ | {"ACCELSTAT_ROOTFS": root})
+            variables = machine.variables | {"ACCELSTAT_ROOTFS": root}
+            child = subprocess.Popen(arguments.command, env=os.environ | variables)
             for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
                 signal.signal(stop, lambda *_: child.terminate())
             status = child.wait()

@@ -66,7 +66,7 @@ class Host:
                 f"pressure/{resource}"
             ] = f"some avg10=0.00 avg60=0.00 avg300=0.00 total={stalled}"
         self.tree.write_all("/proc", files)
-        self.tree.write(f"{CORETEMP}/temp1_input", int(50 + 4 * cpus) * 1000)
+        self.tree.write(f"{CORETEMP}/temp1_input", int(50 + 45 * cpus / count) * 1000)
         self._advance_energy(seconds, 3 * cpus, gpu_watts)
 
     def _advance_energy(self, seconds: float, core_watts: float, gpu_watts: float | None) -> None:

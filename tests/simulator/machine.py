@@ -26,6 +26,7 @@ class Machine:
         self.tree = host.tree
         self.devices: list[Device] = []
         self.processes: list[Process] = []
+        self.variables: dict[str, str] = {}  # That accelstat needs, beside its root.
         self.lock = threading.RLock()  # Hold it to change or read a machine that is running.
         self._pids = itertools.chain([1], itertools.count(2100, 37))
         self._stories: list[tuple[float, Story]] = []

@@ -9,6 +9,7 @@ from .host import Host
 from .intel_gpu import ARC_A770, ARC_B580, I915, METEOR_LAKE, Xe
 from .intel_npu import Npu
 from .machine import Machine, Story
+from .neuron import INF2, TRN2, NeuronNode
 from .tree import Tree
 
 
@@ -74,9 +75,32 @@ def arc_node(root: Path) -> Machine:
     return machine
 
 
+def inf2(root: Path) -> Machine:
+    """An inf2.xlarge with a tagged pod on one core and a plain process on the other."""
+    machine = Machine(Host(Tree(root), (6, 1), "inf2.xlarge", [2_650_000] * 4, 16 * GIB))
+    node = NeuronNode(machine, INF2)
+    cgroup = machine.add_container("ml", "bert-0", "server")
+    node.start("serve.py", {0: 0.75}, models=2, runs_per_second=800, tag="bert", cgroup=cgroup)
+    node.start("embed.py", {1: 0.4}, models=1, runs_per_second=120)
+    return machine
+
+
+def trn2(root: Path) -> Machine:
+    """A trn2.48xlarge with 32 pods, each with two cores and 20 models."""
+    machine = Machine(Host(Tree(root), (6, 1), "trn2.48xlarge", [2_400_000] * 192, 2048 * GIB))
+    node = NeuronNode(machine, TRN2)
+    for rank in range(32):
+        cgroup = machine.add_container("training", f"worker-{rank}", "trainer")
+        loads = {2 * rank: 0.9 - rank / 100, 2 * rank + 1: 0.8}
+        node.start("train.py", loads, models=20, runs_per_second=12, cgroup=cgroup)
+    return machine
+
+
 MACHINES: dict[str, Callable[[Path], Machine]] = {
     "155h": laptop,
     "155h-6.8": partial(laptop, kernel=(6, 8)),
     "155h-6.5": partial(laptop, kernel=(6, 5)),
     "arc-node": arc_node,
+    "inf2": inf2,
+    "trn2": trn2,
 }

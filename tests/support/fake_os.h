@@ -33,6 +33,15 @@ class FakeOs final : public Os {
   absl::StatusOr<std::unique_ptr<DeviceNode>> OpenNode(const std::string& path) override;
   absl::StatusOr<std::unique_ptr<PerfGroup>> OpenPerf(
       uint32_t type, int cpu, const std::vector<uint64_t>& configs) override;
+  absl::StatusOr<std::unique_ptr<Child>> Start(const ChildSpec& /*spec*/) override {
+    return absl::UnimplementedError("no programs");
+  }
+  std::unique_ptr<Child> StandardInput() override { return nullptr; }
+  std::optional<std::string> FindProgram(const std::string& /*folder*/,
+                                         const std::string& /*name*/) override {
+    return std::nullopt;
+  }
+  std::string Variable(const std::string& name) override { return variables[name]; }
   Instant Now() override { return now; }
   absl::Time WallTime() override { return absl::UnixEpoch() + now; }
   int TicksPerSecond() override { return 100; }
@@ -46,6 +55,7 @@ class FakeOs final : public Os {
   std::map<std::string, absl::Status> faults;  // By path. `perf` stands for perf_event_open.
   std::vector<std::string> touched;            // Each path that was opened, listed or read.
 
+  std::map<std::string, std::string> variables;
   std::optional<int> own_pid;
   std::map<int, absl::Duration> cpu_clocks;
 

@@ -16,6 +16,11 @@ constexpr char kUsed[] = "memory_used_bytes{device='gpu0',location='device'}";
 constexpr char kTotal[] = "memory_total_bytes{device='gpu0',location='device'}";
 constexpr char kEnergy[] = "energy_joules_total{device='gpu0'}";
 
+template <typename T>
+T* PointerTo(uint64_t address) {
+  return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr): as the kernel does.
+}
+
 class IntelGpuTest : public Rig {
  protected:
   // Answers as the drivers do: the length if asked with 0, else the reply, into zeroed memory.
@@ -24,8 +29,7 @@ class IntelGpuTest : public Rig {
       const auto answer = [&](auto& length, uint64_t address, size_t offset) {
         const size_t bytes = regions.size() * sizeof(MemoryRegion);
         if (length != 0) {
-          auto* const reply =
-              reinterpret_cast<unsigned char*>(address);  // NOLINT(performance-no-int-to-ptr)
+          auto* const reply = PointerTo<unsigned char>(address);
           EXPECT_THAT(std::vector(reply, reply + length), ::testing::Each(0));
           reply[0] = static_cast<unsigned char>(regions.size());
           std::memcpy(reply + offset, regions.data(), bytes);
@@ -36,9 +40,7 @@ class IntelGpuTest : public Rig {
         auto& query = *static_cast<XeQuery*>(argument);
         answer(query.length, query.data_address, kXeRegionsOffset);
       } else {
-        // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        auto& item =
-            *reinterpret_cast<I915QueryItem*>(static_cast<I915Query*>(argument)->items_address);
+        auto& item = *PointerTo<I915QueryItem>(static_cast<I915Query*>(argument)->items_address);
         answer(item.length, item.data_address, kI915RegionsOffset);
       }
       return absl::OkStatus();

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "platform/drm/devices.h"
 #include "platform/os/os.h"
+#include "platform/pci/pci_bus.h"
 
 namespace accelstat {
 

@@ -1,4 +1,4 @@
-#include "platform/drm/pci_names.h"
+#include "platform/pci/pci_names.h"
 
 #include <span>
 

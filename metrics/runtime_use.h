@@ -1,0 +1,20 @@
+// Sums of what ML runtimes say of themselves.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "metrics/snapshot.h"
+
+namespace accelstat {
+
+// A model that is spread over cores counts once.
+int CountModels(const std::vector<Model>& models);
+
+void KeepOnlyCounters(RuntimeUse& use);
+
+// `device` is the one that `more` is about, if any.
+void AddToProcess(const RuntimeUse& more, const std::string& device, RuntimeUse& sum);
+void AddToGroup(const RuntimeUse& more, RuntimeUse& sum);
+
+}  // namespace accelstat

@@ -1,0 +1,153 @@
+#include "platform/child/supervisor.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+
+namespace accelstat {
+namespace {
+
+constexpr absl::Duration kFirstPause = absl::Seconds(2);
+constexpr absl::Duration kLongestPause = absl::Seconds(30);
+// A run that gave records for this long was healthy, and the pauses start afresh.
+constexpr absl::Duration kHealthyRun = absl::Seconds(30);
+constexpr absl::Duration kStopCheck = absl::Milliseconds(100);
+
+// Cuts a stream into records.
+class Splitter {
+ public:
+  Splitter(std::string_view end, size_t most_bytes) : end_(end), most_bytes_(most_bytes) {}
+
+  // `too_long` gets the start of a record that is dropped.
+  template <typename Take, typename TooLong>
+  void Feed(std::string_view bytes, Take take, TooLong too_long) {
+    size_t from = pending_.size() - std::min(pending_.size(), end_.size() - 1);
+    pending_ += bytes;
+    size_t start = 0;
+    for (size_t at = 0; (at = pending_.find(end_, from)) != std::string::npos; start = from) {
+      from = at + end_.size();
+      if (!std::exchange(dropping_, false))
+        take(std::string_view(pending_).substr(start, from - start));
+    }
+    pending_.erase(0, start);
+    if (pending_.size() > most_bytes_ && !std::exchange(dropping_, true)) too_long(pending_);
+    if (dropping_) pending_.erase(0, pending_.size() - std::min(pending_.size(), end_.size() - 1));
+    if (pending_.capacity() > kKeptBytes && pending_.size() < kKeptBytes / 4)
+      pending_.shrink_to_fit();
+  }
+
+  std::string_view Rest() const { return dropping_ ? "" : std::string_view(pending_); }
+
+ private:
+  static constexpr size_t kKeptBytes = size_t{2} << 20U;
+
+  std::string_view end_;
+  size_t most_bytes_;
+  std::string pending_;
+  bool dropping_ = false;
+};
+
+}  // namespace
+
+Supervisor::Supervisor(std::shared_ptr<Os> os, Tool tool)
+    : os_(std::move(os)),
+      tool_(std::move(tool)),
+      state_{.run = {.started = os_->Now()}},
+      thread_([this] { Supervise(); }) {}
+
+Supervisor::~Supervisor() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  changed_.notify_all();
+  thread_.join();
+}
+
+ToolState Supervisor::State(absl::Duration patience) {
+  std::unique_lock lock(mutex_);
+  changed_.wait_for(lock, absl::ToChronoNanoseconds(patience),
+                    [&] { return state_.last_record || state_.last_ended; });
+  return state_;
+}
+
+void Supervisor::NoteWords(std::string_view words) {
+  // A usage text starts with the cause, and a crash ends with it.
+  constexpr size_t kHeadBytes = 200;
+  constexpr size_t kTailBytes = 300;
+  constexpr std::string_view kGap = " ... ";
+  const std::lock_guard lock(mutex_);
+  std::string& kept = state_.run.words;
+  kept += words;
+  if (kept.size() > kHeadBytes + kGap.size() + kTailBytes) {
+    kept.replace(kHeadBytes, kept.size() - kHeadBytes - kTailBytes, kGap);
+  }
+}
+
+void Supervisor::NoteBad(std::string_view record, std::string_view why) {
+  const std::string_view start = absl::StripAsciiWhitespace(record).substr(0, 100);
+  NoteWords(absl::StrCat(start, "\n"));
+  const std::lock_guard lock(mutex_);
+  ++state_.bad_records;
+  state_.last_bad_record = os_->Now();
+  state_.why_bad = absl::StrCat(why, ": ", start);
+}
+
+void Supervisor::Take(std::string_view record) {
+  if (absl::StripAsciiWhitespace(record).empty()) return;
+  // Only this thread changes the state, so it may read it without the lock.
+  const absl::Status status = tool_.take(record, !state_.run.first_record);
+  if (!status.ok()) return NoteBad(record, status.message());
+  const std::lock_guard lock(mutex_);
+  state_.last_record = state_.run.last_record = os_->Now();
+  if (!state_.run.first_record) state_.run.first_record = state_.last_record;
+  changed_.notify_all();
+}
+
+// Returns how the run ended.
+absl::Status Supervisor::Follow(Child& child) {
+  Splitter splitter(tool_.record_end, tool_.most_record_bytes);
+  while (true) {
+    const Child::Output output = child.Poll(kStopCheck);
+    if (!output.errors.empty()) NoteWords(output.errors);
+    splitter.Feed(
+        output.out, [&](std::string_view record) { Take(record); },
+        [&](std::string_view start) {
+          NoteBad(start, absl::StrCat("longer than ", tool_.most_record_bytes, " bytes"));
+        });
+    if (output.ending) {
+      Take(splitter.Rest());
+      return absl::UnavailableError("it " + *output.ending);
+    }
+    const std::lock_guard lock(mutex_);
+    if (stopping_) return absl::CancelledError("it was stopped");
+    const absl::Duration silence = os_->Now() - state_.run.last_record.value_or(state_.run.started);
+    if (tool_.restart_after_silence && silence > *tool_.restart_after_silence) {
+      return absl::UnavailableError(absl::StrCat(
+          "it hung for ", absl::FormatDuration(*tool_.restart_after_silence), ", and was killed"));
+    }
+  }
+}
+
+void Supervisor::Supervise() {
+  for (absl::Duration pause = kFirstPause;; pause = std::min(2 * pause, kLongestPause)) {
+    absl::Status ending;
+    {
+      const absl::StatusOr<std::unique_ptr<Child>> child = tool_.start(state_.last_ended);
+      ending = child.ok() ? Follow(**child) : child.status();
+    }
+    std::unique_lock lock(mutex_);
+    state_.run.ending = ending;
+    state_.last_ended = state_.run;
+    changed_.notify_all();
+    if (!tool_.restart_after_silence) return;
+    if (state_.run.last_record > state_.run.started + kHealthyRun) pause = kFirstPause;
+    if (changed_.wait_for(lock, absl::ToChronoNanoseconds(pause), [&] { return stopping_; }))
+      return;
+    state_.run = {.started = os_->Now()};
+  }
+}
+
+}  // namespace accelstat

@@ -1,0 +1,309 @@
+#include "platform/neuron/monitor_line.h"
+
+#include <simdjson.h>
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
+#include "metrics/text.h"
+#include "platform/os/files.h"
+
+namespace accelstat::neuron {
+namespace {
+
+// Far above what the monitor writes, and low enough that garbage cannot flood the metrics.
+constexpr size_t kMostFigures = 64;
+constexpr size_t kMostTextBytes = 1024;
+constexpr double kMostAmount = 1e18;
+constexpr double kMostBytes = 1e15;
+constexpr double kMostPeriod = 24 * 3600;
+constexpr int kMostCore = kMostDevices * kMostCoresPerDevice - 1;
+
+// A value that may be missing, or of another type than is asked for.
+class Json {
+ public:
+  Json() = default;
+  explicit Json(simdjson::dom::element element) : element_(element) {}
+
+  Json operator[](std::string_view key) const {
+    simdjson::dom::element found;
+    return element_ && element_->at_key(key).get(found) == simdjson::SUCCESS ? Json(found) : Json();
+  }
+  // For a key that a later generation has renamed.
+  Json Either(std::string_view key, std::string_view older) const {
+    return (*this)[key].IsMissing() ? (*this)[older] : (*this)[key];
+  }
+
+  bool IsMissing() const { return !element_ || element_->is_null(); }
+  bool IsObject() const { return element_ && element_->is_object(); }
+  bool IsArray() const { return element_ && element_->is_array(); }
+
+  std::string Text() const {
+    return CleanText(As<std::string_view>().value_or("").substr(0, kMostTextBytes));
+  }
+
+  template <typename Number = double>
+  std::optional<Number> UpTo(double most) const {
+    const std::optional<double> number = As<double>();
+    if (!number || *number < 0 || *number > most) return std::nullopt;
+    return static_cast<Number>(*number);
+  }
+  std::optional<uint64_t> Bytes() const { return UpTo<uint64_t>(kMostBytes); }
+
+  std::vector<Json> Items() const {
+    std::vector<Json> items;
+    if (const auto array = As<simdjson::dom::array>()) {
+      for (const simdjson::dom::element item : *array) items.emplace_back(item);
+    }
+    return items;
+  }
+
+  std::vector<std::pair<std::string_view, Json>> Fields() const {
+    std::vector<std::pair<std::string_view, Json>> fields;
+    if (const auto object = As<simdjson::dom::object>()) {
+      for (const auto& [key, value] : *object) fields.emplace_back(key, Json(value));
+    }
+    return fields;
+  }
+
+  // The fields whose keys are numbers of cores or devices.
+  std::map<int, Json> Numbered() const {
+    std::map<int, Json> fields;
+    for (const auto& [key, value] : Fields()) {
+      const std::optional<uint16_t> number = ParseInteger<uint16_t>(key);
+      if (number && *number <= kMostCore) fields.emplace(*number, value);
+    }
+    return fields;
+  }
+
+  Figures Numbers(double most = kMostAmount) const {
+    Figures figures;
+    for (const auto& [key, value] : Fields()) {
+      const std::optional<double> number = value.UpTo(most);
+      if (number && !key.empty() && figures.size() < kMostFigures) {
+        figures.emplace(CleanText(key.substr(0, kMostFigures)), *number);
+      }
+    }
+    return figures;
+  }
+
+ private:
+  template <typename T>
+  std::optional<T> As() const {
+    T value{};
+    if (!element_ || element_->get(value) != simdjson::SUCCESS) return std::nullopt;
+    return value;
+  }
+
+  std::optional<simdjson::dom::element> element_;
+};
+
+LoadedModel ParseModel(const Json& json) {
+  LoadedModel model{json["model_id"].UpTo<int64_t>(kMostBytes), json["name"].Text()};
+  for (const auto& [name, subgraph] : json["subgraphs"].Fields()) {
+    const Json bytes = subgraph["memory_used_bytes"];
+    model.subgraphs.push_back({subgraph["neuron_device_index"].UpTo<int>(kMostDevices - 1),
+                               subgraph["neuroncore_index"].UpTo<int>(kMostCoresPerDevice - 1),
+                               bytes["neuron_device"].Bytes(), bytes["host"].Bytes()});
+  }
+  // Old tools give the sum of the subgraphs here as well.
+  if (model.subgraphs.empty()) {
+    const Json bytes = json["memory_used_bytes"];
+    model.subgraphs.push_back(
+        {.device_bytes = bytes["neuron_device"].Bytes(), .host_bytes = bytes["host"].Bytes()});
+  }
+  return model;
+}
+
+MemoryUse ParseMemory(const Json& group) {
+  const Json bytes = group["neuron_runtime_used_bytes"];
+  MemoryUse use{bytes["host"].Bytes(), bytes["neuron_device"].Bytes(),
+                bytes["usage_breakdown"]["host"].Numbers(kMostBytes)};
+  for (const auto& [core, parts] : bytes["usage_breakdown"]["neuroncore_memory_usage"].Numbered()) {
+    use.core_categories[core] = parts.Numbers(kMostBytes);
+  }
+  for (const Json& model : group["loaded_models"].Items()) {
+    if (model.IsObject()) use.models.push_back(ParseModel(model));
+  }
+  return use;
+}
+
+std::map<int, Who> ParsePods(const Json& by_number) {
+  std::map<int, Who> pods;
+  for (const auto& [number, pod] : by_number.Numbered()) {
+    const std::vector<Json> containers = pod["container_name"].Items();
+    Who who{.kubernetes_namespace = pod["namespace"].Text(),
+            .pod = pod["pod_name"].Text(),
+            .container = containers.size() == 1 ? containers.front().Text() : ""};
+    if (!who.pod.empty()) pods[number] = std::move(who);
+  }
+  return pods;
+}
+
+class LineParser {
+ public:
+  explicit LineParser(double usual_period) : usual_period_(usual_period) {}
+
+  MonitorLine Parse(const Json& root) && {
+    std::set<std::tuple<int, std::string, std::string, std::optional<int>>> seen;
+    for (const Json& json : root["neuron_runtime_data"].Items()) {
+      if (!json.IsObject()) continue;
+      Application app = ParseApplication(json);
+      // With neither a pid nor an address, two of one tag may well be two.
+      const bool identified = app.pid > 0 || !app.address.empty() || app.index;
+      if (seen.emplace(app.pid, app.tag, app.address, app.index).second || !identified) {
+        if (app.counters) line_.period = std::max(line_.period, app.counters->period);
+        line_.applications.push_back(std::move(app));
+      }
+    }
+    ParseSystem(root["system_data"]);
+    ParseHardware(Group(root["neuron_hardware_info"], "neuron_hardware_info"));
+    // What it could not ask the metadata service for is empty, and the rest holds.
+    for (const auto& [key, value] : root.Either("instance_info", "instance_data").Fields()) {
+      if (line_.instance.size() < kMostFigures) line_.instance[std::string(key)] = value.Text();
+    }
+    const Json pods = Group(root["neuron_k8s_info"], "neuron_k8s_info");
+    line_.pods_by_core = ParsePods(pods["neuroncores_k8s_info"]);
+    line_.pods_by_device = ParsePods(pods["neurondevices_k8s_info"]);
+    if (line_.period == 0) line_.period = shortest_period_.value_or(usual_period_);
+    return std::move(line_);
+  }
+
+ private:
+  // Missing unless `json` is an object without an error.
+  Json Group(const Json& json, const std::string& name) {
+    const std::string error = json["error"].Text();
+    if (!error.empty()) line_.errors.emplace(name, error);
+    return json.IsObject() && error.empty() ? json : Json();
+  }
+
+  double Period(const Json& group) {
+    const double period = group["period"].UpTo(kMostPeriod).value_or(0);
+    if (period == 0) return usual_period_;
+    shortest_period_ = std::min(shortest_period_.value_or(period), period);
+    return period;
+  }
+
+  std::optional<CoreCounters> ParseCounters(const Json& group) {
+    if (group.IsMissing()) return std::nullopt;
+    CoreCounters counters{Period(group)};
+    for (const auto& [core, json] : group["neuroncores_in_use"].Numbered()) {
+      // Two clocks never agree exactly, so a full core can read a little more.
+      const std::optional<double> percent = json["neuroncore_utilization"].UpTo(200);
+      if (!percent) {
+        line_.errors.emplace("neuroncore_counters",
+                             absl::StrCat("core ", core, " has no percentage"));
+        return std::nullopt;
+      }
+      counters.cores[core] = {*percent, json.Either("effective_flops", "flops").UpTo(kMostAmount)};
+    }
+    return counters;
+  }
+
+  std::optional<ExecutionStats> ParseExecutions(const Json& group) {
+    if (group.IsMissing()) return std::nullopt;
+    ExecutionStats stats{Period(group),
+                         group.Either("execution_summary", "inference_summary").Numbers(),
+                         group["error_summary"].Numbers()};
+    for (const char* scope : {"total", "device"}) {
+      Figures seconds =
+          group["latency_stats"][absl::StrCat(scope, "_latency")].Numbers(kMostPeriod);
+      if (!seconds.empty()) stats.latency_seconds[scope] = std::move(seconds);
+    }
+    return stats;
+  }
+
+  std::optional<CpuUse> ParseCpu(const Json& group, std::string_view key) {
+    CpuUse use{.percent = group[key].Numbers(200),
+               .cpus = static_cast<int>(group["usage_data"].Fields().size())};
+    if (!use.percent.contains("user") || !use.percent.contains("system")) return std::nullopt;
+    use.period = Period(group);
+    return use;
+  }
+
+  void ParseEcc(const Json& group) {
+    Period(group);
+    for (const Json& device : group["neuron_devices"].Items()) {
+      const std::optional<int> number = device["neuron_device_index"].UpTo<int>(kMostDevices - 1);
+      Figures counts = device.Numbers();
+      std::erase_if(
+          counts, [](const auto& count) { return count.first.find("_ecc_") == std::string::npos; });
+      if (number) line_.ecc.emplace(*number, std::move(counts));
+    }
+  }
+
+  Application ParseApplication(const Json& json) {
+    Application app{json["pid"].UpTo<int>(INT32_MAX).value_or(0), json["neuron_runtime_tag"].Text(),
+                    json["address"].Text(), json["neuron_runtime_index"].UpTo<int>(kMostCore)};
+    const Json report = Group(json, "neuron_runtime_data")["report"];
+    const auto group = [&](const std::string& name) { return Group(report[name], name); };
+    app.counters = ParseCounters(group("neuroncore_counters"));
+    app.executions = ParseExecutions(
+        Group(report.Either("execution_stats", "inference_stats"), "execution_stats"));
+    if (const Json memory = group("memory_used"); !memory.IsMissing())
+      app.memory = ParseMemory(memory);
+    app.cpu = ParseCpu(group("neuron_runtime_vcpu_usage"), "vcpu_usage");
+    ParseEcc(group("hw_counters"));
+    return app;
+  }
+
+  void ParseSystem(const Json& system) {
+    ParseEcc(Group(system["neuron_hw_counters"], "neuron_hw_counters"));
+    line_.system_cpu = ParseCpu(Group(system["vcpu_usage"], "vcpu_usage"), "average_usage");
+    const Json memory = Group(system["memory_info"], "memory_info");
+    Period(memory);
+    line_.system_memory = memory.Numbers();
+  }
+
+  void ParseHardware(const Json& group) {
+    const Hardware hardware{
+        group["neuron_device_type"].Text(),
+        group["neuron_device_count"].UpTo<int>(kMostDevices).value_or(0),
+        group["neuroncore_per_device_count"].UpTo<int>(kMostCoresPerDevice).value_or(0),
+        group["neuron_device_memory_size"].Bytes()};
+    if (hardware.devices > 0 && hardware.cores_per_device > 0) line_.hardware = hardware;
+  }
+
+  const double usual_period_;
+  std::optional<double> shortest_period_;
+  MonitorLine line_;
+};
+
+// One bad byte in a name must not cost the whole line. It becomes the JSON for `\xNN`.
+std::string EscapeInvalidUtf8(std::string_view text) {
+  std::string valid;
+  while (!text.empty()) {
+    const std::optional<CodePoint> point = DecodeUtf8(text);
+    valid += point ? std::string(text.substr(0, point->bytes))
+                   : absl::StrFormat("\\\\x%02x", static_cast<unsigned char>(text[0]));
+    text.remove_prefix(point ? point->bytes : 1);
+  }
+  return valid;
+}
+
+}  // namespace
+
+absl::StatusOr<MonitorLine> ParseMonitorLine(std::string_view text, double usual_period) {
+  absl::ConsumePrefix(&text, "\xef\xbb\xbf");
+  simdjson::dom::parser parser;
+  simdjson::dom::element element;
+  simdjson::error_code error = parser.parse(text.data(), text.size()).get(element);
+  if (error == simdjson::UTF8_ERROR) error = parser.parse(EscapeInvalidUtf8(text)).get(element);
+  if (error != simdjson::SUCCESS) return absl::DataLossError("not JSON, or cut short");
+
+  const Json root(element);
+  const Json applications = root["neuron_runtime_data"];
+  // Anything else would pass for an idle node.
+  if (!applications.IsArray() &&
+      !(applications.IsMissing() &&
+        (root["system_data"].IsObject() || root["neuron_hardware_info"].IsObject()))) {
+    return absl::DataLossError("not a report of neuron-monitor");
+  }
+  return LineParser(usual_period).Parse(root);
+}
+
+}  // namespace accelstat::neuron

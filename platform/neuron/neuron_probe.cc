@@ -1,0 +1,250 @@
+#include "platform/neuron/neuron_probe.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "platform/host/proc_files.h"
+#include "platform/neuron/applications.h"
+#include "platform/neuron/monitor.h"
+#include "platform/neuron/sysfs.h"
+#include "platform/os/files.h"
+
+namespace accelstat {
+namespace neuron {
+namespace {
+
+constexpr char kToolsFolder[] = "/opt/aws/neuron/bin";
+
+// What the monitor says of the hardware comes first, because its core numbers depend on it.
+Topology TopologyOf(Topology from_sysfs, const MonitorTotals& totals) {
+  Topology topology = std::move(from_sysfs);
+  const Hardware hardware = totals.hardware.value_or(Hardware());
+  const bool tools_1x = std::any_of(totals.applications.begin(), totals.applications.end(),
+                                    [](const auto& app) { return app.second.identity.index; });
+  if (topology.model.empty()) topology.model = hardware.device_type;
+  const Chip* chip = FindChip(topology.model);
+  if (topology.model.empty()) chip = FindChip(tools_1x ? "inf1" : totals.instance_type);
+  if (chip != nullptr) {
+    topology.model = chip->name;
+    topology.memory_bytes = chip->MemoryBytes();
+    if (topology.cores_per_device == 0) topology.cores_per_device = chip->logical_cores;
+  }
+  if (hardware.memory_bytes > 0U) topology.memory_bytes = hardware.memory_bytes;
+  if (totals.hardware) {
+    topology.devices = hardware.devices;
+    topology.cores_per_device = hardware.cores_per_device;
+  } else if (topology.devices == 0 && topology.cores_per_device > 0) {
+    if (!totals.ecc.empty()) topology.devices = totals.ecc.rbegin()->first + 1;
+    if (!totals.busy_seconds.empty()) {
+      const int needed = totals.busy_seconds.rbegin()->first / topology.cores_per_device + 1;
+      topology.devices = std::clamp(needed, topology.devices, kMostDevices);
+    }
+  }
+  return topology;
+}
+
+// An idle node's line names no core, so they are made from the topology.
+void AddCores(const MonitorTotals& totals, const Topology& topology, Instant now,
+              std::map<int, DeviceReading>& devices) {
+  const size_t counted = totals.ApplicationsCounted();
+  const bool complete = counted == totals.line->applications.size();
+  for (int core = 0; core < topology.devices * topology.cores_per_device; ++core) {
+    DeviceReading& device = devices[core / topology.cores_per_device];
+    device.clients_incomplete = !complete;
+    if (!complete && counted == 0) continue;
+    Summed busy{.rate = totals.has_rates ? std::optional(0.0) : std::nullopt, .since = now};
+    if (totals.busy_seconds.contains(core)) busy = totals.busy_seconds.at(core);
+    EngineReading& engine = device.engines.emplace_back(EngineReading{
+        {kEngineClass, core}, complete ? Basis::kSampled : Basis::kClients, {ToCount(busy, now)}});
+    if (totals.flops.contains(core)) {
+      engine.flops = {ToCount(totals.flops.at(core), now)};
+    } else if (totals.busy_seconds.empty() && totals.hardware &&
+               !totals.hardware->device_type.empty()) {
+      engine.flops = engine.busy;  // Zeros: every monitor that names the type also counts FLOPs.
+    }
+  }
+}
+
+// The assembler sums the memory of clients, but cannot know that having none means 0.
+void AddUnusedMemory(const MonitorLine& line, const std::vector<ClientReading>& clients,
+                     std::map<int, DeviceReading>& devices) {
+  const bool complete =
+      std::all_of(line.applications.begin(), line.applications.end(),
+                  [](const Application& app) { return app.memory && app.memory->device_bytes; });
+  for (auto& [number, device] : devices) {
+    const std::string key = DeviceKey(number);
+    const bool used = std::any_of(clients.begin(), clients.end(), [&](const ClientReading& client) {
+      return client.bus_id == key && !client.closed;
+    });
+    if (!complete) device.clients_incomplete = true;
+    if (complete && !used && device.memory.empty())
+      device.memory = {{Location::kDevice, Basis::kClients, 0}};
+  }
+}
+
+class NeuronProbe final : public Probe {
+ public:
+  NeuronProbe(std::shared_ptr<Os> os, std::shared_ptr<ProcessWalk> walk, NeuronOptions options,
+              absl::Duration interval)
+      : os_(std::move(os)),
+        walk_(std::move(walk)),
+        options_(std::move(options)),
+        interval_(interval) {}
+
+  Readings Read() override {
+    const absl::Status driver = sysfs_.Find(*os_);
+    if (absl::IsNotFound(driver) && counting_chips_.Due(os_->Now())) {
+      const std::vector<PciDevice> bus = ListPciDevices(*os_);
+      chips_on_bus_ = std::count_if(bus.begin(), bus.end(),
+                                    [](const PciDevice& device) { return IsNeuron(device.id); });
+    }
+    const bool expected =
+        !absl::IsNotFound(driver) || !options_.monitor.empty() || !options_.daemons.empty();
+    Readings out{.present = expected || chips_on_bus_ > 0, .sources = {DiagnoseDriver(driver)}};
+    if (expected && !monitor_) StartMonitor();
+    if (!expected && !monitor_) {
+      out.failed = out.present;
+      return out;
+    }
+
+    const MonitorView view = monitor_ ? monitor_->View() : MonitorView();
+    const Topology topology = TopologyOf(sysfs_.GuessTopology(), view.totals);
+    AddMonitorSources(view, out);
+    std::map<int, DeviceReading> devices;
+    const bool from_sysfs = !view.fresh && !view.starting;
+    sysfs_.Read(*os_, from_sysfs ? std::optional(topology.cores_per_device) : std::nullopt, devices,
+                out.sources);
+    if (view.fresh) {
+      AddMonitorFigures(view, topology, devices, out);
+    } else if (!monitor_) {
+      applications_.ReportHolders(*Walk({}, out), os_->Now(), out);
+    }
+    out.failed = monitor_ ? from_sysfs : !driver.ok();
+    for (auto& [number, device] : devices)
+      out.devices.push_back(Named(number, topology, std::move(device)));
+    return out;
+  }
+
+ private:
+  static DeviceReading Named(int number, const Topology& topology, DeviceReading device) {
+    device.bus_id = DeviceKey(number);
+    device.number = number;
+    device.family = device.driver = "neuron";
+    device.vendor = "aws";
+    device.model = topology.model;
+    if (device.memory.empty()) device.memory = {{.location = Location::kDevice}};
+    device.memory.front().total_bytes = topology.memory_bytes;
+    return device;
+  }
+
+  Source DiagnoseDriver(const absl::Status& status) const {
+    if (!absl::IsNotFound(status)) return Diagnose("driver", status, {"sysfs"});
+    if (chips_on_bus_ == 0)
+      return Diagnose("driver", absl::NotFoundError("no Neuron device in /sys"), {});
+    return {.name = "driver",
+            .state = SourceState::kFailing,
+            .detail = absl::StrCat("hardware present, driver missing: ", chips_on_bus_,
+                                   " Neuron devices on the PCI bus have none"),
+            .cure = "Install aws-neuronx-dkms, then: sudo modprobe neuron"};
+  }
+
+  void StartMonitor() {
+    std::optional<std::string> program = options_.monitor;
+    if (program->empty()) {
+      if (!finding_monitor_.Due(os_->Now())) return;
+      program = os_->FindProgram(kToolsFolder, "neuron-monitor");
+    }
+    if (program) monitor_ = std::make_unique<Monitor>(os_, *program, options_, interval_);
+  }
+
+  void AddMonitorSources(const MonitorView& view, Readings& out) const {
+    out.sources.insert(out.sources.end(), view.sources.begin(), view.sources.end());
+    out.starting = view.starting;
+    if (monitor_) {
+      out.lost_events = view.bad_lines;
+      return;
+    }
+    out.sources.push_back(
+        {.name = "neuron-monitor",
+         .state = SourceState::kAbsent,
+         .detail =
+             absl::StrCat("it is neither in ", kToolsFolder,
+                          " nor on the PATH, so there are no applications, models or latencies"),
+         .cure = "Install aws-neuronx-tools, or name it: --neuron_monitor=PATH"});
+  }
+
+  std::shared_ptr<const WalkResult> Walk(const std::vector<int>& pids, Readings& out) {
+    std::shared_ptr<const WalkResult> walk = walk_->Walk(pids);
+    // The monitor names every application, so only being unable to see them at all costs anything.
+    if (!monitor_ || walk->container_pids) out.sources.push_back(DiagnoseWalk(*walk));
+    return walk;
+  }
+
+  void AddMonitorFigures(const MonitorView& view, const Topology& topology,
+                         std::map<int, DeviceReading>& devices, Readings& out) {
+    const MonitorTotals& totals = view.totals;
+    std::vector<int> pids;
+    pids.reserve(totals.line->applications.size());
+    for (const Application& app : totals.line->applications) pids.push_back(app.pid);
+    const std::shared_ptr<const WalkResult> walk = Walk(pids, out);
+    const Instant now = os_->Now();
+    const size_t in_sysfs = devices.size();
+
+    applications_.Report(view, topology, *walk, totals.cpus > 0 ? totals.cpus : CountCpus(), now,
+                         out);
+    AddCores(totals, topology, now, devices);
+    AddUnusedMemory(*totals.line, out.clients, devices);
+    for (const auto& [number, counts] : totals.ecc) {
+      for (const auto& [type, sum] : counts) {
+        // Once sysfs has given a count, the monitor's would repeat it.
+        const std::pair key(number, type);
+        if (!devices.contains(number) || ecc_in_sysfs_.contains(key)) continue;
+        if (!devices[number].hardware_errors.emplace(type, ToCount(sum, now)).second)
+          ecc_in_sysfs_.insert(key);
+      }
+    }
+    out.foreign = view.script_metrics;
+
+    const bool unplaced =
+        !totals.busy_seconds.empty() && !topology.DeviceOf(totals.busy_seconds.rbegin()->first);
+    if (unplaced || topology.devices == 0 ||
+        (in_sysfs > 0 && static_cast<int>(in_sysfs) != topology.devices)) {
+      out.sources.push_back(
+          {.name = "core numbers",
+           .state = SourceState::kFailing,
+           .detail = "neuron-monitor's cores do not fit the devices that are known",
+           .cure = "In a container, give the monitor all of /dev/neuron*."});
+    }
+  }
+
+  int CountCpus() {
+    if (!cpus_)
+      cpus_ = OrEmpty(ReadAndParse(*os_, "/proc/stat", ParseProcStat, kLargeFileBytes)).size();
+    return *cpus_;
+  }
+
+  const std::shared_ptr<Os> os_;
+  const std::shared_ptr<ProcessWalk> walk_;
+  const NeuronOptions options_;
+  const absl::Duration interval_;
+  Every counting_chips_{absl::Minutes(5)};
+  Every finding_monitor_{absl::Seconds(10)};
+  int64_t chips_on_bus_ = 0;
+  std::optional<int> cpus_;
+  std::set<std::pair<int, std::string>> ecc_in_sysfs_;
+  Sysfs sysfs_;
+  Applications applications_;
+  std::unique_ptr<Monitor> monitor_;
+};
+
+}  // namespace
+}  // namespace neuron
+
+std::unique_ptr<Probe> MakeNeuronProbe(std::shared_ptr<Os> os, std::shared_ptr<ProcessWalk> walk,
+                                       NeuronOptions options, absl::Duration interval) {
+  return std::make_unique<neuron::NeuronProbe>(std::move(os), std::move(walk), std::move(options),
+                                               interval);
+}
+
+}  // namespace accelstat

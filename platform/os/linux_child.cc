@@ -1,0 +1,234 @@
+#include "platform/os/linux_child.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <thread>
+
+#include "absl/strings/str_cat.h"
+#include "platform/os/posix.h"
+
+namespace accelstat {
+namespace {
+
+struct Pipe {
+  FileDescriptor read;
+  FileDescriptor write;
+
+  bool Open() {
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) return false;
+    *this = {FileDescriptor(ends[0]), FileDescriptor(ends[1])};
+    return true;
+  }
+};
+
+// Reads once from each that is ready, and marks one that has ended with -1. Returns whether any
+// was.
+bool ReadSome(std::array<int, 2>& fds, absl::Duration patience, Child::Output& output) {
+  std::array<pollfd, 2> waits = {{{fds[0], POLLIN}, {fds[1], POLLIN}}};
+  if (poll(waits.data(), waits.size(), static_cast<int>(absl::ToInt64Milliseconds(patience))) <= 0)
+    return false;
+  std::array<char, 65536> chunk;
+  for (size_t i = 0; i < waits.size(); ++i) {
+    if (waits.at(i).revents == 0) continue;
+    const ssize_t size = read(fds.at(i), chunk.data(), chunk.size());
+    if (size > 0) {
+      (i == 0 ? output.out : output.errors).append(chunk.data(), size);
+    } else if (size == 0 || (errno != EINTR && errno != EAGAIN)) {
+      fds.at(i) = -1;
+    }
+  }
+  return true;
+}
+
+class StandardInputChild final : public Child {
+ public:
+  Output Poll(absl::Duration patience) override {
+    Output output;
+    ReadSome(fds_, patience, output);
+    if (fds_[0] < 0) output.ending = "closed our standard input";
+    return output;
+  }
+
+ private:
+  std::array<int, 2> fds_ = {STDIN_FILENO, -1};
+};
+
+// The child leads a process group. A second process, the keeper, joins that group and kills it as
+// soon as our end of a pipe closes, which it does however we end. The parent-death signal alone
+// would leave behind what a wrapper script has started.
+class LinuxChild final : public Child {
+ public:
+  LinuxChild() = default;
+  LinuxChild(const LinuxChild&) = delete;
+  LinuxChild& operator=(const LinuxChild&) = delete;
+
+  ~LinuxChild() override {
+    if (pid_ <= 0) return;
+    kill(-pid_, SIGTERM);
+    for (int tries = 0; tries < 20 && !Ending(); ++tries) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+    kill(-pid_, SIGKILL);
+    // One that is stuck in its driver cannot die, and must not hold us up.
+    for (const pid_t pid : {pid_, keeper_}) {
+      for (int tries = 0; pid > 0 && tries < 100 && waitpid(pid, nullptr, WNOHANG) == 0; ++tries) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      }
+    }
+  }
+
+  absl::Status Start(const ChildSpec& spec) {
+    std::vector<std::string> arguments = {spec.program};
+    arguments.insert(arguments.end(), spec.arguments.begin(), spec.arguments.end());
+    Pipe verdict;
+    const FileDescriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
+    if (!out_.Open() || !errors_.Open() || !verdict.Open() || !lifeline_.Open() ||
+        !AddFile(spec.file_text, arguments)) {
+      return Failure(errno, "start", spec.program);
+    }
+    std::vector<std::string> variables = Environment(spec.default_variables);
+    const std::vector<char*> argv = Pointers(arguments);
+    const std::vector<char*> envp = Pointers(variables);
+    const pid_t parent = getpid();
+    pid_ = fork();
+    if (pid_ == 0) Become(argv, envp, parent, nothing.get(), verdict.write.get());
+    if (pid_ < 0) return Failure(errno, "start", spec.program);
+    setpgid(pid_, pid_);
+    for (Pipe* pipe : {&out_, &errors_, &verdict}) pipe->write = FileDescriptor();
+    keeper_ = fork();
+    if (keeper_ == 0) Keep();
+    if (keeper_ < 0) return Failure(errno, "start", spec.program);
+    setpgid(keeper_, pid_);
+    fds_ = {out_.read.get(), errors_.read.get()};
+
+    int error = 0;
+    if (read(verdict.read.get(), &error, sizeof(error)) > 0)
+      return Failure(error, "start", spec.program);
+    return absl::OkStatus();
+  }
+
+  Output Poll(absl::Duration patience) override {
+    // Asked first, so that nothing that it wrote before its end is left unread.
+    std::optional<std::string> ending = Ending();
+    Output output;
+    if (!ReadSome(fds_, ending ? absl::ZeroDuration() : patience, output))
+      output.ending = std::move(ending);
+    return output;
+  }
+
+ private:
+  static std::vector<std::string> Environment(const std::vector<std::string>& defaults) {
+    std::vector<std::string> variables;
+    for (char** entry = environ; *entry != nullptr; ++entry) variables.emplace_back(*entry);
+    for (const std::string& variable : defaults) {
+      const std::string_view name = std::string_view(variable).substr(0, variable.find('=') + 1);
+      if (std::none_of(variables.begin(), variables.end(),
+                       [&](const std::string& set) { return set.starts_with(name); })) {
+        variables.push_back(variable);
+      }
+    }
+    return variables;
+  }
+
+  static std::vector<char*> Pointers(std::vector<std::string>& texts) {
+    std::vector<char*> pointers(texts.size() + 1);
+    std::transform(texts.begin(), texts.end(), pointers.begin(),
+                   [](std::string& text) { return text.data(); });
+    return pointers;
+  }
+
+  // The file is in memory, so it needs no writable folder and is never left behind. Our own
+  // descriptor serves a wrapper that closes what it inherits, but is hidden if we have
+  // capabilities.
+  bool AddFile(const std::string& text, std::vector<std::string>& arguments) {
+    if (text.empty()) return true;
+    file_ = FileDescriptor(memfd_create("accelstat", MFD_CLOEXEC));
+    std::string holder = "self";
+    std::array<char, 16> own_pid{};
+    if (prctl(PR_GET_DUMPABLE) == 1 &&
+        readlink("/proc/self", own_pid.data(), own_pid.size() - 1) > 0) {
+      holder = own_pid.data();
+    }
+    arguments.push_back(absl::StrCat("/proc/", holder, "/fd/", file_.get()));
+    return file_.get() >= 0 && pwrite(file_.get(), text.data(), text.size(), 0) == std::ssize(text);
+  }
+
+  // This and Keep() run after a fork, where only system calls are safe.
+  [[noreturn]] void Become(const std::vector<char*>& argv, const std::vector<char*>& envp,
+                           pid_t parent, int input, int verdict) const {
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent) _exit(EXIT_FAILURE);
+    sigset_t none;
+    sigemptyset(&none);
+    pthread_sigmask(SIG_SETMASK, &none, nullptr);
+    (void)signal(SIGPIPE, SIG_DFL);
+    dup2(input, STDIN_FILENO);
+    dup2(out_.write.get(), STDOUT_FILENO);
+    dup2(errors_.write.get(), STDERR_FILENO);
+    fcntl(file_.get(), F_SETFD, 0);
+    execve(argv[0], argv.data(), envp.data());
+    const int error = errno;
+    _exit(write(verdict, &error, sizeof(error)) > 0 ? EXIT_FAILURE : 2);
+  }
+
+  [[noreturn]] void Keep() const {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, nullptr);
+    setpgid(0, pid_);
+    prctl(PR_SET_NAME, "accelstat-keep");
+    // It must hold neither our port nor our output, nor the other end of its own pipe.
+    dup2(lifeline_.read.get(), STDIN_FILENO);
+    if (syscall(SYS_close_range, 1U, ~0U, 0U) != 0) {
+      for (int fd = 1; fd < 4096; ++fd) close(fd);
+    }
+    char byte = 0;
+    while (read(STDIN_FILENO, &byte, 1) < 0 && errno == EINTR) {
+    }
+    kill(-pid_, SIGKILL);
+    _exit(EXIT_SUCCESS);
+  }
+
+  // Leaves the child unreaped, so that its pid stays that of its group.
+  std::optional<std::string> Ending() const {
+    siginfo_t info{};
+    if (waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT) != 0) return "ended";
+    if (info.si_pid == 0) return std::nullopt;
+    return absl::StrCat(
+        info.si_code == CLD_EXITED ? "exited with status " : "was killed by signal ",
+        info.si_status);
+  }
+
+  pid_t pid_ = 0;
+  pid_t keeper_ = 0;
+  Pipe out_;
+  Pipe errors_;
+  Pipe lifeline_;
+  FileDescriptor file_;
+  std::array<int, 2> fds_ = {-1, -1};
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Child>> StartLinuxChild(const ChildSpec& spec) {
+  auto child = std::make_unique<LinuxChild>();
+  if (absl::Status status = child->Start(spec); !status.ok()) return status;
+  return child;
+}
+
+std::unique_ptr<Child> OpenStandardInput() { return std::make_unique<StandardInputChild>(); }
+
+}  // namespace accelstat

@@ -1,0 +1,14 @@
+// The part of the door that runs other programs.
+#pragma once
+
+#include <memory>
+
+#include "platform/os/os.h"
+
+namespace accelstat {
+
+absl::StatusOr<std::unique_ptr<Child>> StartLinuxChild(const ChildSpec& spec);
+
+std::unique_ptr<Child> OpenStandardInput();
+
+}  // namespace accelstat

@@ -1,0 +1,252 @@
+"""A node with AWS Neuron devices. Synthetic: written from the driver's source and AWS's guides."""
+
+import json
+import shlex
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .device import GIB, MIB
+from .machine import SESSION, Machine, Story
+from .process import USER_SHARE, Process
+
+SYSFS = "/sys/devices/virtual/neuron_device"
+MODEL_BYTES = 300 * MIB
+TENSOR_BYTES = 64 * MIB
+HOST_BYTES = 900 * MIB
+FLOPS_WHEN_FULL = 4e13
+LATENCY = {"p0": 0.8, "p1": 0.8, "p25": 0.9, "p50": 1.0, "p75": 1.1, "p99": 1.6, "p100": 2.0}
+RESULTS = "completed_with_err completed_with_num_err timed_out incorrect_input failed_to_queue"
+
+
+@dataclass(frozen=True)
+class Instance:
+    name: str
+    chip: str
+    devices: int
+    cores: int  # Logical ones on each device.
+    pair: int  # Physical cores in a logical one.
+    memory_bytes: int
+    driver: str
+
+
+INF2 = Instance("inf2.xlarge", "Inferentia2", 1, 2, 1, 32 * GIB, "2.26.5.0")
+TRN2 = Instance("trn2.48xlarge", "Trainium2", 16, 4, 2, 96 * GIB, "2.30.2.0")
+
+
+@dataclass
+class Application:
+    process: Process
+    tag: str
+    loads: dict[int, float]  # By node-wide logical core.
+    models: int
+    runs_per_second: float
+
+    def model_cores(self) -> list[int]:
+        return [list(self.loads)[model % len(self.loads)] for model in range(self.models)]
+
+    def core_bytes(self, core: int) -> int:
+        held = TENSOR_BYTES if core in self.loads else 0
+        return held + self.model_cores().count(core) * MODEL_BYTES
+
+
+class NeuronNode:
+    """Keeps the driver's sysfs, and the report that the stand-in for neuron-monitor repeats."""
+
+    def __init__(self, machine: Machine, instance: Instance) -> None:
+        self.machine = machine
+        self.instance = instance
+        self.applications: list[Application] = []
+        self.busy_seconds = [500.0] * (instance.devices * instance.cores)
+        tree = machine.tree
+        tree.write("/sys/module/neuron/version", instance.driver)
+        stand_in = Path(__file__).with_name("neuron_monitor.py")
+        command = shlex.join([sys.executable, str(stand_in), str(tree.path("/neuron-report"))])
+        program = "/opt/aws/neuron/bin/neuron-monitor"
+        tree.write(program, f'#!/bin/sh\nexec {command} "$@"')
+        tree.path(program).chmod(0o755)
+        machine.variables["ACCELSTAT_NEURON_MONITOR"] = str(tree.path(program))
+        machine.tell(self._live())
+
+    def start(
+        self,
+        script: str,
+        loads: dict[int, float],
+        models: int,
+        runs_per_second: float,
+        tag: str = "1",
+        cgroup: str = SESSION,
+    ) -> None:
+        with self.machine.starting("python3", script, cpus=0.6, cgroup=cgroup) as process:
+            for device in {core // self.instance.cores for core in loads}:
+                process.tree.link(f"{process.folder}/fd/{10 + device}", f"/dev/neuron{device}")
+        self.applications.append(Application(process, tag, loads, models, runs_per_second))
+
+    def _live(self) -> Story:
+        last, reported = self.machine.host.uptime, None
+        while True:
+            now = self.machine.host.uptime
+            self.applications = [
+                a for a in self.applications if a.process in self.machine.processes
+            ]
+            for app in self.applications:
+                for core, load in app.loads.items():
+                    self.busy_seconds[core] += load * (now - last)
+            last = now
+            for device in range(self.instance.devices):
+                self._write_sysfs(device)
+            if reported != (current := [(a.process.pid, dict(a.loads)) for a in self.applications]):
+                self.machine.tree.write("/neuron-report", json.dumps(self._report()))
+                reported = current
+            yield 0.1
+
+    def _write_sysfs(self, device: int) -> None:
+        instance = self.instance
+        cores = range(device * instance.cores, (device + 1) * instance.cores)
+        load = sum(app.loads.get(core, 0) for app in self.applications for core in cores)
+        power = 1 + 30 * load / instance.cores
+        files: dict[str, object] = {
+            "info/architecture/device_name": instance.chip,
+            "stats/power/utilization": f"POWER_STATUS_VALID,1787754540,0.50,40.00,{power:.2f}",
+            "stats/hardware/mem_ecc_uncorrected": 0,
+            "stats/hardware/sram_ecc_uncorrected": 0,
+        }
+        live = instance.driver >= "2.30"
+        if live:
+            files["stats/hardware/mem_ecc_corrected"] = 3 if device == 5 else 0
+            files["stats/hardware/health_status/unhealthy_components"] = ""
+        for physical in range(instance.cores * instance.pair):
+            core = cores[physical // instance.pair]
+            held = sum(app.core_bytes(core) for app in self.applications) // instance.pair
+            stats = f"neuron_core{physical}/stats"
+            files[f"{stats}/memory_usage/device_mem/total"] = held
+            files[f"{stats}/memory_usage/device_mem/present"] = 4096
+            files[f"{stats}/other_info/nc_time_in_use/total"] = int(
+                self.busy_seconds[core] * 1e12 * live
+            )
+        self.machine.tree.write_all(f"{SYSFS}/neuron{device}", files)
+
+    def _memory(self, app: Application) -> dict[str, Any]:
+        per_device = self.instance.cores
+        opened = {core // per_device for core in app.loads}
+        cores = {
+            str(core): {
+                "constants": app.model_cores().count(core) * MODEL_BYTES,
+                "model_code": 0,
+                "model_shared_scratchpad": 0,
+                "runtime_memory": 0,
+                "tensors": TENSOR_BYTES if core in app.loads else 0,
+            }
+            for core in range(len(self.busy_seconds))
+            if core // per_device in opened
+        }
+        host = {
+            "application_memory": HOST_BYTES - MIB,
+            "constants": 0,
+            "dma_buffers": MIB,
+            "tensors": 0,
+        }
+        models = [
+            {
+                "name": f"/var/tmp/neuron-compile-cache/MODULE_{7**20 + number}/model.neff",
+                "uuid": f"{number:032x}",
+                "model_id": 10001 + number,
+                "is_running": False,
+                "subgraphs": {
+                    "sg_00": {
+                        "memory_used_bytes": {"host": 20480, "neuron_device": MODEL_BYTES},
+                        "neuroncore_index": core % per_device,
+                        "neuron_device_index": core // per_device,
+                    }
+                },
+            }
+            for number, core in enumerate(app.model_cores())
+        ]
+        used = {
+            "host": HOST_BYTES,
+            "neuron_device": sum(app.core_bytes(core) for core in app.loads),
+            "usage_breakdown": {"host": host, "neuroncore_memory_usage": cores},
+        }
+        return {"neuron_runtime_used_bytes": used, "loaded_models": models}
+
+    def _application(self, app: Application) -> dict[str, Any]:
+        cores = {
+            str(core): {
+                "neuroncore_utilization": 100 * app.loads.get(core, 0),
+                "effective_flops": FLOPS_WHEN_FULL * app.loads.get(core, 0),
+            }
+            for core in range(len(self.busy_seconds))
+        }
+        median = max(app.loads.values()) / app.runs_per_second
+        latency = {name: factor * median for name, factor in LATENCY.items()}
+        percent = 100 * app.process.cpus / len(self.machine.host.top_kilohertz)
+        report = {
+            "neuroncore_counters": {"neuroncores_in_use": cores},
+            "execution_stats": {
+                "error_summary": dict.fromkeys(
+                    "numerical transient model runtime hardware".split(), 0
+                ),
+                "execution_summary": {"completed": app.runs_per_second}
+                | dict.fromkeys(RESULTS.split(), 0),
+                "latency_stats": {"total_latency": latency, "device_latency": latency},
+            },
+            "memory_used": self._memory(app),
+            "neuron_runtime_vcpu_usage": {
+                "vcpu_usage": {"user": percent * USER_SHARE, "system": percent * (1 - USER_SHARE)}
+            },
+        }
+        return {
+            "pid": app.process.pid,
+            "neuron_runtime_tag": app.tag,
+            "error": "",
+            "report": report,
+        }
+
+    def _report(self) -> dict[str, Any]:
+        """As for a period of one second."""
+        instance, host = self.instance, self.machine.host
+        cpus = len(host.top_kilohertz)
+        usage = dict.fromkeys(("nice", "system", "io_wait", "irq", "soft_irq"), 0.0)
+        usage["user"] = 100 * sum(process.cpus for process in self.machine.processes) / cpus
+        kinds = [
+            f"{part}_ecc_{kind}"
+            for part in ("mem", "sram")
+            for kind in ("corrected", "uncorrected")
+        ]
+        ecc = [
+            {"neuron_device_index": d} | dict.fromkeys(kinds, 0) for d in range(instance.devices)
+        ]
+        return {
+            "neuron_runtime_data": [self._application(app) for app in self.applications],
+            "system_data": {
+                "vcpu_usage": {
+                    "average_usage": usage,
+                    "usage_data": {str(n): usage for n in range(cpus)},
+                },
+                "memory_info": {
+                    "memory_total_bytes": host.memory_bytes,
+                    "memory_used_bytes": 3 * GIB,
+                    "swap_total_bytes": 0,
+                    "swap_used_bytes": 0,
+                },
+                "neuron_hw_counters": {"neuron_devices": ecc},
+            },
+            "instance_info": {
+                "instance_name": "simulated",
+                "instance_id": "i-00000000000000000",
+                "instance_type": instance.name,
+                "instance_availability_zone": "us-east-1a",
+                "instance_region": "us-east-1",
+                "subnet_id": "subnet-00000000000000000",
+                "error": "",
+            },
+            "neuron_hardware_info": {
+                "neuron_device_type": instance.chip.lower(),
+                "neuron_device_count": instance.devices,
+                "neuron_device_memory_size": instance.memory_bytes,
+                "neuroncore_per_device_count": instance.cores,
+                "logical_neuroncore_config": instance.pair,
+                "error": "",
+            },
+        }
