@@ -145,6 +145,8 @@ void DeviceLedger::AddEngines(const DeviceReading& reading,
 
   for (EngineState& engine : state.engines) {
     const auto own = FindEngine(reading.engines, engine.id);
+    // Cores can be numbered anew, and then the old numbers are no idle cores.
+    if (own == reading.engines.end() && engine.id.core) continue;
     if (own != reading.engines.end() && !own->busy.empty()) {
       engine.busy_seconds += engine.own.Advance(own->busy, timing);
       device.engines.push_back(

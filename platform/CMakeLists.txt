@@ -24,6 +24,7 @@ add_library(accelstat_platform STATIC
   intel/pmt.cc
   intel/readiness.cc
   intel/vram.cc
+  neuron/application_clients.cc
   neuron/applications.cc
   neuron/chips.cc
   neuron/monitor.cc

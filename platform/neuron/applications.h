@@ -24,6 +24,7 @@ class Applications {
  private:
   struct Memo {
     OwnerReading owner;
+    Who monitors_pod;
     bool in_proc = false;
     std::set<int> devices;  // Those that the last line with its memory showed it on.
   };

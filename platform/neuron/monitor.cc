@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "platform/neuron/monitor_config.h"
 
 namespace accelstat::neuron {
 namespace {
@@ -19,6 +20,12 @@ constexpr double kSecondLinePeriods = 1.7;
 constexpr absl::Duration kFirstLineWithin = absl::Seconds(5);
 constexpr absl::Duration kFirstWait = absl::Milliseconds(700);
 constexpr absl::Duration kBadLineShownFor = absl::Seconds(10);
+
+// Today's guide no longer has daemons, so today's monitor may refuse them.
+constexpr std::pair<Generation, bool> kAttempts[] = {{Generation::kCurrent, true},
+                                                     {Generation::kTools20, true},
+                                                     {Generation::kTools1, true},
+                                                     {Generation::kCurrent, false}};
 
 void DiagnoseGroups(const MonitorLine& line, std::vector<Source>& sources) {
   for (const auto& [group, error] : line.errors) {
@@ -63,27 +70,24 @@ Tool Monitor::Describe() {
 }
 
 absl::StatusOr<std::unique_ptr<Child>> Monitor::Start(const std::optional<ToolRun>& last) {
-  const std::vector<std::string> daemons = FindDaemons(*os_, options_);
+  std::vector<std::string> daemons = FindDaemons(*os_, options_);
   {
     const std::lock_guard lock(mutex_);
     view_.daemons = daemons;
   }
   if (piped_) return os_->StandardInput();
-  // A monitor does not tell its version, so one that may have refused our config gets an older one.
+  // A monitor does not tell its version, so one that may have refused a config gets the next.
   if (last && !last->first_record) {
-    const bool may_be_old = !daemons.empty() || absl::StrContains(last->words, "execution_stats");
-    if (generation_ == Generation::kCurrent && may_be_old) {
-      generation_ = Generation::kTools20;
-    } else {
-      generation_ = generation_ == Generation::kTools20 && !daemons.empty() ? Generation::kTools1
-                                                                            : Generation::kCurrent;
-    }
+    const bool may_be_old = attempt_ == 0 && absl::StrContains(last->words, "execution_stats");
+    attempt_ = !daemons.empty() || may_be_old ? (attempt_ + 1) % std::size(kAttempts) : 0;
   }
+  const auto [generation, with_daemons] = kAttempts[attempt_];
+  if (!with_daemons) daemons.clear();
   std::string path = program_;
   if (!absl::StrContains(path, '/')) path = os_->FindProgram("", path).value_or(path);
   // AWS sets this limit too: without one, Go lets the monitor grow until its pod is killed.
   return os_->Start(
-      {path, {"-c"}, {"GOMEMLIMIT=320MiB"}, MonitorConfig(generation_, period_seconds_, daemons)});
+      {path, {"-c"}, {"GOMEMLIMIT=320MiB"}, MonitorConfig(generation, period_seconds_, daemons)});
 }
 
 absl::Status Monitor::Take(std::string_view text, bool first_of_run) {
@@ -100,7 +104,7 @@ absl::Status Monitor::Take(std::string_view text, bool first_of_run) {
 
 absl::Duration Monitor::Period(const MonitorTotals& totals) const {
   if (!totals.has_rates) return absl::Seconds(period_seconds_);
-  return absl::Seconds(std::max<double>(totals.line->period, piped_ ? 1 : period_seconds_));
+  return absl::Seconds(std::max<double>(totals.steady_period, piped_ ? 1 : period_seconds_));
 }
 
 Source Monitor::DiagnoseRun(const ToolState& state, bool fresh, Instant now) const {

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "platform/child/supervisor.h"
-#include "platform/neuron/monitor_config.h"
 #include "platform/neuron/monitor_totals.h"
 #include "platform/neuron/neuron_probe.h"
 #include "platform/neuron/script_metrics.h"
@@ -52,7 +51,7 @@ class Monitor {
   const int period_seconds_;  // That of our config, or of a monitor that we have not started.
   bool waited_ = false;
 
-  Generation generation_ = Generation::kCurrent;  // These two are the supervisor's thread's.
+  size_t attempt_ = 0;  // These two are the supervisor's thread's.
   ScriptMetrics script_;
 
   std::mutex mutex_;

@@ -1,7 +1,5 @@
 #include "platform/neuron/monitor_line.h"
 
-#include <simdjson.h>
-
 #include <algorithm>
 #include <set>
 #include <tuple>
@@ -10,97 +8,12 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
 #include "metrics/text.h"
-#include "platform/os/files.h"
+#include "platform/neuron/json_value.h"
 
 namespace accelstat::neuron {
 namespace {
 
-// Far above what the monitor writes, and low enough that garbage cannot flood the metrics.
-constexpr size_t kMostFigures = 64;
-constexpr size_t kMostTextBytes = 1024;
-constexpr double kMostAmount = 1e18;
-constexpr double kMostBytes = 1e15;
 constexpr double kMostPeriod = 24 * 3600;
-constexpr int kMostCore = kMostDevices * kMostCoresPerDevice - 1;
-
-// A value that may be missing, or of another type than is asked for.
-class Json {
- public:
-  Json() = default;
-  explicit Json(simdjson::dom::element element) : element_(element) {}
-
-  Json operator[](std::string_view key) const {
-    simdjson::dom::element found;
-    return element_ && element_->at_key(key).get(found) == simdjson::SUCCESS ? Json(found) : Json();
-  }
-  // For a key that a later generation has renamed.
-  Json Either(std::string_view key, std::string_view older) const {
-    return (*this)[key].IsMissing() ? (*this)[older] : (*this)[key];
-  }
-
-  bool IsMissing() const { return !element_ || element_->is_null(); }
-  bool IsObject() const { return element_ && element_->is_object(); }
-  bool IsArray() const { return element_ && element_->is_array(); }
-
-  std::string Text() const {
-    return CleanText(As<std::string_view>().value_or("").substr(0, kMostTextBytes));
-  }
-
-  template <typename Number = double>
-  std::optional<Number> UpTo(double most) const {
-    const std::optional<double> number = As<double>();
-    if (!number || *number < 0 || *number > most) return std::nullopt;
-    return static_cast<Number>(*number);
-  }
-  std::optional<uint64_t> Bytes() const { return UpTo<uint64_t>(kMostBytes); }
-
-  std::vector<Json> Items() const {
-    std::vector<Json> items;
-    if (const auto array = As<simdjson::dom::array>()) {
-      for (const simdjson::dom::element item : *array) items.emplace_back(item);
-    }
-    return items;
-  }
-
-  std::vector<std::pair<std::string_view, Json>> Fields() const {
-    std::vector<std::pair<std::string_view, Json>> fields;
-    if (const auto object = As<simdjson::dom::object>()) {
-      for (const auto& [key, value] : *object) fields.emplace_back(key, Json(value));
-    }
-    return fields;
-  }
-
-  // The fields whose keys are numbers of cores or devices.
-  std::map<int, Json> Numbered() const {
-    std::map<int, Json> fields;
-    for (const auto& [key, value] : Fields()) {
-      const std::optional<uint16_t> number = ParseInteger<uint16_t>(key);
-      if (number && *number <= kMostCore) fields.emplace(*number, value);
-    }
-    return fields;
-  }
-
-  Figures Numbers(double most = kMostAmount) const {
-    Figures figures;
-    for (const auto& [key, value] : Fields()) {
-      const std::optional<double> number = value.UpTo(most);
-      if (number && !key.empty() && figures.size() < kMostFigures) {
-        figures.emplace(CleanText(key.substr(0, kMostFigures)), *number);
-      }
-    }
-    return figures;
-  }
-
- private:
-  template <typename T>
-  std::optional<T> As() const {
-    T value{};
-    if (!element_ || element_->get(value) != simdjson::SUCCESS) return std::nullopt;
-    return value;
-  }
-
-  std::optional<simdjson::dom::element> element_;
-};
 
 LoadedModel ParseModel(const Json& json) {
   LoadedModel model{json["model_id"].UpTo<int64_t>(kMostBytes), json["name"].Text()};

@@ -13,7 +13,7 @@
 
 namespace accelstat::neuron {
 
-// Numbers that are finite and not negative, by their key.
+// Numbers that are finite and not negative, by their key. At most kMostFigures.
 using Figures = std::map<std::string, double>;
 
 // Each group covers a period of its own, in seconds. One that is missing or has an error is empty,
@@ -91,8 +91,12 @@ struct MonitorLine {
   std::map<int, Who> pods_by_device;
   std::map<std::string, std::string> errors;  // By group.
   double period = 0;                          // That of the cores' counters, else of any group.
+
+  // A monitor that cannot open the devices lists no application, as on an idle node.
+  bool IsBlind() const { return applications.empty() && errors.contains("neuron_hardware_info"); }
 };
 
+inline constexpr size_t kMostFigures = 64;
 inline constexpr int kMostDevices = 256;
 inline constexpr int kMostCoresPerDevice = 64;
 

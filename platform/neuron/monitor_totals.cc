@@ -10,9 +10,6 @@ namespace {
 
 constexpr double kShortestRatePeriod = 0.1;
 
-// So many kinds of results or errors that more must be garbage.
-constexpr size_t kMostKinds = 64;
-
 template <typename Key>
 void Gain(Sums<Key>& sums, const Key& key, double amount, std::optional<double> period,
           Instant now) {
@@ -24,7 +21,7 @@ void Gain(Sums<Key>& sums, const Key& key, double amount, std::optional<double> 
 void GainAll(Sums<std::string>& sums, const Figures& amounts, std::optional<double> period,
              Instant now) {
   for (const auto& [key, amount] : amounts) {
-    if (sums.size() < kMostKinds || sums.contains(key)) Gain(sums, key, amount, period, now);
+    if (sums.size() < kMostFigures || sums.contains(key)) Gain(sums, key, amount, period, now);
   }
 }
 
@@ -38,6 +35,10 @@ void ForgetRates(AllSums&... all) {
 size_t MonitorTotals::ApplicationsCounted() const {
   return std::count_if(line->applications.begin(), line->applications.end(),
                        [](const Application& app) { return app.counters; });
+}
+
+bool MonitorTotals::TellsLoad() const {
+  return line->applications.empty() ? !line->IsBlind() : ApplicationsCounted() > 0;
 }
 
 void MonitorTotals::AddApplication(const Application& app, Instant now,
@@ -96,6 +97,8 @@ void MonitorTotals::AddCores(Instant now) {
 }
 
 void MonitorTotals::Add(MonitorLine next, bool first_of_run, Instant now, absl::Duration linger) {
+  // A single line that comes late does not make the period longer.
+  steady_period = has_rates ? std::min(line->period, next.period) : next.period;
   line = std::make_shared<const MonitorLine>(std::move(next));
   has_rates = !first_of_run || line->period >= kShortestRatePeriod;
   if (line->hardware) hardware = line->hardware;

@@ -33,10 +33,13 @@ struct MonitorTotals {
 
   // How many of the last line's applications gave their cores' counters.
   size_t ApplicationsCounted() const;
+  // Whether the last line says anything of the cores' load.
+  bool TellsLoad() const;
 
   std::shared_ptr<const MonitorLine> line;
   // False after the line that the monitor writes as it starts, which covers next to no time.
   bool has_rates = false;
+  double steady_period = 0;          // In seconds.
   std::optional<Hardware> hardware;  // These three are the last that any line gave.
   std::string instance_type;
   int cpus = 0;

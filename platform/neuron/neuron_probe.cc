@@ -44,24 +44,34 @@ Topology TopologyOf(Topology from_sysfs, const MonitorTotals& totals) {
   return topology;
 }
 
-// An idle node's line names no core, so they are made from the topology.
-void AddCores(const MonitorTotals& totals, const Topology& topology, Instant now,
+// An idle node's line names no core, so they are made from the topology. `stretch` changes
+// whenever sysfs has stood in.
+void AddCores(const MonitorTotals& totals, const Topology& topology, int stretch, Instant now,
               std::map<int, DeviceReading>& devices) {
-  const size_t counted = totals.ApplicationsCounted();
-  const bool complete = counted == totals.line->applications.size();
+  const bool complete = totals.ApplicationsCounted() == totals.line->applications.size();
+  const auto count = [&](Summed sum) {
+    // A late line covers the time that sysfs has already given, so it is only a baseline.
+    if (stretch > 0) sum.since = -absl::InfiniteDuration();
+    Count counted = ToCount(sum, now);
+    absl::StrAppend(&counted.id, stretch);
+    return std::vector{counted};
+  };
+  const Summed zero{.rate = totals.has_rates ? std::optional(0.0) : std::nullopt, .since = now};
+  // Every monitor that names the type of its devices also counts FLOPs.
+  const bool idle_flops =
+      totals.busy_seconds.empty() && totals.hardware && !totals.hardware->device_type.empty();
   for (int core = 0; core < topology.devices * topology.cores_per_device; ++core) {
     DeviceReading& device = devices[core / topology.cores_per_device];
     device.clients_incomplete = !complete;
-    if (!complete && counted == 0) continue;
-    Summed busy{.rate = totals.has_rates ? std::optional(0.0) : std::nullopt, .since = now};
-    if (totals.busy_seconds.contains(core)) busy = totals.busy_seconds.at(core);
+    if (!totals.TellsLoad()) continue;
     EngineReading& engine = device.engines.emplace_back(EngineReading{
-        {kEngineClass, core}, complete ? Basis::kSampled : Basis::kClients, {ToCount(busy, now)}});
+        {kEngineClass, core},
+        complete ? Basis::kSampled : Basis::kClients,
+        count(totals.busy_seconds.contains(core) ? totals.busy_seconds.at(core) : zero)});
     if (totals.flops.contains(core)) {
-      engine.flops = {ToCount(totals.flops.at(core), now)};
-    } else if (totals.busy_seconds.empty() && totals.hardware &&
-               !totals.hardware->device_type.empty()) {
-      engine.flops = engine.busy;  // Zeros: every monitor that names the type also counts FLOPs.
+      engine.flops = count(totals.flops.at(core));
+    } else if (idle_flops) {
+      engine.flops = count(zero);
     }
   }
 }
@@ -69,9 +79,16 @@ void AddCores(const MonitorTotals& totals, const Topology& topology, Instant now
 // The assembler sums the memory of clients, but cannot know that having none means 0.
 void AddUnusedMemory(const MonitorLine& line, const std::vector<ClientReading>& clients,
                      std::map<int, DeviceReading>& devices) {
-  const bool complete =
-      std::all_of(line.applications.begin(), line.applications.end(),
-                  [](const Application& app) { return app.memory && app.memory->device_bytes; });
+  // Less is found on devices than was reported where an application does not say which it is on.
+  uint64_t unplaced = 0;
+  bool complete = !line.IsBlind();
+  for (const Application& app : line.applications) {
+    complete = complete && app.memory && app.memory->device_bytes;
+    if (app.memory) unplaced += app.memory->device_bytes.value_or(0);
+  }
+  for (const ClientReading& client : clients)
+    unplaced -= BytesByLocation(client.memory)[Location::kDevice];
+  complete = complete && unplaced == 0;
   for (auto& [number, device] : devices) {
     const std::string key = DeviceKey(number);
     const bool used = std::any_of(clients.begin(), clients.end(), [&](const ClientReading& client) {
@@ -112,15 +129,20 @@ class NeuronProbe final : public Probe {
     const Topology topology = TopologyOf(sysfs_.GuessTopology(), view.totals);
     AddMonitorSources(view, out);
     std::map<int, DeviceReading> devices;
-    const bool from_sysfs = !view.fresh && !view.starting;
+    const bool from_sysfs = view.fresh ? !view.totals.TellsLoad() : !view.starting;
     sysfs_.Read(*os_, from_sysfs ? std::optional(topology.cores_per_device) : std::nullopt, devices,
                 out.sources);
+    if (std::any_of(devices.begin(), devices.end(),
+                    [](const auto& entry) { return !entry.second.engines.empty(); })) {
+      ++sysfs_stretches_;
+    }
     if (view.fresh) {
       AddMonitorFigures(view, topology, devices, out);
     } else if (!monitor_) {
       applications_.ReportHolders(*Walk({}, out), os_->Now(), out);
     }
-    out.failed = monitor_ ? from_sysfs : !driver.ok();
+    const bool monitor_failed = view.fresh ? view.totals.line->IsBlind() : !view.starting;
+    out.failed = monitor_ ? monitor_failed : !driver.ok();
     for (auto& [number, device] : devices)
       out.devices.push_back(Named(number, topology, std::move(device)));
     return out;
@@ -193,7 +215,7 @@ class NeuronProbe final : public Probe {
 
     applications_.Report(view, topology, *walk, totals.cpus > 0 ? totals.cpus : CountCpus(), now,
                          out);
-    AddCores(totals, topology, now, devices);
+    AddCores(totals, topology, sysfs_stretches_, now, devices);
     AddUnusedMemory(*totals.line, out.clients, devices);
     for (const auto& [number, counts] : totals.ecc) {
       for (const auto& [type, sum] : counts) {
@@ -231,6 +253,7 @@ class NeuronProbe final : public Probe {
   Every counting_chips_{absl::Minutes(5)};
   Every finding_monitor_{absl::Seconds(10)};
   int64_t chips_on_bus_ = 0;
+  int sysfs_stretches_ = 0;
   std::optional<int> cpus_;
   std::set<std::pair<int, std::string>> ecc_in_sysfs_;
   Sysfs sysfs_;

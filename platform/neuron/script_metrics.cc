@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -25,9 +26,8 @@ ForeignFamily::Labels InstanceLabels(std::map<std::string, std::string> instance
 }
 
 void AddAll(const Figures& more, Figures& sum) {
-  constexpr size_t kMostKinds = 64;
   for (const auto& [key, amount] : more) {
-    if (sum.size() < kMostKinds || sum.contains(key)) sum[key] += amount;
+    if (sum.size() < kMostFigures || sum.contains(key)) sum[key] += amount;
   }
 }
 
@@ -88,6 +88,7 @@ void ScriptMetrics::AddGauges(const Application& app, const std::string& tag) {
 
 void ScriptMetrics::AddApplications(const MonitorLine& line, Instant now) {
   std::map<std::string, Figures> worst_latencies;  // Has every tag of this line.
+  std::set<std::string> with_executions;
   for (const Application& app : line.applications) {
     const std::string name = TagOf(app);
     AddGauges(app, name);
@@ -95,6 +96,7 @@ void ScriptMetrics::AddApplications(const MonitorLine& line, Instant now) {
     Tag& tag = tags_[name];
     tag.seen = now;
     if (!app.executions) continue;
+    with_executions.insert(name);
     AddAll(app.executions->results, tag.results);
     AddAll(app.executions->errors, tag.errors);
     if (!app.executions->latency_seconds.contains("total")) continue;
@@ -112,6 +114,7 @@ void ScriptMetrics::AddApplications(const MonitorLine& line, Instant now) {
     };
     add("execution_status_total", "status_type", tag.results);
     add("execution_errors_total", "error_type", tag.errors);
+    if (!with_executions.contains(name)) continue;
     add("execution_latency_seconds", "percentile", tag.latency_seconds);
   }
   std::erase_if(tags_, [&](const auto& entry) { return now - entry.second.seen > kRetention; });
@@ -160,7 +163,8 @@ std::shared_ptr<const ForeignMetrics> ScriptMetrics::Add(const MonitorLine& line
   if (instance_["instance_id"].empty()) instance_ = InstanceLabels(line.instance);
   if (with_applications_) AddApplications(line, now);
   AddSystem(line);
-  if (hardware) AddHardware(*hardware, with_applications_ && line.applications.empty());
+  if (hardware)
+    AddHardware(*hardware, with_applications_ && line.applications.empty() && !line.IsBlind());
   return std::make_shared<const ForeignMetrics>(std::exchange(metrics_, {}));
 }
 

@@ -16,8 +16,7 @@ namespace {
 constexpr char kRoot[] = "/sys/devices/virtual/neuron_device";
 constexpr int kPairingChipCores = 8;
 
-// A count reads 0 while the firmware does not answer, so a fall is never believed.
-constexpr CountRule kEccRule = {.max_per_second = 1e9, .max_dip = 1e30};
+constexpr CountRule kEccRule = {.max_per_second = 1e9};
 constexpr CountRule kFlopRule = {.max_per_second = 1e17, .restarts = true};
 
 // Older drivers add to their counters only when a process lets go of the device.
@@ -113,14 +112,17 @@ absl::Status Sysfs::ReadEcc(Os& os, Device& device, DeviceReading& reading) {
   if (device.asking_firmware.Due(os.Now())) {
     const std::string folder = device.folder + "/stats/hardware";
     std::vector<std::string> names;
-    device.ecc.clear();
+    std::map<std::string, Count> earlier = std::exchange(device.ecc, {});
     device.ecc_status = Store(os.List(folder), names);
     for (const std::string& name : names) {
       if (name.find("_ecc_") == std::string::npos) continue;
       const absl::StatusOr<uint64_t> count =
           ReadNumber(os, absl::StrCat(folder, "/", name), UINT32_MAX - 1);
       KeepWorst(device.ecc_status, count.status());
-      if (count.ok()) device.ecc[name] = {*count, os.Now(), kEccRule};
+      if (!count.ok()) continue;
+      // A count also reads 0 while the firmware does not answer, so that is no sign of a reset.
+      const bool fell_to_zero = *count == 0 && earlier[name].raw > 0;
+      device.ecc[name] = fell_to_zero ? earlier[name] : Count{*count, os.Now(), kEccRule};
     }
     if (device.ecc.empty())
       KeepWorst(device.ecc_status, absl::NotFoundError(folder + " has no ECC count"));

@@ -96,6 +96,70 @@ def test_failed_group_gives_a_lower_bound_or_nothing(piped):
     assert wait_for_runs(server, 40).value("accel_engine_busy_seconds_total", core="0") == 1
 
 
+def test_monitor_that_cannot_open_the_devices_is_no_idle_node(piped):
+    server, feed = piped
+    feed(line(application()))
+    wait_for_runs(server, 10)
+    feed(line(neuron_hardware_info={"error": "cannot open /dev/neuron0"}))
+    eventually(lambda: "cannot open" in server.get("/api/snapshot").body.decode())
+    metrics = server.metrics()
+    assert metrics.value("accel_probe_up") == 0
+    assert not re.search("^(accel_engine|accel_memory_used|neuroncore_util)", metrics.text, re.M)
+
+
+def test_late_line_does_not_repeat_what_sysfs_gave(piped, simulate):
+    server, feed = piped
+    simulate("trn2")
+    hardware = {"neuron_device_count": 16, "neuroncore_per_device_count": 4}
+    late = application(percents=(100, 0))
+    late["report"]["neuroncore_counters"]["period"] = 1000
+    feed(line(application(), neuron_hardware_info=hardware))
+    server.until("accel_engine_info", basis="measured")
+    feed(line(late, neuron_hardware_info=hardware))
+    metrics = server.until("accel_engine_info", basis="sampled")
+    before = metrics.value("accel_engine_busy_seconds_total", core="0")
+    assert before < 100
+    feed(line(application(), neuron_hardware_info=hardware))
+    after = wait_for_runs(server, 30).value("accel_engine_busy_seconds_total", core="0")
+    assert after == pytest.approx(before + 0.5)
+
+
+def test_monitors_newer_name_for_a_pod_replaces_the_older(piped):
+    server, feed = piped
+    for name in ("old", "new"):
+        pods = {"neuroncores_k8s_info": {"0": {"pod_name": name, "namespace": "ml"}}}
+        feed(line(application(), neuron_k8s_info=pods))
+        assert server.until("accel_process_attached", pod=name).value(RUNS, pod=name) == 10
+
+
+def test_memory_on_no_known_device_shows_and_makes_no_device_empty(piped):
+    server, feed = piped
+    app = application(percents=(0, 0))
+    app["report"]["memory_used"] = {"neuron_runtime_used_bytes": {"host": 1, "neuron_device": 2}}
+    feed(
+        line(app, neuron_hardware_info={"neuron_device_count": 4, "neuroncore_per_device_count": 2})
+    )
+    metrics = wait_for_runs(server, 10)
+    assert metrics.by("location", "accel_process_memory_category_bytes") == {
+        "system": 1,
+        "device": 2,
+    }
+    assert not metrics.find("accel_memory_used_bytes")
+
+
+def test_compat_latency_stands_while_idle_and_goes_with_an_error(piped):
+    server, feed = piped
+    app = application()
+    for runs, latency in ((10, {"p50": 0.5}), (20, None)):
+        app["report"]["execution_stats"]["latency_stats"] = {"total_latency": latency}
+        feed(line(app))
+        assert wait_for_runs(server, runs).value("execution_latency_seconds") == 0.5
+    app["report"]["execution_stats"]["error"] = "cannot read"
+    feed(line(app))
+    eventually(lambda: "cannot read" in server.get("/api/snapshot").body.decode())
+    assert not server.metrics().find("execution_latency_seconds")
+
+
 def test_monitor_that_exits_is_restarted_and_counters_carry_on(accelstat, stand_in, root):
     (root / "lines").write_text(line(application()) * 2)
     server = accelstat.serve(
@@ -184,9 +248,10 @@ def test_config_has_one_period_and_the_daemons(
     assert (root / "limit").read_text().strip()
 
 
-def test_old_monitor_that_refuses_the_config_gets_its_own(accelstat, stand_in, root):
+@pytest.mark.parametrize("refused", ["-e execution_stats -e tag_filter", "address"])
+def test_monitor_that_refuses_a_config_gets_another(accelstat, stand_in, root, refused):
     (root / "lines").write_text(line(application()))
-    script = 'grep -q -e execution_stats -e tag_filter "$2" && exit 1; cat lines; exec sleep 60'
+    script = f'grep -q {refused} "$2" && exit 1; cat lines; exec sleep 60'
     assert wait_for_runs(accelstat.serve(*stand_in(script), "--neuron_rtd=unix:/a"), 10)
 
 

@@ -92,6 +92,16 @@ TEST_F(AssemblerTest, OwnCountWinsAndClientsStandInWithoutAJump) {
   EXPECT_EQ(snapshot.devices.size(), 1);
 }
 
+TEST_F(AssemblerTest, CoreThatIsNumberedAnewLeavesNoIdleOneBehind) {
+  for (const int core : {4, 8}) {
+    Readings readings = Clients({"a"}, 0);
+    readings.devices[0].engines = {{{"core", core}}};
+    Assemble({readings});
+  }
+  EXPECT_THAT(SeriesOf(snapshot), AllOf(Contains(Key(HasSubstr("core='8'"))),
+                                        Not(Contains(Key(HasSubstr("core='4'"))))));
+}
+
 TEST_F(AssemblerTest, StuckProbeIsWithdrawnAndItsCountersSurvive) {
   Assemble({Clients({"a"}, 0)});
   Assemble({Clients({"a"}, 500)});

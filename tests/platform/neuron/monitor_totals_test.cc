@@ -43,6 +43,14 @@ TEST_F(Totals, FirstLineOfARunGivesNoRate) {
   EXPECT_EQ(totals.busy_seconds[0].rate, 0.25);
 }
 
+TEST_F(Totals, OneLateLineDoesNotMakeThePeriodLonger) {
+  Add({}, false, 1);
+  Add({}, false, 9);
+  EXPECT_EQ(totals.steady_period, 1);
+  Add({}, false, 9);
+  EXPECT_EQ(totals.steady_period, 9);
+}
+
 TEST_F(Totals, ApplicationThatLeavesLingersAndItsCoreKeepsItsTime) {
   Add({Busy(1, 50, 0)});
   Add({});

@@ -121,6 +121,11 @@ TEST_F(NeuronSysfs, EccErrorsIncludeEarlierOnesAndSurviveReadsOfZero) {
     Sample(absl::Seconds(5));
   }
   EXPECT_EQ(Value("hardware_errors_total{device='neuron0',error_type='sram_ecc_uncorrected'}"), 4);
+  for (const char* count_after_a_reset : {"0", "1", "1"}) {
+    Set(0, "stats/hardware/sram_ecc_uncorrected", count_after_a_reset);
+    Sample(absl::Seconds(5));
+  }
+  EXPECT_EQ(Value("hardware_errors_total{device='neuron0',error_type='sram_ecc_uncorrected'}"), 5);
 }
 
 TEST_F(NeuronSysfs, UnhealthyPartShowsAndClears) {
