@@ -189,7 +189,9 @@ class LinuxChild final : public Child {
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, nullptr);
     setpgid(0, pid_);
-    prctl(PR_SET_NAME, "accelstat-keep");
+    // Not prctl(): a sanitizer wraps that in a lock, which another thread may have held at the
+    // fork.
+    syscall(SYS_prctl, PR_SET_NAME, "accelstat-keep", 0, 0, 0);
     // It must hold neither our port nor our output, nor the other end of its own pipe.
     dup2(lifeline_.read.get(), STDIN_FILENO);
     if (syscall(SYS_close_range, 1U, ~0U, 0U) != 0) {
