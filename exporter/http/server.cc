@@ -9,6 +9,11 @@
 #include "absl/strings/str_format.h"
 #include "exporter/http/gzip.h"
 
+#ifdef __SANITIZE_THREAD__
+// To set its stop flag, civetweb reads it plainly and then compares and swaps, which is sound.
+extern "C" const char* __tsan_default_suppressions() { return "race:STOP_FLAG_ASSIGN\n"; }
+#endif
+
 namespace accelstat {
 namespace {
 
