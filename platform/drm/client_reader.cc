@@ -10,11 +10,17 @@
 namespace accelstat {
 namespace {
 
-const DrmDevice* FindDevice(const std::vector<DrmDevice>& devices, const Handle& handle) {
+const DrmDevice* FindByNode(const std::vector<DrmDevice>& devices, const std::string& node) {
   for (const DrmDevice& device : devices) {
-    const bool has_node =
-        std::find(device.nodes.begin(), device.nodes.end(), handle.node) != device.nodes.end();
-    if (handle.bus_id.empty() ? has_node : device.bus_id == handle.bus_id) return &device;
+    if (std::count(device.nodes.begin(), device.nodes.end(), node) > 0) return &device;
+  }
+  return nullptr;
+}
+
+const DrmDevice* FindDevice(const std::vector<DrmDevice>& devices, const Handle& handle) {
+  if (handle.bus_id.empty()) return FindByNode(devices, handle.node);
+  for (const DrmDevice& device : devices) {
+    if (device.bus_id == handle.bus_id) return &device;
   }
   return nullptr;
 }
@@ -33,7 +39,7 @@ std::string TrueNode(Os& os, const FollowedProcess& process, const Descriptor& d
 std::string BusIdOf(const Fdinfo& info, const std::string& node,
                     const std::vector<DrmDevice>& devices) {
   if (!info.pci_address.empty()) return info.pci_address;
-  if (const DrmDevice* device = FindDevice(devices, {.node = node})) return device->bus_id;
+  if (const DrmDevice* device = FindByNode(devices, node)) return device->bus_id;
   for (const DrmDevice& device : devices) {
     if (device.driver == info.driver) return device.bus_id;
   }

@@ -149,13 +149,13 @@ void IntelGpu::ShowAsleep(DeviceReading& values) const {
   values.fans_rpm.clear();
 }
 
-Source IntelGpu::ReadEngines(DeviceReading& values) {
+Source IntelGpu::ReadEngines(std::vector<EngineReading>& engines) {
   constexpr char kName[] = "engine counters";
   if (!use_pmu_) {
     return Report(kName, absl::NotFoundError("xe's PMU is left alone, as it keeps the GPU awake"),
                   {.if_absent = "The sum over processes stands in. To use it: --intrusive=xe_pmu"});
   }
-  const absl::Status status = counters_.Read(os_, device_, gts_, values.engines);
+  const absl::Status status = counters_.Read(os_, device_, gts_, engines);
   if (counters_.worked()) guard_.NoteWork(device_.bus_id);
   return Report(kName, status,
                 {"the driver's PMU",
@@ -171,13 +171,14 @@ void IntelGpu::Read(Readings& out) {
     gts_found_ = Store(Gt::FindAll(os_, device_), gts_);
   }
 
-  DeviceReading gentle;  // What can be read without waking the GPU.
-  out.sources.push_back(ReadEngines(gentle));
+  // First, because they tell the guard of work without waking the GPU.
+  std::vector<EngineReading> engines;
+  out.sources.push_back(ReadEngines(engines));
   const Wakefulness wakefulness = guard_.Ask(device_, "intel");
   if (wakefulness == Wakefulness::kAwake) ReadWaking();
 
   DeviceReading values = waking_ ? waking_->values : identity_;
-  values.engines = std::move(gentle.engines);
+  values.engines = std::move(engines);
   if (!gts_.empty() && !gts_.front().clock_wakes()) {
     values.clocks.clear();
     out.sources.push_back(Report("clocks", ReadClocks(values), {"sysfs", kNewerKernel}));

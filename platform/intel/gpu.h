@@ -36,7 +36,7 @@ class IntelGpu final : public IntelDevice {
   absl::Status ReadAwake(int stretch, Waking& waking);
   void ReadHwmon(int stretch, Waking& waking);
   void ReadVram(Waking& waking);
-  Source ReadEngines(DeviceReading& values);
+  Source ReadEngines(std::vector<EngineReading>& engines);
   void ShowAsleep(DeviceReading& values) const;
   Source Report(const char* name, const absl::Status& status, Advice advice) const;
   std::string PartOf(const Gt& gt) const { return gts_.size() > 1 ? gt.name() : ""; }

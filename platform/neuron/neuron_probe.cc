@@ -49,6 +49,7 @@ Topology TopologyOf(Topology from_sysfs, const MonitorTotals& totals) {
 void AddCores(const MonitorTotals& totals, const Topology& topology, int stretch, Instant now,
               std::map<int, DeviceReading>& devices) {
   const bool complete = totals.ApplicationsCounted() == totals.line->applications.size();
+  const bool tells_load = totals.TellsLoad();
   const auto count = [&](Summed sum) {
     // A late line covers the time that sysfs has already given, so it is only a baseline.
     if (stretch > 0) sum.since = -absl::InfiniteDuration();
@@ -63,7 +64,7 @@ void AddCores(const MonitorTotals& totals, const Topology& topology, int stretch
   for (int core = 0; core < topology.devices * topology.cores_per_device; ++core) {
     DeviceReading& device = devices[core / topology.cores_per_device];
     device.clients_incomplete = !complete;
-    if (!totals.TellsLoad()) continue;
+    if (!tells_load) continue;
     EngineReading& engine = device.engines.emplace_back(EngineReading{
         {kEngineClass, core},
         complete ? Basis::kSampled : Basis::kClients,
