@@ -12,6 +12,7 @@ add_library(accelstat_exporter OBJECT
   report/summary.cc
   serve.cc
   show.cc
+  terminal/details.cc
   terminal/device_rows.cc
   terminal/diagnosis.cc
   terminal/layout.cc

@@ -5,6 +5,7 @@ add_library(accelstat_metrics STATIC
   device_ledger.cc
   host_ledger.cc
   json_writer.cc
+  merge.cc
   process_ledger.cc
   registry.cc
   runtime_use.cc

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "absl/strings/str_format.h"
+#include "metrics/merge.h"
 #include "metrics/text.h"
 
 namespace accelstat {
@@ -69,16 +70,19 @@ Snapshot Assembler::Assemble(const std::vector<ProbeReport>& reports, Instant no
   Snapshot snapshot{.time = wall_time, .accelstat_version = options_.version};
   std::vector<const DeviceReading*> devices;
   std::vector<const ClientReading*> clients;
+  std::optional<HostReading> host;
   for (const ProbeReport& report : reports) {
     if (!report.readings) continue;
     const Readings& readings = *report.readings;
     for (const DeviceReading& device : readings.devices) devices.push_back(&device);
     for (const ClientReading& client : readings.clients) clients.push_back(&client);
-    if (readings.host && !snapshot.host) snapshot.host = host_.Update(*readings.host, timing_);
+    if (readings.host && host) Merge(*host, *readings.host);
+    if (!host) host = readings.host;
     if (readings.foreign) snapshot.foreign = readings.foreign;
     snapshot.processes_unreadable =
         std::max(snapshot.processes_unreadable, readings.processes_unreadable);
   }
+  if (host) snapshot.host = host_.Update(*host, timing_);
   const std::vector<ClientWork> works = clients_.Update(clients, timing_, now);
   snapshot.devices = devices_.Update(devices, works, timing_);
   std::set<std::string> probes_down;

@@ -30,8 +30,11 @@ RuntimeUse ClientLedger::RuntimeGains(const ClientReading& reading, const Timing
     return gained;
   };
   RuntimeUse use{gains(reading.executions, client.executions),
-                 gains(reading.execution_errors, client.execution_errors), reading.latencies,
-                 reading.memory_categories, reading.models.value_or(std::vector<Model>())};
+                 gains(reading.execution_errors, client.execution_errors),
+                 /*execution_device=*/"",
+                 reading.latencies,
+                 reading.memory_categories,
+                 reading.models.value_or(std::vector<Model>())};
   for (Latency& latency : use.latencies) {
     latency = {CleanText(latency.scope), CleanText(latency.percentile), latency.seconds};
   }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "metrics/merge.h"
 #include "metrics/text.h"
 
 namespace accelstat {
@@ -13,53 +14,6 @@ namespace {
 template <typename Items>
 auto FindEngine(Items& items, const EngineId& id) {
   return std::find_if(items.begin(), items.end(), [&](const auto& item) { return item.id == id; });
-}
-
-Memory& MemoryAt(std::vector<Memory>& memory, Location location) {
-  const auto found = std::find_if(memory.begin(), memory.end(),
-                                  [&](const Memory& item) { return item.location == location; });
-  return found != memory.end() ? *found : memory.emplace_back(Memory{.location = location});
-}
-
-template <typename Value>
-void FillIfEmpty(Value& value, const Value& fallback) {
-  if (value.empty()) value = fallback;
-}
-
-void Merge(DeviceReading& best, const DeviceReading& other) {
-  FillIfEmpty(best.hardware_id, other.hardware_id);
-  FillIfEmpty(best.vendor, other.vendor);
-  FillIfEmpty(best.model, other.model);
-  FillIfEmpty(best.driver, other.driver);
-  FillIfEmpty(best.awake, other.awake);
-  FillIfEmpty(best.energy, other.energy);
-  FillIfEmpty(best.fans_rpm, other.fans_rpm);
-  FillIfEmpty(best.throttled, other.throttled);
-  FillIfEmpty(best.unhealthy, other.unhealthy);
-  FillIfEmpty(best.hardware_errors, other.hardware_errors);
-  if (!best.power_ratio) best.power_ratio = other.power_ratio;
-  if (!best.power_limit_watts) best.power_limit_watts = other.power_limit_watts;
-  if (!best.power_critical_watts) best.power_critical_watts = other.power_critical_watts;
-  FillIfEmpty(best.clocks, other.clocks);
-  FillIfEmpty(best.temperatures_celsius, other.temperatures_celsius);
-  best.idle_without_clients = best.idle_without_clients || other.idle_without_clients;
-  best.clients_incomplete = best.clients_incomplete || other.clients_incomplete;
-  for (const EngineReading& engine : other.engines) {
-    const auto known = FindEngine(best.engines, engine.id);
-    if (known == best.engines.end()) {
-      best.engines.push_back(engine);
-    } else if (known->busy.empty()) {
-      *known = engine;
-    }
-  }
-  for (const Memory& memory : other.memory) {
-    Memory& known = MemoryAt(best.memory, memory.location);
-    if (!known.total_bytes) known.total_bytes = memory.total_bytes;
-    if (!known.used_bytes) {
-      known.used_bytes = memory.used_bytes;
-      known.basis = memory.basis;
-    }
-  }
 }
 
 Device Describe(const DeviceReading& reading) {
@@ -75,7 +29,12 @@ Device Describe(const DeviceReading& reading) {
                 .temperatures_celsius = CleanKeys(reading.temperatures_celsius),
                 .fans_rpm = CleanKeys(reading.fans_rpm),
                 .throttled = CleanKeys(reading.throttled),
-                .unhealthy = CleanKeys(reading.unhealthy)};
+                .unhealthy = CleanKeys(reading.unhealthy),
+                .cores = reading.cores,
+                .energy_age_seconds = reading.energy_age_seconds,
+                .queue_depths = CleanKeys(reading.queue_depths),
+                .latencies = reading.latencies,
+                .firmware_running = reading.firmware_running};
   std::set<std::string> clock_names;
   for (Clock clock : reading.clocks) {
     clock.name = CleanText(clock.name);
@@ -125,7 +84,7 @@ DeviceLedger::State& DeviceLedger::StateOf(const DeviceReading& reading) {
     const int number = reading.number ? *reading.number : next_number_[reading.family]++;
     state = State{.name = absl::StrCat(reading.family, number)};
   }
-  FillIfEmpty(state.hardware_id, reading.hardware_id);
+  if (state.hardware_id.empty()) state.hardware_id = reading.hardware_id;
   return state;
 }
 
@@ -197,6 +156,24 @@ void DeviceLedger::AddAwakeAndEnergy(const DeviceReading& reading, const Timing&
   if (!reading.energy.front().asleep) device.power_watts = state.energy.rate();
 }
 
+void DeviceLedger::AddEvents(const DeviceReading& reading, const Timing& timing, State& state,
+                             Device& device) {
+  for (const auto& [type, count] : CleanKeys(reading.hardware_errors)) {
+    device.hardware_errors[type] = state.hardware_errors[type].Advance({count}, timing);
+  }
+  const auto advance = [&](CounterSum& sum, const std::vector<Count>& counts) {
+    sum.Advance(counts, timing);
+    return Tally{sum.total(), sum.rate()};
+  };
+  for (const auto& [direction, counts] : reading.transferred_bytes) {
+    device.transferred_bytes[direction] = advance(state.transferred_bytes[direction], counts);
+  }
+  for (const auto& [result, count] : reading.executions) {
+    device.executions[result] = advance(state.executions[result], {count});
+  }
+  if (reading.interrupts) device.interrupts = advance(state.interrupts, {*reading.interrupts});
+}
+
 void DeviceLedger::AddMemory(const DeviceReading& reading,
                              const std::vector<const ClientWork*>& clients, State& state,
                              Device& device) {
@@ -241,9 +218,7 @@ std::vector<Device> DeviceLedger::Update(const std::vector<const DeviceReading*>
     AddEngines(reading, clients_by_device[bus_id], timing, state, device);
     AddMemory(reading, clients_by_device[bus_id], state, device);
     AddAwakeAndEnergy(reading, timing, state, device);
-    for (const auto& [type, count] : CleanKeys(reading.hardware_errors)) {
-      device.hardware_errors[type] = state.hardware_errors[type].Advance({count}, timing);
-    }
+    AddEvents(reading, timing, state, device);
     devices.push_back(std::move(device));
   }
   const auto order = [](const Device& device) {

@@ -37,6 +37,9 @@ class DeviceLedger {
     std::map<std::string, CounterSum> awake;
     CounterSum energy;
     std::map<std::string, CounterFromSource> hardware_errors;
+    std::map<std::string, CounterSum> transferred_bytes;
+    std::map<std::string, CounterSum> executions;
+    CounterSum interrupts;
   };
 
   State& StateOf(const DeviceReading& reading);
@@ -45,6 +48,8 @@ class DeviceLedger {
                          State& state, Device& device);
   static void AddAwakeAndEnergy(const DeviceReading& reading, const Timing& timing, State& state,
                                 Device& device);
+  static void AddEvents(const DeviceReading& reading, const Timing& timing, State& state,
+                        Device& device);
   static void AddMemory(const DeviceReading& reading, const std::vector<const ClientWork*>& clients,
                         State& state, Device& device);
 

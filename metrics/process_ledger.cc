@@ -71,7 +71,7 @@ void ProcessLedger::Totals::Add(const std::string& device, const ClientWork& cli
                                 bool of_group) {
   if (!device.empty()) AddClient(client, /*with_ratios=*/!of_group, devices[device]);
   if (of_group) {
-    AddToGroup(client.runtime, runtime);
+    AddToGroup(client.runtime, device, runtime);
   } else {
     AddToProcess(client.runtime, device, runtime);
   }
@@ -93,7 +93,8 @@ Process ProcessLedger::Account(const OwnerWork& work, const Timing& timing, Inst
                   .user = CleanText(reading.user),
                   .resident_bytes = reading.resident_bytes,
                   .application = CleanText(reading.application),
-                  .cpu_share = reading.cpu_share};
+                  .cpu_share = reading.cpu_share,
+                  .members = reading.members};
   Owner& owner = owners_[reading.key];
   owner.seen = now;
   Group& group = GroupOf(process);

@@ -49,6 +49,14 @@ struct DeviceReading {
   std::optional<double> power_ratio;
   // The driver's own number, which is then its name. `bus_id` is then a key, and no address.
   std::optional<int> number;
+  std::optional<int> cores;
+  std::optional<double> energy_age_seconds;
+  std::map<std::string, std::vector<Count>> transferred_bytes;  // By direction.
+  Gauges queue_depths;
+  std::map<std::string, Count> executions;
+  std::vector<Latency> latencies;
+  std::optional<bool> firmware_running;
+  std::optional<Count> interrupts;
 };
 
 struct ClientEngineReading {
@@ -91,8 +99,10 @@ struct OwnerReading {
   std::string application;
   std::optional<CpuShare> cpu_share;
   bool exited = false;  // It is listed only for its last counts.
+  std::vector<int> members;
 };
 
+// Several probes may each know a part of the host.
 struct HostReading {
   // Names and gauges, which reach the snapshot as they are. Its counters are ignored.
   Host gauges;

@@ -70,8 +70,29 @@ std::optional<double> Total(const std::optional<Tally>& tally) {
   return tally->total;
 }
 
+void AddActivity(const Device& device, Families& out) {
+  const std::string& name = device.name;
+  for (const auto& [engine, depth] : device.queue_depths) {
+    out.Add("accel_engine_queue_depth", depth, {name, engine});
+  }
+  for (const auto& [direction, bytes] : device.transferred_bytes) {
+    out.Add("accel_transferred_bytes_total", bytes.total, {name, direction});
+  }
+  for (const auto& [result, runs] : device.executions) {
+    out.Add("accel_device_executions_total", runs.total, {name, result});
+  }
+  for (const Latency& latency : device.latencies) {
+    out.Add("accel_device_execution_latency_percentile_seconds", latency.seconds,
+            {name, latency.scope, latency.percentile});
+  }
+  out.Add("accel_firmware_running", device.firmware_running, {name});
+  out.Add("accel_interrupts_total", Total(device.interrupts), {name});
+}
+
 void AddDevice(const Device& device, Families& out) {
   const std::string& name = device.name;
+  AddActivity(device, out);
+  out.Add("accel_device_cores", device.cores, {name});
   out.Add("accel_device_info", 1,
           {name, device.kind, device.vendor, device.model, device.driver, device.bus_id});
   out.Add("accel_device_utilization_ratio", device.utilization_ratio, {name});
@@ -91,6 +112,7 @@ void AddDevice(const Device& device, Families& out) {
     out.Add("accel_memory_total_bytes", memory.total_bytes, {name, location});
   }
   out.Add("accel_energy_joules_total", device.energy_joules, {name});
+  out.Add("accel_energy_age_seconds", device.energy_age_seconds, {name});
   out.Add("accel_power_watts", device.power_watts, {name});
   out.Add("accel_power_limit_watts", device.power_limit_watts, {name});
   out.Add("accel_power_critical_watts", device.power_critical_watts, {name});
@@ -119,7 +141,7 @@ void AddDevice(const Device& device, Families& out) {
 void AddRuntime(const ProcessGroup& group, Families& out) {
   const RuntimeUse& runtime = group.runtime;
   for (const auto& [result, runs] : runtime.executions) {
-    out.Add("accel_executions_total", runs.total, {result}, &group);
+    out.Add("accel_executions_total", runs.total, {result, runtime.execution_device}, &group);
   }
   for (const auto& [type, errors] : runtime.execution_errors) {
     out.Add("accel_execution_errors_total", errors.total, {type}, &group);
@@ -170,7 +192,7 @@ void AddGroup(const ProcessGroup& group, Families& out) {
 }
 
 void AddHost(const Host& host, Families& out) {
-  out.Add("accel_host_info", 1, {host.hostname, host.os, host.model});
+  if (!host.os.empty()) out.Add("accel_host_info", 1, {host.hostname, host.os, host.model});
   out.Add("accel_host_cpus", host.cpus);
   for (const auto& [mode, seconds] : host.cpu_seconds) {
     out.Add("accel_host_cpu_seconds_total", seconds, {mode});
@@ -191,6 +213,9 @@ void AddHost(const Host& host, Families& out) {
   for (const auto& [direction, bytes] : host.dram_transferred_bytes) {
     out.Add("accel_host_dram_transferred_bytes_total", bytes.total, {direction});
   }
+  out.Add("accel_host_dram_transfers_per_second", host.dram_transfers_per_second);
+  out.Add("accel_host_thermal_pressure", host.thermal_pressure);
+  out.Add("accel_host_memory_pressure_level", host.memory_pressure_level);
   out.Add("accel_host_cpu_energy_joules_total", Total(host.cpu_energy_joules));
   out.Add("accel_host_dram_energy_joules_total", Total(host.dram_energy_joules));
   out.Add("accel_host_package_energy_joules_total", Total(host.package_energy_joules));

@@ -16,7 +16,8 @@ void AddTallies(const Tallies& more, Tallies& sum) {
 }
 
 // Percentiles cannot be added, so the worst stands for all.
-void AddExecutions(const RuntimeUse& more, RuntimeUse& sum) {
+void AddExecutions(const RuntimeUse& more, const std::string& device, RuntimeUse& sum) {
+  if (!more.executions.empty()) sum.execution_device = device;
   AddTallies(more.executions, sum.executions);
   AddTallies(more.execution_errors, sum.execution_errors);
   for (const Latency& latency : more.latencies) {
@@ -41,22 +42,23 @@ int CountModels(const std::vector<Model>& models) {
 }
 
 void KeepOnlyCounters(RuntimeUse& use) {
-  use = {std::move(use.executions), std::move(use.execution_errors)};
+  use = {std::move(use.executions), std::move(use.execution_errors),
+         std::move(use.execution_device)};
   for (Tallies* tallies : {&use.executions, &use.execution_errors}) {
     for (auto& [name, tally] : *tallies) tally.rate.reset();
   }
 }
 
 void AddToProcess(const RuntimeUse& more, const std::string& device, RuntimeUse& sum) {
-  AddExecutions(more, sum);
+  AddExecutions(more, device, sum);
   for (const MemoryCategory& part : more.memory_categories) {
     sum.memory_categories.emplace_back(part).device = device;
   }
   for (const Model& model : more.models) sum.models.emplace_back(model).device = device;
 }
 
-void AddToGroup(const RuntimeUse& more, RuntimeUse& sum) {
-  AddExecutions(more, sum);
+void AddToGroup(const RuntimeUse& more, const std::string& device, RuntimeUse& sum) {
+  AddExecutions(more, device, sum);
   std::vector<MemoryCategory>& parts = sum.memory_categories;
   for (const MemoryCategory& part : more.memory_categories) {
     auto same = std::find_if(parts.begin(), parts.end(), [&](const MemoryCategory& other) {

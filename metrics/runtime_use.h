@@ -15,6 +15,6 @@ void KeepOnlyCounters(RuntimeUse& use);
 
 // `device` is the one that `more` is about, if any.
 void AddToProcess(const RuntimeUse& more, const std::string& device, RuntimeUse& sum);
-void AddToGroup(const RuntimeUse& more, RuntimeUse& sum);
+void AddToGroup(const RuntimeUse& more, const std::string& device, RuntimeUse& sum);
 
 }  // namespace accelstat

@@ -33,6 +33,10 @@ std::string_view Name(Basis basis);
 std::string_view Name(Location location);
 std::string_view Name(SourceState state);
 
+// macOS's words for the levels of thermal pressure, from 0 up.
+inline constexpr std::string_view kThermalPressures[] = {"nominal", "moderate", "heavy", "trapping",
+                                                         "sleeping"};
+
 // A counter, and its growth per second over the last interval.
 struct Tally {
   double total = 0;
@@ -83,6 +87,12 @@ struct Awake {
 // Values by the name of their sensor, cluster or the like.
 using Gauges = std::map<std::string, double>;
 
+struct Latency {
+  std::string scope;       // What it spans, such as total or device.
+  std::string percentile;  // Such as p99.
+  double seconds = 0;
+};
+
 struct Device {
   std::string name;  // gpu0, npu0, ...
   std::string kind;  // gpu or npu.
@@ -106,9 +116,17 @@ struct Device {
   std::vector<Clock> clocks;                   // The main clock first.
   Gauges temperatures_celsius;
   Gauges fans_rpm;
-  std::map<std::string, bool> throttled;          // By reason.
-  std::map<std::string, bool> unhealthy;          // By reason.
-  std::map<std::string, double> hardware_errors;  // By type. Includes those before we started.
+  std::map<std::string, bool> throttled;           // By reason.
+  std::map<std::string, bool> unhealthy;           // By reason.
+  std::map<std::string, double> hardware_errors;   // By type. Includes those before we started.
+  std::optional<int> cores;                        // Where no figure tells them apart.
+  std::optional<double> energy_age_seconds;        // Since a counter that can stall last moved.
+  std::map<std::string, Tally> transferred_bytes;  // By direction.
+  Gauges queue_depths;                             // By engine.
+  std::map<std::string, Tally> executions;         // By result.
+  std::vector<Latency> latencies;
+  std::optional<bool> firmware_running;
+  std::optional<Tally> interrupts;
 };
 
 // The labels by which processes are grouped.
@@ -119,7 +137,8 @@ struct Who {
   std::string container;
   std::string tag;  // One that the user gave the application.
 
-  auto operator<=>(const Who&) const = default;
+  // Not `auto`: the strings of Xcode 14 lack this operator.
+  std::strong_ordering operator<=>(const Who&) const = default;
 };
 
 // Memory held in one of a driver's regions.
@@ -142,12 +161,6 @@ struct DeviceUse {
   std::vector<EngineUse> engines;
   std::vector<Region> memory;  // Empty if unknown.
   std::optional<int> models_loaded;
-};
-
-struct Latency {
-  std::string scope;       // What it spans, such as total or device.
-  std::string percentile;  // Such as p99.
-  double seconds = 0;
 };
 
 struct MemoryCategory {
@@ -173,6 +186,7 @@ struct Model {
 struct RuntimeUse {
   std::map<std::string, Tally> executions;        // By result.
   std::map<std::string, Tally> execution_errors;  // By type.
+  std::string execution_device;                   // Where the executions ran, if that is known.
   std::vector<Latency> latencies;
   std::vector<MemoryCategory> memory_categories;
   std::vector<Model> models;
@@ -202,6 +216,7 @@ struct Process {
   std::string application;            // What a vendor's tool calls it.
   std::optional<CpuShare> cpu_share;  // As that tool gives it.
   RuntimeUse runtime;
+  std::vector<int> members;  // Of an app that is billed as a whole: the pids listed beside it.
 };
 
 // The sum of the processes with the same labels, past ones included.
@@ -233,6 +248,9 @@ struct Host {
   std::optional<Tally> cpu_energy_joules;
   std::optional<Tally> dram_energy_joules;
   std::optional<Tally> package_energy_joules;
+  std::optional<double> dram_transfers_per_second;
+  std::optional<int> thermal_pressure;       // 0 is nominal.
+  std::optional<int> memory_pressure_level;  // 1 is normal, 2 a warning and 4 critical.
 };
 
 // One thing that a probe tried to read.

@@ -45,6 +45,12 @@ static void WriteFields(JsonWriter& out, const Awake& awake) {
   out.Field("ratio", awake.ratio);
 }
 
+static void WriteFields(JsonWriter& out, const Latency& latency) {
+  out.Field("scope", latency.scope);
+  out.Field("percentile", latency.percentile);
+  out.Field("seconds", latency.seconds);
+}
+
 static void WriteFields(JsonWriter& out, const Device& device) {
   out.Field("device", device.name);
   out.Field("kind", device.kind);
@@ -69,6 +75,14 @@ static void WriteFields(JsonWriter& out, const Device& device) {
   out.Field("throttled", device.throttled);
   out.Field("unhealthy", device.unhealthy);
   out.Field("hardware_errors", device.hardware_errors);
+  out.Field("cores", device.cores);
+  out.Field("energy_age_seconds", device.energy_age_seconds);
+  out.Field("transferred_bytes", device.transferred_bytes);
+  out.Field("queue_depths", device.queue_depths);
+  out.Field("executions", device.executions);
+  out.Field("latencies", device.latencies);
+  out.Field("firmware_running", device.firmware_running);
+  out.Field("interrupts", device.interrupts);
 }
 
 static void WriteFields(JsonWriter& out, const Who& who) {
@@ -99,12 +113,6 @@ static void WriteFields(JsonWriter& out, const DeviceUse& use) {
   out.Field("models_loaded", use.models_loaded);
 }
 
-static void WriteFields(JsonWriter& out, const Latency& latency) {
-  out.Field("scope", latency.scope);
-  out.Field("percentile", latency.percentile);
-  out.Field("seconds", latency.seconds);
-}
-
 static void WriteFields(JsonWriter& out, const MemoryCategory& part) {
   out.Field("location", Name(part.location));
   out.Field("category", part.category);
@@ -125,6 +133,7 @@ static void WriteFields(JsonWriter& out, const Model& model) {
 static void WriteFields(JsonWriter& out, const RuntimeUse& use) {
   out.Field("executions", use.executions);
   out.Field("execution_errors", use.execution_errors);
+  out.Field("execution_device", use.execution_device);
   out.Field("latencies", use.latencies);
   out.Field("memory_categories", use.memory_categories);
   out.Field("models", use.models);
@@ -151,6 +160,7 @@ static void WriteFields(JsonWriter& out, const Process& process) {
   out.Field("devices", process.devices);
   out.Field("application", process.application);
   out.Field("cpu_share", process.cpu_share);
+  out.Field("members", process.members);
   WriteFields(out, process.runtime);
 }
 
@@ -182,6 +192,9 @@ static void WriteFields(JsonWriter& out, const Host& host) {
   out.Field("cpu_energy_joules", host.cpu_energy_joules);
   out.Field("dram_energy_joules", host.dram_energy_joules);
   out.Field("package_energy_joules", host.package_energy_joules);
+  out.Field("dram_transfers_per_second", host.dram_transfers_per_second);
+  out.Field("thermal_pressure", host.thermal_pressure);
+  out.Field("memory_pressure_level", host.memory_pressure_level);
 }
 
 static void WriteFields(JsonWriter& out, const Source& source) {

@@ -141,6 +141,10 @@ constexpr Column kColumns[] = {
      [](R r) { return Cell(SumOfRates(r.host->dram_transferred_bytes)); }},
     {"host_package_watts", kHost, false,
      [](R r) { return Cell(Rate(r.host->package_energy_joules)); }},
+    {"host_cpu_watts", kHost, false, [](R r) { return Cell(Rate(r.host->cpu_energy_joules)); }},
+    {"host_dram_transfers_per_second", kHost, false,
+     [](R r) { return Cell(r.host->dram_transfers_per_second); }},
+    {"host_thermal_pressure", kHost, false, [](R r) { return Cell(r.host->thermal_pressure); }},
 };
 
 // `row` once for each process on its device, or as it is if there is none.

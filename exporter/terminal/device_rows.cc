@@ -5,8 +5,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "exporter/report/summary.h"
+#include "exporter/terminal/details.h"
 #include "exporter/terminal/units.h"
 
 namespace accelstat {
@@ -21,30 +21,9 @@ int Rank(const ClassLoad& load) {
   return load.name == "render" ? 1 : 2;
 }
 
-void AddReasons(std::string_view lead, const std::map<std::string, bool>& flags,
-                std::vector<std::string>& details) {
-  std::vector<std::string_view> reasons;
-  for (const auto& [reason, set] : flags) {
-    if (set) reasons.push_back(reason);
-  }
-  if (!reasons.empty()) details.push_back(absl::StrCat(lead, absl::StrJoin(reasons, ", ")));
-}
-
 std::string PowerCell(const Device& device) {
   if (device.power_watts || !device.power_ratio) return Watts(device.power_watts);
   return absl::StrFormat("%.0f%%max", *device.power_ratio * 100);
-}
-
-void AddHealth(const Device& device, std::vector<std::string>& details) {
-  if (device.power_limit_watts) details.push_back("limit " + Watts(device.power_limit_watts));
-  if (const std::optional<double> rpm = Highest(device.fans_rpm)) {
-    details.push_back(absl::StrFormat("fan %.0f rpm", *rpm));
-  }
-  AddReasons("THROTTLED: ", device.throttled, details);
-  AddReasons("UNHEALTHY: ", device.unhealthy, details);
-  for (const auto& [type, count] : device.hardware_errors) {
-    if (count > 0) details.push_back(absl::StrFormat("%s %.0f", type, count));
-  }
 }
 
 class Renderer {
@@ -74,7 +53,7 @@ class Renderer {
             absl::StrCat(LocationWord(memory.location), " memory ", MemoryCell(memory)));
       }
     }
-    AddHealth(device, details);
+    for (std::string& detail : DeviceDetails(device)) details.push_back(std::move(detail));
     return text + Details(EngineDetails(device)) + Details(details);
   }
 

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "exporter/report/summary.h"
 
 namespace accelstat {
@@ -18,12 +19,15 @@ std::string RenderSource(const Source& source, const std::string& name) {
 
 std::string RenderDiagnosis(const Snapshot& snapshot, Charset charset) {
   std::string text = "accelstat " + snapshot.accelstat_version;
-  if (snapshot.host) absl::StrAppend(&text, " on ", snapshot.host->os);
+  if (snapshot.host && !snapshot.host->os.empty())
+    absl::StrAppend(&text, " on ", snapshot.host->os);
   text += "\n";
   for (const Device& device : snapshot.devices) {
-    absl::StrAppend(&text, "\n", device.name, ": ", device.model, device.model.empty() ? "" : ", ",
-                    "driver ", device.driver, device.bus_id.empty() ? "" : ", at ", device.bus_id,
-                    "\n");
+    std::vector<std::string> parts;
+    if (!device.model.empty()) parts.push_back(device.model);
+    if (!device.driver.empty()) parts.push_back("driver " + device.driver);
+    if (!device.bus_id.empty()) parts.push_back("at " + device.bus_id);
+    absl::StrAppend(&text, "\n", device.name, ": ", absl::StrJoin(parts, ", "), "\n");
     for (const ProbeState& probe : snapshot.probes) {
       for (const Source& source : probe.sources) {
         if (source.device == device.name) text += RenderSource(source, source.name);

@@ -6,11 +6,10 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "exporter/report/summary.h"
+#include "exporter/terminal/details.h"
 #include "exporter/terminal/layout.h"
 #include "exporter/terminal/units.h"
-#include "metrics/runtime_use.h"
 
 namespace accelstat {
 namespace {
@@ -55,31 +54,10 @@ void AddOtherMemory(const DeviceUse& use, const Device& device, std::vector<std:
   }
 }
 
-void AddRuntime(const RuntimeUse& runtime, std::vector<std::string>& details) {
-  if (const int models = CountModels(runtime.models); models > 0) {
-    details.push_back(absl::StrCat(models, models == 1 ? " model" : " models"));
-  }
-  if (const std::optional<double> runs = SumOfRates(runtime.executions)) {
-    details.push_back(absl::StrFormat("%.*f runs/s", *runs < 10 ? 1 : 0, *runs));
-  }
-  for (const Latency& latency : runtime.latencies) {
-    if (latency.scope != "total" || (latency.percentile != "p50" && latency.percentile != "p99"))
-      continue;
-    details.push_back(absl::StrFormat("%s %.1f ms", latency.percentile, latency.seconds * 1e3));
-  }
-}
-
 std::string RenderProcess(const Process& process, const Snapshot& snapshot) {
-  const Who& who = process.who;
-  std::string name = absl::StrCat(who.process, process.script.empty() ? "" : " ", process.script);
-  if (name.empty()) name = "-";
-  std::vector<std::string> details;
-  if (Columns(name) > static_cast<size_t>(-kWidths[kName])) details.push_back(name);
-  if (!who.pod.empty())
-    details.push_back(absl::StrCat("pod ", who.kubernetes_namespace, "/", who.pod));
-  if (!who.container.empty()) details.push_back("container " + who.container);
-  if (!who.tag.empty()) details.push_back("tag " + who.tag);
-  AddRuntime(process.runtime, details);
+  const std::string name = NameOf(process);
+  std::vector<std::string> details = ProcessDetails(process, snapshot);
+  if (Columns(name) > static_cast<size_t>(-kWidths[kName])) details.insert(details.begin(), name);
 
   Cells cells = {process.pid ? absl::StrCat(*process.pid) : "-",
                  process.user.empty() ? "-" : process.user,

@@ -56,6 +56,10 @@ std::string Watts(std::optional<double> watts) {
   return watts ? absl::StrFormat("%.*f W", *watts < 99.95 ? 1 : 0, *watts) : "-";
 }
 
+std::string GigabytesPerSecond(double bytes_per_second) {
+  return absl::StrFormat("%.1f GB/s", bytes_per_second / 1e9);
+}
+
 std::string Megahertz(std::optional<double> hertz) {
   return hertz ? absl::StrFormat("%.0f MHz", *hertz / 1e6) : "-";
 }

@@ -16,6 +16,7 @@ std::string Bytes(std::optional<uint64_t> bytes);
 std::string BytesOf(std::optional<uint64_t> used, std::optional<uint64_t> total);  // 1.5/16 GiB
 std::string_view LocationWord(Location location);
 std::string Watts(std::optional<double> watts);
+std::string GigabytesPerSecond(double bytes_per_second);
 std::string Megahertz(std::optional<double> hertz);
 std::string Celsius(std::optional<double> celsius, Charset charset);
 

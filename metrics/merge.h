@@ -1,0 +1,14 @@
+// Joins what several probes know of one thing. Where both give a value, that of `best` stays.
+#pragma once
+
+#include "metrics/readings.h"
+
+namespace accelstat {
+
+void Merge(DeviceReading& best, const DeviceReading& other);
+void Merge(HostReading& best, const HostReading& other);
+
+// The entry for a location, which is added if there is none.
+Memory& MemoryAt(std::vector<Memory>& memory, Location location);
+
+}  // namespace accelstat
