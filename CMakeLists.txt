@@ -1,8 +1,10 @@
 cmake_minimum_required(VERSION 3.22)
+set(CMAKE_OSX_DEPLOYMENT_TARGET 12.0 CACHE STRING "The oldest macOS that the binary runs on")
 project(accelstat VERSION 0.1.0 LANGUAGES C CXX)
 
 option(ACCELSTAT_TESTS "Build the unit tests" OFF)
 option(ACCELSTAT_WERROR "Treat warnings in accelstat's own code as errors" OFF)
+option(ACCELSTAT_UNITY "Compile the files of each folder as one" OFF)
 set(ACCELSTAT_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -17,7 +19,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_options(-ffunction-sections -fdata-sections)
-add_link_options(-Wl,--gc-sections)
+add_link_options($<IF:$<PLATFORM_ID:Darwin>,-Wl$<COMMA>-dead_strip,-Wl$<COMMA>--gc-sections>)
 if(ACCELSTAT_SANITIZE)
   add_compile_options(-fsanitize=${ACCELSTAT_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer -g1)
@@ -25,6 +27,7 @@ if(ACCELSTAT_SANITIZE)
 endif()
 
 include(cmake/dependencies.cmake)
+include(cmake/unity.cmake)
 
 # From here on, only our own code. Structs are filled by naming just the fields that matter.
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion

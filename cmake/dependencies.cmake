@@ -80,7 +80,6 @@ set(CMAKE_POLICY_DEFAULT_CMP0077 NEW) # Plain variables override the libraries' 
 set(CMAKE_POLICY_VERSION_MINIMUM 3.5) # CMake 4 refuses gflags without it.
 set(BUILD_SHARED_LIBS OFF)
 find_package(Threads REQUIRED)
-find_package(ZLIB REQUIRED)
 
 accelstat_fetch(abseil
   URL https://github.com/abseil/abseil-cpp/archive/refs/tags/20240722.0.tar.gz
@@ -119,7 +118,7 @@ target_compile_definitions(civetweb PRIVATE
   NO_FILES # Also compiles out the redirect overflow of 1.16 (CVE-2025-55763).
   STOP_FLAG_NEEDS_LOCK # The stop flag is otherwise a plain int shared by threads.
   SOCKET_TIMEOUT_QUANTUM=1000) # How long a stop can go unnoticed, in milliseconds.
-target_compile_options(civetweb PRIVATE -w)
+target_compile_options(civetweb PRIVATE -w -Wno-date-time)
 target_link_libraries(civetweb PRIVATE Threads::Threads)
 
 accelstat_fetch(simdjson
@@ -131,6 +130,27 @@ target_include_directories(simdjson SYSTEM PUBLIC "${simdjson_SOURCE_DIR}/single
 # Without exceptions, a value that is taken unchecked does not compile.
 target_compile_definitions(simdjson PUBLIC SIMDJSON_EXCEPTIONS=0 SIMDJSON_IMPLEMENTATION_ICELAKE=0)
 target_compile_options(simdjson PRIVATE -w)
+
+accelstat_fetch(zlib
+  URL https://github.com/madler/zlib/releases/download/v1.3.1/zlib-1.3.1.tar.gz
+  SHA256 9a93b2b7dfdac77ceba5a558a580e74667dd6fede4585b91eefb60f03b72df23
+  DEBIAN z/zlib/zlib_1.3.dfsg+really1.3.1.orig.tar.gz
+  DEBIAN_SHA256 60dd315c07f616887caa029408308a018ace66e3d142726a97db164b3b8f69fb)
+set(deflate_sources adler32.c crc32.c deflate.c trees.c zutil.c)
+list(TRANSFORM deflate_sources PREPEND "${zlib_SOURCE_DIR}/")
+add_library(zlib STATIC ${deflate_sources})
+target_include_directories(zlib SYSTEM PUBLIC "${zlib_SOURCE_DIR}")
+target_compile_definitions(zlib PRIVATE HAVE_UNISTD_H)
+target_compile_options(zlib PRIVATE -w)
+
+accelstat_fetch(pugixml
+  URL https://github.com/zeux/pugixml/archive/refs/tags/v1.13.tar.gz
+  SHA256 5c5ad5d7caeb791420408042a7d88c2c6180781bf218feca259fd9d840a888e1
+  DEBIAN p/pugixml/pugixml_1.13.orig.tar.gz)
+add_library(pugixml STATIC "${pugixml_SOURCE_DIR}/src/pugixml.cpp")
+target_include_directories(pugixml SYSTEM PUBLIC "${pugixml_SOURCE_DIR}/src")
+target_compile_definitions(pugixml PUBLIC PUGIXML_NO_XPATH PUGIXML_NO_STL)
+target_compile_options(pugixml PRIVATE -w)
 
 if(ACCELSTAT_TESTS)
   accelstat_fetch(googletest

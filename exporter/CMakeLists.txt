@@ -20,8 +20,9 @@ add_library(accelstat_exporter OBJECT
   terminal/table.cc
   terminal/units.cc)
 target_compile_definitions(accelstat_exporter PUBLIC ACCELSTAT_VERSION="${PROJECT_VERSION}")
+accelstat_unify(accelstat_exporter)
 target_link_libraries(accelstat_exporter PUBLIC
-  accelstat_platform civetweb gflags_nothreads_static ZLIB::ZLIB)
+  accelstat_platform civetweb gflags_nothreads_static zlib)
 
 add_executable(accelstat main.cc)
 target_link_libraries(accelstat PRIVATE accelstat_exporter)

@@ -12,5 +12,6 @@ add_library(accelstat_metrics STATIC
   snapshot.cc
   snapshot_json.cc
   text.cc)
+accelstat_unify(accelstat_metrics)
 target_link_libraries(accelstat_metrics PUBLIC
   absl::str_format absl::strings absl::time prometheus-cpp::core)

@@ -1,4 +1,18 @@
 add_library(accelstat_platform STATIC
+  apple/ane.cc
+  apple/ane_awake.cc
+  apple/apple_probe.cc
+  apple/channels.cc
+  apple/clock_tables.cc
+  apple/energy.cc
+  apple/energy_bank.cc
+  apple/gpu.cc
+  apple/host_probe.cc
+  apple/power_sample.cc
+  apple/powermetrics.cc
+  apple/processes.cc
+  apple/system.cc
+  apple/temperature.cc
   child/supervisor.cc
   drm/client_reader.cc
   drm/client_reading.cc
@@ -35,13 +49,21 @@ add_library(accelstat_platform STATIC
   neuron/script_metrics.cc
   neuron/sysfs.cc
   os/files.cc
-  os/linux_child.cc
-  os/linux_handles.cc
-  os/linux_os.cc
+  os/mac/core_foundation.cc
+  os/mac/hid_sensors.cc
+  os/mac/host_calls.cc
+  os/mac/io_registry.cc
+  os/mac/io_report.cc
+  os/mac/mac_door.cc
+  os/mac/process_calls.cc
+  os/mac/smc.cc
   os/posix.cc
+  os/posix_child.cc
+  os/posix_os.cc
   pci/pci_bus.cc
   pci/pci_names.cc
   perf/pmu.cc
+  plist/plist.cc
   probe.cc
   probe_runner.cc
   probes.cc
@@ -57,5 +79,11 @@ add_library(accelstat_platform STATIC
   process/watch_probe.cc
   sample_loop.cc
   sampler.cc)
+if(APPLE)
+  target_sources(accelstat_platform PRIVATE os/darwin_native.cc os/mac/darwin_layouts.cc)
+else()
+  target_sources(accelstat_platform PRIVATE os/linux_native.cc os/linux_perf.cc)
+endif()
+accelstat_unify(accelstat_platform)
 target_link_libraries(accelstat_platform PUBLIC
-  accelstat_metrics absl::status absl::statusor simdjson Threads::Threads)
+  accelstat_metrics absl::status absl::statusor pugixml simdjson Threads::Threads)

@@ -7,6 +7,8 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "platform/apple/apple_probe.h"
+#include "platform/apple/energy.h"
 #include "platform/drm/drm_probe.h"
 #include "platform/drm/sleep_guard.h"
 #include "platform/host/host_probe.h"
@@ -25,22 +27,35 @@ struct Context {
   std::shared_ptr<SleepGuard> guard;
 };
 
+bool OnLinux(const Context& c) { return !c.os->IsMac(); }
+
 struct Entry {
   const char* name;
+  bool (*applies)(const Context&);
   std::unique_ptr<Probe> (*make)(const Context&);
 };
 
+// A vendor's tool that the user names is started on any OS.
 constexpr Entry kProbes[] = {
-    {"host", [](const Context& c) { return MakeHostProbe(c.os); }},
-    {"intel",
+    {"host", [](const Context&) { return true; },
+     [](const Context& c) { return OnLinux(c) ? MakeHostProbe(c.os) : MakeMacHostProbe(c.os); }},
+    {"intel", OnLinux,
      [](const Context& c) {
        return MakeIntelProbe(c.os, c.guard, c.options.intrusive.contains("xe_pmu"));
      }},
-    {"neuron",
+    {"neuron", [](const Context& c) { return OnLinux(c) || !c.options.neuron.monitor.empty(); },
      [](const Context& c) {
        return MakeNeuronProbe(c.os, c.walk, c.options.neuron, c.options.interval);
      }},
-    {"drm", [](const Context& c) { return MakeDrmProbe(c.os, c.walk, c.guard); }},
+    {"apple",
+     [](const Context& c) {
+       const std::string& tool = c.options.powermetrics;
+       return !OnLinux(c) || (!tool.empty() && tool != apple::kNoPowermetrics);
+     },
+     [](const Context& c) {
+       return MakeAppleProbe(c.os, c.options.powermetrics, c.options.watch, c.options.interval);
+     }},
+    {"drm", OnLinux, [](const Context& c) { return MakeDrmProbe(c.os, c.walk, c.guard); }},
 };
 
 constexpr std::string_view kIntrusiveSources[] = {"xe_pmu"};
@@ -91,9 +106,15 @@ std::vector<NamedProbe> MakeProbes(const std::shared_ptr<Os>& os, const ProbeOpt
                         std::make_shared<SleepGuard>(os, options.interval)};
   std::vector<NamedProbe> probes;
   for (const Entry& entry : kProbes) {
-    if (!options.left_out.contains(entry.name)) probes.push_back({entry.name, entry.make(context)});
+    if (options.left_out.contains(entry.name) || !entry.applies(context)) continue;
+    probes.push_back({entry.name, entry.make(context)});
   }
-  if (!options.watch.empty()) probes.push_back({"process", MakeWatchProbe(context.walk)});
+  if (options.watch.empty()) return probes;
+  if (OnLinux(context)) {
+    probes.push_back({"process", MakeWatchProbe(context.walk)});
+  } else if (options.left_out.contains("apple")) {
+    probes.push_back({"process", MakeMacWatchProbe(os, options.watch)});
+  }
   return probes;
 }
 

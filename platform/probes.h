@@ -21,6 +21,7 @@ struct ProbeOptions {
   absl::Duration interval = absl::Seconds(1);
   WatchList watch;
   NeuronOptions neuron;
+  std::string powermetrics;
 };
 
 // The probes that a list such as `host,drm` or `-drm` leaves out. An empty one leaves out none.
@@ -29,7 +30,7 @@ absl::StatusOr<std::set<std::string>> ParseProbeList(std::string_view list);
 // The sources that a list names among those that cost power or need a write.
 absl::StatusOr<std::set<std::string>> ParseIntrusiveList(std::string_view list);
 
-// Best source first.
+// Those that can run on this OS, best source first.
 std::vector<NamedProbe> MakeProbes(const std::shared_ptr<Os>& os, const ProbeOptions& options);
 
 }  // namespace accelstat

@@ -7,6 +7,11 @@ add_executable(unit_tests
   metrics/counter_property_test.cc
   metrics/counter_test.cc
   metrics/text_test.cc
+  platform/apple/ane_test.cc
+  platform/apple/captures_test.cc
+  platform/apple/energy_test.cc
+  platform/apple/gpu_test.cc
+  platform/apple/libraries_test.cc
   platform/child/supervisor_test.cc
   platform/drm/drm_probe_test.cc
   platform/drm/fdinfo_test.cc
@@ -22,14 +27,19 @@ add_executable(unit_tests
   platform/neuron/monitor_totals_test.cc
   platform/neuron/sysfs_test.cc
   platform/pci/pci_names_test.cc
+  platform/plist/plist_test.cc
   platform/process/containers_test.cc
   platform/process/process_files_test.cc
   platform/process/process_walk_test.cc
   platform/sampler_test.cc
   support/captures.cc
+  support/fake_mac.cc
+  support/fake_mac_iokit.cc
+  support/fake_mac_system.cc
   support/fake_os.cc
   support/rig.cc)
 target_compile_definitions(unit_tests PRIVATE ACCELSTAT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+accelstat_unify(unit_tests)
 target_link_libraries(unit_tests PRIVATE accelstat_exporter gmock_main)
 target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h>)
 # The tests take longer to optimise than to run.

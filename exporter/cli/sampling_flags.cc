@@ -23,6 +23,9 @@ DEFINE_string(neuron_monitor, "",
               "standard input.");
 DEFINE_string(neuron_rtd, "", "The addresses of Neuron Runtime 1.x daemons.");
 DEFINE_bool(neuron_compat, false, "Add the metrics of AWS's Prometheus script for Neuron.");
+DEFINE_string(powermetrics, "",
+              "The powermetrics to start, or off. By default macOS's own is, as root and where it "
+              "is needed.");
 DEFINE_string(rootfs, "/", "Where /proc, /sys, /dev and /var are found.");
 
 namespace accelstat {
@@ -44,6 +47,7 @@ absl::StatusOr<ProbeOptions> ProbeOptionsFromFlags() {
                     .daemons = absl::StrSplit(FLAGS_neuron_rtd, ',', absl::SkipWhitespace()),
                     .script_metrics = FLAGS_neuron_compat,
                     .script_applications = FLAGS_max_process_groups > 0};
+  options.powermetrics = FLAGS_powermetrics;
   return options;
 }
 
@@ -54,6 +58,7 @@ std::vector<FlagUse> WithSourceFlags(std::vector<FlagUse> own) {
                          {"intrusive", "LIST"},
                          {"neuron_monitor", "PATH"},
                          {"neuron_rtd", "LIST"},
+                         {"powermetrics", "PATH"},
                          {"rootfs", "DIR"}});
   return own;
 }
@@ -76,7 +81,9 @@ absl::StatusOr<std::unique_ptr<Sampler>> SamplerFromFlags() {
   const GroupingOptions grouping{
       .pid_label = FLAGS_pid_label,
       .max_groups = static_cast<int>(std::min<uint32_t>(FLAGS_max_process_groups, INT_MAX))};
-  return std::make_unique<Sampler>(*os, MakeProbes(*os, *probes),
+  std::vector<NamedProbe> made = MakeProbes(*os, *probes);
+  if (made.empty()) return BadFlag("probes", "none of them can run on this system");
+  return std::make_unique<Sampler>(*os, std::move(made),
                                    SamplerOptions{{ACCELSTAT_VERSION, probes->interval, grouping}});
 }
 

@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 
 namespace accelstat {
 namespace {
@@ -51,6 +52,25 @@ class Splitter {
 
 }  // namespace
 
+Source DiagnoseSilence(const ToolState& state, Instant now) {
+  const ToolRun& run = state.run;
+  // While a new run has shown nothing yet, the last one tells most.
+  const ToolRun& told =
+      run.ending.ok() && !run.first_record && state.last_ended ? *state.last_ended : run;
+  Source source{
+      .state = absl::IsPermissionDenied(told.ending) ? SourceState::kDenied : SourceState::kFailing,
+      .detail =
+          told.ending.ok()
+              ? absl::StrFormat("it has written no report for %.0f s",
+                                absl::ToDoubleSeconds(now - run.last_record.value_or(run.started)))
+              : std::string(told.ending.message())};
+  std::string words = told.words;
+  std::replace_if(words.begin(), words.end(), absl::ascii_isspace, ' ');
+  absl::RemoveExtraAsciiWhitespace(&words);
+  if (!words.empty()) absl::StrAppend(&source.detail, ". Its last words: ", words);
+  return source;
+}
+
 Supervisor::Supervisor(std::shared_ptr<Os> os, Tool tool)
     : os_(std::move(os)),
       tool_(std::move(tool)),
@@ -96,7 +116,8 @@ void Supervisor::NoteBad(std::string_view record, std::string_view why) {
 }
 
 void Supervisor::Take(std::string_view record) {
-  if (absl::StripAsciiWhitespace(record).empty()) return;
+  const auto blank = [](char c) { return c == '\0' || absl::ascii_isspace(c); };
+  if (std::all_of(record.begin(), record.end(), blank)) return;
   // Only this thread changes the state, so it may read it without the lock.
   const absl::Status status = tool_.take(record, !state_.run.first_record);
   if (!status.ok()) return NoteBad(record, status.message());
@@ -117,6 +138,9 @@ absl::Status Supervisor::Follow(Child& child) {
         [&](std::string_view start) {
           NoteBad(start, absl::StrCat("longer than ", tool_.most_record_bytes, " bytes"));
         });
+    if (tool_.check_start && !output.out.empty()) {
+      if (absl::Status status = tool_.check_start(splitter.Rest()); !status.ok()) return status;
+    }
     if (output.ending) {
       Take(splitter.Rest());
       return absl::UnavailableError("it " + *output.ending);
@@ -143,9 +167,10 @@ void Supervisor::Supervise() {
     state_.last_ended = state_.run;
     changed_.notify_all();
     if (!tool_.restart_after_silence) return;
-    if (state_.run.last_record > state_.run.started + kHealthyRun) pause = kFirstPause;
-    if (changed_.wait_for(lock, absl::ToChronoNanoseconds(pause), [&] { return stopping_; }))
-      return;
+    const bool healthy = state_.run.last_record > state_.run.started + kHealthyRun;
+    if (healthy) pause = kFirstPause;
+    const absl::Duration wait = healthy && tool_.ends_by_itself ? absl::ZeroDuration() : pause;
+    if (changed_.wait_for(lock, absl::ToChronoNanoseconds(wait), [&] { return stopping_; })) return;
     state_.run = {.started = os_->Now()};
   }
 }

@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "absl/status/statusor.h"
+#include "metrics/snapshot.h"
 #include "platform/os/os.h"
 
 namespace accelstat {
@@ -44,7 +45,15 @@ struct Tool {
   size_t most_record_bytes = size_t{32} << 20U;
   // A tool that is started again is also given up on after this long without a good record.
   std::optional<absl::Duration> restart_after_silence;
+  // It is told to end after a while, and is then started again without a pause.
+  bool ends_by_itself = false;
+  // May be empty. Sees what has come of a record so far. An error ends the run.
+  std::function<absl::Status(std::string_view start)> check_start;
 };
+
+// Why there are no fresh records: how the tool ended or how long it has been silent, and its last
+// words. The name and the cure are left to the caller.
+Source DiagnoseSilence(const ToolState& state, Instant now);
 
 // Thread-safe.
 class Supervisor {

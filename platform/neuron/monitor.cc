@@ -4,10 +4,8 @@
 #include <cmath>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "platform/neuron/monitor_config.h"
 
 namespace accelstat::neuron {
@@ -108,23 +106,12 @@ absl::Duration Monitor::Period(const MonitorTotals& totals) const {
 }
 
 Source Monitor::DiagnoseRun(const ToolState& state, bool fresh, Instant now) const {
-  Source source{.name = "neuron-monitor", .detail = piped_ ? "on standard input" : program_};
-  const ToolRun& run = state.run;
-  if (fresh && run.ending.ok()) return source;
-  // While a new run has shown nothing yet, the last one tells most.
-  const ToolRun& told =
-      run.ending.ok() && !run.first_record && state.last_ended ? *state.last_ended : run;
-  source.state =
-      absl::IsPermissionDenied(told.ending) ? SourceState::kDenied : SourceState::kFailing;
-  source.detail =
-      told.ending.ok()
-          ? absl::StrFormat("it has written no report for %.0f s",
-                            absl::ToDoubleSeconds(now - run.last_record.value_or(run.started)))
-          : std::string(told.ending.message());
-  std::string words = told.words;
-  std::replace_if(words.begin(), words.end(), absl::ascii_isspace, ' ');
-  absl::RemoveExtraAsciiWhitespace(&words);
-  if (!words.empty()) absl::StrAppend(&source.detail, ". Its last words: ", words);
+  constexpr char kName[] = "neuron-monitor";
+  if (fresh && state.run.ending.ok()) {
+    return {.name = kName, .detail = piped_ ? "on standard input" : program_};
+  }
+  Source source = DiagnoseSilence(state, now);
+  source.name = kName;
   source.cure =
       piped_
           ? "Feed it again: neuron-monitor | accelstat serve --neuron_monitor=-"

@@ -7,11 +7,14 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "metrics/counter.h"
+#include "platform/os/mac_question.h"
+#include "platform/plist/plist.h"
 
 namespace accelstat {
 
@@ -72,6 +75,13 @@ class Os {
   // Whether we may open a file for reading and writing. Does not open it.
   virtual absl::Status CheckAccess(const std::string& path) = 0;
 
+  // These change the machine, so only a source that the user has called intrusive may use them.
+  // Drain() takes what a pipe holds, without waiting for more. Write() makes no file.
+  virtual absl::StatusOr<std::string> Drain(const std::string& path, size_t length) = 0;
+  virtual absl::Status Write(const std::string& path, std::string_view text) = 0;
+  virtual absl::Status MakeFolder(const std::string& path) = 0;
+  virtual absl::Status RemoveFolder(const std::string& path) = 0;
+
   // `major:minor` of the character device that `path` is or links to. Does not open it.
   virtual absl::StatusOr<std::string> DeviceNumber(const std::string& path) = 0;
   virtual absl::StatusOr<std::unique_ptr<DeviceNode>> OpenNode(const std::string& path) = 0;
@@ -87,6 +97,11 @@ class Os {
                                                  const std::string& name) = 0;
   // Of our environment. Empty if it is not set.
   virtual std::string Variable(const std::string& name) = 0;
+  virtual bool IsRoot() = 0;
+
+  // A Mac has no /proc or /sys, and answers questions instead.
+  virtual bool IsMac() = 0;
+  virtual absl::StatusOr<Plist> Ask(const MacQuestion& question) = 0;
 
   virtual Instant Now() = 0;
   virtual absl::Time WallTime() = 0;

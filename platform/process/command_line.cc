@@ -66,7 +66,7 @@ std::string_view OtherScript(const Interpreter& interpreter, Arguments arguments
 Command ParseCommandLine(std::string_view text) {
   constexpr size_t kMostNameBytes = 255;
   std::vector<std::string_view> words = absl::StrSplit(text, '\0');
-  words.pop_back();  // Empty, or an argument that was cut short.
+  if (!words.empty()) words.pop_back();  // Empty, or an argument that was cut short.
   if (words.empty()) return {};
   const std::string_view program = BaseName(words[0]);
   const std::string_view unversioned = program.substr(0, program.find_first_of("0123456789"));

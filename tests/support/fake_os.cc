@@ -79,6 +79,30 @@ absl::StatusOr<std::string> FakeOs::ReadLink(const std::string& path) {
   return links[path];
 }
 
+absl::StatusOr<std::string> FakeOs::Drain(const std::string& path, size_t length) {
+  absl::StatusOr<std::string> text = Read(path, 0, length);
+  if (text.ok()) files[path].erase(0, length);
+  return text;
+}
+
+absl::Status FakeOs::Write(const std::string& path, std::string_view text) {
+  changes.push_back(absl::StrCat("write ", path, " ", text));
+  return Touch(path, files.contains(path));
+}
+
+absl::Status FakeOs::MakeFolder(const std::string& path) {
+  changes.push_back("make " + path);
+  absl::Status status = Touch(path, on_make != nullptr);
+  if (status.ok()) on_make(path);
+  return status;
+}
+
+absl::Status FakeOs::RemoveFolder(const std::string& path) {
+  changes.push_back("remove " + path);
+  Remove(path + "/");
+  return Touch(path, true);
+}
+
 absl::Status FakeOs::CheckAccess(const std::string& path) {
   absl::Status status = Touch(path, files.contains(path));
   touched.pop_back();

@@ -25,7 +25,7 @@ std::map<std::string, double> SeriesOf(const Snapshot& snapshot) {
 Rig::Rig() { SetProcess(1, "systemd"); }
 
 const Snapshot& Rig::Sample(absl::Duration wait) {
-  os.now += wait;
+  os.Advance(wait);
   os.Set("/proc/uptime", absl::ToDoubleSeconds(os.now));
   if (!assembler_) {
     probes_ = MakeProbes(door, options);

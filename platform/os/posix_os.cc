@@ -1,10 +1,12 @@
 #include <dirent.h>
 #include <fcntl.h>
-#include <linux/magic.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
-#include <sys/vfs.h>
+#include <sys/types.h>
 #include <unistd.h>
+#if __has_include(<sys/sysmacros.h>)
+#include <sys/sysmacros.h>
+#endif
 
 #include <algorithm>
 #include <array>
@@ -17,17 +19,58 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "platform/os/linux_child.h"
-#include "platform/os/linux_handles.h"
+#include "platform/os/files.h"
+#include "platform/os/mac/mac_door.h"
+#include "platform/os/native.h"
 #include "platform/os/os.h"
 #include "platform/os/posix.h"
+#include "platform/os/posix_child.h"
 
 namespace accelstat {
 namespace {
 
+// A root that has this folder stands for a Mac, and holds its answers as files.
+constexpr char kMacAnswers[] = "/mac-answers";
+
+class PosixNode final : public DeviceNode {
+ public:
+  PosixNode(FileDescriptor file, std::string path)
+      : file_(std::move(file)), path_(std::move(path)) {}
+
+  absl::Status Ioctl(uint32_t request, void* argument) override {
+    // DRM asks its callers to try again on these two.
+    for (int tries = 3; ioctl(file_.get(), request, argument) != 0;) {
+      if ((errno != EINTR && errno != EAGAIN) || --tries == 0)
+        return Failure(errno, "query", path_);
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  FileDescriptor file_;
+  std::string path_;
+};
+
 struct FolderCloser {
   void operator()(DIR* folder) const { closedir(folder); }
 };
+
+absl::StatusOr<std::string> ReadUpTo(const FileDescriptor& file, size_t length,
+                                     const std::string& path, bool may_run_dry) {
+  std::string text;
+  std::array<char, 8192> chunk;
+  while (text.size() < length) {
+    const ssize_t size =
+        read(file.get(), chunk.data(), std::min(chunk.size(), length - text.size()));
+    if (size == 0 || (size < 0 && errno == EAGAIN && may_run_dry)) break;
+    if (size > 0) {
+      text.append(chunk.data(), size);
+    } else if (errno != EINTR) {
+      return Failure(errno, "read", path);
+    }
+  }
+  return text;
+}
 
 absl::StatusOr<std::string> ReadLinkAt(const std::string& root, const std::string& path) {
   std::array<char, PATH_MAX> target;
@@ -37,19 +80,21 @@ absl::StatusOr<std::string> ReadLinkAt(const std::string& root, const std::strin
 }
 
 std::optional<int> FindOwnPid(const std::string& root) {
-  // Asked of loadavg because lxcfs covers that file with its own, whose last pid is made up.
-  struct statfs info {};
-  if (statfs((root + "/proc/loadavg").c_str(), &info) != 0 || info.f_type != PROC_SUPER_MAGIC) {
-    return std::nullopt;
-  }
+  if (!native::HasRealProc(root)) return std::nullopt;
   const absl::StatusOr<std::string> self = ReadLinkAt(root, "/proc/self");
   if (!self.ok() || *self != absl::StrCat(getpid())) return std::nullopt;
   return getpid();
 }
 
-class LinuxOs final : public Os {
+class PosixOs final : public Os {
  public:
-  explicit LinuxOs(std::string root) : root_(std::move(root)), own_pid_(FindOwnPid(root_)) {}
+  explicit PosixOs(std::string root)
+      : root_(std::move(root)),
+        own_pid_(FindOwnPid(root_)),
+        mac_in_files_(!root_.empty() && access((root_ + kMacAnswers).c_str(), F_OK) == 0) {
+    const mac::SymbolFinder libraries = native::AppleLibraries();
+    if (libraries && root_.empty()) mac_ = std::make_unique<mac::MacDoor>(libraries);
+  }
 
   absl::StatusOr<std::string> Read(const std::string& path, size_t offset, size_t length) override {
     const FileDescriptor file(open((root_ + path).c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
@@ -57,19 +102,32 @@ class LinuxOs final : public Os {
     if (offset > 0 && lseek(file.get(), static_cast<off_t>(offset), SEEK_SET) < 0) {
       return Failure(errno, "read", path);
     }
-    std::string text;
-    std::array<char, 8192> chunk;
-    while (text.size() < length) {
-      const ssize_t size =
-          read(file.get(), chunk.data(), std::min(chunk.size(), length - text.size()));
-      if (size == 0) break;
-      if (size > 0) {
-        text.append(chunk.data(), size);
-      } else if (errno != EINTR) {
-        return Failure(errno, "read", path);
-      }
+    return ReadUpTo(file, length, path, /*may_run_dry=*/false);
+  }
+
+  absl::StatusOr<std::string> Drain(const std::string& path, size_t length) override {
+    const FileDescriptor file(
+        open((root_ + path).c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK));
+    if (file.get() < 0) return Failure(errno, "read", path);
+    return ReadUpTo(file, length, path, /*may_run_dry=*/true);
+  }
+
+  absl::Status Write(const std::string& path, std::string_view text) override {
+    const FileDescriptor file(open((root_ + path).c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY));
+    if (file.get() < 0 || write(file.get(), text.data(), text.size()) < 0) {
+      return Failure(errno, "write", path);
     }
-    return text;
+    return absl::OkStatus();
+  }
+
+  absl::Status MakeFolder(const std::string& path) override {
+    if (mkdir((root_ + path).c_str(), S_IRWXU) != 0) return Failure(errno, "make", path);
+    return absl::OkStatus();
+  }
+
+  absl::Status RemoveFolder(const std::string& path) override {
+    if (rmdir((root_ + path).c_str()) != 0) return Failure(errno, "remove", path);
+    return absl::OkStatus();
   }
 
   absl::StatusOr<std::vector<std::string>> List(const std::string& path) override {
@@ -106,16 +164,18 @@ class LinuxOs final : public Os {
   }
 
   absl::StatusOr<std::unique_ptr<DeviceNode>> OpenNode(const std::string& path) override {
-    return OpenLinuxNode(root_, path);
+    FileDescriptor file(open((root_ + path).c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK));
+    if (file.get() < 0) return Failure(errno, "open", path);
+    return std::make_unique<PosixNode>(std::move(file), path);
   }
 
   absl::StatusOr<std::unique_ptr<PerfGroup>> OpenPerf(
       uint32_t type, int cpu, const std::vector<uint64_t>& configs) override {
-    return OpenLinuxPerf(type, cpu, configs);
+    return native::OpenPerf(type, cpu, configs);
   }
 
   absl::StatusOr<std::unique_ptr<Child>> Start(const ChildSpec& spec) override {
-    return StartLinuxChild(spec);
+    return StartChild(spec);
   }
   std::unique_ptr<Child> StandardInput() override { return OpenStandardInput(); }
 
@@ -135,7 +195,18 @@ class LinuxOs final : public Os {
     return value == nullptr ? "" : value;
   }
 
-  Instant Now() override { return absl::DurationFromTimespec(Time(CLOCK_MONOTONIC)); }
+  bool IsRoot() override { return geteuid() == 0; }
+
+  bool IsMac() override { return mac_ || mac_in_files_; }
+
+  absl::StatusOr<Plist> Ask(const MacQuestion& question) override {
+    if (mac_) return mac_->Ask(question);
+    const std::string path = absl::StrCat(kMacAnswers, "/", question.topic,
+                                          question.subject.empty() ? "" : "/", question.subject);
+    return ReadAndParse(*this, path + ".plist", ParsePlist, kLargeFileBytes);
+  }
+
+  Instant Now() override { return absl::DurationFromTimespec(Time(native::MonotonicClock())); }
   absl::Time WallTime() override { return absl::TimeFromTimespec(Time(CLOCK_REALTIME)); }
   int TicksPerSecond() override { return static_cast<int>(sysconf(_SC_CLK_TCK)); }
   int PageBytes() override { return static_cast<int>(sysconf(_SC_PAGESIZE)); }
@@ -143,9 +214,9 @@ class LinuxOs final : public Os {
 
   absl::StatusOr<absl::Duration> CpuClock(int pid) override {
     if (!own_pid_) return absl::UnimplementedError("/proc does not show our own processes");
-    clockid_t clock = 0;
+    const std::optional<clockid_t> clock = native::CpuClockOf(pid);
     timespec time{};
-    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &time) != 0) {
+    if (!clock || clock_gettime(*clock, &time) != 0) {
       return absl::NotFoundError("no such process");
     }
     return absl::DurationFromTimespec(time);
@@ -160,14 +231,17 @@ class LinuxOs final : public Os {
 
   std::string root_;  // Without a final slash.
   std::optional<int> own_pid_;
+  std::unique_ptr<mac::MacDoor> mac_;
+  bool mac_in_files_;
 };
 
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<Os>> OpenOs(const std::string& rootfs) {
-  const FileDescriptor folder(open(rootfs.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-  if (folder.get() < 0) return Failure(errno, "open", rootfs);
-  return std::make_shared<LinuxOs>(rootfs.substr(0, rootfs.find_last_not_of('/') + 1));
+  struct stat info {};
+  if (stat(rootfs.c_str(), &info) != 0) return Failure(errno, "open", rootfs);
+  if (!S_ISDIR(info.st_mode)) return Failure(ENOTDIR, "open", rootfs);
+  return std::make_shared<PosixOs>(rootfs.substr(0, rootfs.find_last_not_of('/') + 1));
 }
 
 }  // namespace accelstat

@@ -7,7 +7,7 @@
 
 namespace accelstat {
 
-absl::StatusOr<std::unique_ptr<Child>> StartLinuxChild(const ChildSpec& spec);
+absl::StatusOr<std::unique_ptr<Child>> StartChild(const ChildSpec& spec);
 
 std::unique_ptr<Child> OpenStandardInput();
 

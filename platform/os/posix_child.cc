@@ -1,10 +1,7 @@
-#include "platform/os/linux_child.h"
+#include "platform/os/posix_child.h"
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,7 +13,9 @@
 #include <thread>
 
 #include "absl/strings/str_cat.h"
-#include "platform/os/posix.h"
+#include "platform/os/native.h"
+
+extern char** environ;  // NOLINT(readability-redundant-declaration): macOS has it in no header.
 
 namespace accelstat {
 namespace {
@@ -27,7 +26,7 @@ struct Pipe {
 
   bool Open() {
     std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) return false;
+    if (!native::OpenPipe(ends)) return false;
     *this = {FileDescriptor(ends[0]), FileDescriptor(ends[1])};
     return true;
   }
@@ -66,15 +65,15 @@ class StandardInputChild final : public Child {
 };
 
 // The child leads a process group. A second process, the keeper, joins that group and kills it as
-// soon as our end of a pipe closes, which it does however we end. The parent-death signal alone
+// soon as our end of a pipe closes, which it does however we end. Linux's parent-death signal alone
 // would leave behind what a wrapper script has started.
-class LinuxChild final : public Child {
+class PosixChild final : public Child {
  public:
-  LinuxChild() = default;
-  LinuxChild(const LinuxChild&) = delete;
-  LinuxChild& operator=(const LinuxChild&) = delete;
+  PosixChild() = default;
+  PosixChild(const PosixChild&) = delete;
+  PosixChild& operator=(const PosixChild&) = delete;
 
-  ~LinuxChild() override {
+  ~PosixChild() override {
     if (pid_ <= 0) return;
     kill(-pid_, SIGTERM);
     for (int tries = 0; tries < 20 && !Ending(); ++tries) {
@@ -149,19 +148,11 @@ class LinuxChild final : public Child {
     return pointers;
   }
 
-  // The file is in memory, so it needs no writable folder and is never left behind. Our own
-  // descriptor serves a wrapper that closes what it inherits, but is hidden if we have
-  // capabilities.
   bool AddFile(const std::string& text, std::vector<std::string>& arguments) {
     if (text.empty()) return true;
-    file_ = FileDescriptor(memfd_create("accelstat", MFD_CLOEXEC));
-    std::string holder = "self";
-    std::array<char, 16> own_pid{};
-    if (prctl(PR_GET_DUMPABLE) == 1 &&
-        readlink("/proc/self", own_pid.data(), own_pid.size() - 1) > 0) {
-      holder = own_pid.data();
-    }
-    arguments.push_back(absl::StrCat("/proc/", holder, "/fd/", file_.get()));
+    native::NamelessFile file = native::OpenNamelessFile();
+    file_ = std::move(file.descriptor);
+    arguments.push_back(std::move(file.path));
     return file_.get() >= 0 && pwrite(file_.get(), text.data(), text.size(), 0) == std::ssize(text);
   }
 
@@ -169,7 +160,7 @@ class LinuxChild final : public Child {
   [[noreturn]] void Become(const std::vector<char*>& argv, const std::vector<char*>& envp,
                            pid_t parent, int input, int verdict) const {
     setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    native::DieWithParent();
     if (getppid() != parent) _exit(EXIT_FAILURE);
     sigset_t none;
     sigemptyset(&none);
@@ -189,14 +180,10 @@ class LinuxChild final : public Child {
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, nullptr);
     setpgid(0, pid_);
-    // Not prctl(): a sanitizer wraps that in a lock, which another thread may have held at the
-    // fork.
-    syscall(SYS_prctl, PR_SET_NAME, "accelstat-keep", 0, 0, 0);
+    native::NameThisProcess("accelstat-keep");
     // It must hold neither our port nor our output, nor the other end of its own pipe.
     dup2(lifeline_.read.get(), STDIN_FILENO);
-    if (syscall(SYS_close_range, 1U, ~0U, 0U) != 0) {
-      for (int fd = 1; fd < 4096; ++fd) close(fd);
-    }
+    native::CloseFrom(STDIN_FILENO + 1);
     char byte = 0;
     while (read(STDIN_FILENO, &byte, 1) < 0 && errno == EINTR) {
     }
@@ -225,8 +212,8 @@ class LinuxChild final : public Child {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Child>> StartLinuxChild(const ChildSpec& spec) {
-  auto child = std::make_unique<LinuxChild>();
+absl::StatusOr<std::unique_ptr<Child>> StartChild(const ChildSpec& spec) {
+  auto child = std::make_unique<PosixChild>();
   if (absl::Status status = child->Start(spec); !status.ok()) return status;
   return child;
 }

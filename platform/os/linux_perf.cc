@@ -1,6 +1,3 @@
-#include "platform/os/linux_handles.h"
-
-#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -9,29 +6,10 @@
 #include <cerrno>
 #include <utility>
 
-#include "platform/os/posix.h"
+#include "platform/os/native.h"
 
 namespace accelstat {
 namespace {
-
-class LinuxNode final : public DeviceNode {
- public:
-  LinuxNode(FileDescriptor file, std::string path)
-      : file_(std::move(file)), path_(std::move(path)) {}
-
-  absl::Status Ioctl(uint32_t request, void* argument) override {
-    // DRM asks its callers to try again on these two.
-    for (int tries = 3; ioctl(file_.get(), request, argument) != 0;) {
-      if ((errno != EINTR && errno != EAGAIN) || --tries == 0)
-        return Failure(errno, "query", path_);
-    }
-    return absl::OkStatus();
-  }
-
- private:
-  FileDescriptor file_;
-  std::string path_;
-};
 
 class LinuxPerfGroup final : public PerfGroup {
  public:
@@ -56,15 +34,8 @@ class LinuxPerfGroup final : public PerfGroup {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<DeviceNode>> OpenLinuxNode(const std::string& root,
-                                                          const std::string& path) {
-  FileDescriptor file(open((root + path).c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK));
-  if (file.get() < 0) return Failure(errno, "open", path);
-  return std::make_unique<LinuxNode>(std::move(file), path);
-}
-
-absl::StatusOr<std::unique_ptr<PerfGroup>> OpenLinuxPerf(uint32_t type, int cpu,
-                                                         const std::vector<uint64_t>& configs) {
+absl::StatusOr<std::unique_ptr<PerfGroup>> native::OpenPerf(uint32_t type, int cpu,
+                                                            const std::vector<uint64_t>& configs) {
   if (configs.empty()) return absl::NotFoundError("there is no counter to open");
   std::vector<FileDescriptor> events;
   for (const uint64_t config : configs) {

@@ -1,0 +1,17 @@
+# With ACCELSTAT_UNITY, the files of each folder are compiled as one. Most of a file's time goes on
+# the headers, so this is several times as fast for a build that is not edited. The names in unnamed
+# namespaces must therefore be unique in a folder.
+function(accelstat_unify target)
+  if(NOT ACCELSTAT_UNITY)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    get_filename_component(folder "${source}" DIRECTORY)
+    string(REPLACE "/" "_" folder "${folder}")
+    # Clang's analyzer looks into included sources only under a file name with this word.
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "UnifiedSource_${folder}")
+  endforeach()
+endfunction()

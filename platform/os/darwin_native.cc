@@ -1,0 +1,54 @@
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "platform/os/native.h"
+
+namespace accelstat::native {
+
+// The libraries stay loaded, as those of dyld's shared cache would anyway.
+mac::SymbolFinder AppleLibraries() {
+  return [](const char* library, const char* symbol) -> void* {
+    void* const handle = dlopen(library, RTLD_LAZY | RTLD_LOCAL);
+    return handle == nullptr ? nullptr : dlsym(handle, symbol);
+  };
+}
+
+// Here CLOCK_MONOTONIC goes on during sleep.
+clockid_t MonotonicClock() { return CLOCK_UPTIME_RAW; }
+
+bool HasRealProc(const std::string& /*root*/) { return false; }
+
+std::optional<clockid_t> CpuClockOf(int /*pid*/) { return std::nullopt; }
+
+absl::StatusOr<std::unique_ptr<PerfGroup>> OpenPerf(uint32_t /*type*/, int /*cpu*/,
+                                                    const std::vector<uint64_t>& /*configs*/) {
+  return absl::UnimplementedError("macOS has no perf counters");
+}
+
+bool OpenPipe(std::array<int, 2>& ends) {
+  if (pipe(ends.data()) != 0) return false;
+  for (const int end : ends) fcntl(end, F_SETFD, FD_CLOEXEC);
+  return true;
+}
+
+NamelessFile OpenNamelessFile() {
+  std::string name = "/tmp/accelstat.XXXXXX";
+  FileDescriptor file(mkostemp(name.data(), O_CLOEXEC));
+  if (file.get() >= 0) unlink(name.c_str());
+  std::string path = absl::StrCat("/dev/fd/", file.get());
+  return {std::move(file), std::move(path)};
+}
+
+// There is no such call, so the keeper alone sees to it.
+void DieWithParent() {}
+
+void NameThisProcess(const char* /*name*/) {}
+
+void CloseFrom(int lowest) {
+  for (int fd = lowest; fd < 4096; ++fd) close(fd);
+}
+
+}  // namespace accelstat::native

@@ -1,0 +1,57 @@
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "platform/os/native.h"
+
+namespace accelstat::native {
+
+mac::SymbolFinder AppleLibraries() { return nullptr; }
+
+clockid_t MonotonicClock() { return CLOCK_MONOTONIC; }
+
+bool HasRealProc(const std::string& root) {
+  // Asked of loadavg because lxcfs covers that file with its own, whose last pid is made up.
+  struct statfs info {};
+  return statfs((root + "/proc/loadavg").c_str(), &info) == 0 && info.f_type == PROC_SUPER_MAGIC;
+}
+
+std::optional<clockid_t> CpuClockOf(int pid) {
+  clockid_t clock = 0;
+  if (clock_getcpuclockid(pid, &clock) != 0) return std::nullopt;
+  return clock;
+}
+
+bool OpenPipe(std::array<int, 2>& ends) { return pipe2(ends.data(), O_CLOEXEC) == 0; }
+
+// Our own descriptor serves a wrapper that closes what it inherits, but is hidden if we have
+// capabilities.
+NamelessFile OpenNamelessFile() {
+  FileDescriptor file(memfd_create("accelstat", MFD_CLOEXEC));
+  std::string holder = "self";
+  std::array<char, 16> own_pid{};
+  if (prctl(PR_GET_DUMPABLE) == 1 &&
+      readlink("/proc/self", own_pid.data(), own_pid.size() - 1) > 0) {
+    holder = own_pid.data();
+  }
+  std::string path = absl::StrCat("/proc/", holder, "/fd/", file.get());
+  return {std::move(file), std::move(path)};
+}
+
+void DieWithParent() { prctl(PR_SET_PDEATHSIG, SIGKILL); }
+
+// Not prctl(): a sanitizer wraps that in a lock, which another thread may have held at the fork.
+void NameThisProcess(const char* name) { syscall(SYS_prctl, PR_SET_NAME, name, 0, 0, 0); }
+
+void CloseFrom(int lowest) {
+  if (syscall(SYS_close_range, lowest, ~0U, 0U) == 0) return;
+  for (int fd = lowest; fd < 4096; ++fd) close(fd);
+}
+
+}  // namespace accelstat::native

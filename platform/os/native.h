@@ -1,0 +1,45 @@
+// The few system calls in which Linux and macOS differ. CMake picks the file that makes them.
+#pragma once
+
+#include <array>
+#include <ctime>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "platform/os/mac/library.h"
+#include "platform/os/os.h"
+#include "platform/os/posix.h"
+
+namespace accelstat::native {
+
+// Empty unless this is macOS.
+mac::SymbolFinder AppleLibraries();
+
+// One that stands still while the machine is suspended.
+clockid_t MonotonicClock();
+
+// Whether /proc under `root` is the kernel's own.
+bool HasRealProc(const std::string& root);
+std::optional<clockid_t> CpuClockOf(int pid);
+
+absl::StatusOr<std::unique_ptr<PerfGroup>> OpenPerf(uint32_t type, int cpu,
+                                                    const std::vector<uint64_t>& configs);
+
+// Both ends are closed on exec.
+bool OpenPipe(std::array<int, 2>& ends);
+
+// A file that needs no writable folder where that can be done, and is never left behind.
+struct NamelessFile {
+  FileDescriptor descriptor;
+  std::string path;  // For a child that inherits the descriptor.
+};
+NamelessFile OpenNamelessFile();
+
+// These are safe between fork and exec.
+void DieWithParent();
+void NameThisProcess(const char* name);
+void CloseFrom(int lowest);
+
+}  // namespace accelstat::native

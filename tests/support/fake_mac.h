@@ -1,0 +1,80 @@
+// Apple's libraries with the same C functions, which count what they hand out. Offsets and
+// constants are written out here anew, so that a slip in the product's does not cancel out.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "platform/os/mac/library.h"
+#include "platform/plist/plist.h"
+
+namespace accelstat {
+
+// Only one may exist at a time. A call on an object that is released or of another type, and
+// anything still held at the end, fails the test. Times are in ticks of 125/3 ns.
+struct FakeMac {
+  struct Channel {
+    std::string name;
+    std::string unit;
+    int64_t value = 0;
+    uint64_t updated = 0;
+    std::vector<std::pair<std::string, int64_t>> states;
+  };
+  struct Entry {
+    std::string type;
+    std::string name;
+    uint64_t id = 0;
+    std::map<std::string, Plist> properties;
+    std::vector<Entry> children;
+  };
+  struct Process {
+    std::string name;
+    uint64_t coalition = 1;
+    uint64_t started_seconds = 100;
+    uint32_t uid = 501;
+    uint64_t user_ticks = 0;
+    uint64_t neural_bytes = 0;
+    std::vector<std::string> arguments;
+  };
+
+  FakeMac();
+  FakeMac(const FakeMac&) = delete;
+  FakeMac& operator=(const FakeMac&) = delete;
+  ~FakeMac();
+
+  mac::SymbolFinder Finder();
+  static std::vector<std::string> SymbolNames();
+
+  // Objects, ports, arrays and tokens that have not been given back.
+  size_t Held() const;
+
+  void SetText(const std::string& sysctl, const std::string& text) {
+    sysctls[sysctl] = text + '\0';
+  }
+  template <typename... Numbers>
+  void SetNumbers(const std::string& sysctl, Numbers... numbers) {
+    sysctls[sysctl] = (std::string(reinterpret_cast<const char*>(&numbers), sizeof(numbers)) + ...);
+  }
+
+  uint64_t now = 24'000'000'000;
+  std::set<std::string> missing;                         // Symbols.
+  std::map<std::string, std::vector<Channel>> channels;  // By `group/subgroup`, or `group`.
+  std::set<std::string> refused;                         // Those of them.
+  std::map<std::string, std::vector<Entry>> services;    // By the class that matches them.
+  std::map<std::string, float> smc;
+  std::map<std::string, double> hid;
+  std::map<std::string, std::string> sysctls;
+  std::vector<std::array<uint32_t, 4>> cpu_ticks;  // User, system, idle, nice.
+  std::map<size_t, uint32_t> memory_pages;         // By byte offset.
+  uint64_t thermal_level = 0;
+  std::map<int, Process> processes;
+  std::map<uint64_t, uint64_t> coalition_ticks;
+  size_t coalition_bytes = 352;
+  int newest_usage_flavor = 6;
+};
+
+}  // namespace accelstat
