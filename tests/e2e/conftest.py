@@ -1,6 +1,7 @@
 """Fixtures for tests that run the real binary."""
 
 import os
+import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -15,6 +16,11 @@ CHECKOUT = Path(__file__).parents[2]
 
 def pytest_addoption(parser):
     parser.addoption("--binary", default=CHECKOUT / "build" / "accelstat")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("linux") and sys.platform != "linux":
+        pytest.skip("it needs a Linux kernel")
 
 
 @pytest.fixture
@@ -55,13 +61,13 @@ def captures():
 
 @pytest.fixture
 def stand_in(root):
-    """Makes a shell script that runs in `root`, and returns the flags that make it the monitor."""
+    """Makes a shell script that runs in `root`, and returns the flags that make it the tool."""
 
-    def make(script):
-        program = root / "neuron-monitor"
+    def make(script, probe="neuron", flag="neuron_monitor"):
+        program = root / flag.replace("_", "-")
         program.write_text(f'#!/bin/sh\ncd "{root}"\n{script}\n')
         program.chmod(0o755)
-        return ["--rootfs", root, "--probes=neuron", f"--neuron_monitor={program}"]
+        return ["--rootfs", root, f"--probes={probe}", f"--{flag}={program}"]
 
     return make
 

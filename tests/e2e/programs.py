@@ -94,6 +94,9 @@ class Server:
         assert answer.code == 200
         return Metrics(answer.body.decode())
 
+    def snapshot(self):
+        return json.loads(self.get("/api/snapshot").body)
+
     def until(self, name, **labels):
         """The first scrape that has such a series."""
         return eventually(lambda: (found := self.metrics()).find(name, **labels) and found)

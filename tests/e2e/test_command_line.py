@@ -46,6 +46,7 @@ def test_port_in_use_is_a_failure(accelstat):
     assert re.fullmatch(f"accelstat: .*{address}: address already in use.*\n", result.stderr)
 
 
+@pytest.mark.linux
 def test_full_disk_is_a_failure(accelstat):
     with open("/dev/full", "w") as full:
         result = accelstat.run("--interval=100ms", stdout=full)

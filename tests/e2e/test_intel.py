@@ -69,6 +69,7 @@ def test_card_that_is_unplugged_goes_and_the_other_keeps_its_name(accelstat, sim
     assert [s.value for s in metrics.find("accel_probe_up")] == [1, 1, 1]
 
 
+@pytest.mark.linux
 def test_real_perf_event_open_reads_the_cpu_clock_as_a_full_engine(accelstat, simulate, root):
     tree = simulate("155h").tree
     files = {"type": 1, "cpumask": min(os.sched_getaffinity(0))}
@@ -105,6 +106,7 @@ def watch_opens(paths, cleanup):
     }
 
 
+@pytest.mark.linux
 def test_no_waking_file_of_a_suspended_gpu_is_opened(accelstat, root, cleanup):
     machine = arc_node(root)
     for card in machine.devices:

@@ -5,6 +5,8 @@ import io
 import os
 import shutil
 
+import pytest
+
 from .programs import Metrics, assert_promtool_accepts, eventually, start
 
 NAMES = [
@@ -40,6 +42,7 @@ def test_hostile_names_in_every_format(accelstat, simulate, root):
     assert table.replace("\n", "").isprintable()
 
 
+@pytest.mark.linux
 def test_real_process_with_a_hostile_name_is_watched(accelstat, cleanup, tmp_path):
     server = accelstat.serve("--watch=zz*", "--pid_label", "--interval=200ms")
     program = tmp_path / os.fsdecode(b'zz"\n\xff')

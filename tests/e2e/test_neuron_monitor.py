@@ -168,6 +168,7 @@ def test_monitor_that_exits_is_restarted_and_counters_carry_on(accelstat, stand_
     assert wait_for_runs(server, 40).value("accel_engine_busy_seconds_total", core="0") == 2
 
 
+@pytest.mark.linux
 def test_monitor_that_hangs_is_withdrawn_and_replaced(accelstat, stand_in, root):
     (root / "lines").write_text(line(application()))
     server = accelstat.serve(
@@ -205,6 +206,7 @@ def test_monitor_that_cannot_be_started_is_named(accelstat):
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.linux
 def test_nothing_is_left_behind(accelstat, stand_in, root, how):
     server = accelstat.serve(
         *stand_in("trap '' TERM; sleep 100 & echo $$ $! >new; mv new pids; wait")

@@ -9,6 +9,7 @@ from ..simulator.machines import arc_node
 from .programs import Metrics, eventually, fetch, free_port, start
 
 
+@pytest.mark.linux
 def test_this_machine_agrees_with_node_exporter(accelstat, prometheus, cleanup):
     server = accelstat.serve()
     node = f"127.0.0.1:{free_port()}"

@@ -1,35 +1,27 @@
-"""A host with devices and processes, and the clock that moves them."""
+"""A Linux host with devices and processes."""
 
 import hashlib
 import itertools
-import threading
-import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from .device import Device
 from .host import Host
 from .intel_gpu import IntelGpu
 from .process import Process
+from .story import Simulation
 
-TICK_SECONDS = 0.02
 SESSION = "/user.slice/user-1000.slice/session-2.scope"
 
-# Something that happens over time. It yields the seconds to wait before its next step.
-Story = Iterator[float]
 
-
-class Machine:
+class Machine(Simulation):
     def __init__(self, host: Host) -> None:
+        super().__init__(host.tree)
         self.host = host
-        self.tree = host.tree
         self.devices: list[Device] = []
         self.processes: list[Process] = []
-        self.variables: dict[str, str] = {}  # That accelstat needs, beside its root.
-        self.lock = threading.RLock()  # Hold it to change or read a machine that is running.
         self._pids = itertools.chain([1], itertools.count(2100, 37))
-        self._stories: list[tuple[float, Story]] = []
         with self.starting("systemd", uid=0, cgroup="/init.scope"):
             pass
 
@@ -63,44 +55,15 @@ class Machine:
             f"{uid.replace('-', '_')}.slice/cri-containerd-{digest}.scope"
         )
 
-    def tell(self, story: Story) -> None:
-        self._stories.append((self.host.uptime, story))
-
-    def advance(self, seconds: float) -> None:
-        with self.lock:
-            held = {client.id for process in self.processes for client in process.clients.values()}
-            gpu_watts, used_bytes = None, sum(p.resident_bytes for p in self.processes)
-            for device in self.devices:
-                device.clients = [client for client in device.clients if client.id in held]
-                device.advance(seconds)
-                if isinstance(device, IntelGpu) and not device.chip.discrete:
-                    gpu_watts = device.watts
-                    used_bytes += sum(client.memory_bytes for client in device.clients)
-            for process in self.processes:
-                process.advance(seconds)
-            self.host.advance(seconds, sum(p.cpus for p in self.processes), used_bytes, gpu_watts)
-            for due, story in [entry for entry in self._stories if entry[0] <= self.host.uptime]:
-                self._stories.remove((due, story))
-                if (wait := next(story, None)) is not None:
-                    self._stories.append((due + wait, story))
-
-    def run(self, wait: Callable[[float], bool]) -> None:
-        """Follows the real clock until `wait`, which sleeps, returns true."""
-        last = time.monotonic()
-        while not wait(TICK_SECONDS):
-            with self.lock:
-                now = time.monotonic()
-                self.advance(now - last)
-                last = now
-
-    @contextmanager
-    def running(self) -> Iterator["Machine"]:
-        self.advance(0)
-        stop = threading.Event()
-        thread = threading.Thread(target=self.run, args=(stop.wait,))
-        thread.start()
-        try:
-            yield self
-        finally:
-            stop.set()
-            thread.join()
+    def advance_machine(self, seconds: float) -> None:
+        held = {client.id for process in self.processes for client in process.clients.values()}
+        gpu_watts, used_bytes = None, sum(p.resident_bytes for p in self.processes)
+        for device in self.devices:
+            device.clients = [client for client in device.clients if client.id in held]
+            device.advance(seconds)
+            if isinstance(device, IntelGpu) and not device.chip.discrete:
+                gpu_watts = device.watts
+                used_bytes += sum(client.memory_bytes for client in device.clients)
+        for process in self.processes:
+            process.advance(seconds)
+        self.host.advance(seconds, sum(p.cpus for p in self.processes), used_bytes, gpu_watts)

@@ -8,8 +8,10 @@ from .device import CURRENT_KERNEL, GIB, MIB, Device, Kernel
 from .host import Host
 from .intel_gpu import ARC_A770, ARC_B580, I915, METEOR_LAKE, Xe
 from .intel_npu import Npu
-from .machine import Machine, Story
+from .mac import Mac, MacProcess
+from .machine import Machine
 from .neuron import INF2, TRN2, NeuronNode
+from .story import Simulation, Story
 from .tree import Tree
 
 
@@ -96,11 +98,27 @@ def trn2(root: Path) -> Machine:
     return machine
 
 
-MACHINES: dict[str, Callable[[Path], Machine]] = {
+def mac(root: Path, chip: str = "M3 Pro", macos: int = 26, stalled: bool = False) -> Mac:
+    """Core ML on the ANE from a terminal, TensorFlow-Metal on the GPU, and a desktop."""
+    machine = Mac(Tree(root), chip, macos, stalled)
+    machine.processes += [
+        MacProcess(418, "WindowServer", coalition=2, cpus=0.15, gpu=0.06),
+        MacProcess(950, "Finder", coalition=3, gpu=0),
+        MacProcess(1200, "Terminal", coalition=4, gpu=0),
+        MacProcess(5120, "Python", 4, 0.25, None, 0.4, 640 * MIB, ("transcribe.py",)),
+        MacProcess(6044, "Python", coalition=5, cpus=0.9, gpu=0.6, arguments=("train_tf.py",)),
+    ]
+    return machine
+
+
+MACHINES: dict[str, Callable[[Path], Simulation]] = {
     "155h": laptop,
     "155h-6.8": partial(laptop, kernel=(6, 8)),
     "155h-6.5": partial(laptop, kernel=(6, 5)),
     "arc-node": arc_node,
     "inf2": inf2,
     "trn2": trn2,
+    "mac": mac,
+    "mac-13": partial(mac, chip="M1", macos=13),
+    "mac-27": partial(mac, chip="M4", macos=27, stalled=True),
 }

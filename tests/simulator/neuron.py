@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from .device import GIB, MIB
-from .machine import SESSION, Machine, Story
+from .machine import SESSION, Machine
+from .story import Story
 from .process import USER_SHARE, Process
 
 SYSFS = "/sys/devices/virtual/neuron_device"

@@ -1,0 +1,78 @@
+"""The simulated Macs."""
+
+import re
+
+import pytest
+
+from .programs import assert_promtool_accepts
+
+
+def test_core_ml_is_on_the_ane_and_tensorflow_on_the_gpu(accelstat, simulate, root):
+    simulate("mac")
+    snapshot = accelstat.snapshot("--rootfs", root, "--interval=2s")
+    gpu, ane = snapshot["devices"]
+    assert (gpu["device"], ane["device"], ane["kind"], ane["cores"]) == ("gpu0", "ane0", "npu", 16)
+    assert ane["utilization_ratio"] == pytest.approx(0.4, rel=0.05)
+    assert ane["awake"][0]["ratio"] == pytest.approx(0.5, rel=0.05)
+    assert ane["power_watts"] == pytest.approx(2, rel=0.01)
+    assert gpu["utilization_ratio"] == pytest.approx(0.66, abs=0.001)
+    assert gpu["clocks"][0]["hertz"] == 1380e6
+    assert snapshot["host"]["cpu_energy_joules"]["per_second"] == pytest.approx(4.1, rel=0.01)
+
+    uses = {
+        (p.get("script", p["process"]), use["device"]): use
+        for p in snapshot["processes"]
+        for use in p["devices"]
+    }
+    assert set(uses) == {
+        ("Terminal", "ane0"),
+        ("transcribe.py", "ane0"),
+        ("train_tf.py", "gpu0"),
+        ("WindowServer", "gpu0"),
+    }
+    assert uses["train_tf.py", "gpu0"]["engines"][0]["busy_ratio"] == pytest.approx(0.6, rel=0.05)
+    assert uses["transcribe.py", "ane0"]["memory"][0]["bytes"] == 640 << 20
+
+
+def test_table_names_the_apps_process_and_the_thermal_pressure(accelstat, simulate, root):
+    machine = simulate("mac")
+    machine.thermal_pressure = 2
+    text = accelstat.output("--rootfs", root)
+    assert "the whole app, with Python transcribe.py (5120)" in text
+    assert "THERMAL PRESSURE HEAVY" in text
+
+
+def test_older_macos_shows_awake_time_in_place_of_load(accelstat, simulate, root):
+    simulate("mac-13")
+    assert re.search(
+        r"^ane0 +M1 ANE +awake \d+% .* 2\.0 W", accelstat.output("--rootfs", root), re.M
+    )
+    assert "busy time: it needs macOS 15" in accelstat.output("doctor", "--rootfs", root)
+
+
+def test_stalled_counters_give_no_power_and_doctor_says_why(accelstat, simulate, root):
+    simulate("mac-27")
+    flags = ["--rootfs", root, "--powermetrics=off"]
+    snapshot = accelstat.snapshot(*flags)
+    gpu, ane = snapshot["devices"]
+    assert gpu["power_watts"] > 0
+    assert not {"power_watts", "energy_joules"} & set(ane)
+    assert ane["energy_age_seconds"] >= 1200
+    assert "cpu_energy_joules" not in snapshot["host"]
+    assert "energy: macOS has stalled its counter" in accelstat.output("doctor", *flags)
+
+
+def test_mac_that_answers_nothing_is_explained(accelstat, root):
+    (root / "mac-answers").mkdir()
+    flags = ["--rootfs", root, "--powermetrics=off"]
+    assert accelstat.output(*flags, "--interval=100ms").startswith("No accelerator found")
+    assert re.search("absent +Apple ANE: .*H11ANEIn", accelstat.output("doctor", *flags))
+    assert accelstat.run(*flags, "--probes=intel").returncode == 2
+
+
+@pytest.mark.parametrize("name", ["mac", "mac-13", "mac-27"])
+def test_promtool_accepts_each_mac(accelstat, simulate, root, name):
+    simulate(name)
+    assert_promtool_accepts(
+        accelstat.output("--rootfs", root, "--format=prometheus", "--interval=200ms")
+    )
