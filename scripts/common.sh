@@ -1,8 +1,22 @@
 # shellcheck shell=bash
-# What the scripts share. Source it from the top of the checkout.
+# What the scripts share. Source it from the top of the checkout. macOS has bash 3.2.
 
-# The interpreter that the distribution's Python packages are installed for.
-PYTHON=${PYTHON:-/usr/bin/python3}
+on_mac() {
+  [[ $(uname -s) == Darwin ]]
+}
+
+# shellcheck disable=SC2034
+CPUS=$(getconf _NPROCESSORS_ONLN)
+
+if on_mac; then
+  # A CMake from an Intel Homebrew would build for Rosetta.
+  export CMAKE_APPLE_SILICON_PROCESSOR=arm64
+  # Apple's is too old, and Homebrew's takes packages only in a virtual environment.
+  PYTHON=${PYTHON:-$PWD/.deps/python/bin/python3}
+else
+  # The interpreter that the distribution's Python packages are installed for.
+  PYTHON=${PYTHON:-/usr/bin/python3}
+fi
 export PYTHONDONTWRITEBYTECODE=1
 
 say() {
@@ -23,19 +37,52 @@ update_lists() {
   as_root apt-get update -qq >&2 || say "Some package lists could not be updated."
 }
 
-# Each argument is PACKAGE=WHAT, where WHAT is a program, a header (zlib.h) or a Python module
-# (py:pytest). Installs the Debian packages of those that are missing.
+# Takes Debian's names. Homebrew starts no service unasked.
+brew_install() {
+  if ! command -v brew >/dev/null; then
+    say "Please install Homebrew (https://brew.sh), or these, as Debian calls them: $*"
+    return 1
+  fi
+  local package formulas='' modules=''
+  for package in "$@"; do
+    case $package in
+      g++)
+        say "Please install Xcode's command line tools: xcode-select --install"
+        return 1
+        ;;
+      python3) ;;
+      python3-*) modules+=" ${package#python3-}" ;;
+      ninja-build) formulas+=" ninja" ;;
+      promtool) formulas+=" prometheus" ;;
+      *) formulas+=" $package" ;;
+    esac
+  done
+  # shellcheck disable=SC2086
+  [[ -z $formulas ]] || brew install $formulas >&2
+  if [[ $* == *python3* && ! -x $PYTHON ]]; then
+    brew install python@3.13 >&2
+    "$(brew --prefix python@3.13)/bin/python3.13" -m venv .deps/python
+  fi
+  # shellcheck disable=SC2086
+  [[ -z $modules ]] || "$PYTHON" -m pip install --quiet $modules >&2
+}
+
+# Each argument is PACKAGE=WHAT, where WHAT is a program or a Python module (py:pytest). Installs
+# the Debian packages of those that are missing, or on a Mac what Homebrew has in their place.
 need() {
   local entry what missing=()
   for entry in "$@"; do
     what=${entry#*=}
     case $what in
       py:*) "$PYTHON" -c "import ${what#py:}" ;;
-      *.h) echo "#include <$what>" | "${CXX:-c++}" -E -x c++ - ;;
       *) command -v "$what" ;;
     esac >/dev/null 2>&1 || missing+=("${entry%%=*}")
   done
   ((${#missing[@]} > 0)) || return 0
+  if on_mac; then
+    brew_install "${missing[@]}"
+    return
+  fi
   say "Installing with apt-get: ${missing[*]}"
   update_lists "${missing[@]}"
   as_root env DEBIAN_FRONTEND=noninteractive \
@@ -51,6 +98,10 @@ unpack() {
     command -v "${entry#*=}" >/dev/null || missing+=("${entry%%=*}")
   done
   ((${#missing[@]} > 0)) || return 0
+  if on_mac; then
+    brew_install "${missing[@]}"
+    return
+  fi
   say "Unpacking into .deps/programs: ${missing[*]}"
   update_lists "${missing[@]}"
   download .deps/programs "${missing[@]}"
@@ -68,13 +119,24 @@ download() {
   done
 }
 
+# For a program that Debian lacks. Takes NAME=VERSION, as conda-forge has it.
+from_conda() {
+  local name=${1%%=*}
+  PATH=$PATH:$PWD/.deps/conda/$name/bin
+  command -v "$name" >/dev/null && return
+  if ! command -v micromamba >/dev/null; then
+    say "Please install $name ${1#*=}, or micromamba, which then gets it from conda-forge."
+    return 1
+  fi
+  say "Installing into .deps/conda: $1"
+  micromamba create --quiet --yes --prefix "$PWD/.deps/conda/$name" --channel conda-forge "$1" >&2
+}
+
 # Takes the build folder, and then options for CMake.
 configure() {
   local folder=$1
   shift
-  need g++="${CXX:-c++}" cmake=cmake ninja-build=ninja zlib1g-dev=zlib.h
+  need g++="${CXX:-c++}" cmake=cmake ninja-build=ninja
   if command -v apt-get >/dev/null; then need ca-certificates=/usr/sbin/update-ca-certificates; fi
-  local generator=(-G Ninja)
-  [[ -f $folder/CMakeCache.txt ]] && generator=()
-  cmake -S . -B "$folder" "${generator[@]}" --log-level=WARNING -Wno-deprecated "$@" >&2
+  CMAKE_GENERATOR=Ninja cmake -S . -B "$folder" --log-level=WARNING -Wno-deprecated "$@" >&2
 }
