@@ -3,6 +3,7 @@ add_library(accelstat_exporter OBJECT
   cli/help.cc
   cli/output.cc
   cli/sampling_flags.cc
+  cli/stop_signals.cc
   doctor.cc
   http/gzip.cc
   http/listen_address.cc
@@ -26,4 +27,5 @@ target_link_libraries(accelstat_exporter PUBLIC
 
 add_executable(accelstat main.cc)
 target_link_libraries(accelstat PRIVATE accelstat_exporter)
+install(TARGETS accelstat)
 set_target_properties(accelstat PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -1,5 +1,6 @@
 #include "exporter/cli/output.h"
 #include "exporter/cli/sampling_flags.h"
+#include "exporter/cli/stop_signals.h"
 #include "exporter/commands.h"
 #include "exporter/terminal/diagnosis.h"
 
@@ -7,6 +8,7 @@ namespace accelstat {
 namespace {
 
 absl::Status Doctor() {
+  const StopSignals signals(/*pass_on=*/true);
   const absl::StatusOr<std::unique_ptr<Sampler>> sampler = SamplerFromFlags();
   if (!sampler.ok()) return sampler.status();
   return Print(RenderDiagnosis(*(*sampler)->SampleOnceStarted(), OutputCharset()));

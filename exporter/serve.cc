@@ -1,4 +1,3 @@
-#include <csignal>
 #include <cstdlib>
 #include <future>
 #include <utility>
@@ -7,6 +6,7 @@
 #include "exporter/cli/arguments.h"
 #include "exporter/cli/output.h"
 #include "exporter/cli/sampling_flags.h"
+#include "exporter/cli/stop_signals.h"
 #include "exporter/commands.h"
 #include "exporter/http/routes.h"
 #include "exporter/http/server.h"
@@ -17,16 +17,6 @@ DEFINE_string(listen, "127.0.0.1:10137", "Where to listen. :PORT is every interf
 
 namespace accelstat {
 namespace {
-
-// Must come before any thread is started, because each inherits the mask.
-sigset_t BlockStopSignals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGTERM);
-  sigaddset(&signals, SIGINT);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  return signals;
-}
 
 // Answers in progress get a moment. A client that does not take its answer cannot hold us up.
 void StopInTime(std::unique_ptr<HttpServer> server) {
@@ -39,8 +29,7 @@ void StopInTime(std::unique_ptr<HttpServer> server) {
 absl::Status Serve() {
   const absl::StatusOr<ListenAddress> address = ParseListenAddress(FLAGS_listen);
   if (!address.ok()) return BadFlag("listen", address.status().message());
-  const sigset_t signals = BlockStopSignals();
-  (void)std::signal(SIGPIPE, SIG_IGN);
+  const StopSignals signals(/*pass_on=*/false);
   absl::StatusOr<std::unique_ptr<Sampler>> sampler = SamplerFromFlags();
   if (!sampler.ok()) return sampler.status();
 
@@ -52,8 +41,7 @@ absl::Status Serve() {
   Say(absl::StrCat("serving http://", address->host.empty() ? "0.0.0.0" : address->host, ":",
                    (*server)->port(), "/metrics"));
 
-  int signal = 0;
-  sigwait(&signals, &signal);
+  signals.SleepUntil(std::nullopt);
   loop.RequestStop();
   StopInTime(*std::move(server));
   return absl::OkStatus();

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <chrono>
 #include <functional>
-#include <thread>
 
 #include "exporter/cli/arguments.h"
 #include "exporter/cli/output.h"
 #include "exporter/cli/sampling_flags.h"
+#include "exporter/cli/stop_signals.h"
 #include "exporter/commands.h"
 #include "exporter/report/csv.h"
 #include "exporter/terminal/table.h"
@@ -57,6 +57,7 @@ absl::Status Show() {
   if (FLAGS_fields == "help") return Print(CsvLayout::Help());
   const absl::StatusOr<Renderer> render = RendererFromFlags();
   if (!render.ok()) return render.status();
+  const StopSignals signals(/*pass_on=*/true);
   const absl::StatusOr<std::unique_ptr<Sampler>> made = SamplerFromFlags();
   if (!made.ok()) return made.status();
   Sampler& sampler = **made;
@@ -68,7 +69,7 @@ absl::Status Show() {
   const auto slow_sources_due = due + std::chrono::seconds(1);
   for (uint64_t printed = 0; FLAGS_count == 0 || printed < FLAGS_count;) {
     due = std::max(due + interval, SteadyClock::now());
-    std::this_thread::sleep_until(due);
+    if (!signals.SleepUntil(due)) break;
     const std::shared_ptr<const Snapshot> snapshot = sampler.SampleOnceStarted();
     if (printed == 0 && due < slow_sources_due && LacksRatios(*snapshot)) continue;
     if (absl::Status status = Print((*render)(snapshot, printed++ == 0)); !status.ok())

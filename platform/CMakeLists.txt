@@ -38,6 +38,23 @@ add_library(accelstat_platform STATIC
   intel/pmt.cc
   intel/readiness.cc
   intel/vram.cc
+  mediatek/apu.cc
+  mediatek/apu_files.cc
+  mediatek/apu_load.cc
+  mediatek/board.cc
+  mediatek/command_book.cc
+  mediatek/command_event.cc
+  mediatek/command_log.cc
+  mediatek/command_source.cc
+  mediatek/command_trace.cc
+  mediatek/dram_rate.cc
+  mediatek/mali.cc
+  mediatek/mali_files.cc
+  mediatek/mali_load.cc
+  mediatek/mediatek_probe.cc
+  mediatek/residency.cc
+  mediatek/sources.cc
+  meter.cc
   neuron/application_clients.cc
   neuron/applications.cc
   neuron/chips.cc

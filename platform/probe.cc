@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "absl/strings/str_cat.h"
-
 namespace accelstat {
 namespace {
 
@@ -54,13 +52,6 @@ CountRule DeviceTimeRule(double unit_seconds, double max_per_second) {
   CountRule rule = KernelTimeRule(unit_seconds, max_per_second);
   rule.restarts = true;
   return rule;
-}
-
-Count LoadIntegrator::Add(double ratio, Instant now) {
-  if (!last_) ++stretch_;
-  nanoseconds_ += absl::ToInt64Nanoseconds((now - last_.value_or(now)) * ratio);
-  last_ = now;
-  return {nanoseconds_, now, KernelTimeRule(1e-9), absl::StrCat("load ", stretch_)};
 }
 
 CountRule EnergyRule(double unit_joules, uint64_t modulus) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -58,21 +57,6 @@ CountRule DeviceTimeRule(double unit_seconds, double max_per_second = 1);
 
 // The rule for a chip's count of energy.
 CountRule EnergyRule(double unit_joules, uint64_t modulus = 0);
-
-// Turns a load that is only ever known for the moment into a count of busy time.
-class LoadIntegrator {
- public:
-  // `ratio` is taken to have held since the last call.
-  Count Add(double ratio, Instant now);
-
-  // The load could not be read, so the time until it can is not counted.
-  void Interrupt() { last_.reset(); }
-
- private:
-  std::optional<Instant> last_;
-  uint64_t nanoseconds_ = 0;
-  int stretch_ = 0;
-};
 
 // Paces work that need not be done on every read.
 class Every {

@@ -13,6 +13,7 @@
 #include "platform/drm/sleep_guard.h"
 #include "platform/host/host_probe.h"
 #include "platform/intel/intel_probe.h"
+#include "platform/mediatek/mediatek_probe.h"
 #include "platform/process/process_walk.h"
 #include "platform/process/watch_probe.h"
 
@@ -55,10 +56,14 @@ constexpr Entry kProbes[] = {
      [](const Context& c) {
        return MakeAppleProbe(c.os, c.options.powermetrics, c.options.watch, c.options.interval);
      }},
+    {"mediatek", OnLinux,
+     [](const Context& c) {
+       return MakeMediatekProbe(c.os, c.walk, c.options.intrusive, c.options.interval);
+     }},
     {"drm", OnLinux, [](const Context& c) { return MakeDrmProbe(c.os, c.walk, c.guard); }},
 };
 
-constexpr std::string_view kIntrusiveSources[] = {"xe_pmu"};
+constexpr std::string_view kIntrusiveSources[] = {"xe_pmu", "apu_ftrace", "apu_clock", "mali_proc"};
 
 }  // namespace
 

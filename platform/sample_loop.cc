@@ -42,8 +42,9 @@ void SampleLoop::Run() {
     latest_time_ = SteadyClock::now();
     wanted_ = false;
     published_.notify_all();
-    if (wake_.wait_until(lock, next, [&] { return wanted_ || stopping_; }) && stopping_) return;
+    if (wake_.wait_until(lock, next, [&] { return wanted_ || stopping_; }) && stopping_) break;
   }
+  sampler_.reset();  // Now, because the caller may have to exit without destroying this.
 }
 
 std::shared_ptr<const Snapshot> SampleLoop::Latest() {

@@ -23,6 +23,10 @@ add_executable(unit_tests
   platform/intel/gpu_test.cc
   platform/intel/npu_test.cc
   platform/intel/readiness_test.cc
+  platform/mediatek/apu_test.cc
+  platform/mediatek/command_log_test.cc
+  platform/mediatek/command_property_test.cc
+  platform/mediatek/mali_test.cc
   platform/neuron/monitor_line_test.cc
   platform/neuron/monitor_totals_test.cc
   platform/neuron/sysfs_test.cc

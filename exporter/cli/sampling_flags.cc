@@ -17,7 +17,9 @@ DEFINE_bool(pid_label, false, "Add a pid label to the metrics of processes.");
 DEFINE_uint32(max_process_groups, 100,
               "In metrics, sum further processes as (other). 0 leaves out processes everywhere.");
 DEFINE_string(probes, "all", "The probes to use, or with a minus those to leave out: -drm.");
-DEFINE_string(intrusive, "", "Sources to use although they cost power: xe_pmu.");
+DEFINE_string(intrusive, "",
+              "Sources to use although they cost power or change something: xe_pmu, apu_ftrace, "
+              "apu_clock, mali_proc.");
 DEFINE_string(neuron_monitor, "",
               "The neuron-monitor to start, if it is not found by itself. - reads its output from "
               "standard input.");

@@ -28,8 +28,12 @@ void AddRuns(const std::map<std::string, Tally>& executions, const std::vector<L
       failed != executions.end() && failed->second.total > 0) {
     details.push_back(absl::StrFormat("%.0f FAILED", failed->second.total));
   }
+  const bool has_total =
+      std::any_of(latencies.begin(), latencies.end(),
+                  [](const Latency& latency) { return latency.scope == "total"; });
   for (const Latency& latency : latencies) {
-    if (latency.scope == "total" && (latency.percentile == "p50" || latency.percentile == "p99")) {
+    if (latency.scope == (has_total ? "total" : "device") &&
+        (latency.percentile == "p50" || latency.percentile == "p99")) {
       details.push_back(absl::StrFormat("%s %.1f ms", latency.percentile, latency.seconds * 1e3));
     }
   }

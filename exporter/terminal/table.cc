@@ -56,7 +56,7 @@ std::string RenderTable(const Snapshot& snapshot, Charset charset) {
   text += Note("Failing: ", SourcesIn(SourceState::kFailing, snapshot));
   for (const ProbeState& probe : snapshot.probes) {
     if (probe.lost_events > 0U) {
-      absl::StrAppend(&text, "Lost events: ", *probe.lost_events, " in the ", probe.name,
+      absl::StrAppend(&text, "Lost events: at least ", *probe.lost_events, " in the ", probe.name,
                       " probe, so its counts are too low\n");
     }
   }

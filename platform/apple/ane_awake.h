@@ -2,8 +2,8 @@
 #pragma once
 
 #include "metrics/readings.h"
+#include "platform/meter.h"
 #include "platform/os/os.h"
-#include "platform/probe.h"
 
 namespace accelstat::apple {
 

@@ -14,29 +14,23 @@ constexpr double kMostRailWatts = 1000;
 
 }  // namespace
 
-void Energy::Meter::Add(EnergySpan span, bool from_tool, absl::Duration interval) {
+void Energy::RailMeter::Add(EnergySpan span, bool from_tool, absl::Duration interval) {
   if (span.joules > kMostRailWatts * absl::ToDoubleSeconds(span.length)) return;
-  const double watts = span.joules / absl::ToDoubleSeconds(span.length);
-  if (!covered_until_) sum_.since = span.end;
-  const bool turn = std::exchange(from_tool_, from_tool) != from_tool || !covered_until_;
-  if (turn && covered_until_) {
-    span.length = std::clamp(span.end - *covered_until_, absl::ZeroDuration(), span.length);
-    span.joules = watts * absl::ToDoubleSeconds(span.length);
+  if (std::exchange(from_tool_, from_tool) != from_tool && meter_) {
+    const absl::Duration rest =
+        std::clamp(span.end - covered_until_, absl::ZeroDuration(), span.length);
+    span = {span.joules * absl::FDivDuration(rest, span.length), rest, span.end};
   }
-  // The watts of the last interval say nothing of those after a gap.
-  if (turn || span.end - span.length > *covered_until_ + interval) {
-    window_ = RateWindow();
-    window_.Add(covered_, sum_.total, interval);
-  }
-  covered_until_ = std::max(span.end, covered_until_.value_or(span.end));
-  sum_.total += span.joules;
-  sum_.rate = watts;
-  if (span.length == absl::ZeroDuration()) return;
-  covered_ += span.length;
-  sum_.rate = window_.Add(covered_, sum_.total, interval).value_or(watts);
+  if (!meter_) meter_.emplace(interval, span.end);
+  if (span.end - span.length > covered_until_ + interval) meter_->Restart();
+  covered_until_ = std::max(span.end, covered_until_);
+  meter_->Add(span.joules, span.length);
 }
 
-Count Energy::Meter::ToCount(Instant now) const { return {.time = now, .summed = sum_}; }
+std::vector<Count> Energy::RailMeter::ToCounts(Instant now) const {
+  if (!meter_) return {};
+  return {meter_->ToCount(now)};
+}
 
 Energy::Energy(std::shared_ptr<Os> os, std::string powermetrics, absl::Duration interval)
     : os_(std::move(os)), choice_(std::move(powermetrics)), interval_(interval) {}
@@ -119,7 +113,7 @@ EnergyView Energy::Read(bool on_chip) {
       energy.source = {.detail = "powermetrics"};
       energy.age_seconds.reset();
     }
-    energy.counts = {meters_[rail].ToCount(now)};
+    energy.counts = meters_[rail].ToCounts(now);
   }
   return view;
 }

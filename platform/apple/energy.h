@@ -8,6 +8,7 @@
 
 #include "platform/apple/energy_bank.h"
 #include "platform/apple/powermetrics.h"
+#include "platform/meter.h"
 
 namespace accelstat::apple {
 
@@ -38,17 +39,15 @@ class Energy {
 
  private:
   // Sums the spans of one rail. Where sources take turns, their overlap counts once.
-  class Meter {
+  class RailMeter {
    public:
     void Add(EnergySpan span, bool from_tool, absl::Duration interval);
-    Count ToCount(Instant now) const;
+    std::vector<Count> ToCounts(Instant now) const;
 
    private:
-    Summed sum_;
-    std::optional<Instant> covered_until_;
+    std::optional<Meter> meter_;
+    Instant covered_until_;
     bool from_tool_ = false;
-    absl::Duration covered_;
-    RateWindow window_;
   };
 
   ByRail<RailReading> ReadBanks(Instant now);
@@ -60,7 +59,7 @@ class Energy {
   const absl::Duration interval_;
   EnergyBank model_{/*in_pmp=*/false};
   EnergyBank pmp_{/*in_pmp=*/true};
-  ByRail<Meter> meters_;
+  ByRail<RailMeter> meters_;
   std::unique_ptr<Powermetrics> tool_;
 };
 

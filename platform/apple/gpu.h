@@ -8,6 +8,7 @@
 #include "platform/apple/growth.h"
 #include "platform/apple/processes.h"
 #include "platform/apple/temperature.h"
+#include "platform/meter.h"
 
 namespace accelstat::apple {
 

@@ -9,6 +9,7 @@
 #include "platform/drm/client_reading.h"
 #include "platform/drm/drivers.h"
 #include "platform/drm/identity.h"
+#include "platform/os/files.h"
 #include "platform/probe.h"
 
 namespace accelstat {
@@ -53,6 +54,14 @@ void AddClocks(const Fdinfo& info, DeviceReading& device) {
 DeviceAccount::DeviceAccount(Os& os, DrmDevice device)
     : os_(&os), device_(std::move(device)), identity_(Identity(os, device_)) {}
 
+std::optional<bool> DeviceAccount::IsProfiling() const {
+  const uint64_t bits = FindDriver(device_.driver).profiling_bits;
+  if (bits == 0 || device_.folder.empty()) return std::nullopt;
+  const absl::StatusOr<uint64_t> mode = ReadNumber(*os_, device_.folder + "/device/profiling");
+  if (!mode.ok()) return std::nullopt;
+  return (*mode & bits) != 0;
+}
+
 std::optional<ClientReading> DeviceAccount::ClientOf(const Handle& handle, Instant now) const {
   const bool asleep = handle.wakefulness == Wakefulness::kAsleep;
   if (!handle.info) {
@@ -63,6 +72,7 @@ std::optional<ClientReading> DeviceAccount::ClientOf(const Handle& handle, Insta
     return client;
   }
   ClientReading client = ToClientReading(*handle.info, identity_.family, handle.time);
+  if (profiling_ == false) client.engines.reset();  // Its times stand still, and would seem idle.
   if (!client.engines) return client;
   for (ClientEngineReading& engine : *client.engines) {
     if (!engine.busy) continue;
@@ -80,6 +90,7 @@ void DeviceAccount::Report(const std::vector<const Handle*>& handles, const Walk
       identity_.engines.push_back({.id = {std::move(name)}});
     }
   }
+  profiling_ = IsProfiling();
   DeviceReading device = identity_;
   std::map<std::string, std::vector<const Handle*>> holders;
   absl::Status failure;
@@ -118,6 +129,7 @@ void DeviceAccount::Report(const std::vector<const Handle*>& handles, const Walk
       if (!client.memory.empty()) gives_memory_ = true;
     }
   }
+  if (profiling_) gives_time_ = profiling_;
 
   device.idle_without_clients =
       walk.status.ok() && gives_time_.value_or(FindDriver(device_.driver).gives_time);
@@ -141,7 +153,13 @@ void DeviceAccount::AddSources(const absl::Status& failure,
         given ? "fdinfo" : "fdinfo, untried: no process has been read on this device", caveat);
     out.sources.push_back(Diagnose(name, status, {gives, cure}, device_.bus_id));
   };
-  add("time per process", gives_time_, driver.time_caveat, driver.if_no_time);
+  if (profiling_ == false) {
+    out.sources.push_back(Diagnose("time per process",
+                                   absl::NotFoundError("it is unavailable while profiling is off"),
+                                   {"", driver.if_no_time}, device_.bus_id));
+  } else {
+    add("time per process", gives_time_, driver.time_caveat, driver.if_no_time);
+  }
   add("memory per process", gives_memory_, "", driver.if_no_memory);
 
   std::set<std::string_view> unknown;

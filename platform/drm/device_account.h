@@ -23,6 +23,7 @@ class DeviceAccount {
   void Report(const std::vector<const Handle*>& handles, const WalkResult& walk, Readings& out);
 
  private:
+  std::optional<bool> IsProfiling() const;
   std::optional<ClientReading> ClientOf(const Handle& handle, Instant now) const;
   void AddSources(const absl::Status& failure, const std::vector<ClientReading>& clients,
                   Readings& out) const;
@@ -33,6 +34,7 @@ class DeviceAccount {
   // What its clients give. Unknown until one has been seen.
   std::optional<bool> gives_time_;
   std::optional<bool> gives_memory_;
+  std::optional<bool> profiling_;              // Where the driver has a switch for its time.
   std::map<std::string, std::string> owners_;  // By client id.
 };
 

@@ -1,6 +1,7 @@
 // How DRM drivers differ. One that is not listed works too, under its own words.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -17,6 +18,8 @@ struct Driver {
   bool gives_time = false;          // Its clients report their busy time as a rule.
   bool omits_idle_engines = false;  // An engine has no key until it is used.
   bool fdinfo_wakes = false;        // Reading a client wakes the device.
+  // If not 0, time is counted only while these bits are set in the device's `profiling`.
+  uint64_t profiling_bits = 0;
   // How long an idle device stays up, where sysfs does not tell.
   absl::Duration autosuspend_delay = absl::Seconds(10);
   std::string_view time_caveat;

@@ -16,7 +16,8 @@ namespace {
 constexpr std::string_view kMountProc = "Mount /proc, or point --rootfs at a root that has it.";
 
 std::string ReadOsName(Os& os) {
-  const std::string release = ReadFile(os, "/etc/os-release").value_or("");
+  const std::string release = OrEmpty(ReadFile(os, "/etc/os-release"));
+  if (release.empty() && !absl::IsNotFound(os.CheckAccess("/system/build.prop"))) return "Android";
   std::string_view name = FindValue(release, "PRETTY_NAME", '=').value_or("Linux");
   for (const std::string_view quote : {"\"", "'"}) {
     if (absl::ConsumePrefix(&name, quote)) absl::ConsumeSuffix(&name, quote);
@@ -57,7 +58,8 @@ class LinuxHostProbe final : public Probe {
     names_.os = ReadOsName(*os_);
     if (!cpu_info_) cpu_info_ = os_->Read("/proc/cpuinfo", 0, 512).value_or("");
     names_.model = FindValue(*cpu_info_, "model name", ':').value_or("");
-    for (const char* path : {"/sys/class/dmi/id/product_name", "/proc/device-tree/model"}) {
+    for (const char* path : {"/sys/class/dmi/id/product_name", "/proc/device-tree/model",
+                             "/sys/firmware/devicetree/base/model"}) {
       names_.model = ReadWord(*os_, path).value_or(names_.model);
     }
   }

@@ -37,6 +37,16 @@ Plist FromXml(const pugi::xml_node& node, int depth) {
 
 }  // namespace
 
+Plist::Plist() = default;
+Plist::Plist(const Plist&) = default;
+Plist::Plist(Plist&&) noexcept = default;
+Plist& Plist::operator=(const Plist&) = default;
+Plist& Plist::operator=(Plist&&) noexcept = default;
+Plist::~Plist() = default;
+Plist::Plist(double value) : value_(value) {}
+Plist::Plist(std::string text) : value_(std::move(text)) {}
+Plist::Plist(const char* text) : value_(std::string(text)) {}
+Plist::Plist(Data data) : value_(std::move(data)) {}
 Plist::Plist(Array items) : value_(std::move(items)) {}
 Plist::Plist(Dictionary entries) : value_(std::move(entries)) {}
 

@@ -25,14 +25,20 @@ class Plist {
   using Array = std::vector<Plist>;
   using Dictionary = std::vector<Entry>;
 
-  Plist() = default;
+  // None has its body here, where an Entry is not yet complete.
+  Plist();
+  Plist(const Plist&);
+  Plist(Plist&&) noexcept;
+  Plist& operator=(const Plist&);
+  Plist& operator=(Plist&&) noexcept;
+  ~Plist();
   // NOLINTBEGIN(google-explicit-constructor): trees are written as nested braces.
   template <std::integral Integer>
-  Plist(Integer value) : value_(static_cast<int64_t>(value)) {}
-  Plist(double value) : value_(value) {}
-  Plist(std::string text) : value_(std::move(text)) {}
-  Plist(const char* text) : value_(std::string(text)) {}
-  Plist(Data data) : value_(std::move(data)) {}
+  Plist(Integer value);
+  Plist(double value);
+  Plist(std::string text);
+  Plist(const char* text);
+  Plist(Data data);
   Plist(Array items);
   Plist(Dictionary entries);
   // NOLINTEND(google-explicit-constructor)
@@ -61,6 +67,9 @@ struct Plist::Entry {
   std::string key;
   Plist value;
 };
+
+template <std::integral Integer>
+Plist::Plist(Integer value) : value_(static_cast<int64_t>(value)) {}
 
 // The XML form. A truth value becomes 0 or 1, and a date its text.
 absl::StatusOr<Plist> ParsePlist(std::string_view xml);

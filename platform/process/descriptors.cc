@@ -9,7 +9,8 @@
 namespace accelstat {
 namespace {
 
-constexpr std::string_view kNodePrefixes[] = {"/dev/dri/", "/dev/accel/", "/dev/neuron"};
+constexpr std::string_view kNodePrefixes[] = {"/dev/dri/", "/dev/accel/", "/dev/neuron",
+                                              "/dev/apusys", "/dev/mali"};
 
 bool IsAccelerator(std::string_view node) {
   return std::any_of(std::begin(kNodePrefixes), std::end(kNodePrefixes),

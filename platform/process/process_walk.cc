@@ -26,6 +26,11 @@ std::string FolderOf(int pid) { return absl::StrCat("/proc/", pid); }
 
 }  // namespace
 
+bool FollowedProcess::Holds(std::string_view node) const {
+  return std::any_of(descriptors.begin(), descriptors.end(),
+                     [&](const Descriptor& open) { return open.node == node; });
+}
+
 Source DiagnoseWalk(const WalkResult& walk) {
   constexpr char kName[] = "all processes";
   Advice advice{.gives = "/proc",

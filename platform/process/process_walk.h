@@ -27,6 +27,8 @@ struct FollowedProcess {
   ContainerId container;
   std::string folder;  // Where its fd and fdinfo folders are.
   std::vector<Descriptor> descriptors;
+
+  bool Holds(std::string_view node) const;
 };
 
 struct WalkResult {
