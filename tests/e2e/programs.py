@@ -1,9 +1,11 @@
 """Starts the programs under test, on loopback, and ends them."""
 
+import ctypes
 import json
 import os
 import re
 import socket
+import struct
 import subprocess
 import time
 import urllib.error
@@ -51,6 +53,17 @@ def start(cleanup, command, **options):
     process = cleanup.enter_context(subprocess.Popen([str(part) for part in command], **options))
     cleanup.callback(process.kill)
     return process
+
+
+def watch_opens(paths, cleanup):
+    """Returns a function that gives those of `paths` that have been opened since its last call."""
+    libc, in_open = ctypes.CDLL(None), 0x20
+    notices = cleanup.enter_context(open(libc.inotify_init1(os.O_NONBLOCK), "rb", buffering=0))
+    watches = {libc.inotify_add_watch(notices.fileno(), bytes(p), in_open): p for p in paths}
+    assert min(watches) > 0
+    return lambda: {
+        watches[event[0]] for event in struct.iter_unpack("iIII", notices.read() or b"")
+    }
 
 
 class Metrics:

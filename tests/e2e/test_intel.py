@@ -1,15 +1,13 @@
-import ctypes
 import os
 import re
 import shutil
-import struct
 import time
 
 import pytest
 
 from ..simulator.device import GIB, MIB
 from ..simulator.machines import arc_node
-from .programs import eventually
+from .programs import eventually, watch_opens
 
 NOBODY = 65534
 
@@ -95,17 +93,6 @@ def test_real_perf_event_open_reads_the_cpu_clock_as_a_full_engine(accelstat, si
     assert engines["render"]["basis"] == "clients"
 
 
-def watch_opens(paths, cleanup):
-    """Returns a function that gives those of `paths` that have been opened since its last call."""
-    libc, in_open = ctypes.CDLL(None), 0x20
-    notices = cleanup.enter_context(open(libc.inotify_init1(os.O_NONBLOCK), "rb", buffering=0))
-    watches = {libc.inotify_add_watch(notices.fileno(), bytes(p), in_open): p for p in paths}
-    assert min(watches) > 0
-    return lambda: {
-        watches[event[0]] for event in struct.iter_unpack("iIII", notices.read() or b"")
-    }
-
-
 @pytest.mark.linux
 def test_no_waking_file_of_a_suspended_gpu_is_opened(accelstat, root, cleanup):
     machine = arc_node(root)
@@ -151,7 +138,9 @@ def test_without_root_own_processes_show_and_one_line_says_what_is_missing(
             if process.name == "python3":
                 os.chown(folder, NOBODY, NOBODY)
         machine.tree.path(machine.devices[0].node).chmod(0o660)
-    accelstat.binary = shutil.copy(accelstat.binary, root)
+    for part in accelstat.binary.parent.glob(accelstat.binary.name + "*"):
+        shutil.copy(part, root)
+    accelstat.binary = root / accelstat.binary.name
     as_nobody = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
     table = accelstat.output("--rootfs", root, **as_nobody)
     assert "chat.py" in table and "gnome-shell" not in table

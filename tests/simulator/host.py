@@ -1,4 +1,4 @@
-"""The machine-wide files of an x86 host."""
+"""The machine-wide files of a Linux host."""
 
 from .device import GIB, Kernel
 from .process import TICKS_PER_SECOND, USER_SHARE
@@ -11,8 +11,15 @@ CORETEMP = "/sys/devices/platform/coretemp.0/hwmon/hwmon2"
 
 class Host:
     def __init__(
-        self, tree: Tree, kernel: Kernel, model: str, top_kilohertz: list[int], memory_bytes: int
+        self,
+        tree: Tree,
+        kernel: Kernel,
+        model: str,
+        top_kilohertz: list[int],
+        memory_bytes: int,
+        x86: bool = True,
     ) -> None:
+        self.x86 = x86
         self.tree = tree
         self.top_kilohertz = top_kilohertz  # For each CPU.
         self.memory_bytes = memory_bytes
@@ -25,14 +32,17 @@ class Host:
                 "sys/kernel/hostname": "simulated",
                 "sys/kernel/osrelease": f"{kernel[0]}.{kernel[1]}.0-simulated",
                 "sys/kernel/perf_event_paranoid": 4,
-                "cpuinfo": "processor\t: 0\nvendor_id\t: GenuineIntel",
             },
         )
         tree.write("/etc/os-release", 'PRETTY_NAME="Simulated Linux"')
         tree.write("/etc/passwd", "root:x:0:0::/root:/bin/sh\nuser:x:1000:1000::/home/user:/bin/sh")
-        tree.write("/sys/class/dmi/id/product_name", f"Simulated {model}")
-        tree.write_all(CORETEMP, {"name": "coretemp", "temp1_label": "Package id 0"})
-        tree.link_to("/sys/class/hwmon/hwmon2", CORETEMP)
+        if x86:
+            tree.write("/proc/cpuinfo", "processor\t: 0\nvendor_id\t: GenuineIntel")
+            tree.write("/sys/class/dmi/id/product_name", f"Simulated {model}")
+            tree.write_all(CORETEMP, {"name": "coretemp", "temp1_label": "Package id 0"})
+            tree.link_to("/sys/class/hwmon/hwmon2", CORETEMP)
+        else:
+            tree.write("/sys/firmware/devicetree/base/model", f"Simulated {model}\0".encode())
         for cpu, top in enumerate(top_kilohertz):
             files = {"related_cpus": cpu, "cpuinfo_max_freq": top, "scaling_cur_freq": top // 2}
             tree.write_all(f"/sys/devices/system/cpu/cpufreq/policy{cpu}", dict(files))
@@ -66,8 +76,9 @@ class Host:
                 f"pressure/{resource}"
             ] = f"some avg10=0.00 avg60=0.00 avg300=0.00 total={stalled}"
         self.tree.write_all("/proc", files)
-        self.tree.write(f"{CORETEMP}/temp1_input", int(50 + 45 * cpus / count) * 1000)
-        self._advance_energy(seconds, 3 * cpus, gpu_watts)
+        if self.x86:
+            self.tree.write(f"{CORETEMP}/temp1_input", int(50 + 45 * cpus / count) * 1000)
+            self._advance_energy(seconds, 3 * cpus, gpu_watts)
 
     def _advance_energy(self, seconds: float, core_watts: float, gpu_watts: float | None) -> None:
         zones = {"package-0": 4 + core_watts + (gpu_watts or 0), "core": core_watts}

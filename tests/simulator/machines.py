@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from .device import CURRENT_KERNEL, GIB, MIB, Device, Kernel
+from .genio import android_phone, genio
 from .host import Host
 from .intel_gpu import ARC_A770, ARC_B580, I915, METEOR_LAKE, Xe
 from .intel_npu import Npu
@@ -118,6 +119,11 @@ MACHINES: dict[str, Callable[[Path], Simulation]] = {
     "arc-node": arc_node,
     "inf2": inf2,
     "trn2": trn2,
+    "genio-350": partial(genio, number=350),
+    "genio-700": partial(genio, number=700),
+    "genio-700-nolog": partial(genio, number=700, with_log=False),
+    "genio-720": partial(genio, number=720),
+    "android": android_phone,
     "mac": mac,
     "mac-13": partial(mac, chip="M1", macos=13),
     "mac-27": partial(mac, chip="M4", macos=27, stalled=True),

@@ -23,6 +23,7 @@ class Process:
     resident_bytes: int = 200 * MIB
     cpu_seconds: float = 0
     clients: dict[int, Client] = field(default_factory=dict)  # By descriptor.
+    nodes: list[str] = field(default_factory=list)
     folder: str = "/.starting"
 
     def appear(self) -> None:
@@ -56,6 +57,11 @@ class Process:
         self._write_fdinfo(number)
         self.tree.link(f"{self.folder}/fd/{number}", client.device.node)
         return client
+
+    def hold(self, node: str) -> None:
+        """Opens a node that has no keys in fdinfo."""
+        self.nodes.append(node)
+        self.tree.link(f"{self.folder}/fd/{100 + len(self.nodes)}", node)
 
     def close(self, client: Client) -> None:
         for number in [n for n, held in self.clients.items() if held is client]:
