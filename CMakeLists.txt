@@ -5,6 +5,7 @@ project(accelstat VERSION 0.1.0 LANGUAGES C CXX)
 option(ACCELSTAT_TESTS "Build the unit tests" OFF)
 option(ACCELSTAT_WERROR "Treat warnings in accelstat's own code as errors" OFF)
 option(ACCELSTAT_UNITY "Compile the files of each folder as one" OFF)
+option(ACCELSTAT_STATIC "Link a binary that needs no library, for Linux and Android" OFF)
 set(ACCELSTAT_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -20,6 +21,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_options(-ffunction-sections -fdata-sections)
 add_link_options($<IF:$<PLATFORM_ID:Darwin>,-Wl$<COMMA>-dead_strip,-Wl$<COMMA>--gc-sections>)
+if(ACCELSTAT_STATIC)
+  # Android may have pages of 16 KiB, and Linux on Arm of 64.
+  add_link_options(-static -s $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>:-Wl$<COMMA>-z$<COMMA>max-page-size=65536>)
+endif()
 if(ACCELSTAT_SANITIZE)
   add_compile_options(-fsanitize=${ACCELSTAT_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer -g1)

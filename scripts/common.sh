@@ -132,6 +132,15 @@ from_conda() {
   micromamba create --quiet --yes --prefix "$PWD/.deps/conda/$name" --channel conda-forge "$1" >&2
 }
 
+# What the end-to-end tests use.
+need_for_tests() {
+  need python3-pytest=py:pytest python3-prometheus-client=py:prometheus_client
+  unpack prometheus
+  on_mac || unpack prometheus-node-exporter
+  # Newer releases have split it off.
+  unpack promtool
+}
+
 # Takes the build folder, and then options for CMake.
 configure() {
   local folder=$1

@@ -1,0 +1,14 @@
+SUMMARY = "Prometheus exporter and monitor for GPUs and NPUs"
+LICENSE = "Apache-2.0 & MIT & BSD-3-Clause & Zlib"
+LIC_FILES_CHKSUM = "file://LICENSE;md5=3b83ef96387f14655fc854ddc3c6bd57"
+
+# Builds a checkout on the build host: see docs/mediatek.md. The libraries' archives come from its
+# .deps folder, because BitBake allows no download while it configures.
+inherit cmake externalsrc
+
+EXTERNALSRC = "${ACCELSTAT_CHECKOUT}"
+EXTERNALSRC_SYMLINKS = ""
+
+# The class forbids FetchContent altogether, which here only unpacks local archives.
+EXTRA_OECMAKE = "-DACCELSTAT_UNITY=ON -DFETCHCONTENT_FULLY_DISCONNECTED=OFF"
+OECMAKE_TARGET_COMPILE = "accelstat"
