@@ -14,7 +14,7 @@ Count LoadIntegrator::Add(double ratio, Instant now) {
 
 void Meter::Add(double amount, absl::Duration length) {
   sum_.total += amount;
-  if (length <= absl::ZeroDuration()) return;
+  if (length <= absl::ZeroDuration()) return sum_.rate.reset();
   covered_ += length;
   sum_.rate =
       window_.Add(covered_, sum_.total, interval_).value_or(amount / absl::ToDoubleSeconds(length));

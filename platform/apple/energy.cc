@@ -24,7 +24,7 @@ void Energy::RailMeter::Add(EnergySpan span, bool from_tool, absl::Duration inte
   if (!meter_) meter_.emplace(interval, span.end);
   if (span.end - span.length > covered_until_ + interval) meter_->Restart();
   covered_until_ = std::max(span.end, covered_until_);
-  meter_->Add(span.joules, span.length);
+  if (span.length > absl::ZeroDuration()) meter_->Add(span.joules, span.length);
 }
 
 std::vector<Count> Energy::RailMeter::ToCounts(Instant now) const {

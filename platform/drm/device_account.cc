@@ -54,12 +54,22 @@ void AddClocks(const Fdinfo& info, DeviceReading& device) {
 DeviceAccount::DeviceAccount(Os& os, DrmDevice device)
     : os_(&os), device_(std::move(device)), identity_(Identity(os, device_)) {}
 
-std::optional<bool> DeviceAccount::IsProfiling() const {
+std::optional<bool> DeviceAccount::IsProfiling(const std::vector<const Handle*>& handles) const {
   const uint64_t bits = FindDriver(device_.driver).profiling_bits;
   if (bits == 0 || device_.folder.empty()) return std::nullopt;
   const absl::StatusOr<uint64_t> mode = ReadNumber(*os_, device_.folder + "/device/profiling");
-  if (!mode.ok()) return std::nullopt;
-  return (*mode & bits) != 0;
+  if (mode.ok()) return (*mode & bits) != 0;
+  // Before Linux 6.10 the switch is in debugfs, and panfrost prints times of 0 while it is off.
+  bool any_time = false;
+  for (const Handle* handle : handles) {
+    if (!handle->info) continue;
+    const ClientReading client = ToClientReading(*handle->info, "gpu", handle->time);
+    if (!client.engines) continue;
+    for (const ClientEngineReading& engine : *client.engines) {
+      any_time = any_time || (engine.busy && engine.busy->raw > 0);
+    }
+  }
+  return any_time;
 }
 
 std::optional<ClientReading> DeviceAccount::ClientOf(const Handle& handle, Instant now) const {
@@ -90,7 +100,7 @@ void DeviceAccount::Report(const std::vector<const Handle*>& handles, const Walk
       identity_.engines.push_back({.id = {std::move(name)}});
     }
   }
-  profiling_ = IsProfiling();
+  profiling_ = IsProfiling(handles);
   DeviceReading device = identity_;
   std::map<std::string, std::vector<const Handle*>> holders;
   absl::Status failure;

@@ -23,7 +23,7 @@ class DeviceAccount {
   void Report(const std::vector<const Handle*>& handles, const WalkResult& walk, Readings& out);
 
  private:
-  std::optional<bool> IsProfiling() const;
+  std::optional<bool> IsProfiling(const std::vector<const Handle*>& handles) const;
   std::optional<ClientReading> ClientOf(const Handle& handle, Instant now) const;
   void AddSources(const absl::Status& failure, const std::vector<ClientReading>& clients,
                   Readings& out) const;

@@ -43,7 +43,8 @@ constexpr Driver kDrivers[] = {
      .vendor = "arm",
      .family = "gpu",
      .profiling_bits = 1,
-     .if_no_time = "Turn it on: echo 1 | sudo tee /sys/bus/platform/drivers/panfrost/*/profiling"},
+     .if_no_time = "Turn it on: echo 1 | sudo tee /sys/bus/platform/drivers/panfrost/*/profiling "
+                   "(before Linux 6.10: /sys/kernel/debug/dri/*/profile)"},
     {.names = "panthor",
      .vendor = "arm",
      .family = "gpu",

@@ -57,7 +57,7 @@ absl::StatusOr<Gauges> AskTrueClocks(Os& os) {
     // PLL_MDLA : opp 0 , 900000(kHz)
     const std::string_view value = FindValue(*text, pll, ':').value_or("");
     const std::optional<uint64_t> kilohertz = NumberAfter(value, ",");
-    if (value.ends_with("(kHz)") && kilohertz && *kilohertz < 10'000'000) {
+    if (value.ends_with("(kHz)") && kilohertz > 0U && *kilohertz < 10'000'000) {
       hertz[engine] = static_cast<double>(*kilohertz) * 1e3;
     }
   }

@@ -38,7 +38,7 @@ void ApuLoad::Totals::Add(const Work& work, absl::Duration covered, absl::Durati
                           Instant now) {
   busy.Add(absl::ToDoubleSeconds(work.busy), covered);
   for (const auto& [result, count] : work.results) results.try_emplace(result, interval, now);
-  // So that the first failure shows as a rise. One layout has no results, and so no failures.
+  // So that the first failure shows as a rise. Some layouts have no results, and so no failures.
   if (results.contains("completed")) results.try_emplace("failed", interval, now);
   for (auto& [result, meter] : results) {
     meter.Add(work.results.contains(result) ? work.results.at(result) : 0, covered);
@@ -46,23 +46,10 @@ void ApuLoad::Totals::Add(const Work& work, absl::Duration covered, absl::Durati
   latencies = Percentiles(work.latencies);
 }
 
-absl::StatusOr<CommandWindow> ApuLoad::ReadBest(const std::optional<Residency::Reading>& power) {
-  const bool trusted = power && power->proven && !power_misleads_;
-  const bool unmoved = power && power->milliseconds == power_at_last_read_;
-  power_at_last_read_ = power ? std::optional(power->milliseconds) : std::nullopt;
-  if (trace_) {
-    absl::StatusOr<CommandWindow> window = trace_->Read(/*powered_off=*/false);
-    trace_status_ = window.status();
-    if (window.ok()) {
-      if (log_) lost_before_ += std::exchange(log_, nullptr)->lost();
-      source_ = trace_.get();
-      return window;
-    }
-  }
+absl::StatusOr<CommandWindow> ApuLoad::ReadLog(bool off) {
   if (!log_) log_ = MakeCommandLog(os_);
   const bool was_working = std::exchange(source_, log_.get()) == log_.get() && status_.ok();
   // One more read after it has gone off takes the results of the last commands.
-  const bool off = trusted && unmoved && !power->powered;
   if (off && was_working && std::exchange(was_off_, true) && !checking_.Due(os_.Now())) {
     return log_->Skip();
   }
@@ -70,6 +57,22 @@ absl::StatusOr<CommandWindow> ApuLoad::ReadBest(const std::optional<Residency::R
   absl::StatusOr<CommandWindow> window = log_->Read(off);
   if (off && window.ok() && !window->batch.device.latencies.empty()) power_misleads_ = true;
   return window;
+}
+
+absl::StatusOr<CommandWindow> ApuLoad::ReadBest(bool off) {
+  if (!trace_) return ReadLog(off);
+  // Where the host schedules, the event exists and never fires. So the log serves until it has.
+  const bool proven = trace_->understood();
+  absl::StatusOr<CommandWindow> traced = trace_->Read(/*powered_off=*/false);
+  trace_status_ = traced.status();
+  if (!traced.ok() || !proven) {
+    absl::StatusOr<CommandWindow> logged = ReadLog(off);
+    if (!traced.ok() || (logged.ok() && log_->understood())) return logged;
+  } else if (log_) {
+    lost_before_ += std::exchange(log_, nullptr)->lost();
+  }
+  source_ = trace_.get();
+  return traced;
 }
 
 ApuLoad::Account& ApuLoad::AccountOf(int pid, Instant now) {
@@ -98,9 +101,19 @@ void ApuLoad::Advance(const std::optional<Residency::Reading>& power, ProcessWal
   if (may_trace_ && !trace_) {
     trace_ = MakeCommandTrace(os_, walk.Walk()->container_pids ? std::nullopt : os_.OwnPid());
   }
-  const absl::StatusOr<CommandWindow> window = ReadBest(power);
+  const std::optional<uint64_t> count = power ? std::optional(power->milliseconds) : std::nullopt;
+  const std::optional<uint64_t> before = std::exchange(power_at_last_read_, count);
+  const bool off = power && power->proven && !power_misleads_ && !power->powered && count == before;
+  seen_awake_ = seen_awake_ || (count && before && count != before);
+
+  const absl::StatusOr<CommandWindow> window = ReadBest(off);
   status_ = window.status();
-  if (window.ok()) Add(*window, os_.Now());
+  if (!window.ok()) return;
+  Add(*window, os_.Now());
+  if (seen_awake_ && !source_->understood()) {
+    status_ =
+        absl::NotFoundError(source_->Name() + " has recorded nothing, though the APU was powered");
+  }
 }
 
 std::vector<int> ApuLoad::Unnamed() const {
@@ -188,7 +201,7 @@ void ApuLoad::AddSources(const std::string& bus_id, Readings& out) const {
         {.name = "command events",
          .state = SourceState::kFailing,
          .detail = source_->trouble(),
-         .cure = "Counters miss those commands. --intrusive=apu_ftrace keeps more of them.",
+         .cure = "Counters miss those commands. Try --interval=1s, or --intrusive=apu_ftrace.",
          .device = bus_id});
   }
 }

@@ -49,7 +49,8 @@ class ApuLoad {
     Instant seen;
   };
 
-  absl::StatusOr<CommandWindow> ReadBest(const std::optional<Residency::Reading>& power);
+  absl::StatusOr<CommandWindow> ReadBest(bool off);
+  absl::StatusOr<CommandWindow> ReadLog(bool off);
   void Add(const CommandWindow& window, Instant now);
   Account& AccountOf(int pid, Instant now);
   ClientReading ToClient(const Account& account, bool holds, Instant now) const;
@@ -68,6 +69,7 @@ class ApuLoad {
   absl::Status trace_status_;
   std::optional<uint64_t> power_at_last_read_;
   bool was_off_ = false;
+  bool seen_awake_ = false;
   bool power_misleads_ = false;  // Commands have run while its count stood still.
   uint64_t lost_before_ = 0;     // By sources that have been dropped.
 

@@ -74,6 +74,10 @@ std::optional<CommandEvent> ParsePayload(std::optional<absl::Duration> time,
     if (result.empty()) continue;
     event.failed = event.failed.value_or(false) || (result != "0" && result != "0x0");
   }
+  // The driver logs `done` before it copies sc_rets from the firmware, so 0 there proves nothing.
+  if (event.verb == Verb::kDone && event.failed == false && FieldOf(payload, "ret").empty()) {
+    event.failed.reset();
+  }
   return event;
 }
 

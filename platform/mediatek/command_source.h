@@ -33,6 +33,9 @@ class CommandSource {
 
   virtual std::string Name() const = 0;
 
+  // It has shown a command, so it does record them.
+  bool understood() const { return understood_; }
+
   // At least so many events were missed.
   uint64_t lost() const { return lost_; }
   // The last thing that was amiss, and when.

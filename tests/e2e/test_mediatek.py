@@ -20,7 +20,10 @@ def test_overlapping_models_are_a_union_for_the_device(accelstat, simulate, root
     gpu, apu = snapshot["devices"]
     assert (apu["device"], apu["kind"], apu["model"]) == ("apu0", "npu", f"Genio {number} APU")
     assert apu["utilization_ratio"] == pytest.approx(0.5, rel=0.1)
-    assert apu["executions"]["completed"]["per_second"] == pytest.approx(40, rel=0.1)
+    assert set(apu["executions"]) == ({"unknown"} if number == 700 else {"completed", "failed"})
+    assert apu["executions"]["unknown" if number == 700 else "completed"][
+        "per_second"
+    ] == pytest.approx(40, rel=0.1)
     assert apu["clocks"][0] == {"clock": "mdla", "max_hertz": 900e6, "limit_hertz": 900e6}
     assert apu["temperatures_celsius"] == {"apu": 54}
     assert gpu["utilization_ratio"] == pytest.approx(0.12)

@@ -158,9 +158,8 @@ TEST_F(ApuTest, TraceGivesEachLayoutAndItsLosses) {
   Trace("1001.600000", "2,pid=1501,uid=0x99,rvid=0x8,sc_rets=0x1000000100000001");
   Sample();
   EXPECT_NEAR(BusyOf("a"), 0.3, 1e-9);
-  for (const std::string result : {"completed", "failed", "unknown"}) {
-    EXPECT_EQ(Value("device_executions_total{device='apu0',result='" + result + "'}"), 1);
-  }
+  EXPECT_EQ(Value("device_executions_total{device='apu0',result='failed'}"), 1);
+  EXPECT_EQ(Value("device_executions_total{device='apu0',result='unknown'}"), 2);
   os.files[instance + "/trace_pipe"] = "CPU:3 [LOST 120 EVENTS]\n";
   Sample();
   EXPECT_EQ(Value("probe_lost_events_total{probe='mediatek'}"), 120);
@@ -179,6 +178,15 @@ TEST_F(ApuTest, TraceInstanceIsPrivateAndGoesWithTheProbeAsDoOrphans) {
                           "write " + instance + "/trace_clock mono",
                           "write " + instance + "/events/mdw_rv_events/mdw_rv_cmd/enable 1",
                           "remove " + instance));
+}
+
+TEST_F(ApuTest, EventThatNeverFiresDoesNotReplaceTheLog) {
+  AddTracing();
+  os.files[kApuLog] = "";
+  Sample();
+  os.files[kApuLog] = Line(1001.25, "start", 9) + Line(1001.5, "done", 9);
+  Sample();
+  EXPECT_DOUBLE_EQ(Value(kApuBusy), 0.25);
 }
 
 TEST_F(ApuTest, WithoutTheEventTheLogServes) {

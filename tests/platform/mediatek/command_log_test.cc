@@ -37,9 +37,10 @@ TEST_P(ConstructedLogTest, GivesItsUnionsAndResults) {
   EXPECT_NEAR(Value(kApuBusy), 0.045, 1e-9);
   EXPECT_NEAR(BusyOf("a"), 0.036, 1e-9);
   EXPECT_NEAR(BusyOf("b"), 0.014, 1e-9);
-  EXPECT_EQ(Value("device_executions_total{device='apu0',result='completed'}"), 4);
-  EXPECT_EQ(Value("executions_total{result='completed',device='apu0',process='a'}"), 3);
-  EXPECT_EQ(Value("executions_total{result='completed',device='apu0',process='b'}"), 1);
+  const std::string ended = GetParam()[0] == 'a' ? "unknown" : "completed";
+  EXPECT_EQ(Value("device_executions_total{device='apu0',result='" + ended + "'}"), 4);
+  EXPECT_EQ(Value("executions_total{result='" + ended + "',device='apu0',process='a'}"), 3);
+  EXPECT_EQ(Value("executions_total{result='" + ended + "',device='apu0',process='b'}"), 1);
   EXPECT_EQ(Value("executions_total{result='failed',device='apu0',process='b'}"), 1);
   EXPECT_EQ(
       Value("execution_latency_percentile_seconds{scope='device',percentile='p50',process='a'}"),
@@ -57,7 +58,7 @@ TEST_F(CommandLogTest, HistoryIsNoLoadNorIsTheStartOfAnOpenCommand) {
   log += Line(1001.5, "done", 1500);
   Sample();
   EXPECT_NEAR(Value(kApuBusy), 0.5, 1e-6);
-  EXPECT_EQ(Value("device_executions_total{device='apu0',result='completed'}"), 1);
+  EXPECT_EQ(Value("device_executions_total{device='apu0',result='unknown'}"), 1);
 }
 
 TEST_F(CommandLogTest, OtherLayoutsUnknownVerbsAndUnknownFieldsAreTaken) {
@@ -103,6 +104,7 @@ TEST_F(CommandLogTest, ClearedLogDropsWhatWasOpen) {
   Sample();
   log = "";
   Sample();
+  EXPECT_FALSE(Has("device_utilization_ratio"));
   log = Line(1002.5, "done", 1500);
   Sample();
   EXPECT_EQ(Value(kApuBusy), 0);
@@ -139,6 +141,15 @@ TEST_F(CommandLogTest, PowerCountThatStandsStillUnderWorkIsNotTrustedAgain) {
   }
   EXPECT_NEAR(Value(kApuBusy), 19.5, 1e-6);
   EXPECT_NEAR(Value("device_utilization_ratio{device='apu0'}"), 0.5, 1e-6);
+}
+
+TEST_F(CommandLogTest, LogThatStaysEmptyWhileTheApuIsPoweredIsNoIdleApu) {
+  for (const int milliseconds : {0, 900}) {
+    SetPower(milliseconds, "active");
+    Sample();
+  }
+  EXPECT_FALSE(Has("device_utilization_ratio"));
+  EXPECT_THAT(Doctor("busy time", "apu0"), HasSubstr("recorded nothing"));
 }
 
 TEST_F(CommandLogTest, LogIsReadAtMostOnceASecond) {

@@ -103,7 +103,7 @@ TEST_P(CommandPropertyTest, BusyTimeIsTheTrueUnion) {
   };
   EXPECT_THAT(Value(kApuBusy), near(0));
   for (const int pid : {101, 102, 103}) EXPECT_THAT(BusyOf(absl::StrCat("p", pid)), near(pid));
-  EXPECT_EQ(Value("device_executions_total{device='apu0',result='completed'}"), 5000);
+  EXPECT_EQ(snapshot.devices[0].executions.at(layout_c ? "completed" : "unknown").total, 5000);
   EXPECT_EQ(Value("probe_lost_events_total{probe='mediatek'}"), 0);
 }
 

@@ -138,6 +138,18 @@ TEST_F(MaliTest, PanfrostWithProfilingOffIsUnavailableThoughItPrintsTimes) {
               AllOf(HasSubstr("unavailable"), HasSubstr("echo 1")));
 }
 
+TEST_F(MaliTest, OlderPanfrostIsBelievedOnlyOnceItHasCountedSomething) {
+  UsePanfrost();
+  for (const char* nanoseconds : {"0", "0", "5", "500000005"}) {
+    SetDescriptor(100, 5,
+                  absl::StrCat("drm-driver:\tpanfrost\ndrm-client-id:\t1\ndrm-engine-fragment:\t",
+                               nanoseconds, " ns\n"));
+    Sample();
+    EXPECT_EQ(Has("engine_busy"), nanoseconds[0] != '0');
+  }
+  EXPECT_DOUBLE_EQ(Value(kMaliLoad), 0.5);
+}
+
 TEST_F(MaliTest, DramRateComesFromItsBestSource) {
   os.Set("/sys/bus/platform/drivers/emi_clk_test/read_dram_data_rate", "DRAM data rate = 3200");
   os.Set("/sys/bus/platform/devices/10012000.dvfsrc/dvfsrc_dump", "DDR       : 2400000  khz");
