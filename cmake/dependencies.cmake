@@ -143,6 +143,22 @@ target_include_directories(zlib SYSTEM PUBLIC "${zlib_SOURCE_DIR}")
 target_compile_definitions(zlib PRIVATE HAVE_UNISTD_H)
 target_compile_options(zlib PRIVATE -w)
 
+accelstat_fetch(ftxui
+  URL https://github.com/ArthurSonzogni/FTXUI/archive/refs/tags/v5.0.0.tar.gz
+  SHA256 a2991cb222c944aee14397965d9f6b050245da849d8c5da7c72d112de2786b5b
+  DEBIAN f/ftxui/ftxui_5.0.0.orig.tar.gz)
+# Its layout, its screen and its parser of keys, without its widgets and its loop.
+set(ftxui_sources
+  component/event component/terminal_input_parser
+  dom/bold dom/box_helper dom/color dom/dim dom/flex dom/hbox dom/inverted dom/node
+  dom/node_decorator dom/size dom/text dom/underlined dom/util dom/vbox
+  screen/box screen/color screen/color_info screen/screen screen/string screen/terminal)
+list(TRANSFORM ftxui_sources REPLACE "(.+)" "${ftxui_SOURCE_DIR}/src/ftxui/\\1.cpp")
+add_library(ftxui STATIC ${ftxui_sources})
+set_target_properties(ftxui PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_include_directories(ftxui SYSTEM PUBLIC "${ftxui_SOURCE_DIR}/include" "${ftxui_SOURCE_DIR}/src")
+target_compile_options(ftxui PRIVATE -w)
+
 accelstat_fetch(pugixml
   URL https://github.com/zeux/pugixml/archive/refs/tags/v1.13.tar.gz
   SHA256 5c5ad5d7caeb791420408042a7d88c2c6180781bf218feca259fd9d840a888e1

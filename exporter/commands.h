@@ -7,6 +7,8 @@ namespace accelstat {
 
 CliCommand ShowCommand();
 CliCommand ServeCommand();
+CliCommand TopCommand();
+CliCommand RecordCommand();
 CliCommand DoctorCommand();
 
 }  // namespace accelstat

@@ -10,11 +10,12 @@ namespace accelstat {
 namespace {
 
 absl::Status Run(const std::vector<std::string_view>& arguments) {
-  const CliCommand commands[] = {ShowCommand(), ServeCommand(), DoctorCommand()};
+  const CliCommand commands[] = {ShowCommand(), ServeCommand(), TopCommand(), RecordCommand(),
+                                 DoctorCommand()};
   const absl::StatusOr<Invocation> invocation = ParseArguments(arguments, commands);
   if (!invocation.ok()) return invocation.status();
   if (invocation->wants_version) return Print("accelstat " ACCELSTAT_VERSION "\n");
-  if (!invocation->wants_help) return invocation->command->run();
+  if (!invocation->wants_help) return invocation->command->run(invocation->operands);
   return Print(invocation->command_named ? CommandHelp(*invocation->command)
                                          : GeneralHelp(commands));
 }

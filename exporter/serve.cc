@@ -26,20 +26,21 @@ void StopInTime(std::unique_ptr<HttpServer> server) {
   }
 }
 
-absl::Status Serve() {
+absl::Status Serve(const Operands& /*operands*/) {
   const absl::StatusOr<ListenAddress> address = ParseListenAddress(FLAGS_listen);
   if (!address.ok()) return BadFlag("listen", address.status().message());
   const StopSignals signals(/*pass_on=*/false);
   absl::StatusOr<std::unique_ptr<Sampler>> sampler = SamplerFromFlags();
   if (!sampler.ok()) return sampler.status();
 
-  SampleLoop loop(*std::move(sampler));
-  Routes routes(loop);
+  PageHistory history((*sampler)->interval());
+  SampleLoop loop(*std::move(sampler), [&](const Snapshot& snapshot) { history.Add(snapshot); });
+  Routes routes(loop, history);
   absl::StatusOr<std::unique_ptr<HttpServer>> server =
       HttpServer::Start(*address, [&](const Request& request) { return routes.Answer(request); });
   if (!server.ok()) return server.status();
   Say(absl::StrCat("serving http://", address->host.empty() ? "0.0.0.0" : address->host, ":",
-                   (*server)->port(), "/metrics"));
+                   (*server)->port(), "/metrics, and a live page at /"));
 
   signals.SleepUntil(std::nullopt);
   loop.RequestStop();
@@ -51,7 +52,7 @@ absl::Status Serve() {
 
 CliCommand ServeCommand() {
   return {.name = "serve",
-          .summary = "Serve /metrics for Prometheus, /api/snapshot, /healthz and /readyz.",
+          .summary = "Serve /metrics for Prometheus, and a live page at /.",
           .flags = WithSamplingFlags({{"listen", "HOST:PORT"}}),
           .examples = {"accelstat serve", "sudo accelstat serve --listen=:10137 --watch=ollama"},
           .run = Serve};

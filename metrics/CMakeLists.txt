@@ -14,4 +14,4 @@ add_library(accelstat_metrics STATIC
   text.cc)
 accelstat_unify(accelstat_metrics)
 target_link_libraries(accelstat_metrics PUBLIC
-  absl::str_format absl::strings absl::time prometheus-cpp::core)
+  absl::statusor absl::str_format absl::strings absl::time prometheus-cpp::core simdjson)

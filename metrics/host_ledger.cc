@@ -1,5 +1,7 @@
 #include "metrics/host_ledger.h"
 
+#include <algorithm>
+
 #include "metrics/text.h"
 
 namespace accelstat {
@@ -23,6 +25,7 @@ Host HostLedger::Update(const HostReading& reading, const Timing& timing) {
   host.temperatures_celsius = CleanKeys(host.temperatures_celsius);
 
   double busy = 0;
+  double user = 0;
   double all = 0;
   bool rates_known = true;
   for (const auto& [mode, counts] : reading.cpu_time) {
@@ -32,8 +35,12 @@ Host HostLedger::Update(const HostReading& reading, const Timing& timing) {
     rates_known = rates_known && rate;
     all += rate.value_or(0);
     if (mode != "idle" && mode != "iowait") busy += rate.value_or(0);
+    if (mode == "user" || mode == "nice") user += rate.value_or(0);
   }
-  if (rates_known && all > 0) host.cpu_busy_ratio = busy / all;
+  if (rates_known && all > 0) {
+    host.cpu_busy_ratio = busy / all;
+    host.cpu_system_ratio = std::max(busy - user, 0.0) / all;
+  }
 
   for (const auto& [resource, counts] : reading.pressure) {
     host.pressure_seconds[resource] = pressure_[resource].Advance(counts, timing);

@@ -7,6 +7,10 @@
 
 namespace accelstat {
 
+std::string FormatTimestamp(absl::Time time) {
+  return absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", time, absl::UTCTimeZone());
+}
+
 bool JsonWriter::IsKnown(double value) { return std::isfinite(value); }
 
 void JsonWriter::Separate() {

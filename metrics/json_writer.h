@@ -6,15 +6,21 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/time.h"
 
 namespace accelstat {
 
-// A struct is written by a function `void WriteFields(JsonWriter&, const Struct&)` beside it.
-// Unknown values, that is empty optionals, empty text and non-finite numbers, are left out.
+// RFC 3339 in UTC, to the millisecond.
+std::string FormatTimestamp(absl::Time time);
+
+// A struct is written by a function `void Fields(JsonWriter&, const Struct&)` beside it, an enum by
+// its Name(), and a duration in seconds. Unknown values, that is empty optionals, empty text and
+// non-finite numbers, are left out.
 class JsonWriter {
  public:
   template <typename Struct>
@@ -43,7 +49,8 @@ class JsonWriter {
   static bool IsKnown(std::string_view value) { return !value.empty(); }
   static bool IsKnown(const std::string& value) { return !value.empty(); }
   template <typename T>
-  static bool IsKnown(const T& /*value*/) {
+  static bool IsKnown([[maybe_unused]] const T& value) {
+    if constexpr (std::is_enum_v<T>) return !Name(value).empty();
     return true;
   }
 
@@ -51,6 +58,8 @@ class JsonWriter {
   void Value(std::string_view text);
   void Value(const std::string& text) { Value(std::string_view(text)); }
   void Value(double number);
+  void Value(absl::Time time) { Value(FormatTimestamp(time)); }
+  void Value(absl::Duration duration) { Value(absl::ToDoubleSeconds(duration)); }
   void Value(bool flag) { out_ += flag ? "true" : "false"; }
 
   template <typename T>
@@ -74,9 +83,11 @@ class JsonWriter {
   void Value(const T& value) {
     if constexpr (std::integral<T>) {
       absl::StrAppend(&out_, value);
+    } else if constexpr (std::is_enum_v<T>) {
+      Value(Name(value));
     } else {
       out_ += '{';
-      WriteFields(*this, value);
+      Fields(*this, value);
       out_ += '}';
     }
   }

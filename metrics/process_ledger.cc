@@ -110,7 +110,10 @@ Process ProcessLedger::Account(const OwnerWork& work, const Timing& timing, Inst
     process.cpu = owner.totals.cpu;
     const std::optional<double> user = owner.user.rate();
     const std::optional<double> system = owner.system.rate();
-    if (user && system) process.cpu_ratio = *user + *system;
+    if (user && system) {
+      process.cpu_ratio = *user + *system;
+      process.cpu_system_ratio = system;
+    }
   }
   owner.totals.ClearGauges();
   for (const auto& [device, clients] : work.clients) {

@@ -22,11 +22,12 @@ enum class Basis {
   kMeasured,  // The hardware or the driver counts it.
   kSampled,   // The driver gives a load figure, which is integrated.
   kClients,   // The sum over the processes that can be seen.
+  kLast = kClients,
 };
 
-enum class Location { kDevice, kSystem, kUnknown };
+enum class Location { kDevice, kSystem, kUnknown, kLast = kUnknown };
 
-enum class SourceState { kWorking, kAbsent, kDenied, kFailing };
+enum class SourceState { kWorking, kAbsent, kDenied, kFailing, kLast = kFailing };
 
 // The words used in every output. That of an unknown location is empty.
 std::string_view Name(Basis basis);
@@ -210,7 +211,8 @@ struct Process {
   std::string script;  // An interpreter's script, without its folder.
   std::string user;
   std::optional<CpuTime> cpu;
-  std::optional<double> cpu_ratio;  // 1 is one CPU.
+  std::optional<double> cpu_ratio;         // 1 is one CPU.
+  std::optional<double> cpu_system_ratio;  // The part of that in the kernel.
   std::optional<uint64_t> resident_bytes;
   std::vector<DeviceUse> devices;
   std::string application;            // What a vendor's tool calls it.
@@ -236,6 +238,7 @@ struct Host {
   std::optional<int> cpus;
   std::map<std::string, double> cpu_seconds;  // By mode, since boot.
   std::optional<double> cpu_busy_ratio;       // 1 is all CPUs.
+  std::optional<double> cpu_system_ratio;     // The part of that which is no user time.
   Gauges cpu_frequency_hertz;                 // By cluster.
   Gauges temperatures_celsius;
   std::optional<uint64_t> memory_total_bytes;

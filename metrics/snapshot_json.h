@@ -2,7 +2,9 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
+#include "absl/status/statusor.h"
 #include "metrics/snapshot.h"
 
 namespace accelstat {
@@ -13,7 +15,7 @@ inline constexpr int kSnapshotVersion = 1;
 // One line, with its newline.
 std::string ToJson(const Snapshot& snapshot);
 
-// RFC 3339 in UTC, to the millisecond.
-std::string FormatTimestamp(absl::Time time);
+// Unimplemented for a later version. Other errors say what the text is instead.
+absl::StatusOr<Snapshot> ParseSnapshot(std::string_view json);
 
 }  // namespace accelstat

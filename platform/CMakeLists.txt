@@ -13,6 +13,11 @@ add_library(accelstat_platform STATIC
   apple/processes.cc
   apple/system.cc
   apple/temperature.cc
+  capture/capture.cc
+  capture/capture_file.cc
+  capture/capturing_door.cc
+  capture/masking.cc
+  capture/replay_door.cc
   child/supervisor.cc
   drm/client_reader.cc
   drm/client_reading.cc
@@ -66,6 +71,7 @@ add_library(accelstat_platform STATIC
   neuron/script_metrics.cc
   neuron/sysfs.cc
   os/files.cc
+  os/line_reader.cc
   os/mac/core_foundation.cc
   os/mac/hid_sensors.cc
   os/mac/host_calls.cc

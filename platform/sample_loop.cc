@@ -18,8 +18,8 @@ constexpr absl::Duration kFirstPatience = absl::Seconds(1);
 
 }  // namespace
 
-SampleLoop::SampleLoop(std::unique_ptr<Sampler> sampler)
-    : sampler_(std::move(sampler)), thread_([this] { Run(); }) {}
+SampleLoop::SampleLoop(std::unique_ptr<Sampler> sampler, Observer observe)
+    : sampler_(std::move(sampler)), observe_(std::move(observe)), thread_([this] { Run(); }) {}
 
 SampleLoop::~SampleLoop() {
   RequestStop();
@@ -37,6 +37,7 @@ void SampleLoop::Run() {
   for (absl::Duration patience = kFirstPatience;; patience = kPatience) {
     const auto next = SteadyClock::now() + absl::ToChronoNanoseconds(sampler_->interval());
     std::shared_ptr<const Snapshot> snapshot = sampler_->Sample(patience);
+    if (observe_) observe_(*snapshot);
     std::unique_lock lock(mutex_);
     latest_ = std::move(snapshot);
     latest_time_ = SteadyClock::now();

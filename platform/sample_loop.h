@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <condition_variable>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <thread>
@@ -15,7 +16,9 @@ namespace accelstat {
 // Thread-safe.
 class SampleLoop {
  public:
-  explicit SampleLoop(std::unique_ptr<Sampler> sampler);
+  // `observe` gets each snapshot before it is published, on the loop's thread.
+  using Observer = std::function<void(const Snapshot&)>;
+  explicit SampleLoop(std::unique_ptr<Sampler> sampler, Observer observe = nullptr);
   SampleLoop(const SampleLoop&) = delete;
   SampleLoop& operator=(const SampleLoop&) = delete;
   ~SampleLoop();
@@ -35,6 +38,7 @@ class SampleLoop {
   void Run();
 
   std::unique_ptr<Sampler> sampler_;
+  Observer observe_;
   std::mutex mutex_;
   std::condition_variable wake_;
   std::condition_variable published_;

@@ -7,6 +7,11 @@
 
 namespace accelstat {
 
+bool IsStarting(const Snapshot& snapshot) {
+  return std::any_of(snapshot.probes.begin(), snapshot.probes.end(),
+                     [](const ProbeState& probe) { return probe.starting; });
+}
+
 Sampler::Sampler(std::shared_ptr<Os> os, std::vector<NamedProbe> probes, SamplerOptions options)
     : os_(std::move(os)), options_(std::move(options)), assembler_(options_.assembler, os_->Now()) {
   for (NamedProbe& probe : probes) {
@@ -15,6 +20,9 @@ Sampler::Sampler(std::shared_ptr<Os> os, std::vector<NamedProbe> probes, Sampler
 }
 
 std::shared_ptr<const Snapshot> Sampler::Sample(absl::Duration patience) {
+  os_->BeginSample();
+  // A replay gives the same figures however slow the machine that it is on.
+  if (samples_left()) patience = absl::Minutes(1);
   // One that is still busy with an earlier read has had its wait.
   std::vector<ProbeRunner*> started;
   for (const auto& runner : runners_) {
@@ -33,10 +41,7 @@ std::shared_ptr<const Snapshot> Sampler::Sample(absl::Duration patience) {
 std::shared_ptr<const Snapshot> Sampler::SampleOnceStarted() {
   while (true) {
     std::shared_ptr<const Snapshot> snapshot = Sample();
-    if (std::none_of(snapshot->probes.begin(), snapshot->probes.end(),
-                     [](const ProbeState& probe) { return probe.starting; })) {
-      return snapshot;
-    }
+    if (!IsStarting(*snapshot) || samples_left() == 0U) return snapshot;
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
   }
 }

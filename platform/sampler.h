@@ -19,6 +19,9 @@ struct SamplerOptions {
   absl::Duration stuck_after = absl::Seconds(2);
 };
 
+// Some probe will soon know more.
+bool IsStarting(const Snapshot& snapshot);
+
 // Not thread-safe.
 class Sampler {
  public:
@@ -33,6 +36,9 @@ class Sampler {
 
   // Samples again and again while a probe is starting, as each does only for some seconds.
   std::shared_ptr<const Snapshot> SampleOnceStarted();
+
+  // Of a capture that is replayed.
+  std::optional<size_t> samples_left() const { return os_->SamplesLeft(); }
 
   absl::Duration interval() const { return options_.assembler.interval; }
 

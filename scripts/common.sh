@@ -23,7 +23,9 @@ say() {
   echo "==> $*" >&2
 }
 
+# .ci/run has two scripts running, and apt serves one at a time.
 as_root() {
+  set -- flock "$PWD/scripts" "$@"
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
@@ -112,7 +114,7 @@ download() {
   local folder=$1 archive
   shift
   mkdir -p "$folder"
-  (cd "$folder" && apt-get download -qq "$@")
+  (cd "$folder" && flock "$OLDPWD/scripts" apt-get download -qq "$@")
   for archive in "$folder"/*.deb; do
     dpkg -x "$archive" "$folder"
     rm "$archive"
@@ -134,7 +136,7 @@ from_conda() {
 
 # What the end-to-end tests use.
 need_for_tests() {
-  need python3-pytest=py:pytest python3-prometheus-client=py:prometheus_client
+  need python3-pytest=py:pytest python3-prometheus-client=py:prometheus_client tmux=tmux
   unpack prometheus
   on_mac || unpack prometheus-node-exporter
   # Newer releases have split it off.

@@ -1,6 +1,7 @@
 add_executable(unit_tests
   exporter/csv_test.cc
   exporter/http_test.cc
+  exporter/live_view_test.cc
   exporter/table_test.cc
   metrics/assembler_test.cc
   metrics/catalog_test.cc
@@ -12,6 +13,7 @@ add_executable(unit_tests
   platform/apple/energy_test.cc
   platform/apple/gpu_test.cc
   platform/apple/libraries_test.cc
+  platform/capture/capture_test.cc
   platform/child/supervisor_test.cc
   platform/drm/drm_probe_test.cc
   platform/drm/fdinfo_test.cc

@@ -43,7 +43,13 @@ std::string_view ValueOf(const std::string& variable) {
 
 absl::Status TakeWord(std::string_view word, std::span<const CliCommand> commands,
                       Invocation& invocation) {
-  if (invocation.command_named) return WrongCall("unexpected argument '", word, "'");
+  if (invocation.command_named) {
+    if (invocation.operands.size() >= invocation.command->operands.most) {
+      return WrongCall("unexpected argument '", word, "'");
+    }
+    invocation.operands.emplace_back(word);
+    return absl::OkStatus();
+  }
   if (word == "help") {
     invocation.wants_help = true;
     return absl::OkStatus();
@@ -84,14 +90,17 @@ absl::StatusOr<Invocation> ParseArguments(std::span<const std::string_view> argu
                                           std::span<const CliCommand> commands) {
   Invocation invocation{.command = &commands.front()};
   std::map<std::string, Setting> settings;
+  bool flags_ended = false;
   for (size_t i = 0; i < arguments.size(); ++i) {
     std::string_view text = arguments[i];
-    if (text == "--help" || text == "-h") {
+    if (flags_ended || text == "-" || !text.starts_with('-')) {
+      if (absl::Status status = TakeWord(text, commands, invocation); !status.ok()) return status;
+    } else if (text == "--") {
+      flags_ended = true;
+    } else if (text == "--help" || text == "-h") {
       invocation.wants_help = true;
     } else if (text == "--version") {
       invocation.wants_version = true;
-    } else if (!text.starts_with('-')) {
-      if (absl::Status status = TakeWord(text, commands, invocation); !status.ok()) return status;
     } else {
       const size_t equals = text.find('=');
       const std::string origin(text.substr(0, equals));
@@ -110,8 +119,18 @@ absl::StatusOr<Invocation> ParseArguments(std::span<const std::string_view> argu
       settings[name] = {origin, std::string(text)};
     }
   }
+  const CliCommand& command = *invocation.command;
+  for (const FlagUse& flag : command.flags) {
+    if (flag.default_value == nullptr) continue;
+    gflags::SetCommandLineOptionWithMode(std::string(flag.name).c_str(), flag.default_value,
+                                         gflags::SET_FLAGS_DEFAULT);
+  }
   if (invocation.wants_help || invocation.wants_version) return invocation;
-  if (absl::Status status = Apply(*invocation.command, settings); !status.ok()) return status;
+  if (invocation.operands.size() < command.operands.least) {
+    return WrongCall(command.name, " needs ", command.operands.usage,
+                     ". Try: ", command.examples.front());
+  }
+  if (absl::Status status = Apply(command, settings); !status.ok()) return status;
   return invocation;
 }
 

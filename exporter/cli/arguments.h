@@ -13,6 +13,7 @@ namespace accelstat {
 struct Invocation {
   const CliCommand* command = nullptr;
   bool command_named = false;  // Otherwise it is the first command, by default.
+  Operands operands;
   bool wants_help = false;
   bool wants_version = false;
 };

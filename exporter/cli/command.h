@@ -1,6 +1,7 @@
 // What a command of the binary consists of.
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -9,17 +10,28 @@
 namespace accelstat {
 
 struct FlagUse {
-  std::string_view name;   // As given to gflags' DEFINE.
-  std::string_view value;  // A word for its value in the help. Empty for a switch.
+  std::string_view name;                // As given to gflags' DEFINE.
+  std::string_view value;               // A word for its value in the help. Empty for a switch.
+  const char* default_value = nullptr;  // Where this command has its own.
+};
+
+// The arguments that are no flags.
+using Operands = std::vector<std::string>;
+
+struct OperandUse {
+  std::string_view usage;
+  size_t least = 0;
+  size_t most = 0;
 };
 
 struct CliCommand {
   std::string_view name;
   std::string_view summary;
+  OperandUse operands;
   std::vector<FlagUse> flags;
   std::vector<std::string_view> examples;
   // Runs with the flags set. InvalidArgument means a wrong call, and any other error a failure.
-  absl::Status (*run)() = nullptr;
+  absl::Status (*run)(const Operands&) = nullptr;
 };
 
 }  // namespace accelstat

@@ -23,8 +23,9 @@ std::string GeneralHelp(std::span<const CliCommand> commands) {
 }
 
 std::string CommandHelp(const CliCommand& command) {
-  std::string text = absl::StrCat("Usage: accelstat ", command.name, " [FLAGS]\n\n",
-                                  command.summary, "\n\nFlags:\n");
+  std::string text = absl::StrCat("Usage: accelstat ", command.name, " [FLAGS]",
+                                  command.operands.usage.empty() ? "" : " ", command.operands.usage,
+                                  "\n\n", command.summary, "\n\nFlags:\n");
   for (const FlagUse& flag : command.flags) {
     const gflags::CommandLineFlagInfo info =
         gflags::GetCommandLineFlagInfoOrDie(std::string(flag.name).c_str());

@@ -6,7 +6,9 @@
 
 #include "absl/strings/str_split.h"
 #include "exporter/cli/arguments.h"
+#include "exporter/cli/output.h"
 #include "gflags/gflags.h"
+#include "platform/capture/doors.h"
 #include "platform/probes.h"
 
 DEFINE_string(interval, "1s", "Time between samples, 100ms and up.");
@@ -28,18 +30,33 @@ DEFINE_bool(neuron_compat, false, "Add the metrics of AWS's Prometheus script fo
 DEFINE_string(powermetrics, "",
               "The powermetrics to start, or off. By default macOS's own is, as root and where it "
               "is needed.");
+DEFINE_string(from_capture, "", "Read what doctor --capture saved, in place of this machine.");
 DEFINE_string(rootfs, "/", "Where /proc, /sys, /dev and /var are found.");
 
 namespace accelstat {
 namespace {
 
+// A capture can answer only the sources that it was taken with.
+constexpr const char* kCapturedFlags[] = {"probes", "intrusive", "neuron_monitor", "neuron_rtd",
+                                          "powermetrics"};
+
+absl::StatusOr<std::shared_ptr<Os>> OpenCapture() {
+  absl::StatusOr<capture::Capture> kept = capture::Load(FLAGS_from_capture);
+  if (!kept.ok()) return kept.status();
+  if (!kept->damage.empty()) Say(kept->damage);
+  for (const char* name : kCapturedFlags) {
+    const auto flag = kept->flags.find(name);
+    if (flag == kept->flags.end()) continue;
+    gflags::SetCommandLineOptionWithMode(name, flag->second.c_str(), gflags::SET_FLAG_IF_DEFAULT);
+  }
+  return capture::MakeReplayDoor(*std::move(kept));
+}
+
 absl::StatusOr<ProbeOptions> ProbeOptionsFromFlags() {
   ProbeOptions options;
-  if (!absl::ParseDuration(FLAGS_interval, &options.interval) ||
-      options.interval < absl::Milliseconds(100) || options.interval > absl::Hours(24)) {
-    return BadFlag("interval", "it must be a duration from 100ms to 24h, such as 500ms or 2s");
-  }
-  absl::Status status = Store(ParseProbeList(FLAGS_probes), options.left_out);
+  absl::Status status = Store(IntervalFromFlags(), options.interval);
+  if (!status.ok()) return status;
+  status = Store(ParseProbeList(FLAGS_probes), options.left_out);
   if (!status.ok()) return BadFlag("probes", status.message());
   status = Store(ParseIntrusiveList(FLAGS_intrusive), options.intrusive);
   if (!status.ok()) return BadFlag("intrusive", status.message());
@@ -61,7 +78,8 @@ std::vector<FlagUse> WithSourceFlags(std::vector<FlagUse> own) {
                          {"neuron_monitor", "PATH"},
                          {"neuron_rtd", "LIST"},
                          {"powermetrics", "PATH"},
-                         {"rootfs", "DIR"}});
+                         {"rootfs", "DIR"},
+                         {"from_capture", "FILE"}});
   return own;
 }
 
@@ -74,18 +92,46 @@ std::vector<FlagUse> WithSamplingFlags(std::vector<FlagUse> own) {
   return WithSourceFlags(std::move(own));
 }
 
+absl::StatusOr<absl::Duration> IntervalFromFlags() {
+  absl::Duration interval;
+  if (!absl::ParseDuration(FLAGS_interval, &interval) || interval < absl::Milliseconds(100) ||
+      interval > absl::Hours(24)) {
+    return BadFlag("interval", "it must be a duration from 100ms to 24h, such as 500ms or 2s");
+  }
+  return interval;
+}
+
+std::map<std::string, std::string> SourceFlagValues() {
+  std::map<std::string, std::string> values;
+  for (const char* name : kCapturedFlags) {
+    const gflags::CommandLineFlagInfo flag = gflags::GetCommandLineFlagInfoOrDie(name);
+    if (!flag.is_default) values[name] = flag.current_value;
+  }
+  return values;
+}
+
+absl::StatusOr<std::shared_ptr<Os>> DoorFromFlags() {
+  if (!FLAGS_from_capture.empty()) return OpenCapture();
+  absl::StatusOr<std::shared_ptr<Os>> os = OpenOs(FLAGS_rootfs);
+  if (absl::IsNotFound(os.status())) return BadFlag("rootfs", "there is no such directory");
+  return os;
+}
+
 absl::StatusOr<std::unique_ptr<Sampler>> SamplerFromFlags() {
+  const absl::StatusOr<std::shared_ptr<Os>> os = DoorFromFlags();
+  if (!os.ok()) return os.status();
+  return SamplerFromFlags(*os);
+}
+
+absl::StatusOr<std::unique_ptr<Sampler>> SamplerFromFlags(const std::shared_ptr<Os>& os) {
   const absl::StatusOr<ProbeOptions> probes = ProbeOptionsFromFlags();
   if (!probes.ok()) return probes.status();
-  const absl::StatusOr<std::shared_ptr<Os>> os = OpenOs(FLAGS_rootfs);
-  if (absl::IsNotFound(os.status())) return BadFlag("rootfs", "there is no such directory");
-  if (!os.ok()) return os.status();
   const GroupingOptions grouping{
       .pid_label = FLAGS_pid_label,
       .max_groups = static_cast<int>(std::min<uint32_t>(FLAGS_max_process_groups, INT_MAX))};
-  std::vector<NamedProbe> made = MakeProbes(*os, *probes);
+  std::vector<NamedProbe> made = MakeProbes(os, *probes);
   if (made.empty()) return BadFlag("probes", "none of them can run on this system");
-  return std::make_unique<Sampler>(*os, std::move(made),
+  return std::make_unique<Sampler>(os, std::move(made),
                                    SamplerOptions{{ACCELSTAT_VERSION, probes->interval, grouping}});
 }
 

@@ -1,7 +1,9 @@
 // The flags that say what to sample, which several commands share.
 #pragma once
 
+#include <map>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -16,6 +18,15 @@ std::vector<FlagUse> WithSourceFlags(std::vector<FlagUse> own);
 // `own`, followed by all flags of this file.
 std::vector<FlagUse> WithSamplingFlags(std::vector<FlagUse> own);
 
+absl::StatusOr<absl::Duration> IntervalFromFlags();
+
+// The machine, or a capture, which then sets the flags that it was taken with.
+absl::StatusOr<std::shared_ptr<Os>> DoorFromFlags();
+
+// Those flags, for a capture to keep.
+std::map<std::string, std::string> SourceFlagValues();
+
 absl::StatusOr<std::unique_ptr<Sampler>> SamplerFromFlags();
+absl::StatusOr<std::unique_ptr<Sampler>> SamplerFromFlags(const std::shared_ptr<Os>& os);
 
 }  // namespace accelstat

@@ -50,6 +50,8 @@ StopSignals::~StopSignals() {
 
 bool StopSignals::stopped() const { return noted_signal != 0; }
 
+int StopSignals::descriptor() const { return wake_pipe[0]; }
+
 bool StopSignals::SleepUntil(std::optional<std::chrono::steady_clock::time_point> time) const {
   while (!stopped()) {
     int milliseconds = -1;

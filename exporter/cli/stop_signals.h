@@ -17,6 +17,8 @@ class StopSignals {
   ~StopSignals();
 
   bool stopped() const;
+  // It can be read once a signal has come.
+  int descriptor() const;
 
   // Returns false as soon as a signal has come. Without a time, it waits for one.
   bool SleepUntil(std::optional<std::chrono::steady_clock::time_point> time) const;

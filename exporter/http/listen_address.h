@@ -9,6 +9,8 @@
 
 namespace accelstat {
 
+inline constexpr int kDefaultPort = 10137;
+
 struct ListenAddress {
   std::string host;   // As in a URL. Empty for every interface.
   uint16_t port = 0;  // 0 lets the system choose.

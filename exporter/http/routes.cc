@@ -2,7 +2,10 @@
 
 #include <utility>
 
+#include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
 #include "exporter/http/gzip.h"
+#include "exporter/web/page.h"
 #include "metrics/registry.h"
 #include "metrics/snapshot_json.h"
 
@@ -11,17 +14,28 @@ namespace {
 
 constexpr char kIndex[] =
     "accelstat serves:\n"
+    "  /              a live page\n"
     "  /metrics       for Prometheus\n"
     "  /api/snapshot  the same as JSON, with each process\n"
+    "  /api/history   the page's charts\n"
     "  /healthz       200 while it runs\n"
     "  /readyz        200 once it has a first sample\n";
 
 Response NotReady() { return PlainResponse(503, "The first sample is not ready yet.\n"); }
 
+Response Packed(std::string_view content_type, std::string body, const Request& request) {
+  std::optional<std::string> packed = request.accepts_gzip ? Gzip(body) : std::nullopt;
+  const bool gzipped = packed.has_value();
+  return {.content_type = content_type,
+          .body = std::make_shared<const std::string>(std::move(packed).value_or(std::move(body))),
+          .gzipped = gzipped};
+}
+
 }  // namespace
 
-Routes::Routes(SampleLoop& loop)
+Routes::Routes(SampleLoop& loop, PageHistory& history)
     : loop_(loop),
+      history_(history),
       metrics_("text/plain; version=0.0.4; charset=utf-8",
                [](const auto& snapshot) { return Registry(snapshot).Text(); }),
       json_("application/json", [](const auto& snapshot) { return ToJson(*snapshot); }) {}
@@ -31,7 +45,20 @@ Response Routes::Answer(const Request& request) {
   if (request.path == "/api/snapshot") return json_.Of(loop_.Fresh(), request.accepts_gzip);
   if (request.path == "/healthz") return PlainResponse(200, "ok\n");
   if (request.path == "/readyz") return loop_.Latest() ? PlainResponse(200, "ok\n") : NotReady();
-  return PlainResponse(request.path == "/" ? 200 : 404, kIndex);
+  if (request.path == "/api/history") return HistoryAnswer(request);
+  if (request.path == "/")
+    return Packed("text/html; charset=utf-8", std::string(LivePage()), request);
+  return PlainResponse(404, kIndex);
+}
+
+Response Routes::HistoryAnswer(const Request& request) {
+  double after = 0;
+  std::string_view query = request.query;
+  if (!query.empty() &&
+      !(absl::ConsumePrefix(&query, "after=") && absl::SimpleAtod(query, &after))) {
+    return PlainResponse(400, "The only parameter is after=UNIX_SECONDS.\n");
+  }
+  return Packed("application/json", history_.ToJson(after), request);
 }
 
 Response Routes::View::Of(const std::shared_ptr<const Snapshot>& snapshot, bool gzip) {

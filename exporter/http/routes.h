@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "exporter/http/page_history.h"
 #include "exporter/http/server.h"
 #include "metrics/snapshot.h"
 #include "platform/sample_loop.h"
@@ -15,7 +16,7 @@ namespace accelstat {
 // Thread-safe.
 class Routes {
  public:
-  explicit Routes(SampleLoop& loop);
+  Routes(SampleLoop& loop, PageHistory& history);
 
   Response Answer(const Request& request);
 
@@ -38,7 +39,10 @@ class Routes {
     std::shared_ptr<const std::string> gzipped_;
   };
 
+  Response HistoryAnswer(const Request& request);
+
   SampleLoop& loop_;
+  PageHistory& history_;
   View metrics_;
   View json_;
 };

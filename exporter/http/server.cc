@@ -87,6 +87,7 @@ int HttpServer::Answer(mg_connection* connection) {
       method == "GET" || method == "HEAD"
           ? static_cast<HttpServer*>(info.user_data)
                 ->handler_({.path = info.local_uri != nullptr ? info.local_uri : "",
+                            .query = info.query_string != nullptr ? info.query_string : "",
                             .accepts_gzip = encodings != nullptr && AcceptsGzip(encodings)})
           : PlainResponse(405, "Only GET and HEAD are allowed.\n");
 

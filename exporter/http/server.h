@@ -16,6 +16,7 @@ namespace accelstat {
 
 struct Request {
   std::string_view path;
+  std::string_view query;
   bool accepts_gzip = false;
 };
 

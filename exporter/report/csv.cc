@@ -12,7 +12,7 @@
 #include "absl/strings/str_split.h"
 #include "exporter/report/summary.h"
 #include "exporter/terminal/layout.h"
-#include "metrics/snapshot_json.h"
+#include "metrics/json_writer.h"
 
 namespace accelstat {
 namespace {

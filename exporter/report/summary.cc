@@ -19,6 +19,11 @@ std::optional<uint64_t> MainBytes(const DeviceUse& use, const Device& device) {
   return main->second;
 }
 
+int EngineRank(std::string_view name) {
+  if (name == "compute") return 0;
+  return name == "render" ? 1 : 2;
+}
+
 std::optional<double> AwakeRatio(const Device& device) {
   std::optional<double> highest;
   for (const Awake& awake : device.awake) highest = std::max(highest, awake.ratio);
@@ -36,7 +41,8 @@ std::optional<double> Highest(const Gauges& gauges) {
 }
 
 std::optional<uint64_t> UsedBytes(const Host& host) {
-  if (!host.memory_total_bytes || !host.memory_available_bytes) return std::nullopt;
+  if (!host.memory_available_bytes || host.memory_total_bytes < host.memory_available_bytes)
+    return std::nullopt;
   return *host.memory_total_bytes - *host.memory_available_bytes;
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "metrics/snapshot.h"
@@ -15,6 +16,9 @@ Memory MainMemory(const Device& device);
 
 // What a process holds in the location of the device's main memory.
 std::optional<uint64_t> MainBytes(const DeviceUse& use, const Device& device);
+
+// Orders engine classes: those that models run on come first.
+int EngineRank(std::string_view name);
 
 // The share of the part that is awake most.
 std::optional<double> AwakeRatio(const Device& device);

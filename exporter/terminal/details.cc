@@ -69,9 +69,9 @@ std::optional<double> WattsOf(const std::optional<Tally>& energy) {
   return energy ? energy->rate : std::nullopt;
 }
 
-std::string CpuPhrase(const Host& host, Charset charset) {
-  std::string cpu = "CPU " + Percent(host.cpu_busy_ratio);
-  if (host.cpus) absl::StrAppend(&cpu, " of ", *host.cpus);
+// These two have a comma before each part.
+std::string CpuExtras(const Host& host, Charset charset) {
+  std::string cpu;
   if (const auto hertz = Highest(host.cpu_frequency_hertz)) cpu += ", " + Megahertz(hertz);
   if (const auto celsius = Highest(host.temperatures_celsius)) {
     cpu += ", " + Celsius(celsius, charset);
@@ -84,9 +84,8 @@ std::string CpuPhrase(const Host& host, Charset charset) {
   return cpu;
 }
 
-std::string DramPhrase(const Host& host) {
-  std::string dram = absl::StrCat("DRAM ", host.memory_available_estimated ? "~" : "",
-                                  BytesOf(UsedBytes(host), host.memory_total_bytes));
+std::string DramExtras(const Host& host) {
+  std::string dram;
   if (const auto rate = SumOfRates(host.dram_transferred_bytes)) {
     dram += ", " + GigabytesPerSecond(*rate);
   }
@@ -96,6 +95,15 @@ std::string DramPhrase(const Host& host) {
   if (const auto watts = WattsOf(host.dram_energy_joules)) dram += ", " + Watts(watts);
   if (host.swap_used_bytes > 0U) dram += ", swap " + Bytes(host.swap_used_bytes);
   return dram;
+}
+
+void AddPressure(const Host& host, Phrases& details) {
+  if (const std::optional<int> level = host.thermal_pressure;
+      level >= 0 && level < std::ssize(kThermalPressures)) {
+    const std::string phrase = absl::StrCat("thermal pressure ", kThermalPressures[*level]);
+    details.push_back(*level == 0 ? phrase : absl::AsciiStrToUpper(phrase));
+  }
+  if (host.memory_pressure_level > 1) details.emplace_back("MEMORY PRESSURE");
 }
 
 }  // namespace
@@ -113,6 +121,16 @@ Phrases DeviceDetails(const Device& device) {
   if (const std::optional<double> rpm = Highest(device.fans_rpm)) {
     details.push_back(absl::StrFormat("fan %.0f rpm", *rpm));
   }
+  return details;
+}
+
+std::string PowerOf(const Device& device) {
+  if (device.power_watts || !device.power_ratio) return Watts(device.power_watts);
+  return absl::StrFormat("%.0f%%max", *device.power_ratio * 100);
+}
+
+Phrases DeviceAlarms(const Device& device) {
+  Phrases details;
   AddReasons("THROTTLED: ", device.throttled, details);
   AddReasons("UNHEALTHY: ", device.unhealthy, details);
   for (const auto& [type, count] : device.hardware_errors) {
@@ -150,13 +168,22 @@ Phrases ProcessDetails(const Process& process, const Snapshot& snapshot) {
 }
 
 Phrases HostDetails(const Host& host, Charset charset) {
-  Phrases details = {CpuPhrase(host, charset), DramPhrase(host)};
-  if (const std::optional<int> level = host.thermal_pressure;
-      level >= 0 && level < std::ssize(kThermalPressures)) {
-    const std::string phrase = absl::StrCat("thermal pressure ", kThermalPressures[*level]);
-    details.push_back(*level == 0 ? phrase : absl::AsciiStrToUpper(phrase));
-  }
-  if (host.memory_pressure_level > 1) details.emplace_back("MEMORY PRESSURE");
+  Phrases details = {
+      absl::StrCat("CPU ", Percent(host.cpu_busy_ratio),
+                   host.cpus ? absl::StrCat(" of ", *host.cpus) : "", CpuExtras(host, charset)),
+      absl::StrCat("DRAM ", host.memory_available_estimated ? "~" : "",
+                   BytesOf(UsedBytes(host), host.memory_total_bytes), DramExtras(host))};
+  AddPressure(host, details);
+  return details;
+}
+
+Phrases HostExtras(const Host& host, Charset charset) {
+  Phrases details;
+  if (const std::string cpu = CpuExtras(host, charset); !cpu.empty())
+    details.push_back("CPU" + cpu.substr(1));
+  if (const std::string dram = DramExtras(host); !dram.empty())
+    details.push_back("DRAM" + dram.substr(1));
+  AddPressure(host, details);
   return details;
 }
 

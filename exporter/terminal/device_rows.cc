@@ -15,17 +15,6 @@ namespace {
 using Cells = std::array<std::string, 7>;
 constexpr std::array<int, 7> kWidths = {-8, -22, 10, 14, 7, 8, 5};
 
-// The classes that models run on come first.
-int Rank(const ClassLoad& load) {
-  if (load.name == "compute") return 0;
-  return load.name == "render" ? 1 : 2;
-}
-
-std::string PowerCell(const Device& device) {
-  if (device.power_watts || !device.power_ratio) return Watts(device.power_watts);
-  return absl::StrFormat("%.0f%%max", *device.power_ratio * 100);
-}
-
 class Renderer {
  public:
   explicit Renderer(Charset charset) : charset_(charset) {}
@@ -38,7 +27,7 @@ class Renderer {
     const Memory main = MainMemory(device);
     const std::string text =
         Row(kWidths, Cells{device.name, device.model.empty() ? device.driver : device.model, busy,
-                           MemoryCell(main), PowerCell(device), Megahertz(MainHertz(device)),
+                           MemoryCell(main), PowerOf(device), Megahertz(MainHertz(device)),
                            Celsius(Highest(device.temperatures_celsius), charset_)});
 
     std::vector<std::string> details;
@@ -53,7 +42,8 @@ class Renderer {
             absl::StrCat(LocationWord(memory.location), " memory ", MemoryCell(memory)));
       }
     }
-    for (std::string& detail : DeviceDetails(device)) details.push_back(std::move(detail));
+    for (const auto& more : {DeviceDetails(device), DeviceAlarms(device)})
+      details.insert(details.end(), more.begin(), more.end());
     return text + Details(EngineDetails(device)) + Details(details);
   }
 
@@ -96,8 +86,9 @@ class Renderer {
     if (!device.engines.empty() && device.engines.front().id.core) return CoreDetails(device);
     std::vector<ClassLoad> loads = LoadByClass(device.engines);
     if (loads.size() == 1 && device.name.starts_with(loads.front().name)) return {};
-    std::stable_sort(loads.begin(), loads.end(),
-                     [](const ClassLoad& a, const ClassLoad& b) { return Rank(a) < Rank(b); });
+    std::stable_sort(loads.begin(), loads.end(), [](const ClassLoad& a, const ClassLoad& b) {
+      return EngineRank(a.name) < EngineRank(b.name);
+    });
     std::vector<std::string> details;
     for (const ClassLoad& load : loads) {
       const auto engine = std::find_if(device.engines.begin(), device.engines.end(),

@@ -16,7 +16,7 @@ namespace {
 
 enum Column { kPid, kUser, kName, kDevice, kLoad, kMemory, kCpu, kColumnCount };
 using Cells = std::array<std::string, kColumnCount>;
-constexpr std::array<int, kColumnCount> kWidths = {8, -8, -21, -8, -15, 8, 6};
+constexpr std::array<int, kColumnCount> kProcessWidths = {8, -8, -21, -8, -15, 8, 6};
 
 double TopLoad(const Process& process) {
   double top = 0;
@@ -37,8 +37,8 @@ std::vector<std::string> LoadCells(const DeviceUse& use) {
   for (const ClassLoad& load : loads) {
     if (load.ratio < (cells.empty() ? 0.0001 : 0.01)) break;
     const std::string percent = Percent(load.ratio);
-    cells.push_back(
-        absl::StrCat(Shorten(load.name, -kWidths[kLoad] - percent.size() - 1), " ", percent));
+    cells.push_back(absl::StrCat(Shorten(load.name, -kProcessWidths[kLoad] - percent.size() - 1),
+                                 " ", percent));
   }
   if (cells.empty()) cells.emplace_back("idle");
   return cells;
@@ -57,7 +57,8 @@ void AddOtherMemory(const DeviceUse& use, const Device& device, std::vector<std:
 std::string RenderProcess(const Process& process, const Snapshot& snapshot) {
   const std::string name = NameOf(process);
   std::vector<std::string> details = ProcessDetails(process, snapshot);
-  if (Columns(name) > static_cast<size_t>(-kWidths[kName])) details.insert(details.begin(), name);
+  if (Columns(name) > static_cast<size_t>(-kProcessWidths[kName]))
+    details.insert(details.begin(), name);
 
   Cells cells = {process.pid ? absl::StrCat(*process.pid) : "-",
                  process.user.empty() ? "-" : process.user,
@@ -66,14 +67,14 @@ std::string RenderProcess(const Process& process, const Snapshot& snapshot) {
                  "-",
                  "-",
                  Percent(process.cpu_ratio)};
-  std::string text = process.devices.empty() ? Row(kWidths, cells) : "";
+  std::string text = process.devices.empty() ? Row(kProcessWidths, cells) : "";
   for (const DeviceUse& use : process.devices) {
     const Device* const device = FindDevice(snapshot, use.device);
     cells[kDevice] = use.device;
     cells[kMemory] = Bytes(device != nullptr ? MainBytes(use, *device) : std::nullopt);
     for (std::string& load : LoadCells(use)) {
       cells[kLoad] = std::move(load);
-      text += Row(kWidths, std::exchange(cells, {}));
+      text += Row(kProcessWidths, std::exchange(cells, {}));
     }
     if (device != nullptr) AddOtherMemory(use, *device, details);
   }
@@ -90,7 +91,7 @@ std::string RenderProcesses(const Snapshot& snapshot) {
     by_load.emplace_back(-TopLoad(process), &process);
   std::sort(by_load.begin(), by_load.end());
   std::string text =
-      Row(kWidths, Cells{"PID", "USER", "PROCESS", "DEVICE", "LOAD", "MEMORY", "CPU"});
+      Row(kProcessWidths, Cells{"PID", "USER", "PROCESS", "DEVICE", "LOAD", "MEMORY", "CPU"});
   for (const auto& [load, process] : by_load) text += RenderProcess(*process, snapshot);
   return text;
 }

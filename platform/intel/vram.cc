@@ -17,13 +17,22 @@ using Reply = std::vector<unsigned char>;
 
 uint64_t AddressOf(void* data) { return reinterpret_cast<uintptr_t>(data); }
 
+template <typename Number>
+std::span<std::byte> BytesOf(Number& number) {
+  return std::as_writable_bytes(std::span(&number, 1));
+}
+
 // Each fills `reply` unless that is empty, and returns the length of a whole one.
 absl::StatusOr<size_t> AskI915(DeviceNode& node, Reply& reply) {
   I915QueryItem item{.id = kI915MemoryQuery,
                      .length = static_cast<int32_t>(reply.size()),
                      .data_address = AddressOf(reply.data())};
   I915Query query{.item_count = 1, .items_address = AddressOf(&item)};
-  if (absl::Status status = node.Ioctl(kI915QueryRequest, &query); !status.ok()) return status;
+  if (absl::Status status =
+          node.Ioctl(kI915QueryRequest, &query,
+                     {BytesOf(item.length), std::as_writable_bytes(std::span(reply))});
+      !status.ok())
+    return status;
   if (item.length < 0) {
     return absl::UnimplementedError(
         absl::StrCat("i915 refuses the query for memory: error ", item.length));
@@ -35,7 +44,11 @@ absl::StatusOr<size_t> AskXe(DeviceNode& node, Reply& reply) {
   XeQuery query{.id = kXeMemoryQuery,
                 .length = static_cast<uint32_t>(reply.size()),
                 .data_address = AddressOf(reply.data())};
-  if (absl::Status status = node.Ioctl(kXeQueryRequest, &query); !status.ok()) return status;
+  if (absl::Status status =
+          node.Ioctl(kXeQueryRequest, &query,
+                     {BytesOf(query.length), std::as_writable_bytes(std::span(reply))});
+      !status.ok())
+    return status;
   return query.length;
 }
 

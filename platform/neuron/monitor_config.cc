@@ -9,7 +9,7 @@ namespace {
 struct Metric {
   std::string type;
 
-  friend void WriteFields(JsonWriter& out, const Metric& metric) { out.Field("type", metric.type); }
+  friend void Fields(JsonWriter& out, const Metric& metric) { out.Field("type", metric.type); }
 };
 
 struct Runtime {
@@ -17,7 +17,7 @@ struct Runtime {
   std::string tag_filter;
   std::vector<Metric> metrics;
 
-  friend void WriteFields(JsonWriter& out, const Runtime& runtime) {
+  friend void Fields(JsonWriter& out, const Runtime& runtime) {
     out.Field("address", runtime.address);
     out.Field("tag_filter", runtime.tag_filter);
     out.Field("metrics", runtime.metrics);
@@ -29,7 +29,7 @@ struct Config {
   std::vector<Runtime> runtimes;
   std::vector<Metric> system_metrics;
 
-  friend void WriteFields(JsonWriter& out, const Config& config) {
+  friend void Fields(JsonWriter& out, const Config& config) {
     out.Field("period", config.period);
     out.Field("neuron_runtimes", config.runtimes);
     out.Field("system_metrics", config.system_metrics);

@@ -4,8 +4,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,8 +33,11 @@ class DeviceNode {
  public:
   virtual ~DeviceNode() = default;
 
+  // The memory that the driver fills. It holds no pointer, so a capture can keep it.
+  using Results = std::initializer_list<std::span<std::byte>>;
+
   // Unimplemented if the driver does not know the request.
-  virtual absl::Status Ioctl(uint32_t request, void* argument) = 0;
+  virtual absl::Status Ioctl(uint32_t request, void* argument, Results results) = 0;
 };
 
 struct ChildSpec {
@@ -65,6 +70,10 @@ class Child {
 class Os {
  public:
   virtual ~Os() = default;
+
+  // For the doors of captures, which go by samples. The second is known only of a replay.
+  virtual void BeginSample() {}
+  virtual std::optional<size_t> SamplesLeft() { return std::nullopt; }
 
   // Up to `length` bytes from `offset`: fewer only where the file ends.
   virtual absl::StatusOr<std::string> Read(const std::string& path, size_t offset,

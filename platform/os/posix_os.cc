@@ -37,7 +37,7 @@ class PosixNode final : public DeviceNode {
   PosixNode(FileDescriptor file, std::string path)
       : file_(std::move(file)), path_(std::move(path)) {}
 
-  absl::Status Ioctl(uint32_t request, void* argument) override {
+  absl::Status Ioctl(uint32_t request, void* argument, Results /*results*/) override {
     // DRM asks its callers to try again on these two.
     for (int tries = 3; ioctl(file_.get(), request, argument) != 0;) {
       if ((errno != EINTR && errno != EAGAIN) || --tries == 0)

@@ -6,6 +6,9 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 
 namespace accelstat {
 namespace {
@@ -33,6 +36,30 @@ Plist FromXml(const pugi::xml_node& node, int depth) {
     entries.push_back({key.child_value(), FromXml(key.next_sibling(), depth + 1)});
   }
   return entries;
+}
+
+// A line for each value, unless all of a container fits on a short one.
+std::string ToXml(const Plist& value) {
+  const auto element = [](std::string_view tag, std::string_view content) {
+    return absl::StrCat("<", tag, ">", content, "</", tag, ">");
+  };
+  const auto escaped = [](std::string_view text) {
+    return absl::StrReplaceAll(text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}});
+  };
+  if (const auto* integer = value.As<int64_t>()) return element("integer", absl::StrCat(*integer));
+  if (const auto* real = value.As<double>())
+    return element("real", absl::StrFormat("%.17g", *real));
+  if (const auto* text = value.As<std::string>()) return element("string", escaped(*text));
+  if (const auto* data = value.As<Plist::Data>())
+    return element("data", absl::Base64Escape(data->bytes));
+  if (!value.exists()) return "<unknown/>";
+  std::vector<std::string> parts;
+  for (const Plist& item : value.items()) parts.push_back(ToXml(item));
+  for (const auto& [key, item] : value.entries())
+    parts.push_back(element("key", escaped(key)) + ToXml(item));
+  std::string content = absl::StrJoin(parts, "");
+  if (content.size() > 300) content = absl::StrCat("\n", absl::StrJoin(parts, "\n"), "\n");
+  return element(value.As<Plist::Array>() != nullptr ? "array" : "dict", content);
 }
 
 }  // namespace
@@ -90,6 +117,10 @@ std::string_view Plist::text() const {
 std::string_view Plist::bytes() const {
   if (const auto* data = As<Data>()) return data->bytes;
   return "";
+}
+
+std::string FormatPlist(const Plist& plist) {
+  return absl::StrCat("<plist>", ToXml(plist), "</plist>\n");
 }
 
 absl::StatusOr<Plist> ParsePlist(std::string_view xml) {

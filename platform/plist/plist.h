@@ -73,6 +73,7 @@ Plist::Plist(Integer value) : value_(static_cast<int64_t>(value)) {}
 
 // The XML form. A truth value becomes 0 or 1, and a date its text.
 absl::StatusOr<Plist> ParsePlist(std::string_view xml);
+std::string FormatPlist(const Plist& plist);
 
 // The little-endian integer at `offset`, if `bytes` are long enough.
 template <std::unsigned_integral Integer>

@@ -144,13 +144,13 @@ class Accelstat:
     def snapshot(self, *arguments, **options):
         return json.loads(self.output("show", "--format=json", *arguments, **options))
 
-    def serve(self, *arguments, listen="127.0.0.1:0", **options):
+    def serve(self, *arguments, listen="127.0.0.1:0", variables=(), **options):
         command = [self.binary, "serve", f"--listen={listen}", *arguments]
         server = Server(
             start(
                 self.cleanup,
                 command,
-                env=self.environment,
+                env=self.environment | dict(variables),
                 stderr=subprocess.PIPE,
                 text=True,
                 **options,

@@ -26,6 +26,11 @@ import pytest
         (["--format=json", "--fields=device"], "--fields"),
         (["--probes=cuda"], "cuda"),
         (["--intrusive=everything"], "everything"),
+        (["record"], "FILE"),
+        (["record", "a", "b"], "'b'"),
+        (["top", "run.jsonl"], "--replay"),
+        (["top", "--url=https://board"], "http://"),
+        (["top", "--url=board", "--replay=r"], "only one"),
         (["--watch=pod:"], "pod:"),
         (["doctor", "--rootfs=/no/such\nplace"], "/no/such"),
         (["serve", "--listen=10137"], "--listen"),
@@ -57,7 +62,7 @@ def test_full_disk_is_a_failure(accelstat):
 def test_help_is_per_command_and_fits_a_screen(accelstat):
     assert re.fullmatch(r"accelstat \d+\.\d+\.\d+\n", accelstat.output("--version"))
     assert "doctor" in accelstat.output("--help")
-    for command in ("show", "serve", "doctor"):
+    for command in ("show", "serve", "top", "record", "doctor"):
         text = accelstat.output(command, "--help")
         assert ("--listen" in text) == (command == "serve")
         assert f"Examples:\n  accelstat{'' if command == 'show' else ' ' + command}" in text

@@ -10,7 +10,7 @@ class FakeNode final : public DeviceNode {
  public:
   explicit FakeNode(FakeOs& os) : os_(os) {}
 
-  absl::Status Ioctl(uint32_t request, void* argument) override {
+  absl::Status Ioctl(uint32_t request, void* argument, Results /*results*/) override {
     return os_.ioctl ? os_.ioctl(request, argument) : absl::UnimplementedError("no such ioctl");
   }
 

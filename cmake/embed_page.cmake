@@ -1,0 +1,23 @@
+# Run as a script. Puts the live page's styles and scripts into its HTML, so that it is one answer
+# under any path prefix, and writes that as C++. Takes WEB, UPLOT and OUT.
+file(READ "${WEB}/index.html" page)
+string(REGEX MATCHALL "<link rel=\"stylesheet\" href=\"[^\"]+\">|<script src=\"[^\"]+\"></script>"
+       tags "${page}")
+foreach(tag IN LISTS tags)
+  string(REGEX REPLACE ".*=\"([^\"]+)\".*" "\\1" name "${tag}")
+  if(name MATCHES "^uPlot")
+    file(READ "${UPLOT}/${name}" text)
+  else()
+    file(READ "${WEB}/${name}" text)
+  endif()
+  if(name MATCHES "css$")
+    string(REPLACE "${tag}" "<style>\n${text}</style>" page "${page}")
+  else()
+    string(REPLACE "${tag}" "<script>\n${text}</script>" page "${page}")
+  endif()
+endforeach()
+
+string(HEX "${page}" bytes)
+string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+file(WRITE "${OUT}" "#include \"exporter/web/page.h\"\n"
+                    "std::string_view accelstat::LivePage() { return \"${bytes}\"; }\n")

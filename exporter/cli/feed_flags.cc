@@ -1,0 +1,63 @@
+#include "exporter/cli/feed_flags.h"
+
+#include <utility>
+
+#include "exporter/cli/arguments.h"
+#include "exporter/cli/output.h"
+#include "exporter/cli/sampling_flags.h"
+#include "gflags/gflags.h"
+
+DEFINE_string(url, "", "Watch another machine's serve: HOST, HOST:PORT or http://HOST/PREFIX.");
+DEFINE_string(replay, "", "Read a recording in place of this machine.");
+DECLARE_string(from_capture);
+
+namespace accelstat {
+
+std::vector<FlagUse> WithFeedFlags(std::vector<FlagUse> own) {
+  own.insert(own.end(), {{"url", "URL"}, {"replay", "FILE"}});
+  return WithSamplingFlags(std::move(own));
+}
+
+absl::StatusOr<FeedChoice> FeedFromFlags(uint64_t count, bool paced) {
+  if (int{!FLAGS_url.empty()} + int{!FLAGS_replay.empty()} + int{!FLAGS_from_capture.empty()} > 1) {
+    return absl::InvalidArgumentError("give only one of --url, --replay and --from_capture");
+  }
+  FeedChoice choice{.origin = FLAGS_url + FLAGS_replay + FLAGS_from_capture,
+                    .recorded = !FLAGS_replay.empty() || !FLAGS_from_capture.empty()};
+  absl::Status status;
+  if (!FLAGS_replay.empty()) {
+    status = Store(OpenRecording(FLAGS_replay, paced), choice.feed);
+  } else if (!FLAGS_url.empty()) {
+    const absl::StatusOr<absl::Duration> interval = IntervalFromFlags();
+    if (!interval.ok()) return interval.status();
+    status = Store(OpenRemote(FLAGS_url, *interval), choice.feed);
+    if (absl::IsInvalidArgument(status)) return BadFlag("url", status.message());
+  } else {
+    std::unique_ptr<Sampler> sampler;
+    status = Store(SamplerFromFlags(), sampler);
+    if (sampler) choice.feed = MakeLiveFeed(std::move(sampler), count, paced);
+  }
+  if (!status.ok()) return status;
+  return choice;
+}
+
+absl::Status Consume(Feed& feed, uint64_t count, const StopSignals& signals,
+                     const std::function<absl::Status(const SnapshotPointer&)>& take) {
+  absl::Status status;
+  bool down = false;
+  for (uint64_t taken = 0;
+       status.ok() && (count == 0 || taken < count) && signals.SleepUntil(feed.Due());) {
+    const absl::StatusOr<SnapshotPointer> snapshot = feed.Take();
+    if (absl::IsOutOfRange(snapshot.status())) break;
+    if (!snapshot.ok() && FLAGS_url.empty()) status = snapshot.status();
+    if (!snapshot.ok() && status.ok() && !down) Say(snapshot.status().message());
+    down = !snapshot.ok();
+    if (down || *snapshot == nullptr) continue;
+    status = take(*snapshot);
+    ++taken;
+  }
+  if (const std::string skipped = feed.Skipped(); !skipped.empty()) Say(skipped);
+  return status;
+}
+
+}  // namespace accelstat

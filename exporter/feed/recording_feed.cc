@@ -1,0 +1,94 @@
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "exporter/feed/feed.h"
+#include "metrics/snapshot_json.h"
+#include "platform/os/line_reader.h"
+
+namespace accelstat {
+namespace {
+
+// A file that was cut at its start has one bad line there. Many are another kind of file.
+constexpr uint64_t kMostBadLinesFirst = 10;
+
+// Time in which nothing was recorded, as over a suspend, is not sat through.
+constexpr absl::Duration kLongestReplayGap = absl::Seconds(2);
+
+class RecordingFeed final : public Feed {
+ public:
+  RecordingFeed(std::unique_ptr<LineReader> lines, bool paced)
+      : lines_(std::move(lines)), paced_(paced) {}
+
+  absl::Status Start() {
+    ReadAhead(kMostBadLinesFirst);
+    if (next_) return absl::OkStatus();
+    if (!failure_.ok()) return failure_;
+    return absl::DataLossError(absl::StrCat("cannot replay ", lines_->name(), ": ",
+                                            skipped_ == 0 ? "it is empty" : first_cause_));
+  }
+
+  Clock::time_point Due() const override { return due_; }
+
+  absl::StatusOr<SnapshotPointer> Take() override {
+    if (!next_ && !failure_.ok()) return std::exchange(failure_, absl::OkStatus());
+    if (!next_) return absl::OutOfRangeError("the recording has ended");
+    const SnapshotPointer snapshot = std::move(next_);
+    ReadAhead(UINT64_MAX);
+    if (paced_ && next_) {
+      const absl::Duration gap =
+          std::clamp(next_->time - snapshot->time, absl::ZeroDuration(), kLongestReplayGap);
+      due_ = Clock::now() + absl::ToChronoNanoseconds(gap);
+    }
+    return snapshot;
+  }
+
+  std::string Skipped() const override {
+    if (skipped_ == 0) return "";
+    return absl::StrCat("skipped line ", first_skipped_, " of ", lines_->name(),
+                        skipped_ > 1 ? absl::StrCat(" and ", skipped_ - 1, " more") : "", ": ",
+                        first_cause_);
+  }
+
+ private:
+  void ReadAhead(uint64_t most_skipped) {
+    while (!next_ && skipped_ < most_skipped) {
+      const absl::StatusOr<std::string_view> line = lines_->Next();
+      if (!line.ok()) {
+        if (!absl::IsOutOfRange(line.status())) failure_ = line.status();
+        return;
+      }
+      if (absl::StripAsciiWhitespace(*line).empty()) continue;
+      absl::StatusOr<Snapshot> snapshot = ParseSnapshot(*line);
+      if (snapshot.ok()) {
+        next_ = std::make_shared<const Snapshot>(*std::move(snapshot));
+      } else if (++skipped_ == 1) {
+        first_skipped_ = lines_->number();
+        first_cause_ = *line == "{" ? "it is indented JSON, and not one snapshot a line. Try: jq -c"
+                                    : snapshot.status().message();
+      }
+    }
+  }
+
+  const std::unique_ptr<LineReader> lines_;
+  const bool paced_;
+  SnapshotPointer next_;
+  Clock::time_point due_;
+  absl::Status failure_;
+  uint64_t skipped_ = 0;
+  uint64_t first_skipped_ = 0;
+  std::string first_cause_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Feed>> OpenRecording(const std::string& path, bool paced) {
+  absl::StatusOr<std::unique_ptr<LineReader>> lines = LineReader::Open(path);
+  if (!lines.ok()) return lines.status();
+  auto feed = std::make_unique<RecordingFeed>(*std::move(lines), paced);
+  if (absl::Status status = feed->Start(); !status.ok()) return status;
+  return feed;
+}
+
+}  // namespace accelstat

@@ -1,0 +1,34 @@
+// Memory and loaded models, as a tree of devices and cores.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "metrics/snapshot.h"
+
+namespace accelstat {
+
+struct MemoryNode {
+  std::string name;
+  std::optional<int64_t> model_id;
+  std::optional<uint64_t> device_bytes;
+  std::optional<uint64_t> system_bytes;
+  std::vector<MemoryNode> children;
+};
+
+// A node for each device that the processes have memory on. A node is the sum of its children, with
+// one named `other` for what they leave. Only `of which models` is a part of its siblings.
+std::vector<MemoryNode> MemoryTree(const std::vector<const Process*>& processes,
+                                   const Snapshot& snapshot);
+
+// What the processes hold in a location, in all and by category.
+struct MemoryTotal {
+  uint64_t bytes = 0;
+  std::map<std::string, uint64_t> categories;
+};
+MemoryTotal TotalIn(Location location, const std::vector<const Process*>& processes);
+
+}  // namespace accelstat

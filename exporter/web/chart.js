@@ -1,0 +1,138 @@
+// One rolling chart, with a caption that has its values now, or under the pointer.
+"use strict";
+
+/**
+ * @typedef {object} ChartKind
+ * @property {string} title
+ * @property {string[]} metrics
+ * @property {(value: number | null | undefined) => string} format
+ * @property {boolean} [main]
+ * @property {boolean} [binary] Its axis has powers of two.
+ * @property {number} [top]
+ */
+
+/** @param {number} index */
+function seriesColour(index) {
+  const colours = themed("--series").split(" ");
+  return colours[index % colours.length];
+}
+
+class Chart {
+  /** @type {import("uplot") | undefined} */
+  #plot;
+  #shape = "";
+  /** @type {Series[]} */
+  #series = [];
+  /** @type {[number, number]} */
+  #range = [0, 1];
+  /** @type {number | undefined} */
+  #top;
+  /** @type {(series: Series) => string} */
+  #mark = () => "";
+  #area = make("div", "plot");
+  #caption = make("figcaption");
+  #observer = new ResizeObserver(() => this.#plot?.setSize(this.#size()));
+
+  /** @param {ChartKind} kind */
+  constructor(kind) {
+    this.kind = kind;
+    this.element = make("figure", kind.main ? "main" : "", this.#caption, this.#area);
+    this.#observer.observe(this.#area);
+  }
+
+  destroy() {
+    this.#observer.disconnect();
+    this.#plot?.destroy();
+  }
+
+  /**
+   * @param {number[]} times
+   * @param {Series[]} series
+   * @param {[number, number]} range Of time. It is the same in all charts.
+   * @param {number | undefined} top
+   * @param {(series: Series) => string} mark What comes before a value, such as ≥.
+   */
+  update(times, series, range, top, mark) {
+    this.element.hidden = series.length === 0;
+    if (this.element.hidden) return;
+    [this.#series, this.#range, this.#top, this.#mark] = [series, range, top ?? this.kind.top, mark];
+    const shape = JSON.stringify([series.map((one) => one.part), themed("--series")]);
+    if (!this.#plot || shape !== this.#shape) {
+      this.#plot?.destroy();
+      this.#plot = new uPlot(this.#options(), [[], ...series.map(() => [])], this.#area);
+      this.#shape = shape;
+    }
+    this.#plot.setData([times, ...series.map((one) => one.values)]);
+    this.#writeCaption();
+  }
+
+  #size() {
+    return { width: Math.max(this.#area.clientWidth, 100), height: 120 };
+  }
+
+  #writeCaption() {
+    const index = this.#plot?.cursor.idx ?? -1;
+    const values = this.#series.map((series, number) => {
+      const swatch = make("i");
+      swatch.style.background = seriesColour(number);
+      const value = series.values.at(index);
+      const figure = make("b", "", (value == null ? "" : this.#mark(series)) + this.kind.format(value));
+      return make("span", "", ...(series.part ? [swatch, `${series.part} `] : []), figure);
+    });
+    this.#caption.replaceChildren(make("span", "", this.kind.title), ...values);
+  }
+
+  /** @param {number} highest */
+  #topFor(highest) {
+    if (this.#top) return Math.max(this.#top, this.kind.top ? 0 : highest);
+    if (!(highest > 0)) return this.kind.binary ? 2 ** 20 : 1;
+    if (this.kind.binary) return 2 ** Math.ceil(Math.log2(highest));
+    const step = 10 ** Math.floor(Math.log10(highest));
+    return Math.ceil((highest * 1.05) / step) * step;
+  }
+
+  /** @returns {import("uplot").Options} */
+  #options() {
+    const axis = {
+      stroke: themed("--faint"),
+      font: "11px system-ui, sans-serif",
+      grid: { stroke: themed("--line"), width: 1 },
+      ticks: { show: false },
+    };
+    const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
+    const lines = this.#series.map((series, number) => ({
+      stroke: seriesColour(number),
+      fill: number === 0 ? `${seriesColour(0)}26` : undefined,
+      dash: series.metric === "awake" ? [5, 4] : undefined,
+      width: 1.5,
+      points: { show: false },
+    }));
+    return {
+      ...this.#size(),
+      padding: [8, this.kind.main ? 26 : 4, 0, 0],
+      legend: { show: false },
+      cursor: { y: false, drag: { x: false }, sync: { key: "time" } },
+      hooks: { setCursor: [() => this.#writeCaption()] },
+      scales: {
+        x: { range: () => this.#range },
+        y: { range: (_plot, _low, high) => [0, this.#topFor(high)] },
+      },
+      axes: [
+        {
+          ...axis,
+          size: 24,
+          space: 80,
+          // A narrow chart has no room for a time at its edge.
+          values: (_, at) => at.map((time) => (this.kind.main ? clock.format(time * 1000) : "")),
+        },
+        {
+          ...axis,
+          size: this.kind.top ? 44 : 66,
+          splits: (_plot, _axis, _low, high) => [0, high / 2, high],
+          values: (_, at) => at.map((value) => (value === 0 ? "0" : this.kind.format(value))),
+        },
+      ],
+      series: [{}, ...lines],
+    };
+  }
+}

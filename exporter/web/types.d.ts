@@ -1,0 +1,106 @@
+// The parts of /api/snapshot and /api/history that the page reads. See docs/formats.md.
+
+type Tallies = Record<string, { total: number; per_second?: number }>;
+
+interface Runs {
+  executions: Tallies;
+  latencies: { scope: string; percentile: string; seconds: number }[];
+}
+
+interface Device extends Runs {
+  device: string;
+  model?: string;
+  utilization_ratio?: number;
+  utilization_basis?: string;
+  clients_incomplete: boolean;
+  engines: { engine: string; basis: string; flops?: { per_second?: number } }[];
+  awake: { ratio?: number }[];
+  memory: { location?: string; basis?: string; used_bytes?: number; total_bytes?: number }[];
+  power_limit_watts?: number;
+  power_ratio?: number;
+  throttled: Record<string, boolean>;
+  unhealthy: Record<string, boolean>;
+  hardware_errors: Record<string, number>;
+  queue_depths: Record<string, number>;
+  transferred_bytes: Tallies;
+  cores?: number;
+  firmware_running?: boolean;
+}
+
+interface DeviceUse {
+  device: string;
+  attached: boolean;
+  engines: { engine: string; core?: number; busy_ratio?: number }[];
+  memory: { location?: string; bytes: number }[];
+}
+
+interface Model {
+  id?: number;
+  name?: string;
+  device?: string;
+  core?: number;
+  device_bytes?: number;
+  system_bytes?: number;
+}
+
+interface Process extends Runs {
+  pid?: number;
+  process?: string;
+  script?: string;
+  user?: string;
+  namespace?: string;
+  pod?: string;
+  container?: string;
+  tag?: string;
+  application?: string;
+  cpu_ratio?: number;
+  members: number[];
+  devices: DeviceUse[];
+  models: Model[];
+  memory_categories: { location?: string; category: string; bytes: number }[];
+}
+
+interface Host {
+  hostname?: string;
+  os?: string;
+  model?: string;
+  cpus?: number;
+  memory_total_bytes?: number;
+  memory_available_estimated: boolean;
+  dram_transfers_per_second?: number;
+  thermal_pressure?: number;
+  memory_pressure_level?: number;
+}
+
+interface Snapshot {
+  time: string;
+  host?: Host;
+  devices: Device[];
+  processes: Process[];
+  probes: {
+    probe: string;
+    present: boolean;
+    lost_events?: number;
+    sources: { source: string; device?: string; state: string; detail?: string; cure?: string }[];
+  }[];
+}
+
+interface Series {
+  application: string;
+  device: string;
+  metric: string;
+  part: string;
+  values: (number | null)[];
+}
+
+interface HistoryAnswer {
+  interval_seconds: number;
+  times: number[];
+  series: Series[];
+}
+
+interface Window {
+  documentPictureInPicture?: {
+    requestWindow(size: { width: number; height: number }): Promise<Window>;
+  };
+}

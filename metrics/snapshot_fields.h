@@ -1,0 +1,265 @@
+// The names of a snapshot's fields in JSON, once for writing and for reading. A field that depends
+// on another must come after it.
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+
+#include "metrics/snapshot.h"
+#include "metrics/snapshot_json.h"
+
+namespace accelstat {
+
+// It is const for the writer.
+template <typename T, typename Struct>
+concept Like = std::same_as<std::remove_const_t<T>, Struct>;
+
+template <typename Io, Like<Tally> T>
+void Fields(Io& io, T& tally) {
+  io.Field("total", tally.total);
+  io.Field("per_second", tally.rate);
+}
+
+template <typename Io, Like<EngineId> T>
+void Fields(Io& io, T& id) {
+  io.Field("engine", id.name);
+  io.Field("core", id.core);
+}
+
+template <typename Io, Like<Engine> T>
+void Fields(Io& io, T& engine) {
+  Fields(io, engine.id);
+  io.Field("basis", engine.basis);
+  io.Field("busy_seconds", engine.busy_seconds);
+  io.Field("busy_ratio", engine.busy_ratio);
+  io.Field("flops", engine.flops);
+}
+
+template <typename Io, Like<Memory> T>
+void Fields(Io& io, T& memory) {
+  io.Field("location", memory.location);
+  io.Field("used_bytes", memory.used_bytes);
+  if (memory.used_bytes) io.Field("basis", memory.basis);
+  io.Field("total_bytes", memory.total_bytes);
+}
+
+template <typename Io, Like<Clock> T>
+void Fields(Io& io, T& clock) {
+  io.Field("clock", clock.name);
+  io.Field("hertz", clock.hertz);
+  io.Field("max_hertz", clock.max_hertz);
+  io.Field("limit_hertz", clock.limit_hertz);
+  io.Field("requested_hertz", clock.requested_hertz);
+}
+
+template <typename Io, Like<Awake> T>
+void Fields(Io& io, T& awake) {
+  io.Field("part", awake.part);
+  io.Field("seconds", awake.seconds);
+  io.Field("ratio", awake.ratio);
+}
+
+template <typename Io, Like<Latency> T>
+void Fields(Io& io, T& latency) {
+  io.Field("scope", latency.scope);
+  io.Field("percentile", latency.percentile);
+  io.Field("seconds", latency.seconds);
+}
+
+template <typename Io, Like<Device> T>
+void Fields(Io& io, T& device) {
+  io.Field("device", device.name);
+  io.Field("kind", device.kind);
+  io.Field("vendor", device.vendor);
+  io.Field("model", device.model);
+  io.Field("driver", device.driver);
+  io.Field("bus_id", device.bus_id);
+  io.Field("utilization_ratio", device.utilization_ratio);
+  if (device.utilization_ratio) io.Field("utilization_basis", device.utilization_basis);
+  io.Field("clients_incomplete", device.clients_incomplete);
+  io.Field("engines", device.engines);
+  io.Field("awake", device.awake);
+  io.Field("memory", device.memory);
+  io.Field("energy_joules", device.energy_joules);
+  io.Field("power_watts", device.power_watts);
+  io.Field("power_limit_watts", device.power_limit_watts);
+  io.Field("power_critical_watts", device.power_critical_watts);
+  io.Field("power_ratio", device.power_ratio);
+  io.Field("clocks", device.clocks);
+  io.Field("temperatures_celsius", device.temperatures_celsius);
+  io.Field("fans_rpm", device.fans_rpm);
+  io.Field("throttled", device.throttled);
+  io.Field("unhealthy", device.unhealthy);
+  io.Field("hardware_errors", device.hardware_errors);
+  io.Field("cores", device.cores);
+  io.Field("energy_age_seconds", device.energy_age_seconds);
+  io.Field("transferred_bytes", device.transferred_bytes);
+  io.Field("queue_depths", device.queue_depths);
+  io.Field("executions", device.executions);
+  io.Field("latencies", device.latencies);
+  io.Field("firmware_running", device.firmware_running);
+  io.Field("interrupts", device.interrupts);
+}
+
+template <typename Io, Like<Who> T>
+void Fields(Io& io, T& who) {
+  io.Field("process", who.process);
+  io.Field("namespace", who.kubernetes_namespace);
+  io.Field("pod", who.pod);
+  io.Field("container", who.container);
+  io.Field("tag", who.tag);
+}
+
+template <typename Io, Like<Region> T>
+void Fields(Io& io, T& region) {
+  io.Field("region", region.name);
+  io.Field("location", region.location);
+  io.Field("bytes", region.bytes);
+}
+
+template <typename Io, Like<EngineUse> T>
+void Fields(Io& io, T& engine) {
+  Fields(io, engine.id);
+  io.Field("busy_seconds", engine.busy_seconds);
+  io.Field("busy_ratio", engine.busy_ratio);
+}
+
+template <typename Io, Like<DeviceUse> T>
+void Fields(Io& io, T& use) {
+  io.Field("device", use.device);
+  io.Field("attached", use.attached);
+  io.Field("engines", use.engines);
+  io.Field("memory", use.memory);
+  io.Field("models_loaded", use.models_loaded);
+}
+
+template <typename Io, Like<MemoryCategory> T>
+void Fields(Io& io, T& part) {
+  io.Field("location", part.location);
+  io.Field("category", part.category);
+  io.Field("device", part.device);
+  io.Field("core", part.core);
+  io.Field("bytes", part.bytes);
+}
+
+template <typename Io, Like<Model> T>
+void Fields(Io& io, T& model) {
+  io.Field("id", model.id);
+  io.Field("name", model.name);
+  io.Field("device", model.device);
+  io.Field("core", model.core);
+  io.Field("device_bytes", model.device_bytes);
+  io.Field("system_bytes", model.system_bytes);
+}
+
+template <typename Io, Like<RuntimeUse> T>
+void Fields(Io& io, T& use) {
+  io.Field("executions", use.executions);
+  io.Field("execution_errors", use.execution_errors);
+  io.Field("execution_device", use.execution_device);
+  io.Field("latencies", use.latencies);
+  io.Field("memory_categories", use.memory_categories);
+  io.Field("models", use.models);
+}
+
+template <typename Io, Like<CpuShare> T>
+void Fields(Io& io, T& share) {
+  io.Field("user", share.user);
+  io.Field("system", share.system);
+}
+
+template <typename Io, Like<CpuTime> T>
+void Fields(Io& io, T& cpu) {
+  io.Field("user", cpu.user_seconds);
+  io.Field("system", cpu.system_seconds);
+}
+
+template <typename Io, Like<Process> T>
+void Fields(Io& io, T& process) {
+  io.Field("pid", process.pid);
+  Fields(io, process.who);
+  io.Field("script", process.script);
+  io.Field("user", process.user);
+  io.Field("cpu_seconds", process.cpu);
+  io.Field("cpu_ratio", process.cpu_ratio);
+  io.Field("cpu_system_ratio", process.cpu_system_ratio);
+  io.Field("resident_bytes", process.resident_bytes);
+  io.Field("devices", process.devices);
+  io.Field("application", process.application);
+  io.Field("cpu_share", process.cpu_share);
+  io.Field("members", process.members);
+  Fields(io, process.runtime);
+}
+
+template <typename Io, Like<ProcessGroup> T>
+void Fields(Io& io, T& group) {
+  io.Field("pid", group.pid);
+  Fields(io, group.who);
+  io.Field("alive", group.alive);
+  io.Field("cpu_seconds", group.cpu);
+  io.Field("devices", group.devices);
+  Fields(io, group.runtime);
+}
+
+template <typename Io, Like<Host> T>
+void Fields(Io& io, T& host) {
+  io.Field("hostname", host.hostname);
+  io.Field("os", host.os);
+  io.Field("model", host.model);
+  io.Field("cpus", host.cpus);
+  io.Field("cpu_seconds", host.cpu_seconds);
+  io.Field("cpu_busy_ratio", host.cpu_busy_ratio);
+  io.Field("cpu_system_ratio", host.cpu_system_ratio);
+  io.Field("cpu_frequency_hertz", host.cpu_frequency_hertz);
+  io.Field("temperatures_celsius", host.temperatures_celsius);
+  io.Field("memory_total_bytes", host.memory_total_bytes);
+  io.Field("memory_available_bytes", host.memory_available_bytes);
+  io.Field("memory_available_estimated", host.memory_available_estimated);
+  io.Field("swap_total_bytes", host.swap_total_bytes);
+  io.Field("swap_used_bytes", host.swap_used_bytes);
+  io.Field("pressure_seconds", host.pressure_seconds);
+  io.Field("dram_transferred_bytes", host.dram_transferred_bytes);
+  io.Field("cpu_energy_joules", host.cpu_energy_joules);
+  io.Field("dram_energy_joules", host.dram_energy_joules);
+  io.Field("package_energy_joules", host.package_energy_joules);
+  io.Field("dram_transfers_per_second", host.dram_transfers_per_second);
+  io.Field("thermal_pressure", host.thermal_pressure);
+  io.Field("memory_pressure_level", host.memory_pressure_level);
+}
+
+template <typename Io, Like<Source> T>
+void Fields(Io& io, T& source) {
+  io.Field("source", source.name);
+  io.Field("device", source.device);
+  io.Field("state", source.state);
+  io.Field("detail", source.detail);
+  io.Field("cure", source.cure);
+}
+
+template <typename Io, Like<ProbeState> T>
+void Fields(Io& io, T& probe) {
+  io.Field("probe", probe.name);
+  io.Field("present", probe.present);
+  io.Field("up", probe.up);
+  io.Field("duration_seconds", probe.duration);
+  io.Field("errors", probe.errors);
+  io.Field("lost_events", probe.lost_events);
+  io.Field("starting", probe.starting);
+  io.Field("sources", probe.sources);
+}
+
+template <typename Io, Like<Snapshot> T>
+void Fields(Io& io, T& snapshot) {
+  int version = kSnapshotVersion;
+  io.Field("version", version);
+  io.Field("time", snapshot.time);
+  io.Field("accelstat_version", snapshot.accelstat_version);
+  io.Field("host", snapshot.host);
+  io.Field("devices", snapshot.devices);
+  io.Field("processes", snapshot.processes);
+  io.Field("groups", snapshot.groups);
+  io.Field("processes_unreadable", snapshot.processes_unreadable);
+  io.Field("probes", snapshot.probes);
+}
+
+}  // namespace accelstat

@@ -1,0 +1,141 @@
+"""`record`, and reading recordings and other machines."""
+
+import json
+import re
+import resource
+import signal
+import subprocess
+
+import pytest
+
+from .browser import behind_prefix, serve_function
+from .conftest import CHECKOUT
+from .programs import eventually, free_port, start
+
+VERSION_1 = CHECKOUT / "tests/recordings/version-1.jsonl"
+
+
+def within(part, whole):
+    """Whether `whole` has all that `part` has. A later release may add fields."""
+    if isinstance(part, dict):
+        return all(key in whole and within(value, whole[key]) for key, value in part.items())
+    if isinstance(part, list):
+        return len(part) == len(whole) and all(map(within, part, whole))
+    return part == whole
+
+
+def test_version_1_opens_whole(accelstat):
+    lines = VERSION_1.read_text().splitlines()
+    again = accelstat.output("show", "--replay", VERSION_1, "--format=json").splitlines()
+    assert len(again) == len(lines) > 1
+    assert all(within(json.loads(a), json.loads(b)) for a, b in zip(lines, again))
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_each_line_is_there_at_once_and_replays_as_it_is(
+    accelstat, simulate, root, tmp_path, cleanup, stop
+):
+    simulate("genio-720")
+    file = tmp_path / "run.jsonl"
+    command = [accelstat.binary, "record", "--rootfs", root, "--interval=100ms", file]
+    process = start(cleanup, command, stderr=subprocess.DEVNULL)
+    eventually(lambda: file.exists() and file.read_text().count("\n") >= 3)
+    process.send_signal(stop)
+    assert process.wait(timeout=30) == (0 if stop == signal.SIGINT else -stop)
+    assert accelstat.output("--replay", file, "--format=json") == file.read_text()
+
+
+def test_file_is_overwritten_only_when_asked(accelstat, tmp_path):
+    file = tmp_path / "run.jsonl"
+    file.write_text("precious" * 1000)
+    command = ["record", "--probes=host", "--count=2", "--interval=100ms", file]
+    result = accelstat.run(*command)
+    assert (result.returncode, file.read_text()) == (1, "precious" * 1000)
+    assert "--overwrite" in result.stderr
+    accelstat.output(*command, "--overwrite")
+    assert len([json.loads(line) for line in file.read_text().splitlines()]) == 2
+
+
+def test_full_disk_keeps_the_whole_lines(accelstat, tmp_path):
+    file = tmp_path / "run.jsonl"
+    result = accelstat.run(
+        *("record", "--probes=host", "--count=50", "--interval=100ms", file),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (6000, 6000)),
+    )
+    saved = len([json.loads(line) for line in file.read_text().splitlines()])
+    assert result.returncode == 1
+    assert re.fullmatch(
+        f"accelstat: cannot write .*: file too large. The {saved} snapshots .*\n", result.stderr
+    )
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: text.replace("\n", "\n\n").rstrip().encode("utf-16"),
+        lambda text: text.replace('"devices":', '"of_a_later_release":[{}],"devices":').encode(),
+    ],
+)
+def test_other_endings_encodings_and_fields_read_the_same(accelstat, tmp_path, change):
+    (tmp_path / "r").write_bytes(change(VERSION_1.read_text()))
+    assert accelstat.output("--replay", tmp_path / "r") == accelstat.output("--replay", VERSION_1)
+
+
+def test_damaged_lines_cost_only_themselves(accelstat, tmp_path):
+    first, second = VERSION_1.read_text().splitlines()[:2]
+    wrong = first.replace('"engines":[', '"engines":[7,', 1)
+    (tmp_path / "r").write_text(f"{first}\n{wrong}\n{second}\n{first[:200]}")
+    result = accelstat.run("--replay", tmp_path / "r", "--format=json")
+    assert (result.returncode, len(result.stdout.splitlines())) == (0, 2)
+    assert re.fullmatch(
+        "accelstat: skipped line 2 of .* and 1 more: its field 'engines' .*\n", result.stderr
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "it is empty"),
+        (b'{"version":1,"time":"20', "it is cut off"),
+        (b'{"version":2,"time":"","accelstat_version":"9"}\n', "needs a newer accelstat"),
+        (b'{"version":1}\n[1]\n\xff\x00', "it is no snapshot"),
+        (b'{\n  "version": 1\n}', "jq -c"),
+        (b"\x1f\x8b\x08", "gunzip"),
+        (None, "is a directory"),
+    ],
+)
+def test_file_that_is_no_recording_gets_one_line(accelstat, tmp_path, content, cause):
+    if content is not None:
+        (tmp_path / "r").write_bytes(content)
+    result = accelstat.run("top", "--replay", tmp_path / ("" if content is None else "r"))
+    assert result.returncode == 1
+    assert re.fullmatch(f"accelstat: .*{cause}.*\n", result.stderr)
+
+
+def test_escape_codes_in_a_recording_show_as_text(accelstat, tmp_path):
+    (tmp_path / "r").write_text(VERSION_1.read_text().replace("gnome-shell", "\\u001b[2J"))
+    text = accelstat.output("--replay", tmp_path / "r")
+    assert "\\x1b[2J" in text and "\x1b" not in text
+
+
+def test_url_may_have_a_prefix_and_a_route(accelstat, cleanup):
+    address = behind_prefix(cleanup, accelstat.serve("--probes=host").address, "/a")
+    assert accelstat.snapshot(f"--url=http://{address}/metrics")["host"]["cpus"] > 0
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        ((200, "text/html", b"<html>router</html>"), "it is no snapshot of accelstat"),
+        ((404, "text/plain", b""), "status 404"),
+        (None, "connection refused"),
+    ],
+)
+def test_url_that_answers_with_something_else_gets_one_line(accelstat, cleanup, answer, cause):
+    address = serve_function(cleanup, lambda _: answer) if answer else f"127.0.0.1:{free_port()}"
+    result = accelstat.run("top", f"--url={address}")
+    assert result.returncode == 1
+    assert re.fullmatch(
+        f"accelstat: cannot read http://{address}/api/snapshot: .*{cause}\n", result.stderr
+    )

@@ -1,0 +1,123 @@
+// What the simulated machines cannot show: ioctls, perf counters and the real calls to Apple.
+#include <unistd.h>
+
+#include <fstream>
+
+#include "metrics/snapshot_json.h"
+#include "platform/capture/doors.h"
+#include "platform/capture/masking.h"
+#include "platform/intel/ioctls.h"
+#include "platform/intel/vram.h"
+#include "tests/platform/apple/mac_rig.h"
+
+namespace accelstat {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+// Masked, and through its file.
+std::shared_ptr<Os> ReplayOf(capture::Capture kept, std::string* text = nullptr) {
+  capture::Mask(kept);
+  const std::string path = absl::StrCat(::testing::TempDir(), "capture-", getpid());
+  std::ofstream(path) << capture::Format(kept);
+  if (text != nullptr) *text = capture::Format(kept);
+  absl::StatusOr<capture::Capture> loaded = capture::Load(path);
+  unlink(path.c_str());
+  return capture::MakeReplayDoor(std::move(loaded).value());
+}
+
+TEST(CaptureDoors, AnyBytesErrorsAndCountersComeBack) {
+  const auto os = std::make_shared<FakeOs>();
+  std::string bytes = "\n\nback\\x41slash \r\n\xe2\x80\xae end \t";
+  for (int byte = 0; byte < 256; ++byte) bytes += static_cast<char>(byte);
+  os->files["/a b\n"] = bytes;
+  os->Deny("/denied");
+  const auto door = capture::MakeCapturingDoor(os);
+  os->perf_counts[{7, 1}] = 5;
+  const auto group = door->OpenPerf(7, 0, {1});
+  for (const uint64_t count : {5, 9}) {
+    door->BeginSample();
+    os->perf_counts[{7, 1}] = count;
+    ASSERT_TRUE((*group)->Read().ok() && door->Read("/a b\n", 0, 4).ok() &&
+                door->Read("/a b\n", 0, 999).ok());
+    door->Read("/denied", 0, 1).IgnoreError();
+  }
+
+  const std::shared_ptr<Os> replay = ReplayOf(door->Kept());
+  const auto replayed = replay->OpenPerf(7, 0, {1});
+  for (const uint64_t count : {5, 9}) {
+    replay->BeginSample();
+    EXPECT_EQ((*replayed)->Read()->at(0), count);
+    EXPECT_EQ(*replay->Read("/a b\n", 0, 999), bytes);
+    EXPECT_EQ(replay->Read("/denied", 0, 1).status(), os->faults["/denied"]);
+  }
+  EXPECT_TRUE(absl::IsNotFound(replay->Read("/asked/by/a/later/probe", 0, 1).status()));
+  EXPECT_EQ(replay->SamplesLeft(), 0);
+}
+
+TEST(CaptureDoors, IoctlsComeBackWithoutTheirPointers) {
+  const auto os = std::make_shared<FakeOs>();
+  os->files["/dev/dri/renderD128"] = "";
+  os->ioctl = [](uint32_t, void* argument) {
+    auto& query = *static_cast<XeQuery*>(argument);
+    if (std::exchange(query.length, kXeRegionsOffset + sizeof(MemoryRegion)) == 0)
+      return absl::OkStatus();
+    auto* const reply =
+        reinterpret_cast<char*>(query.data_address);  // NOLINT(performance-no-int-to-ptr)
+    MemoryRegion region;
+    region.memory_class = kVramClass;
+    region.total_bytes = 4096;
+    region.free_or_used_bytes = 1024;
+    reply[0] = 1;
+    std::memcpy(reply + kXeRegionsOffset, &region, sizeof(region));
+    return absl::OkStatus();
+  };
+  const DrmDevice device{.driver = "xe", .nodes = {"/dev/dri/renderD128"}};
+  const auto door = capture::MakeCapturingDoor(os);
+  ASSERT_EQ(QueryVram(*door, device)->used_bytes, 1024);
+  const Memory memory = QueryVram(*ReplayOf(door->Kept()), device).value();
+  EXPECT_EQ(memory.used_bytes, 1024);
+  EXPECT_EQ(memory.total_bytes, 4096);
+}
+
+using MacCaptureTest = MacRig;
+
+TEST_F(MacCaptureTest, ReplayGivesTheSameSnapshotButForTheMaskedNames) {
+  mac.SetText("kern.hostname", "Alices-MacBook.local");
+  mac.processes[9] = {
+      .name = "<a&b>", .neural_bytes = 7, .arguments = {"python", "/Users/alice/x.py", "secret"}};
+  const auto run = [&](const std::shared_ptr<Os>& through, bool live) {
+    const std::vector<NamedProbe> probes = MakeProbes(through, options);
+    Assembler assembler({}, through->Now());
+    for (int second = 0; second < 3; ++second) {
+      if (live && second > 0) {
+        os.now += absl::Seconds(1);
+        mac.now += kMachTicks;
+        mac.coalition_ticks[1] += kMachTicks / 3;
+        Publish(2000, 700);
+      }
+      through->BeginSample();
+      reports.clear();
+      for (const NamedProbe& probe : probes)
+        reports.push_back({probe.name, std::make_shared<Readings>(probe.probe->Read())});
+      snapshot = assembler.Assemble(reports, through->Now(), through->WallTime());
+    }
+    return snapshot;
+  };
+  const auto capturing = capture::MakeCapturingDoor(door);
+  Snapshot live = run(capturing, true);
+  ASSERT_NEAR(*live.devices.at(1).power_watts, 0.7, 1e-9);
+  live.host->hostname = "host";
+  for (Process& process : live.processes) process.user = "user501";
+
+  std::string text;
+  EXPECT_EQ(ToJson(run(ReplayOf(capturing->Kept(), &text), false)), ToJson(live));
+  const std::shared_ptr<Os> replay = ReplayOf(capturing->Kept());
+  EXPECT_THAT(std::string(replay->Ask({mac_topic::kArguments, "9"})->bytes()),
+              Not(HasSubstr("secret")));
+  EXPECT_EQ(replay->Ask({mac_topic::kServices, "H11ANEIn", {"a later key"}})->items().size(), 1);
+}
+
+}  // namespace
+}  // namespace accelstat
