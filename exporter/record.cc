@@ -22,7 +22,7 @@ absl::Status Record(const Operands& operands) {
     Say(absl::StrCat("recording to ", path, ". Ctrl-C stops it"));
   }
   uint64_t saved = 0;
-  const absl::Status status =
+  absl::Status status =
       Consume(*choice->feed, FLAGS_count, signals, [&](const SnapshotPointer& snapshot) {
         absl::Status written = file->Append(ToJson(*snapshot));
         if (written.ok()) ++saved;

@@ -24,7 +24,8 @@ class JsonReader {
  public:
   using Element = simdjson::dom::element;
 
-  // Returns the name of the first field that has another type than it should, if any.
+  // Returns the name of the first field that has another type than it should or is below zero, if
+  // any.
   template <typename Struct>
   static std::optional<std::string> Read(Element element, Struct& value) {
     JsonReader reader;
@@ -36,7 +37,10 @@ class JsonReader {
   void Field(std::string_view key, T& value) {
     Element element;
     if (object_[key].get(element) != simdjson::SUCCESS || element.is_null()) return;
-    if (!Value(element, value) && !bad_field_) bad_field_ = key;
+    // A model's id is a vendor's. No figure is below zero but temperatures, which are in maps.
+    double number = 0;
+    const bool negative = element.get(number) == simdjson::SUCCESS && number < 0 && key != "id";
+    if ((negative || !Value(element, value)) && !bad_field_) bad_field_ = key;
   }
 
  private:

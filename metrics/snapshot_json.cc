@@ -27,6 +27,7 @@ absl::StatusOr<Snapshot> ParseSnapshot(std::string_view json) {
     return absl::UnimplementedError(
         absl::StrCat("it has version ", version, " of the format, which needs a newer accelstat"));
   }
+  if (!root["devices"].is_array()) return absl::DataLossError("it lacks its field 'devices'");
   Snapshot snapshot;
   if (const std::optional<std::string> field = JsonReader::Read(root, snapshot)) {
     return absl::DataLossError(absl::StrCat("its field '", *field, "' is damaged"));

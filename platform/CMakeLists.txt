@@ -18,6 +18,7 @@ add_library(accelstat_platform STATIC
   capture/capturing_door.cc
   capture/masking.cc
   capture/replay_door.cc
+  capture/rewriting.cc
   child/supervisor.cc
   drm/client_reader.cc
   drm/client_reading.cc

@@ -34,7 +34,7 @@ class RecordingFeed final : public Feed {
   absl::StatusOr<SnapshotPointer> Take() override {
     if (!next_ && !failure_.ok()) return std::exchange(failure_, absl::OkStatus());
     if (!next_) return absl::OutOfRangeError("the recording has ended");
-    const SnapshotPointer snapshot = std::move(next_);
+    SnapshotPointer snapshot = std::exchange(next_, nullptr);
     ReadAhead(UINT64_MAX);
     if (paced_ && next_) {
       const absl::Duration gap =

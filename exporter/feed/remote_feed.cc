@@ -36,6 +36,8 @@ class RemoteFeed final : public Feed {
       return failure(absl::StrCat("it answers with status ", answer->status));
     absl::StatusOr<Snapshot> snapshot = ParseSnapshot(answer->body);
     if (!snapshot.ok()) return failure(snapshot.status().message());
+    // A server that is stuck gives its last one again, which is no news.
+    if (std::exchange(last_time_, snapshot->time) == snapshot->time) return nullptr;
     return std::make_shared<const Snapshot>(*std::move(snapshot));
   }
 
@@ -43,6 +45,7 @@ class RemoteFeed final : public Feed {
   Url url_;
   const absl::Duration interval_;
   SnapshotPointer first_;
+  std::optional<absl::Time> last_time_;
   Clock::time_point due_;
 };
 

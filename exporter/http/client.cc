@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <future>
 #include <memory>
+#include <thread>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -25,6 +27,33 @@ std::string WhyNoConnection(std::string_view complaint) {
   const size_t cause = complaint.rfind("error ");
   if (cause == std::string_view::npos) return std::string(complaint);
   return absl::AsciiStrToLower(complaint.substr(cause + std::string_view("error ").size()));
+}
+
+absl::StatusOr<HttpAnswer> Exchange(const Url& url) {
+  [[maybe_unused]] static const unsigned features = mg_init_library(0);
+  std::array<char, 256> complaint{};
+  const std::unique_ptr<mg_connection, void (*)(mg_connection*)> connection(
+      mg_connect_client(url.host.c_str(), url.port, 0, complaint.data(), complaint.size()),
+      mg_close_connection);
+  if (!connection) return absl::UnavailableError(WhyNoConnection(complaint.data()));
+  const std::string request = absl::StrCat("GET ", url.path, " HTTP/1.1\r\nHost: ", url.host, ":",
+                                           url.port, "\r\nConnection: close\r\n\r\n");
+  mg_write(connection.get(), request.data(), request.size());
+  if (mg_get_response(connection.get(), complaint.data(), complaint.size(),
+                      2 * kAnswerWithinMilliseconds) < 0) {
+    return absl::UnavailableError("it gives no HTTP answer");
+  }
+  HttpAnswer answer{mg_get_response_info(connection.get())->status_code};
+  std::array<char, 16384> chunk;
+  for (int size = 0; (size = mg_read(connection.get(), chunk.data(), chunk.size())) > 0;) {
+    answer.body.append(chunk.data(), size);
+    if (answer.body.size() > kMostAnswerBytes)
+      return absl::DataLossError("its answer is over 64 MiB");
+  }
+  if (mg_get_response_info(connection.get())->content_length > std::ssize(answer.body)) {
+    return absl::UnavailableError("its answer is cut off");
+  }
+  return answer;
 }
 
 }  // namespace
@@ -54,28 +83,18 @@ absl::StatusOr<Url> ParseUrl(std::string_view text) {
   return Url{address->host, address->port, std::string(path)};
 }
 
+// civetweb has no time limit for a whole exchange, so one that is late is left to end by itself.
 absl::StatusOr<HttpAnswer> HttpGet(const Url& url) {
-  [[maybe_unused]] static const unsigned features = mg_init_library(0);
-  std::array<char, 256> complaint{};
-  const std::unique_ptr<mg_connection, void (*)(mg_connection*)> connection(
-      mg_connect_client(url.host.c_str(), url.port, 0, complaint.data(), complaint.size()),
-      mg_close_connection);
-  if (!connection) return absl::UnavailableError(WhyNoConnection(complaint.data()));
-  const std::string request = absl::StrCat("GET ", url.path, " HTTP/1.1\r\nHost: ", url.host, ":",
-                                           url.port, "\r\nConnection: close\r\n\r\n");
-  mg_write(connection.get(), request.data(), request.size());
-  if (mg_get_response(connection.get(), complaint.data(), complaint.size(),
-                      kAnswerWithinMilliseconds) < 0) {
-    return absl::UnavailableError("it gives no HTTP answer");
+  std::packaged_task<absl::StatusOr<HttpAnswer>()> exchange([url] { return Exchange(url); });
+  std::future<absl::StatusOr<HttpAnswer>> answer = exchange.get_future();
+  std::thread thread(std::move(exchange));
+  if (answer.wait_for(std::chrono::milliseconds(kAnswerWithinMilliseconds)) ==
+      std::future_status::timeout) {
+    thread.detach();
+    return absl::UnavailableError("it has not answered for 5 s");
   }
-  HttpAnswer answer{mg_get_response_info(connection.get())->status_code};
-  std::array<char, 16384> chunk;
-  for (int size = 0; (size = mg_read(connection.get(), chunk.data(), chunk.size())) > 0;) {
-    answer.body.append(chunk.data(), size);
-    if (answer.body.size() > kMostAnswerBytes)
-      return absl::DataLossError("its answer is over 64 MiB");
-  }
-  return answer;
+  thread.join();
+  return answer.get();
 }
 
 }  // namespace accelstat

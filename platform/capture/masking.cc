@@ -6,7 +6,6 @@
 #include <set>
 #include <utility>
 
-#include "absl/functional/function_ref.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -14,6 +13,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "metrics/json_writer.h"
+#include "platform/capture/rewriting.h"
 #include "platform/os/files.h"
 #include "platform/plist/plist.h"
 #include "platform/process/command_line.h"
@@ -26,69 +26,44 @@ constexpr char kHostName[] = "read /proc/sys/kernel/hostname";
 constexpr char kMacHostName[] = "ask sysctl/kern.hostname";
 
 // In the output of vendors' tools.
-constexpr std::string_view kPrivateFields[] = {
-    "\"instance_id\"",    "\"instance_name\"", "\"subnet_id\"",     "\"ami_id\"",
-    "\"ultraserver_id\"", "\"hostname\"",      "\"serial_number\"", "\"serial\""};
+constexpr std::string_view kPrivateFields[] = {"instance_id",   "instance_name",  "subnet_id",
+                                               "ami_id",        "ultraserver_id", "hostname",
+                                               "serial_number", "serial"};
+constexpr std::string_view kFieldsWithNames[] = {"name", "neuron_runtime_tag", "error", "pod_name",
+                                                 "address"};
 
-bool IsWordPart(char c) { return absl::ascii_isalnum(c); }
+constexpr char kDockerSettings[] = "read /etc/docker/daemon.json";
+constexpr char kDockerRoot[] = "/masked/docker";
+constexpr std::string_view kPodLogs = "/var/log/pods/";
 
-// Replaces what follows each `lead`, up to the first of `ends`.
-void ReplaceAfter(std::string& text, std::string_view lead, std::string_view ends,
-                  std::string_view by) {
-  for (size_t at = 0; (at = text.find(lead, at)) != std::string::npos; at += by.size()) {
-    at += lead.size();
-    text.replace(at, text.find_first_of(ends, at) - at, by);
-  }
-}
-
-void ReplaceWord(std::string& text, const std::string& word, std::string_view by) {
-  for (size_t at = 0; !word.empty() && (at = text.find(word, at)) != std::string::npos;) {
-    const bool whole =
-        (at == 0 || !IsWordPart(text[at - 1])) && !IsWordPart(text[at + word.size()]);
-    if (whole) text.replace(at, word.size(), by);
-    at += whole ? by.size() : 1;
-  }
-}
-
-// Has `replace` rewrite each run of letters and digits.
-void RewriteWords(std::string& text, absl::FunctionRef<std::string(std::string_view)> replace) {
-  std::string rewritten;
-  for (auto next = text.begin(); next != text.end();) {
-    const auto start = std::find_if(next, text.end(), IsWordPart);
-    const auto end = std::find_if_not(start, text.end(), IsWordPart);
-    rewritten.append(next, start);
-    if (start != end) rewritten += replace(std::string_view(&*start, end - start));
-    next = end;
-  }
-  text = std::move(rewritten);
-}
-
-void MaskJsonField(std::string& text, std::string_view key) {
-  for (size_t at = 0; (at = text.find(key, at)) != std::string::npos;) {
-    at = text.find_first_not_of(": ", at + key.size());
-    if (at == std::string::npos || text[at] != '"') continue;
-    size_t end = ++at;
-    while (end < text.size() && text[end] != '"') end += text[end] == '\\' ? 2 : 1;
-    if (end > at) text.replace(at, end - at, kMasked);
-  }
-}
-
-// Docker's files hold environments and proxies' passwords.
-std::string OnlyField(const std::string& json, std::string_view key) {
+std::string JsonText(const std::string& json, std::string_view key) {
   simdjson::dom::parser parser;
   std::string_view value;
-  if (parser.parse(json)[key].get(value) != simdjson::SUCCESS) return "{}";
-  return JsonWriter::Write(
-      std::map<std::string, std::string>{{std::string(key), std::string(value)}});
+  return parser.parse(json)[key].get(value) == simdjson::SUCCESS ? std::string(value) : "";
 }
 
-std::string OnlyProgramAndScript(std::string_view arguments) {
+// Docker's files hold environments and proxies' passwords too.
+std::string JsonOfOnly(const std::string& key, const std::string& value) {
+  return JsonWriter::Write(std::map<std::string, std::string>{{key, value}});
+}
+
+// A program that sets its title has all of its command line in its first argument.
+std::string OnlyInterpreterAndScript(std::string_view arguments) {
   const Command command = ParseCommandLine(arguments);
-  std::string kept;
-  for (const std::string* word : {&command.program, &command.script}) {
-    if (!word->empty()) kept += *word + '\0';
+  if (command.script.empty()) return kMasked + std::string(1, '\0');
+  return command.program.substr(0, command.program.find(' ')) + '\0' + command.script + '\0';
+}
+
+// Such as ip-10-0-3-7, which is how EC2 names a node.
+void MaskAddressNames(std::string& text) {
+  for (size_t at = 0; (at = text.find("ip-", at)) != std::string::npos; ++at) {
+    size_t end = at + 2;
+    int numbers = 0;
+    for (; numbers < 4 && text[end] == '-' && absl::ascii_isdigit(text[end + 1]); ++numbers) {
+      end = std::min(text.find_first_not_of("0123456789", end + 1), text.size());
+    }
+    if (numbers == 4) text.replace(at, end - at, "host");
   }
-  return kept;
 }
 
 std::string UserName(std::string_view uid) {
@@ -106,13 +81,28 @@ class Masker {
   // For any text, also a question: they must go on matching the answers that lead to them.
   void MaskAnywhere(std::string& text) const {
     for (const std::string_view homes : {"/home/", "/Users/"})
-      ReplaceAfter(text, homes, std::string_view("/\"< :\n\0", 7), "user");
+      ReplaceAfter(text, homes, std::string_view("/\"\\< :\n\0", 8), "user");
   }
 
   // Only where names are chosen by people: a host may be called `render`.
   void MaskNames(std::string& text) const {
     for (const std::string& name : hosts_) ReplaceWord(text, name, "host");
     for (const std::string& name : users_) ReplaceWord(text, name, "user");
+    MaskAddressNames(text);
+  }
+
+  // A question, or an error that names its subject.
+  void MaskPath(std::string& text) const {
+    if (const size_t pods = text.find(kPodLogs); pods != std::string::npos) {
+      std::string pod = text.substr(pods + kPodLogs.size());
+      MaskNames(pod);
+      text.replace(pods + kPodLogs.size(), std::string::npos, pod);
+    }
+    if (const size_t root = text.find(docker_root_ + "/containers/");
+        !docker_root_.empty() && root != std::string::npos) {
+      text.replace(root, docker_root_.size(), kDockerRoot);
+    }
+    MaskAnywhere(text);
   }
 
   void MaskAnswer(std::string_view question, std::string& text) {
@@ -125,22 +115,24 @@ class Masker {
     } else if (question == "read /etc/passwd") {
       text = passwd_;
     } else if (question.ends_with("/cmdline")) {
-      text = OnlyProgramAndScript(text);
+      text = OnlyInterpreterAndScript(text);
     } else if (verb == "link" && absl::StrContains(question, "/fd/")) {
       if (!text.starts_with("/dev/") || text.starts_with("/dev/shm")) text = kMasked;
-    } else if (question.ends_with("/config.v2.json") || question.ends_with("/daemon.json")) {
-      text = OnlyField(text, question.ends_with("/daemon.json") ? "data-root" : "Name");
+    } else if (question == kDockerSettings) {
+      text = JsonOfOnly("data-root", docker_root_.empty() ? "" : kDockerRoot);
+    } else if (question.ends_with("/config.v2.json")) {
+      text = JsonOfOnly("Name", JsonText(text, "Name"));
     } else if (verb == "read" && absl::StrContains(BaseName(question), "serial")) {
       text = kMasked;
+    } else if (question == "read /proc/version") {
+      text.resize(std::min(text.find(" ("), text.size()));  // Who built it, and where, follows.
     } else if (question == "read /proc/cpuinfo") {
       ReplaceAfter(text, "Serial", "\n", "\t\t: masked");
     } else if (verb == "output" || verb == "errors") {
-      for (const std::string_view key : kPrivateFields) MaskJsonField(text, key);
-      ReplaceAfter(text, "<key>kern_bootargs</key>", ">", "<string");
-      ReplaceAfter(text, "<key>kern_bootargs</key><string>", "<", "");
+      MaskToolOutput(text);
     }
     if (verb == "errors" || verb == "drain" || question.ends_with("/cgroup") ||
-        absl::StrContains(question, " /var/"))
+        question.starts_with("list /var/log/"))
       MaskNames(text);
     for (const std::string& id : instance_ids_) ReplaceWord(text, id, kMasked);
     MaskAddresses(verb == "drain" || absl::StrContains(question, "/aputag/") ||
@@ -150,6 +142,21 @@ class Masker {
   }
 
  private:
+  void MaskToolOutput(std::string& text) const {
+    for (const std::string_view field : kPrivateFields) {
+      RewriteJsonField(text, field, [](std::string_view) { return std::string(kMasked); });
+    }
+    for (const std::string_view field : kFieldsWithNames) {
+      RewriteJsonField(text, field, [&](std::string_view value) {
+        std::string masked(value);
+        MaskNames(masked);
+        return masked;
+      });
+    }
+    ReplaceAfter(text, "<key>kern_bootargs</key>", ">", "<string");
+    ReplaceAfter(text, "<key>kern_bootargs</key><string>", "<", "");
+  }
+
   void Learn(std::string_view question, const std::string& text) {
     std::string host;
     if (question == kHostName) host = absl::StripAsciiWhitespace(text);
@@ -157,6 +164,7 @@ class Masker {
     host.resize(std::min(host.find('\0'), host.size()));
     if (!host.empty()) hosts_.insert({host, host.substr(0, host.find('.'))});
     if (question == "read /etc/passwd") LearnUsers(text);
+    if (question == kDockerSettings) docker_root_ = JsonText(text, "data-root");
     for (size_t at = 0;
          question.starts_with("output") && (at = text.find("\"i-", at)) != std::string::npos;) {
       const size_t end = text.find_first_not_of("0123456789abcdef", ++at + 2);
@@ -180,7 +188,7 @@ class Masker {
     if (question == kMacHostName) text = FormatPlist(Plist::Data{"host"});
     if (absl::ConsumePrefix(&question, "ask user/")) text = FormatPlist(UserName(question));
     if (question.starts_with("ask arguments/")) {
-      text = FormatPlist(Plist::Data{OnlyProgramAndScript(OrEmpty(ParsePlist(text)).bytes())});
+      text = FormatPlist(Plist::Data{OnlyInterpreterAndScript(OrEmpty(ParsePlist(text)).bytes())});
     }
   }
 
@@ -211,6 +219,7 @@ class Masker {
   std::set<std::string> users_;
   std::set<std::string> instance_ids_;
   std::string passwd_;
+  std::string docker_root_;
   std::map<std::string, size_t> addresses_;
 };
 
@@ -230,10 +239,8 @@ void Mask(Capture& capture) {
       }
       std::string question = asked;
       std::string message(answer.status.message());
-      for (std::string* text : {&question, &message}) {
-        if (absl::StrContains(asked, " /var/")) masker.MaskNames(*text);
-        masker.MaskAnywhere(*text);
-      }
+      masker.MaskPath(question);
+      masker.MaskPath(message);
       sample.answers[question] = {{answer.status.code(), message}, std::move(answer.text)};
     }
   }

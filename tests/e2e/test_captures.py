@@ -74,34 +74,42 @@ def test_private_things_are_masked(accelstat, simulate, stand_in, root, tmp_path
     ) as process:
         process.open(machine.devices[0], 1 << 20, compute=0.1)
         process.hold("/home/alice/diary.txt")
+        machine.tree.write("/proc/version", "Linux version 6.8.0 (alice@builder.example) #1")
+        machine.tree.write("/etc/docker/daemon.json", '{"data-root":"/mnt/alice","k":"hunter2"}')
         machine.tree.write("/proc/sys/kernel/hostname", "den.example.org")
         machine.tree.write("/etc/passwd", "alice:x:1000:1000:Alice Smith:/home/alice:/bin/sh")
         machine.tree.write(
-            f"/var/lib/docker/containers/{container}/config.v2.json",
+            f"/mnt/alice/containers/{container}/config.v2.json",
             '{"Name":"/web","Env":["K=hunter2"]}',
         )
     with machine.starting("ovms", cgroup=machine.add_container("ml", "static-den", "c")) as process:
         process.open(machine.devices[0], 1 << 20, compute=0.1)
+    with machine.starting("celery -b redis://u:hunter2@db") as process:
+        process.open(machine.devices[0], 1 << 20, compute=0.1)
     line = {
-        "neuron_runtime_data": [],
+        "neuron_runtime_data": [
+            {"pid": 5, "neuron_runtime_tag": "on_ip-10-1-2-3", "error": 'no "/home/alice" on den'}
+        ],
         "instance_info": {"instance_id": "i-0123456789abcdef0", "subnet_id": "subnet-77"},
     }
-    flags = stand_in(
-        f"echo '{json.dumps(line)}'; echo 'alice: no i-0123456789abcdef0' >&2; exec sleep 60"
-    )
+    (root / "line").write_text(json.dumps(line) + "\n")
+    flags = stand_in("cat line; echo 'alice: no i-0123456789abcdef0' >&2; exec sleep 60")
     file = tmp_path / "capture.txt"
     accelstat.output("doctor", *flags, "--probes=all", f"--capture={file}")
 
     text = file.read_text()
-    assert not re.findall(r"(?i)alice|smith|hunter2|diary|\bden\b|example|i-0123|subnet-77", text)
+    assert not re.findall(
+        r"(?i)alice|smith|hunter2|diary|\bden\b|example|i-0123|subnet-77|10-1-2", text
+    )
     assert '"instance_id": "masked"' in text
     (root / "neuron-monitor").write_text("#!/bin/sh\ntouch ran")
     snapshot = accelstat.snapshot(f"--from_capture={file}", cwd=tmp_path)
     seen = {
-        (p.get("script"), p["user"], p.get("container"), p.get("pod"))
+        (p.get("script"), p.get("user"), p.get("container"), p.get("pod"))
         for p in snapshot["processes"]
     }
     assert {("run.py", "user1000", "web", None), (None, "user1000", "c", "static-host")} <= seen
+    assert 'no "/home/user" on host' in accelstat.output("doctor", f"--from_capture={file}")
     assert not (tmp_path / "ran").exists()
 
 

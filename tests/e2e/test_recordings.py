@@ -4,6 +4,7 @@ import json
 import re
 import resource
 import signal
+import socket
 import subprocess
 
 import pytest
@@ -85,11 +86,12 @@ def test_other_endings_encodings_and_fields_read_the_same(accelstat, tmp_path, c
 def test_damaged_lines_cost_only_themselves(accelstat, tmp_path):
     first, second = VERSION_1.read_text().splitlines()[:2]
     wrong = first.replace('"engines":[', '"engines":[7,', 1)
+    wrong += "\n" + first.replace('"power_watts":', '"power_watts":-', 1)
     (tmp_path / "r").write_text(f"{first}\n{wrong}\n{second}\n{first[:200]}")
     result = accelstat.run("--replay", tmp_path / "r", "--format=json")
     assert (result.returncode, len(result.stdout.splitlines())) == (0, 2)
     assert re.fullmatch(
-        "accelstat: skipped line 2 of .* and 1 more: its field 'engines' .*\n", result.stderr
+        "accelstat: skipped line 2 of .* and 2 more: its field 'engines' .*\n", result.stderr
     )
 
 
@@ -117,6 +119,23 @@ def test_escape_codes_in_a_recording_show_as_text(accelstat, tmp_path):
     (tmp_path / "r").write_text(VERSION_1.read_text().replace("gnome-shell", "\\u001b[2J"))
     text = accelstat.output("--replay", tmp_path / "r")
     assert "\\x1b[2J" in text and "\x1b" not in text
+
+
+def test_server_that_stops_in_the_middle_of_its_answer_is_given_up_on(accelstat, cleanup):
+    listener = cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
+    command = [accelstat.binary, f"--url=127.0.0.1:{listener.getsockname()[1]}"]
+    process = start(cleanup, command, stderr=subprocess.PIPE, text=True)
+    connection = cleanup.enter_context(listener.accept()[0])
+    connection.send(b"HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n{")
+    assert "has not answered" in process.communicate(timeout=20)[1]
+
+
+def test_snapshot_that_a_server_repeats_is_taken_once(accelstat, cleanup):
+    first, second = VERSION_1.read_bytes().splitlines()[:2]
+    answers = [second.replace(b'"time":"2', b'"time":"3'), first, first, first]
+    address = serve_function(cleanup, lambda _: (200, "application/json", answers.pop()))
+    text = accelstat.output("record", f"--url={address}", "--interval=100ms", "--count=2", "-")
+    assert len(set(text.splitlines())) == 2
 
 
 def test_url_may_have_a_prefix_and_a_route(accelstat, cleanup):
