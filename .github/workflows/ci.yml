@@ -15,11 +15,16 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-22.04, ubuntu-24.04, macos-15, macos-26]
+        include:
+          - os: ubuntu-22.04 # Its Selenium is a preview of the version that the tests use.
+            pytest: -m 'not browser'
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
       - run: scripts/test
+        env:
+          PYTEST_ADDOPTS: ${{ matrix.pytest }}
       - name: What this runner shows
         run: scripts/run doctor
 
