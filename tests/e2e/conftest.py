@@ -1,6 +1,7 @@
 """Fixtures for tests that run the real binary."""
 
 import os
+import signal
 import sys
 import tempfile
 from contextlib import ExitStack
@@ -16,6 +17,13 @@ CHECKOUT = Path(__file__).parents[2]
 
 def pytest_addoption(parser):
     parser.addoption("--binary", default=CHECKOUT / "build" / "accelstat")
+
+
+def pytest_configure():
+    """A child inherits a signal that is ignored, as under nohup, but not one that is caught."""
+    for stop in (signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
+        if signal.getsignal(stop) == signal.SIG_IGN:
+            signal.signal(stop, lambda *_: None)
 
 
 def pytest_runtest_setup(item):
