@@ -73,7 +73,7 @@ absl::StatusOr<std::string> ReadUpTo(const FileDescriptor& file, size_t length,
 }
 
 absl::StatusOr<std::string> ReadLinkAt(const std::string& root, const std::string& path) {
-  std::array<char, PATH_MAX> target;
+  std::array<char, PATH_MAX> target{};
   const ssize_t size = readlink((root + path).c_str(), target.data(), target.size());
   if (size < 0) return Failure(errno, "read the link", path);
   return std::string(target.data(), size);
