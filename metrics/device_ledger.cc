@@ -11,11 +11,6 @@
 namespace accelstat {
 namespace {
 
-template <typename Items>
-auto FindEngine(Items& items, const EngineId& id) {
-  return std::find_if(items.begin(), items.end(), [&](const auto& item) { return item.id == id; });
-}
-
 Device Describe(const DeviceReading& reading) {
   Device device{.kind = reading.family == "gpu" ? "gpu" : "npu",
                 .vendor = CleanText(reading.vendor),

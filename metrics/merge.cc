@@ -38,8 +38,7 @@ void Merge(DeviceReading& best, const DeviceReading& other) {
   best.idle_without_clients = best.idle_without_clients || other.idle_without_clients;
   best.clients_incomplete = best.clients_incomplete || other.clients_incomplete;
   for (const EngineReading& engine : other.engines) {
-    const auto known = std::find_if(best.engines.begin(), best.engines.end(),
-                                    [&](const EngineReading& own) { return own.id == engine.id; });
+    const auto known = FindEngine(best.engines, engine.id);
     if (known == best.engines.end()) {
       best.engines.push_back(engine);
     } else if (known->busy.empty()) {

@@ -1,6 +1,8 @@
 // Joins what several probes know of one thing. Where both give a value, that of `best` stays.
 #pragma once
 
+#include <algorithm>
+
 #include "metrics/readings.h"
 
 namespace accelstat {
@@ -10,5 +12,10 @@ void Merge(HostReading& best, const HostReading& other);
 
 // The entry for a location, which is added if there is none.
 Memory& MemoryAt(std::vector<Memory>& memory, Location location);
+
+template <typename Items>
+auto FindEngine(Items& items, const EngineId& id) {
+  return std::find_if(items.begin(), items.end(), [&](const auto& item) { return item.id == id; });
+}
 
 }  // namespace accelstat

@@ -112,8 +112,9 @@ class Replaying final : public Os {
     return Find("access " + path).status();
   }
   absl::StatusOr<std::string> Drain(const std::string& path, size_t /*length*/) override {
-    absl::StatusOr<std::string> text = Find("drain " + path);
-    return capture_.Find("drain " + path, index_) == nullptr ? "" : text;
+    const std::string question = "drain " + path;
+    if (capture_.Find(question, index_) == nullptr) return "";
+    return Find(question);
   }
   absl::Status Write(const std::string& path, std::string_view /*text*/) override {
     return Find("write " + path).status();

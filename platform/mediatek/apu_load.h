@@ -23,9 +23,6 @@ class ApuLoad {
   // Reads what is new, at most once a second. `power` was read just before, if it can be.
   void Advance(const std::optional<Residency::Reading>& power, ProcessWalk& walk);
 
-  // Why there are no figures, if so.
-  const absl::Status& status() const { return status_; }
-
   // The processes that have sent commands and are yet to be named.
   std::vector<int> Unnamed() const;
 
@@ -65,7 +62,7 @@ class ApuLoad {
   std::unique_ptr<CommandSource> trace_;
   std::unique_ptr<CommandSource> log_;
   CommandSource* source_ = nullptr;
-  absl::Status status_;
+  absl::Status status_;  // Why there are no figures, if so.
   absl::Status trace_status_;
   std::optional<uint64_t> power_at_last_read_;
   bool was_off_ = false;
