@@ -40,6 +40,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
 include_directories("${PROJECT_SOURCE_DIR}")
 
 add_subdirectory(metrics)
+add_subdirectory(profiles)
 add_subdirectory(platform)
 add_subdirectory(exporter)
 if(ACCELSTAT_TESTS)

@@ -1,0 +1,97 @@
+#include "profiles/coreml_plan.h"
+
+#include <optional>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "profiles/fields.h"
+
+namespace accelstat::profiles {
+namespace {
+
+Place PlaceOfCoreMlDevice(std::string_view device) {
+  if (device == "MLCPUComputeDevice") return Place::kCpu;
+  if (device == "MLGPUComputeDevice" || device == "MLNeuralEngineComputeDevice") {
+    return Place::kAccelerator;
+  }
+  return Place::kUnknown;
+}
+
+}  // namespace
+
+void CoreMlPlan::ReadLine(std::string_view line, bool unfinished) {
+  if (const auto cause = After(line, "Error loading compute plan: ")) {
+    failure_ = absl::StrCat("Core ML could not load the compute plan: ", cause->substr(0, 200));
+    return;
+  }
+  if (absl::StrContains(line, "Error loading program from compute plan")) {
+    failure_ =
+        "Core ML has no compute plan for a model that is not an ML Program. Set the provider's "
+        "option ModelFormat to MLProgram";
+    return;
+  }
+  const std::string_view type = Between(line, "Operation: ", ", Device Usage: ");
+  if (type.empty()) {
+    if (unfinished && operations_ > 0 && absl::StrContains(line, "Operation:")) ++profile_.skipped;
+    return;
+  }
+  ++operations_;
+  const std::string_view usage = Between(line, ", Device Usage: ", ", Estimated Cost: ");
+  const std::string_view rest = After(line, ", Estimated Cost: ").value_or("");
+  const std::string_view number = rest.substr(0, rest.find(','));
+  const std::optional<double> cost = ParseAmount(number);
+  // The log has six decimals.
+  const bool cut = unfinished && number == rest && After(number, ".").value_or("").size() < 6;
+  if (!cost || cut || usage.empty()) {
+    ++profile_.skipped;
+    return;
+  }
+  // A constant runs nowhere.
+  if (usage == "(null)" && *cost == 0) return;
+  std::string_view device = usage == "(null)" ? "" : After(usage, "<").value_or(usage);
+  device = device.substr(0, device.find_first_of(":>"));
+  const std::string_view name = After(rest, ", Name: ").value_or("");
+  from_onnxruntime_ |= absl::StrContains(usage, ": 0x");
+  if (!budget_.Take(name.size() + 2 * type.size() + device.size())) return;
+  profile_.nodes.push_back(
+      {.name = name.empty() ? absl::StrCat(type, "_", operations_ - 1) : std::string(name),
+       .type = std::string(type),
+       .device = std::string(device),
+       .place = PlaceOfCoreMlDevice(device),
+       .cost = {.per_run = *cost}});
+}
+
+absl::StatusOr<Profile> CoreMlPlan::Finish() {
+  if (!budget_.status().ok()) return budget_.status();
+  if (profile_.nodes.empty()) {
+    if (!failure_.empty()) return absl::InvalidArgumentError(failure_);
+    if (operations_ == 0) return absl::NotFoundError("");
+    return absl::InvalidArgumentError(
+        profile_.skipped > 0
+            ? "this Core ML compute plan is cut off or damaged, and no operator in it is whole"
+            : "this Core ML compute plan gives no operator a device");
+  }
+  double sum = 0;
+  for (const Entry& node : profile_.nodes) sum += node.cost.per_run;
+  // The costs of one plan are shares of 1.
+  if (sum == 0) {
+    profile_.unit = Unit::kOperators;
+    for (Entry& node : profile_.nodes) node.cost.per_run = 1;
+    profile_.notes.emplace_back("The plan has no costs, so each operator counts as one.");
+  } else if (sum > 1.5) {
+    profile_.notes.emplace_back(
+        "The log holds the plans of several models or partitions. Each weighs the same here, "
+        "whatever time it takes.");
+  }
+  if (from_onnxruntime_) {
+    profile_.notes.emplace_back(
+        "Nodes that ONNX Runtime did not hand to Core ML are not in the plan. Its own profile "
+        "shows them.");
+  }
+  if (!failure_.empty())
+    profile_.notes.push_back(absl::StrCat("A plan is missing. ", failure_, "."));
+  return std::move(profile_);
+}
+
+}  // namespace accelstat::profiles

@@ -1,0 +1,69 @@
+#include "profiles/fields.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
+
+namespace accelstat::profiles {
+namespace {
+
+// In `shape`, 0 stands for any digit.
+bool StartsLike(std::string_view text, std::string_view shape) {
+  return text.size() >= shape.size() &&
+         std::equal(shape.begin(), shape.end(), text.begin(), [](char wanted, char found) {
+           return wanted == '0' ? absl::ascii_isdigit(found) : wanted == found;
+         });
+}
+
+std::string_view WithoutLogcatPrefix(std::string_view line) {
+  if (!StartsLike(line, "00-00 00:") && !StartsLike(line, "0000-00-00 00:") &&
+      !StartsLike(line, "I/") && !StartsLike(line, "V/") && !StartsLike(line, "W/")) {
+    return line;
+  }
+  // The tag ends in a colon, but Android Studio puts the level last, in a column of its own.
+  const size_t colon = std::min(line.find(": "), line.find(":\t"));
+  const size_t level = line.find("  I  ");
+  if (level < colon) return line.substr(level + 3);
+  return colon == std::string_view::npos ? line : line.substr(colon + 1);
+}
+
+}  // namespace
+
+std::optional<double> Amount(double value) {
+  if (value >= 0 && value <= 1e17) return std::fabs(value);  // Never a negative zero.
+  return std::nullopt;
+}
+
+std::optional<double> ParseAmount(std::string_view text) {
+  double value = 0;
+  return absl::SimpleAtod(text, &value) ? Amount(value) : std::nullopt;
+}
+
+std::optional<uint64_t> ParseCount(std::string_view text) {
+  uint32_t value = 0;
+  if (!absl::SimpleAtoi(text, &value)) return std::nullopt;
+  return value;
+}
+
+std::optional<std::string_view> After(std::string_view text, std::string_view mark) {
+  const size_t at = text.find(mark);
+  if (at == std::string_view::npos) return std::nullopt;
+  return text.substr(at + mark.size());
+}
+
+std::string_view Between(std::string_view text, std::string_view open, std::string_view close) {
+  const std::string_view rest = After(text, open).value_or("");
+  const size_t end = rest.find(close);
+  return rest.substr(0, end == std::string_view::npos ? 0 : end);
+}
+
+std::string_view LogMessage(std::string_view line) {
+  line = absl::StripAsciiWhitespace(WithoutLogcatPrefix(absl::StripAsciiWhitespace(line)));
+  absl::ConsumePrefix(&line, "INFO:");
+  return absl::StripLeadingAsciiWhitespace(line);
+}
+
+}  // namespace accelstat::profiles

@@ -1,0 +1,78 @@
+#include "profiles/node_table.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "absl/strings/str_cat.h"
+
+namespace accelstat::profiles {
+namespace {
+
+template <typename Number>
+void AddIfKnown(std::optional<Number>& sum, const std::optional<Number>& part) {
+  if (part) sum = sum.value_or(0) + *part;
+}
+
+std::vector<Entry> SumsOf(const std::vector<Entry>& nodes, bool by_type) {
+  std::map<std::tuple<std::string_view, std::string_view, Place>, size_t> numbers;
+  std::vector<Entry> sums;
+  for (const Entry& node : nodes) {
+    const std::string_view type = by_type ? node.type : std::string_view();
+    const auto [found, added] = numbers.try_emplace({type, node.device, node.place}, sums.size());
+    if (added) {
+      sums.push_back(
+          {.type = std::string(type), .device = node.device, .place = node.place, .nodes = 0});
+    }
+    Entry& sum = sums[found->second];
+    sum.nodes += node.nodes;
+    sum.cost.per_run += node.cost.per_run;
+    AddIfKnown(sum.cost.warm_up, node.cost.warm_up);
+    AddIfKnown(sum.cost.total, node.cost.total);
+    AddIfKnown(sum.cost.calls, node.cost.calls);
+  }
+  return sums;
+}
+
+}  // namespace
+
+bool Budget::Take(size_t bytes) {
+  ++rows_;
+  bytes_ += bytes;
+  return !spent();
+}
+
+absl::Status Budget::status() const {
+  if (!spent()) return absl::OkStatus();
+  return absl::ResourceExhaustedError(
+      rows_ > kMaxNodes ? absl::StrCat("it has more than ", kMaxNodes, " nodes, which is the limit")
+                        : absl::StrCat("the names in it take more than ", kMaxNameBytes >> 20,
+                                       " MiB, which is the limit"));
+}
+
+std::optional<size_t> NodeTable::Find(std::string_view name, std::string_view type,
+                                      std::string_view device, std::string_view index) {
+  key_.clear();
+  for (const std::string_view part : {name, type, device, index}) key_.append(part).push_back('\0');
+  if (const auto found = numbers_.find(key_); found != numbers_.end()) return found->second;
+  if (!budget_.Take(key_.size())) return std::nullopt;
+  numbers_.emplace(key_, entries_.size());
+  // An empty name would make it a sum.
+  entries_.push_back({.name = name.empty() ? absl::StrCat(type, "_", index) : std::string(name),
+                      .type = std::string(type),
+                      .device = std::string(device)});
+  return entries_.size() - 1;
+}
+
+void SumNodes(Profile& profile) {
+  profile.devices = SumsOf(profile.nodes, /*by_type=*/false);
+  profile.types = SumsOf(profile.nodes, /*by_type=*/true);
+  for (std::vector<Entry>* entries : {&profile.devices, &profile.types, &profile.nodes}) {
+    std::sort(entries->begin(), entries->end(), [](const Entry& a, const Entry& b) {
+      return std::tie(b.cost.per_run, a.name, a.type, a.device) <
+             std::tie(a.cost.per_run, b.name, b.type, b.device);
+    });
+  }
+}
+
+}  // namespace accelstat::profiles

@@ -1,0 +1,110 @@
+#include "profiles/reader.h"
+
+#include <array>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "profiles/coreml_plan.h"
+#include "profiles/fields.h"
+#include "profiles/json_records.h"
+#include "profiles/lines.h"
+#include "profiles/neuron_profiler.h"
+#include "profiles/node_table.h"
+#include "profiles/onnxruntime.h"
+#include "profiles/openvino.h"
+#include "profiles/tflite.h"
+
+namespace accelstat::profiles {
+namespace {
+
+// Shows the text to all formats, and takes the first that found something.
+class AnyFormat {
+ public:
+  explicit AnyFormat(const ReadOptions& options) : openvino_(options.device) {}
+
+  absl::Status Read(const Line& line) {
+    json_.Read(line);
+    // Only these files are large, so the others are spared them.
+    if (onnxruntime_.has_nodes()) return onnxruntime_.status();
+    is_blank_ = is_blank_ && absl::StripAsciiWhitespace(line.text).empty();
+    if (!line.whole()) {
+      if (line.starts) ++long_lines_;
+    } else if (const std::string_view message = LogMessage(line.text); !message.empty()) {
+      for (Format* format : formats_) format->ReadLine(message, line.end == Line::End::kEndOfText);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Profile> Finish() {
+    const JsonRecords::Damage damage = json_.Finish();
+    absl::StatusOr<Profile> best = onnxruntime_.Finish(damage);
+    if (best.ok()) return best;
+    if (is_blank_) {
+      return absl::InvalidArgumentError(
+          "it is empty. ONNX Runtime leaves such a file if the process dies before profiling ends: "
+          "call end_profiling(), or let the process exit normally");
+    }
+    openvino_.SetDamage(damage);
+    for (Format* format : formats_) {
+      absl::StatusOr<Profile> profile = format->Finish();
+      if (profile.ok() && (format != &openvino_ || !has_layer_records_)) {
+        profile->skipped += long_lines_;
+      }
+      if (profile.ok() || absl::IsResourceExhausted(profile.status())) return profile;
+      if (absl::IsNotFound(best.status())) best = std::move(profile);
+    }
+    if (!absl::IsNotFound(best.status())) return best;
+    return absl::NotFoundError(
+        "it is not a profile of ONNX Runtime, TFLite, LiteRT, OpenVINO or MediaTek's Neuron "
+        "runtime, nor a Core ML compute plan");
+  }
+
+ private:
+  bool ReadRecord(simdjson::dom::object record) {
+    if (onnxruntime_.Read(record)) return true;
+    if (!openvino_.Read(record)) return false;
+    has_layer_records_ = true;
+    return true;
+  }
+
+  OnnxRuntimeEvents onnxruntime_;
+  OpenVinoReport openvino_;
+  TfliteLog tflite_;
+  CoreMlPlan coreml_;
+  NeuronProfiler neuron_;
+  // A delegate's own tables can stand in TFLite's log, and say less.
+  const std::array<Format*, 4> formats_ = {&openvino_, &tflite_, &coreml_, &neuron_};
+  JsonRecords json_{{.record = [this](simdjson::dom::object record) { return ReadRecord(record); },
+                     .list = [this] { openvino_.StartTable(); }}};
+  bool is_blank_ = true;
+  bool has_layer_records_ = false;  // JSON may be one long line.
+  uint64_t long_lines_ = 0;
+};
+
+std::string NoteOnSkipped(const Profile& profile) {
+  const bool one = profile.skipped == 1;
+  const bool events = profile.format == "onnxruntime";
+  return absl::StrCat(
+      profile.skipped, events ? " event" : " line", one ? "" : "s", " could not be read, and ",
+      one ? "is" : "are", " left out.",
+      events ? " The file may be cut off, or a node's name may hold a quote or a backslash, which "
+               "ONNX Runtime does not escape."
+             : "");
+}
+
+}  // namespace
+
+absl::StatusOr<Profile> ReadProfile(const TextSource& source, const ReadOptions& options) {
+  AnyFormat reader(options);
+  absl::Status status = ForEachLine(source, [&](const Line& line) { return reader.Read(line); });
+  if (!status.ok()) return status;
+  absl::StatusOr<Profile> profile = reader.Finish();
+  if (!profile.ok()) return profile;
+  SumNodes(*profile);
+  if (profile->skipped > 0) profile->notes.insert(profile->notes.begin(), NoteOnSkipped(*profile));
+  return profile;
+}
+
+}  // namespace accelstat::profiles

@@ -1,0 +1,301 @@
+#include "profiles/tflite.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "profiles/fields.h"
+
+namespace accelstat::profiles {
+namespace {
+
+// The first whose word is in a delegate's name decides. Any other may pick the chip by itself, as
+// NNAPI, Core ML and MediaTek's do.
+Place PlaceOfDelegate(std::string_view name) {
+  constexpr std::pair<std::string_view, Place> kDelegates[] = {
+      {"xnnpack", Place::kCpu},         {"flex", Place::kCpu},
+      {"gpu", Place::kAccelerator},     {"metal", Place::kAccelerator},
+      {"hexagon", Place::kAccelerator}, {"edgetpu", Place::kAccelerator},
+      {"ethos-u", Place::kAccelerator}, {"dispatch_op", Place::kAccelerator}};
+  for (const auto& [word, place] : kDelegates) {
+    if (absl::StrContainsIgnoreCase(name, word)) return place;
+  }
+  return Place::kDelegate;
+}
+
+// Besides the delegates, the operators that stand for a part compiled in advance.
+bool IsPartition(std::string_view type) {
+  return (absl::StrContainsIgnoreCase(type, "delegate") && type != "ModifyGraphWithDelegate") ||
+         type.starts_with("LITERT_") || type == "DISPATCH_OP" || type == "edgetpu-custom-op" ||
+         type == "ethos-u";
+}
+
+// Most of its types are like "Add (ND, QS8)".
+bool IsXnnpackRow(const Entry& node) {
+  return node.name.starts_with("Delegate/") && absl::ascii_isupper(node.type[0]) &&
+         absl::StrContains(node.type, " (");
+}
+
+bool CallsSubgraphs(const Entry& node) {
+  return node.type == "WHILE" || node.type == "IF" || node.type == "CALL_ONCE" ||
+         node.type == "STABLEHLO_WHILE" || node.type == "STABLEHLO_CASE" ||
+         node.type == "STABLEHLO_COMPOSITE";
+}
+
+}  // namespace
+
+void TfliteLog::ReadLine(std::string_view line, bool unfinished) {
+  if (section_ == Section::kRows && ReadRow(line)) return;
+  if (ReadHeading(line)) return;
+  if (section_ == Section::kHeader && absl::StrContains(line, "node type")) {
+    columns_ = {.csv = absl::StrContains(line, "avg_ms"),
+                .start = absl::StrContains(line, "start"),
+                .times_called = absl::StrContains(line, "times called")};
+    section_ = Section::kRows;
+    return;
+  }
+  if (!graphs_.empty() && !in_initialization_ && !in_delegate_) ReadFooter(line, unfinished);
+  // Other programs' lines may stand between the rows.
+  if (section_ == Section::kRows &&
+      (absl::StrContains(line, '%') || (unfinished && !line.starts_with('=')))) {
+    ++graphs_.back().skipped;
+  }
+  ReadDelegation(line);
+  is_benchmark_ = is_benchmark_ || absl::StrContains(line, "Inference timings in us") ||
+                  line.starts_with("Running benchmark for at least");
+}
+
+bool TfliteLog::ReadHeading(std::string_view line) {
+  const bool is_title = line.starts_with("=====");
+  if (absl::StrContains(line, "Profiling Info for ")) {
+    has_heading_ = starts_report_ = true;
+    in_initialization_ = absl::StrContains(line, "Initialization");
+    in_delegate_ = false;
+    next_graph_ = 0;
+  } else if (line.starts_with("Primary graph ")) {
+    in_delegate_ = false;
+    next_graph_ = 0;
+  } else if (line.starts_with("Subgraph (index: ") && line.ends_with("profile:")) {
+    const std::string_view index = After(line, ": ").value_or("");
+    next_graph_ = ParseCount(index.substr(0, index.find_first_of(",)"))).value_or(1);
+  } else if (line.starts_with("Delegate internal:")) {
+    in_delegate_ = true;  // Its time is in the partition's row.
+  } else if (!is_title) {
+    return false;
+  }
+  if (section_ == Section::kRows) graphs_.back().table_ended = true;
+  section_ = Section::kOther;
+  if (is_title && absl::StrContains(line, " Run Order ") && !in_initialization_ && !in_delegate_) {
+    StartGraph();
+  }
+  return true;
+}
+
+void TfliteLog::StartGraph() {
+  if (std::exchange(starts_report_, false) || next_graph_ == 0) {
+    ++reports_;
+    graphs_.clear();
+    budget_ = {};
+    delegation_ = std::exchange(next_delegation_, {});
+  }
+  if (!budget_.Take(0)) return;
+  graphs_.push_back({.index = next_graph_});
+  section_ = Section::kHeader;
+}
+
+// Type, [start,] first, avg ms, %, cdf%, mem KB, [times called,] name. The type and the name may
+// hold spaces, commas and numbers, so the columns are counted from the two percentages.
+bool TfliteLog::ReadRow(std::string_view line) {
+  const std::vector<std::string_view> words =
+      absl::StrSplit(line, absl::ByAnyChar(" \t,"), absl::SkipEmpty());
+  const size_t before = columns_.start ? 3 : 2;
+  const size_t to_name = columns_.times_called ? 4 : 3;
+  for (size_t i = before + 1; i + to_name < words.size(); ++i) {
+    if (!words[i].ends_with('%') || !words[i + 1].ends_with('%')) continue;
+    const std::optional<double> milliseconds = ParseAmount(words[i - 1]);
+    const std::optional<uint64_t> calls = columns_.times_called ? ParseCount(words[i + 3]) : 1;
+    if (!milliseconds || !calls || !ParseAmount(words[i - before])) return false;
+    if (!budget_.Take(line.size())) return true;
+    const std::string_view last_of_type = words[i - before - 1];
+    Entry node{.name = std::string(line.substr(words[i + to_name].data() - line.data())),
+               .type = std::string(line.data(), last_of_type.data() + last_of_type.size())};
+    if (columns_.csv) std::replace(node.name.begin(), node.name.end(), '\t', ',');
+    // The time is per call, and the calls per run are rounded down.
+    node.cost.per_run = *milliseconds * static_cast<double>(std::max<uint64_t>(*calls, 1)) / 1e3;
+    graphs_.back().nodes.push_back(std::move(node));
+    return true;
+  }
+  return false;
+}
+
+void TfliteLog::ReadFooter(std::string_view line, bool unfinished) {
+  Graph& graph = graphs_.back();
+  if (const auto timings = After(line, "Timings (microseconds): ")) {
+    section_ = Section::kOther;
+    graph.table_ended = true;
+    if (graph.runs) return;
+    graph.runs = ParseCount(Between(*timings, "count=", " "));
+    std::optional<double> microseconds = ParseAmount(Between(*timings, "avg=", " "));
+    // Runs that all took the same time have no mean.
+    if (!absl::StrContains(*timings, "first=") && !unfinished) {
+      const std::string_view current = After(*timings, "curr=").value_or("");
+      microseconds = ParseAmount(current.substr(0, current.find('(')));
+    }
+    if (microseconds) graph.seconds = *microseconds / 1e6;
+  } else if (line.ends_with(" nodes observed") && !graph.stated_nodes) {
+    graph.stated_nodes = ParseCount(line.substr(0, line.find(' ')));
+  }
+}
+
+void TfliteLog::ReadDelegation(std::string_view line) {
+  constexpr size_t kMaxLines = 10'000;
+  constexpr size_t kMaxLength = 1'000;
+  Delegation& log = next_delegation_;
+  if (line.size() > kMaxLength || log.coverage.size() + log.verdicts.size() > kMaxLines) return;
+
+  if (const auto nodes = ParseCount(Between(line, "Replacing ", " "))) {
+    const std::string delegate(Between(line, " node(s) with delegate (", ") node"));
+    if (delegate.empty()) return;
+    const std::string_view rest = After(line, " for subgraph ").value_or("");
+    const uint64_t graph = ParseCount(rest.substr(0, rest.find_first_of(" ."))).value_or(0);
+    log.coverage[{graph, delegate}] = {
+        .delegate = graph == 0 ? delegate : absl::StrCat(delegate, " (subgraph ", graph, ")"),
+        .nodes = *nodes,
+        .of_nodes = ParseCount(Between(line, " out of ", " ")),
+        .partitions = ParseCount(Between(line, " yielding ", " "))};
+    log.delegates.insert(delegate);
+  } else if (const std::string_view applied = Between(line, "Explicitly applied ", " delegate");
+             !applied.empty()) {
+    if (absl::StrContains(line, "completely executed")) {
+      log.verdicts.insert(absl::StrCat("The ", applied, " delegate took the whole graph."));
+    } else if (absl::StrContains(line, "partially executed")) {
+      log.verdicts.insert(absl::StrCat("The ", applied, " delegate took a part of the graph."));
+    } else {
+      return;
+    }
+    log.delegates.emplace(applied);
+  } else if (const std::string_view idle = Between(line, "Though ", " delegate is explicitly");
+             !idle.empty()) {
+    log.verdicts.insert(absl::StrCat("The ", idle, " delegate took none of the graph."));
+  } else {
+    return;
+  }
+  is_benchmark_ = true;
+}
+
+void TfliteLog::PlaceNodes(std::vector<Entry>& nodes) const {
+  std::set<Place> others;
+  for (const std::string& name : delegation_.delegates) others.insert(PlaceOfDelegate(name));
+  const bool has_xnnpack =
+      others.erase(Place::kCpu) > 0 || std::any_of(nodes.begin(), nodes.end(), IsXnnpackRow);
+  for (Entry& node : nodes) {
+    const std::string type = node.type.substr(0, node.type.find('/'));
+    if (node.name.starts_with("Delegate/")) {
+      // XNNPACK and the GPU's delegate list their own operators, and do not give their names.
+      // The GPU's are in lower case, like "convolution_2d 0 -> relu 1".
+      const bool capital = absl::ascii_isupper(node.type[0]);
+      if (IsXnnpackRow(node) || (capital && has_xnnpack && others.empty())) {
+        node.device = "XNNPACK";
+        node.place = Place::kCpu;
+      } else {
+        node.device = "delegate";
+        node.place = !capital && others.size() == 1 ? *others.begin() : Place::kDelegate;
+      }
+    } else if (IsPartition(type) || delegation_.delegates.contains(type)) {
+      node.device = type;
+      node.place = PlaceOfDelegate(type);
+    } else {
+      node.device = "CPU";
+      node.place = Place::kCpu;
+    }
+  }
+}
+
+void TfliteLog::JoinGraphs(Profile& profile) {
+  const Graph& primary = graphs_.front();
+  const bool has_caller = std::any_of(primary.nodes.begin(), primary.nodes.end(), CallsSubgraphs);
+  if (primary.runs.value_or(0) > 0) {
+    profile.runs = primary.runs;
+    profile.run_seconds = primary.seconds;
+  }
+  double in_subgraphs = 0;
+  for (Graph& graph : graphs_) {
+    const uint64_t stated = graph.stated_nodes.value_or(0);
+    // Logcat drops the end of a long message.
+    profile.skipped +=
+        std::max(graph.skipped, stated - std::min<uint64_t>(stated, graph.nodes.size()));
+    const bool is_subgraph = &graph != &primary;
+    if (is_subgraph && !has_caller) continue;
+    // A branch has its mean over the runs that took it.
+    const double share = profile.runs && graph.runs
+                             ? static_cast<double>(*graph.runs) / static_cast<double>(*profile.runs)
+                             : 1;
+    for (Entry& node : graph.nodes) {
+      if (is_subgraph) {
+        absl::StrAppend(&node.name, " (subgraph ", graph.index, ")");
+        node.cost.per_run *= share;
+        in_subgraphs += node.cost.per_run;
+      }
+      profile.nodes.push_back(std::move(node));
+    }
+  }
+  if (graphs_.size() == 1) return;
+  if (!has_caller) {
+    profile.notes.emplace_back(
+        "Subgraphs are left out, as the rows of their callers include them.");
+    return;
+  }
+
+  // The log does not say which operator calls which subgraph, so only the sum of their own times
+  // is known.
+  double in_callers = 0;
+  size_t callers = 0;
+  for (const Entry& node : profile.nodes) {
+    if (!CallsSubgraphs(node)) continue;
+    in_callers += node.cost.per_run;
+    ++callers;
+  }
+  const double own_share = in_callers > in_subgraphs ? 1 - in_subgraphs / in_callers : 0;
+  for (Entry& node : profile.nodes) {
+    if (CallsSubgraphs(node)) node.cost.per_run *= own_share;
+  }
+  if (callers > 1) {
+    profile.notes.emplace_back(
+        "The log does not say which operator calls which subgraph, so the subgraphs' time is taken "
+        "from all callers in proportion.");
+  }
+}
+
+absl::StatusOr<Profile> TfliteLog::Finish() {
+  if (!budget_.status().ok()) return budget_.status();
+  const bool ends_early = !graphs_.empty() && !graphs_.back().table_ended;
+  // The primary graph is empty where another signature was run.
+  std::erase_if(graphs_,
+                [](const Graph& graph) { return graph.index == 0 && graph.nodes.empty(); });
+  if (graphs_.empty() || graphs_.front().nodes.empty()) {
+    if (has_heading_ || reports_ > 0) {
+      return absl::InvalidArgumentError(
+          "this TFLite profile is cut off or damaged: it has no whole row in the Run Order table "
+          "of the regular runs");
+    }
+    if (!is_benchmark_) return absl::NotFoundError("");
+    return absl::InvalidArgumentError(
+        "this TFLite log has no operators. Run benchmark_model with --enable_op_profiling=true");
+  }
+  Profile profile{.format = "tflite"};
+  if (ends_early) profile.notes.emplace_back(kEndsEarlyNote);
+  if (reports_ > 1) {
+    profile.notes.push_back(
+        absl::StrCat("The log holds ", reports_, " profiles, of which this is the last."));
+  }
+  JoinGraphs(profile);
+  PlaceNodes(profile.nodes);
+  for (const auto& [key, coverage] : delegation_.coverage) profile.coverage.push_back(coverage);
+  for (const std::string& verdict : delegation_.verdicts) profile.notes.push_back(verdict);
+  return profile;
+}
+
+}  // namespace accelstat::profiles
