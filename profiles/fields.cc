@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
 
@@ -27,7 +28,13 @@ std::string_view WithoutLogcatPrefix(std::string_view line) {
   const size_t colon = std::min(line.find(": "), line.find(":\t"));
   const size_t level = line.find("  I  ");
   if (level < colon) return line.substr(level + 3);
-  return colon == std::string_view::npos ? line : line.substr(colon + 1);
+  if (colon == std::string_view::npos) return line;
+  // NSLog's lines start with a date too, but have no level.
+  const std::string_view prefix = line.substr(0, colon);
+  for (const std::string_view mark : {" I ", " I/", " V ", " V/", " W ", " W/"}) {
+    if (line[1] == '/' || absl::StrContains(prefix, mark)) return line.substr(colon + 1);
+  }
+  return line;
 }
 
 }  // namespace

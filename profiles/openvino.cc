@@ -37,8 +37,8 @@ Place PlaceOfOpenVinoDevice(std::string_view device) {
 
 // A report of the settings and results, or the console's output.
 bool IsFromBenchmarkApp(std::string_view line) {
-  return line == "Command line parameters" || line == "Configuration setup" ||
-         line == "Execution results" || line.starts_with("[Step 1/") ||
+  return line.starts_with("Command line parameters") || line.starts_with("Configuration setup") ||
+         line.starts_with("Execution results") || line.starts_with("[Step 1/") ||
          absl::StrContains(line, "\"cmd_options\"") ||
          absl::StrContains(line, "\"execution_results\"") ||
          absl::StrContains(line, " layerType: ");
@@ -54,7 +54,8 @@ void OpenVinoReport::ReadLine(std::string_view line, bool /*unfinished*/) {
     is_benchmark_ = is_benchmark_ || IsFromBenchmarkApp(line);
   } else if (ReadRow(line)) {
     table_is_open_ = true;
-  } else if (line.starts_with("Total")) {
+  } else if (line.starts_with("Total" + std::string(2, separator_)) ||
+             line.starts_with("Total time: ")) {
     table_is_open_ = false;
   } else if (table_is_open_ && line != "\"") {  // Python's sorted report has a break in its header.
     ++skipped_;

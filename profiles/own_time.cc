@@ -23,6 +23,7 @@ void OwnTime::Add(ThreadId id, const Call& call) {
   if (spans_ >= kMaxSpans || threads_.size() >= kMaxThreads) ForgetOldest();
   Thread& thread = threads_[id];
   thread.last_used = ++calls_;
+  if (AddAroundOpen(thread, call)) return;
 
   double inside = 0;
   while (!thread.open.empty()) {
@@ -53,6 +54,20 @@ void OwnTime::Add(ThreadId id, const Call& call) {
   // What is inside this call has been taken from the outer one already.
   if (!thread.open.empty()) thread.open.back().own -= own;
   thread.open.push_back({call, own});
+}
+
+// In the order of starts, calls of one microsecond come in any order. So the inner ones must stay
+// open, for the calls inside them that are still to come.
+bool OwnTime::AddAroundOpen(Thread& thread, const Call& call) {
+  const auto inner = std::find_if(thread.open.begin(), thread.open.end(), [&](const Open& open) {
+    return open.call.start == call.start && open.call.duration < call.duration &&
+           open.call.node != call.node;
+  });
+  if (inner == thread.open.end() || thread.open.size() >= kMaxNesting) return false;
+  const double own = call.duration - inner->call.duration;
+  if (inner != thread.open.begin()) (inner - 1)->own -= own;
+  thread.open.insert(inner, {call, own});
+  return true;
 }
 
 void OwnTime::AddRun(ThreadId id, double start) {

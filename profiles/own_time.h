@@ -42,11 +42,12 @@ class OwnTime {
     double duration = 0;
   };
   struct Thread {
-    std::vector<Open> open;     // The last call, after those known to contain it.
+    std::vector<Open> open;     // Each contains the next.
     std::vector<Span> earlier;  // Outermost calls, which a later one may turn out to contain.
     uint64_t last_used = 0;
   };
 
+  static bool AddAroundOpen(Thread& thread, const Call& call);
   void Settle(Thread& thread);
   void ForgetOldest();
 
