@@ -38,6 +38,14 @@ add_executable(unit_tests
   platform/process/process_files_test.cc
   platform/process/process_walk_test.cc
   platform/sampler_test.cc
+  profiles/captures_test.cc
+  profiles/coreml_plan_test.cc
+  profiles/neuron_profiler_test.cc
+  profiles/onnxruntime_test.cc
+  profiles/openvino_test.cc
+  profiles/reader_test.cc
+  profiles/reading.cc
+  profiles/tflite_test.cc
   support/captures.cc
   support/fake_mac.cc
   support/fake_mac_iokit.cc
@@ -46,7 +54,7 @@ add_executable(unit_tests
   support/rig.cc)
 target_compile_definitions(unit_tests PRIVATE ACCELSTAT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 accelstat_unify(unit_tests)
-target_link_libraries(unit_tests PRIVATE accelstat_exporter gmock_main)
+target_link_libraries(unit_tests PRIVATE accelstat_exporter accelstat_profiles gmock_main)
 target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h>)
 # The tests take longer to optimise than to run.
 target_compile_options(unit_tests PRIVATE -O0)

@@ -1,0 +1,96 @@
+// Constructed reports, in the syntax of OpenVINO's statistics_report.cpp and .py.
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "gmock/gmock.h"
+#include "tests/profiles/reading.h"
+
+namespace accelstat::profiles {
+namespace {
+
+using ::testing::HasSubstr;
+
+std::string VinoTable(std::string_view milliseconds) {
+  return absl::StrCat(
+      "layerName;execStatus;layerType;execType;realTime (ms);cpuTime (ms);\n"
+      "a;b;EXECUTED;Convolution;jit_avx2_FP32;",
+      milliseconds,
+      ";9.000000;\n"
+      "relu;NOT_RUN;Relu;undef;7.000000;7.000000;\n"
+      "Total;EXECUTED;Softmax;ref_any_FP32;0.500000;0.500000;\n"
+      "Total;;;;99;99;\n\n");
+}
+
+const char kVinoNodes[] = R"(
+    {"exec_type": "jit_avx2_FP32", "name": "a;b", "node_type": "Convolution", "real_time": 2.0, "status": "EXECUTED"},
+    {"name": "relu", "node_type": "Relu", "real_time": 7, "status": "OPTIMIZED_OUT"},
+    {"name": "Total", "node_type": "Softmax", "real_time": "0.500", "status": "Status.EXECUTED"})";
+
+TEST(OpenVinoProfile, CountsOnlyExecutedLayers) {
+  const Profile profile = ReadGood(VinoTable("2.000000"));
+  EXPECT_EQ(profile.format, "openvino");
+  EXPECT_EQ(profile.nodes.size(), 2);
+  EXPECT_EQ(profile.skipped, 0);
+  EXPECT_MICROSECONDS(EntryOf(profile.nodes, "a;b").cost.per_run, 2000);
+  EXPECT_MICROSECONDS(EntryOf(profile.devices, "").cost.per_run, 2000 + 500);
+  EXPECT_EQ(EntryOf(profile.devices, "").place, Place::kUnknown);
+  ExpectSturdy(VinoTable("2") + VinoTable("4"));
+}
+
+TEST(OpenVinoProfile, AllVariantsGiveTheSame) {
+  const std::string table = VinoTable("2");
+  for (const std::string& variant :
+       {absl::StrReplaceAll(table, {{";\n", "\n"}, {"EXECUTED", "Status.EXECUTED"}}),
+        absl::StrReplaceAll(table, {{"(ms);\n", "(ms); %;\n"}, {"0;\n", "0;50;\n"}}),
+        std::string("layerName,execStatus,layerType,execType,realTime (ms),cpuTime "
+                    "(ms),\"proportion (%)\n\"\n"
+                    "\"a;b\",Status.EXECUTED,Convolution,jit,2.000,9.000,80.00%\n"
+                    "Total,Status.EXECUTED,Softmax,ref,0.500,0.500,20.00%\n\n"
+                    "Total time: 2.50 milliseconds\nTotal CPU time: 9.50 milliseconds\n"),
+        absl::StrCat(R"({"avg_performance": {"nodes": [)", kVinoNodes,
+                     R"(], "total_real_time": 2.5}, "report_type": "average"})")}) {
+    EXPECT_EQ(Describe(ReadGood(variant)), Describe(ReadGood(table))) << variant;
+  }
+}
+
+TEST(OpenVinoProfile, RequestsAreAveraged) {
+  const std::string unused = absl::StrReplaceAll(VinoTable("0"), {{"EXECUTED", "NOT_RUN"}});
+  const std::string other = absl::StrReplaceAll(kVinoNodes, {{"2.0", "4.0"}});
+  for (const std::string& text :
+       {VinoTable("2") + unused + VinoTable("4"),
+        absl::StrCat(R"({"detailed_performance": [{"nodes": [)", kVinoNodes, R"(]}, {"nodes": [)",
+                     other, "]}]}"),
+        absl::StrCat(R"({"detailed_performance": {"nodes": [)", kVinoNodes, ",", other, "]}}")}) {
+    const Profile profile = ReadGood(text);
+    EXPECT_MICROSECONDS(EntryOf(profile.nodes, "a;b").cost.per_run, (2000 + 4000) / 2.0) << text;
+    EXPECT_MICROSECONDS(EntryOf(profile.nodes, "Total").cost.per_run, 500) << text;
+    ExpectSturdy(text, 3);
+  }
+}
+
+TEST(OpenVinoProfile, ACutTableDoesNotLowerTheMean) {
+  const std::string text = VinoTable("2") + VinoTable("4");
+  const Profile profile = ReadGood(text.substr(0, text.rfind("ref_any")));
+  EXPECT_EQ(profile.skipped, 1);
+  EXPECT_MICROSECONDS(EntryOf(profile.nodes, "Total").cost.per_run, 500);
+  EXPECT_THAT(NotesOf(profile), HasSubstr("ends early"));
+}
+
+TEST(OpenVinoProfile, TheDeviceIsTheUsersWordOrTheNpus) {
+  for (const auto& [device, place] : {std::pair{"cpu", Place::kCpu},
+                                      {"GPU.1", Place::kAccelerator},
+                                      {"HETERO:GPU,CPU", Place::kDelegate}}) {
+    EXPECT_EQ(EntryOf(ReadGood(VinoTable("2"), {.device = device}).devices, device).place, place);
+  }
+  const Profile mixed = ReadGood(absl::StrReplaceAll(VinoTable("2"), {{"jit_avx2_FP32", "DPU"}}));
+  EXPECT_MICROSECONDS(EntryOf(mixed.devices, "NPU").cost.per_run, 2000);
+}
+
+TEST(OpenVinoProfile, AReportWithoutLayersNamesTheFlag) {
+  EXPECT_THAT(Refusal("Command line parameters;\nd;CPU;\n"), HasSubstr("-report_type"));
+  EXPECT_THAT(Refusal("Command line parameters\nd;CPU\n"), HasSubstr("-report_type"));
+  EXPECT_THAT(Refusal(R"({"cmd_options": {"d": "CPU"}})"), HasSubstr("-report_type"));
+}
+
+}  // namespace
+}  // namespace accelstat::profiles

@@ -1,0 +1,117 @@
+#include "tests/profiles/reading.h"
+
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "gtest/gtest.h"
+
+namespace accelstat::profiles {
+namespace {
+
+bool KeepsPromises(const absl::StatusOr<Profile>& profile) {
+  if (!profile.ok()) return !profile.status().message().empty();
+  bool kept = profile->skipped == 0 || !profile->notes.empty();
+  const auto check = [&](std::optional<double> number) {
+    kept = kept && (!number || (std::isfinite(*number) && !std::signbit(*number)));
+  };
+  check(profile->run_seconds);
+  check(profile->warm_up_seconds);
+  for (const auto* entries : {&profile->devices, &profile->types, &profile->nodes}) {
+    for (const Entry& entry : *entries) {
+      check(entry.cost.per_run);
+      check(entry.cost.warm_up);
+      check(entry.cost.total);
+    }
+  }
+  for (const Stage& stage : profile->stages) {
+    check(stage.seconds);
+    check(stage.seconds_per_run);
+  }
+  return kept && profile->runs != 0 && profile->nodes.size() + profile->stages.size() > 0;
+}
+
+template <typename Number>
+std::string OrDash(const std::optional<Number>& number) {
+  return number ? absl::StrCat(" ", *number) : " -";
+}
+
+}  // namespace
+
+absl::StatusOr<Profile> ReadInPieces(std::string_view text, size_t piece_bytes,
+                                     const ReadOptions& options) {
+  // A new copy each time lets a sanitizer see a piece that is used after the next call.
+  std::vector<char> piece;
+  return ReadProfile(
+      [&]() -> absl::StatusOr<std::string_view> {
+        const std::string_view next = text.substr(0, piece_bytes);
+        text.remove_prefix(next.size());
+        piece = std::vector<char>(next.begin(), next.end());
+        return std::string_view(piece.data(), piece.size());
+      },
+      options);
+}
+
+Profile ReadGood(std::string_view text, const ReadOptions& options) {
+  const absl::StatusOr<Profile> profile = ReadInPieces(text, 4096, options);
+  EXPECT_TRUE(profile.ok()) << profile.status();
+  return profile.value_or(Profile{});
+}
+
+std::string Refusal(std::string_view text) {
+  return std::string(ReadInPieces(text).status().message());
+}
+
+Entry EntryOf(const std::vector<Entry>& entries, std::string_view key) {
+  for (const Entry& entry : entries) {
+    const std::string& sum_key = entry.type.empty() ? entry.device : entry.type;
+    if ((entry.name.empty() ? sum_key : entry.name) == key) return entry;
+  }
+  ADD_FAILURE() << "no entry " << key;
+  return {};
+}
+
+std::string NotesOf(const Profile& profile) { return absl::StrJoin(profile.notes, "\n"); }
+
+std::string Describe(const absl::StatusOr<Profile>& profile) {
+  if (!profile.ok()) return profile.status().ToString();
+  std::string text = absl::StrCat(profile->format, " ", Name(profile->unit), OrDash(profile->runs),
+                                  OrDash(profile->warm_up_seconds), OrDash(profile->run_seconds),
+                                  " ", profile->skipped, "\n");
+  for (const auto* entries : {&profile->devices, &profile->types, &profile->nodes}) {
+    for (const Entry& entry : *entries) {
+      absl::StrAppend(&text, entry.name, "|", entry.type, "|", entry.device, "|", Name(entry.place),
+                      " ", entry.nodes, " ", entry.cost.per_run, OrDash(entry.cost.warm_up),
+                      OrDash(entry.cost.total), OrDash(entry.cost.calls), "\n");
+    }
+  }
+  for (const Stage& stage : profile->stages) {
+    absl::StrAppend(&text, stage.table, "|", stage.name, " ", stage.seconds, OrDash(stage.calls),
+                    OrDash(stage.seconds_per_run), "\n");
+  }
+  for (const Coverage& coverage : profile->coverage) {
+    absl::StrAppend(&text, coverage.delegate, " ", coverage.nodes, OrDash(coverage.of_nodes),
+                    OrDash(coverage.partitions), "\n");
+  }
+  return text + NotesOf(*profile);
+}
+
+void ExpectSturdy(const std::string& text, size_t step) {
+  const std::string clean = Describe(ReadGood(text));
+  for (const char* ending : {"\n", "\r\n", "\r", "\r\r\n"}) {
+    const std::string saved = absl::StrReplaceAll(text, {{"\n", ending}});
+    for (const size_t piece_bytes : {1, 2, 3, 7, 64, 1000, 1 << 20}) {
+      ASSERT_EQ(Describe(ReadInPieces(saved, piece_bytes)), clean) << piece_bytes;
+    }
+  }
+  constexpr std::string_view kHarmful = "\"\\{}[],;:-\n%e9 ";
+  for (size_t at = 0; at < text.size(); at += step) {
+    ASSERT_TRUE(KeepsPromises(ReadInPieces(text.substr(0, at)))) << "cut at " << at;
+    std::string damaged = text;
+    damaged[at] = kHarmful[at % kHarmful.size()];
+    ASSERT_TRUE(KeepsPromises(ReadInPieces(damaged))) << damaged;
+  }
+}
+
+}  // namespace accelstat::profiles

@@ -1,0 +1,158 @@
+// Constructed logs, in the syntax of TFLite's profile_summary_formatter.cc.
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "gmock/gmock.h"
+#include "tests/profiles/reading.h"
+
+namespace accelstat::profiles {
+namespace {
+
+using ::testing::HasSubstr;
+
+const char kLiteRegular[] = "INFO: Operator-wise Profiling Info for Regular Benchmark Runs:\n";
+
+std::string LiteRow(std::string_view type, double milliseconds, int calls, std::string_view name) {
+  return absl::StrCat("\t  ", type, "\t 9.000\t ", milliseconds, "\t 1.000%\t 2.000%\t 0.000\t ",
+                      calls, "\t", name, "\n");
+}
+
+std::string LiteTables(const std::string& rows, int runs = 10) {
+  const std::string header =
+      "\t[node type]\t[first]\t[avg ms]\t[%]\t[cdf%]\t[mem KB]\t[times called]\t[Name]\n";
+  return absl::StrCat("====== Run Order ======\n", header, rows,
+                      "\n====== Top by Computation Time ======\n", header, rows,
+                      "\nTimings (microseconds): count=", runs,
+                      " first=9 curr=8 min=1 max=9 avg=7500 std=1\nMemory (bytes): count=0\n",
+                      std::count(rows.begin(), rows.end(), '\n'), " nodes observed\n\n");
+}
+
+std::string LiteLog() {
+  return absl::StrCat(
+      "VERBOSE: Replacing 60 out of 64 node(s) with delegate (TfLiteGpuDelegateV2) node, yielding "
+      "2 partitions for the whole graph.\n"
+      "INFO: Explicitly applied GPU delegate, and the model graph will be partially executed by "
+      "the delegate w/ 1 delegate kernels.\n"
+      "INFO: Profiling Info for Benchmark Initialization:\n",
+      LiteTables(LiteRow("AllocateTensors", 99, 1, "AllocateTensors/0"), 1), kLiteRegular,
+      LiteTables(LiteRow("TfLiteGpuDelegateV2", 6, 1, "[a, b]:64") +
+                 LiteRow("ADD", 0.5, 3, "[c]:1")),
+      "Delegate internal: \n", LiteTables(LiteRow("DelegateOpInvoke", 5, 1, "Delegate/conv:0"), 7));
+}
+
+Place LitePlace(const std::string& type, const std::string& name, const std::string& before = "") {
+  return EntryOf(ReadGood(before + LiteTables(LiteRow(type, 1, 1, name))).nodes, name).place;
+}
+
+TEST(TfliteProfile, TakesOnlyTheRunOrderOfRegularRuns) {
+  const Profile profile = ReadGood(LiteLog());
+  EXPECT_EQ(profile.format, "tflite");
+  EXPECT_EQ(profile.runs, 10);
+  EXPECT_EQ(profile.skipped, 0);
+  EXPECT_MICROSECONDS(profile.run_seconds, 7500);
+  EXPECT_EQ(profile.nodes.size(), 2);
+  EXPECT_MICROSECONDS(EntryOf(profile.nodes, "[a, b]:64").cost.per_run, 6000);
+  EXPECT_MICROSECONDS(EntryOf(profile.devices, "CPU").cost.per_run, 3 * 500);
+  EXPECT_EQ(NotesOf(profile), "The GPU delegate took a part of the graph.");
+  ExpectSturdy(LiteLog());
+}
+
+TEST(TfliteProfile, PrefixesAndSpacesDoNotMatter) {
+  for (const std::string prefix :
+       {"", "01-02 03:04:05.678  123  123 I tflite  : ", "I/tflite  (  123): ",
+        "2025-01-02 03:04:05.678 123-123/? I/tflite: ",
+        "2025-01-02 03:04:05.678 123-123  tflite  org.example  I  "}) {
+    const std::string text =
+        absl::StrReplaceAll("\n" + LiteLog(), {{"\n", "\n" + prefix}, {"\t", " "}});
+    EXPECT_EQ(Describe(ReadGood(text)), Describe(ReadGood(LiteLog()))) << prefix;
+  }
+}
+
+TEST(TfliteProfile, CsvHasCommasInTypesAndTabsInNames) {
+  const Profile profile = ReadGood(
+      "====== Run Order ======\n"
+      "node type, start, first, avg_ms, %, cdf%, mem KB, times called, name\n"
+      "Add (ND, F32), 0, 1, 2.5e-02, -nan%, -nan%, 0, 0, Delegate/Add (ND\t F32):3\n");
+  const Entry node = EntryOf(profile.nodes, "Delegate/Add (ND, F32):3");
+  EXPECT_EQ(node.type, "Add (ND, F32)");
+  EXPECT_MICROSECONDS(node.cost.per_run, 25);  // No calls count as one.
+}
+
+TEST(TfliteProfile, ADelegateIsNotAlwaysAnAccelerator) {
+  EXPECT_EQ(LitePlace("TfLiteXNNPackDelegate", "[a]:1"), Place::kCpu);
+  EXPECT_EQ(LitePlace("TfLiteFlexDelegate", "[a]:1"), Place::kCpu);
+  EXPECT_EQ(LitePlace("TfLiteNnapiDelegate", "[a]:1"), Place::kDelegate);
+  EXPECT_EQ(LitePlace("TFLiteNeuronDelegate", "[a]:1"), Place::kDelegate);
+  EXPECT_EQ(LitePlace("NeuronStableDelegate", "[a]:1"), Place::kDelegate);
+  EXPECT_EQ(LitePlace("DISPATCH_OP", "[a]:1"), Place::kAccelerator);
+}
+
+TEST(TfliteProfile, RowsOfTheGpuDelegateAreNotTakenForXnnpack) {
+  EXPECT_EQ(LitePlace("Add (ND, F32)", "Delegate/Add (ND, F32):0"), Place::kCpu);
+  EXPECT_EQ(LitePlace("add 0 -> relu 1", "Delegate/add 0 -> relu 1:0"), Place::kDelegate);
+  EXPECT_EQ(LitePlace("add 0 -> relu 1", "Delegate/add 0 -> relu 1:0",
+                      "Explicitly applied GPU delegate, and the model graph will be completely "
+                      "executed by the delegate.\n"),
+            Place::kAccelerator);
+}
+
+TEST(TfliteProfile, CoverageIsKeptByDelegateAndSubgraph) {
+  const Profile profile = ReadGood(
+      "Replacing 5 node(s) with delegate (A) node, yielding 3 partitions.\n"
+      "Replacing 2 out of 4 node(s) with delegate (B) node, yielding 1 partitions for subgraph 0 "
+      "(main).\n"
+      "Replacing 7 out of 8 node(s) with delegate (B) node, yielding 2 partitions for subgraph 1 "
+      "(body).\n"
+      "Though C delegate is explicitly applied, the model graph will not be executed by the "
+      "delegate.\n" +
+      LiteTables(LiteRow("B", 1, 1, "[a]:1")));
+  EXPECT_THAT(Describe(profile), HasSubstr("A 5 - 3\nB 2 4 1\nB (subgraph 1) 7 8 2\n"));
+  EXPECT_EQ(EntryOf(profile.devices, "B").place, Place::kDelegate);
+  EXPECT_THAT(NotesOf(profile), HasSubstr("C delegate took none"));
+}
+
+TEST(TfliteProfile, SubgraphsAreTakenOutOfTheirCaller) {
+  const std::string text = absl::StrCat(
+      kLiteRegular, "Primary graph (name: main) profile:\n",
+      LiteTables(LiteRow("IF", 5, 1, "[a]:0")), "Subgraph (index: 1, name: then) profile:\n",
+      LiteTables(LiteRow("MUL", 2, 2, "[b]:0"), 6), "Subgraph (index: 2) profile:\n",
+      LiteTables(LiteRow("ADD", 1, 1, "[b]:0"), 4));
+  const Profile profile = ReadGood(text);
+  EXPECT_EQ(profile.runs, 10);
+  EXPECT_MICROSECONDS(EntryOf(profile.nodes, "[b]:0 (subgraph 1)").cost.per_run, 2000 * 2 * 0.6);
+  EXPECT_MICROSECONDS(EntryOf(profile.types, "ADD").cost.per_run, 1000 * 0.4);
+  EXPECT_MICROSECONDS(EntryOf(profile.types, "IF").cost.per_run, 5000 - 2400 - 400);
+  ExpectSturdy(text, 3);
+}
+
+TEST(TfliteProfile, OfSeveralProfilesTheLastIsTaken) {
+  const Profile profile =
+      ReadGood(LiteLog() + kLiteRegular + LiteTables(LiteRow("MUL", 2, 1, "[a]:0")));
+  EXPECT_EQ(profile.nodes.size(), 1);
+  EXPECT_TRUE(profile.coverage.empty());
+  EXPECT_THAT(NotesOf(profile), HasSubstr("2 profiles"));
+}
+
+TEST(TfliteProfile, LostRowsAreCounted) {
+  const std::string log = LiteLog();
+  EXPECT_EQ(ReadGood(log.substr(0, log.find("0.5\t") + 2)).skipped, 1);
+  EXPECT_EQ(ReadGood(absl::StrReplaceAll(log, {{"0.5\t", "nan\t"}})).skipped, 1);
+  EXPECT_EQ(ReadGood(absl::StrReplaceAll(log, {{"2 nodes observed", "9 nodes observed"}})).skipped,
+            9 - 2);
+}
+
+TEST(TfliteProfile, ACutNumberIsNotTakenForASmallerOne) {
+  const std::string log = LiteLog();
+  EXPECT_EQ(ReadGood(log.substr(0, log.find("count=10") + 7)).runs, std::nullopt);
+}
+
+TEST(TfliteProfile, WithoutOperatorsTheCauseIsNamed) {
+  EXPECT_THAT(Refusal("INFO: Inference timings in us: Init: 1, First inference: 2\n"),
+              HasSubstr("--enable_op_profiling=true"));
+  EXPECT_THAT(Refusal(LiteLog().substr(0, LiteLog().find(kLiteRegular))), HasSubstr("cut off"));
+}
+
+}  // namespace
+}  // namespace accelstat::profiles
