@@ -134,6 +134,19 @@ from_conda() {
   micromamba create --quiet --yes --prefix "$PWD/.deps/conda/$name" --channel conda-forge "$1" >&2
 }
 
+# For tests/e2e/onnx_model.py. Its Python stays off the PATH, where it would hide the system's.
+need_onnxruntime() {
+  local folder=$PWD/.deps/conda/onnxruntime version=1.24.2
+  compgen -G "$folder/conda-meta/onnxruntime-$version-*.json" >/dev/null && return
+  if ! command -v micromamba >/dev/null; then
+    say "Please install micromamba, which then gets ONNX Runtime $version from conda-forge."
+    return 1
+  fi
+  say "Installing into .deps/conda: onnxruntime=$version"
+  micromamba create --quiet --yes --prefix "$folder" --channel conda-forge \
+    "onnxruntime=$version=*_cpu" python=3.11 >&2
+}
+
 # What the end-to-end tests use.
 need_for_tests() {
   need python3-pytest=py:pytest python3-prometheus-client=py:prometheus_client tmux=tmux
