@@ -1,6 +1,6 @@
-# Run as a script. Puts the live page's styles and scripts into its HTML, so that it is one answer
-# under any path prefix, and writes that as C++. Takes WEB, UPLOT and OUT.
-file(READ "${WEB}/index.html" page)
+# Run as a script. Puts a page's styles and scripts into its HTML, so that it is one file, or one
+# answer under any path prefix, and writes that as C++. Takes WEB, UPLOT, PAGE, FUNCTION and OUT.
+file(READ "${WEB}/${PAGE}.html" page)
 string(REGEX MATCHALL "<link rel=\"stylesheet\" href=\"[^\"]+\">|<script src=\"[^\"]+\"></script>"
        tags "${page}")
 foreach(tag IN LISTS tags)
@@ -20,4 +20,4 @@ endforeach()
 string(HEX "${page}" bytes)
 string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
 file(WRITE "${OUT}" "#include \"exporter/web/page.h\"\n"
-                    "std::string_view accelstat::LivePage() { return \"${bytes}\"; }\n")
+                    "std::string_view accelstat::${FUNCTION}() { return \"${bytes}\"; }\n")

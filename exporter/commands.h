@@ -8,7 +8,9 @@ namespace accelstat {
 CliCommand ShowCommand();
 CliCommand ServeCommand();
 CliCommand TopCommand();
+CliCommand RunCommand();
 CliCommand RecordCommand();
+CliCommand ReportCommand();
 CliCommand DoctorCommand();
 
 }  // namespace accelstat

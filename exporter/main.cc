@@ -10,8 +10,8 @@ namespace accelstat {
 namespace {
 
 absl::Status Run(const std::vector<std::string_view>& arguments) {
-  const CliCommand commands[] = {ShowCommand(), ServeCommand(), TopCommand(), RecordCommand(),
-                                 DoctorCommand()};
+  const CliCommand commands[] = {ShowCommand(),   ServeCommand(),  TopCommand(),   RunCommand(),
+                                 RecordCommand(), ReportCommand(), DoctorCommand()};
   const absl::StatusOr<Invocation> invocation = ParseArguments(arguments, commands);
   if (!invocation.ok()) return invocation.status();
   if (invocation->wants_version) return Print("accelstat " ACCELSTAT_VERSION "\n");
@@ -25,7 +25,6 @@ absl::Status Run(const std::vector<std::string_view>& arguments) {
 
 int main(int argc, char** argv) {
   const absl::Status status = accelstat::Run({argv + (argc > 0 ? 1 : 0), argv + argc});
-  if (status.ok()) return 0;
-  accelstat::Say(status.message());
-  return absl::IsInvalidArgument(status) ? 2 : 1;
+  if (!status.message().empty()) accelstat::Say(status.message());
+  return accelstat::ExitStatusOf(status);
 }

@@ -29,7 +29,9 @@ Device Describe(const DeviceReading& reading) {
                 .energy_age_seconds = reading.energy_age_seconds,
                 .queue_depths = CleanKeys(reading.queue_depths),
                 .latencies = reading.latencies,
-                .firmware_running = reading.firmware_running};
+                .firmware_running = reading.firmware_running,
+                .users_hidden = reading.users_hidden,
+                .uncounted_work = reading.uncounted_work};
   std::set<std::string> clock_names;
   for (Clock clock : reading.clocks) {
     clock.name = CleanText(clock.name);

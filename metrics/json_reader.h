@@ -43,6 +43,8 @@ class JsonReader {
     if ((negative || !Value(element, value)) && !bad_field_) bad_field_ = key;
   }
 
+  void Flag(std::string_view key, bool& value) { Field(key, value); }
+
  private:
   template <typename T>
   bool Value(Element element, std::optional<T>& value) {

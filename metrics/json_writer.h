@@ -44,6 +44,11 @@ class JsonWriter {
     if (value) Field(key, *value);
   }
 
+  // Written only if true.
+  void Flag(std::string_view key, bool value) {
+    if (value) Field(key, value);
+  }
+
  private:
   static bool IsKnown(double value);
   static bool IsKnown(std::string_view value) { return !value.empty(); }

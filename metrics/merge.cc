@@ -34,7 +34,8 @@ void Merge(DeviceReading& best, const DeviceReading& other) {
        &D::power_limit_watts, &D::power_critical_watts, &D::power_ratio, &D::clocks,
        &D::temperatures_celsius, &D::fans_rpm, &D::throttled, &D::unhealthy, &D::hardware_errors,
        &D::cores, &D::energy_age_seconds, &D::transferred_bytes, &D::queue_depths, &D::executions,
-       &D::latencies, &D::firmware_running, &D::interrupts);
+       &D::latencies, &D::firmware_running, &D::interrupts, &D::uncounted_work);
+  best.users_hidden = best.users_hidden || other.users_hidden;
   best.idle_without_clients = best.idle_without_clients || other.idle_without_clients;
   best.clients_incomplete = best.clients_incomplete || other.clients_incomplete;
   for (const EngineReading& engine : other.engines) {

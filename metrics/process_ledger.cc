@@ -94,7 +94,11 @@ Process ProcessLedger::Account(const OwnerWork& work, const Timing& timing, Inst
                   .resident_bytes = reading.resident_bytes,
                   .application = CleanText(reading.application),
                   .cpu_share = reading.cpu_share,
-                  .members = reading.members};
+                  .members = reading.members,
+                  .watched = reading.watched,
+                  .unreadable = reading.unreadable,
+                  .service = reading.service,
+                  .busiest_thread_ratio = reading.busiest_thread_ratio};
   Owner& owner = owners_[reading.key];
   owner.seen = now;
   Group& group = GroupOf(process);

@@ -57,6 +57,8 @@ struct DeviceReading {
   std::vector<Latency> latencies;
   std::optional<bool> firmware_running;
   std::optional<Count> interrupts;
+  bool users_hidden = false;
+  std::string uncounted_work;
 };
 
 struct ClientEngineReading {
@@ -100,6 +102,10 @@ struct OwnerReading {
   std::optional<CpuShare> cpu_share;
   bool exited = false;  // It is listed only for its last counts.
   std::vector<int> members;
+  bool watched = false;
+  bool unreadable = false;
+  bool service = false;
+  std::optional<double> busiest_thread_ratio;
 };
 
 // Several probes may each know a part of the host.

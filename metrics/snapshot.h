@@ -128,6 +128,8 @@ struct Device {
   std::vector<Latency> latencies;
   std::optional<bool> firmware_running;
   std::optional<Tally> interrupts;
+  bool users_hidden = false;   // A process can use it without being listed on it.
+  std::string uncounted_work;  // A kind of work that its busy figures leave out.
 };
 
 // The labels by which processes are grouped.
@@ -219,6 +221,10 @@ struct Process {
   std::optional<CpuShare> cpu_share;  // As that tool gives it.
   RuntimeUse runtime;
   std::vector<int> members;  // Of an app that is billed as a whole: the pids listed beside it.
+  bool watched = false;
+  bool unreadable = false;  // What it holds cannot be read.
+  bool service = false;     // The system has it run models for other processes.
+  std::optional<double> busiest_thread_ratio;
 };
 
 // The sum of the processes with the same labels, past ones included.

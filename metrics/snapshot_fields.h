@@ -77,6 +77,8 @@ void Fields(Io& io, T& device) {
   io.Field("utilization_ratio", device.utilization_ratio);
   if (device.utilization_ratio) io.Field("utilization_basis", device.utilization_basis);
   io.Field("clients_incomplete", device.clients_incomplete);
+  io.Flag("users_hidden", device.users_hidden);
+  io.Field("uncounted_work", device.uncounted_work);
   io.Field("engines", device.engines);
   io.Field("awake", device.awake);
   io.Field("memory", device.memory);
@@ -188,6 +190,10 @@ void Fields(Io& io, T& process) {
   io.Field("application", process.application);
   io.Field("cpu_share", process.cpu_share);
   io.Field("members", process.members);
+  io.Flag("watched", process.watched);
+  io.Flag("unreadable", process.unreadable);
+  io.Flag("service", process.service);
+  io.Field("busiest_thread_ratio", process.busiest_thread_ratio);
   Fields(io, process.runtime);
 }
 

@@ -84,6 +84,7 @@ add_library(accelstat_platform STATIC
   os/posix.cc
   os/posix_child.cc
   os/posix_os.cc
+  os/user_command.cc
   pci/pci_bus.cc
   pci/pci_names.cc
   perf/pmu.cc
@@ -98,6 +99,7 @@ add_library(accelstat_platform STATIC
   process/pid_finder.cc
   process/process_stat.cc
   process/process_walk.cc
+  process/thread_load.cc
   process/user_names.cc
   process/watch_list.cc
   process/watch_probe.cc

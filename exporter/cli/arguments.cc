@@ -95,6 +95,8 @@ absl::StatusOr<Invocation> ParseArguments(std::span<const std::string_view> argu
     std::string_view text = arguments[i];
     if (flags_ended || text == "-" || !text.starts_with('-')) {
       if (absl::Status status = TakeWord(text, commands, invocation); !status.ok()) return status;
+      flags_ended =
+          flags_ended || (invocation.command->operands.end_flags && !invocation.operands.empty());
     } else if (text == "--") {
       flags_ended = true;
     } else if (text == "--help" || text == "-h") {

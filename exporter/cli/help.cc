@@ -29,13 +29,14 @@ std::string CommandHelp(const CliCommand& command) {
   for (const FlagUse& flag : command.flags) {
     const gflags::CommandLineFlagInfo info =
         gflags::GetCommandLineFlagInfoOrDie(std::string(flag.name).c_str());
-    std::vector<std::string> words = absl::StrSplit(info.description, ' ');
+    std::vector<std::string> words = absl::StrSplit(
+        flag.description != nullptr ? flag.description : info.description.c_str(), ' ');
     if (!flag.value.empty() && !info.default_value.empty()) {
       words.push_back(absl::StrCat("Default: ", info.default_value));
     }
     const std::string usage =
         absl::StrCat("--", flag.name, flag.value.empty() ? "" : "=", flag.value);
-    text += Wrap(absl::StrFormat("  %-24s", usage), words, " ");
+    text += Wrap(absl::StrFormat("  %-26s", usage), words, " ");
   }
   text += "\nExamples:\n";
   for (const std::string_view example : command.examples)

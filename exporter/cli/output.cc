@@ -21,13 +21,17 @@ absl::Status Print(std::string_view text) {
                                 std::generic_category().message(errno));
 }
 
-void Say(std::string_view message) {
-  // There is nowhere left to report a failure of this.
-  (void)std::fputs(absl::StrCat("accelstat: ", CleanText(message), "\n").c_str(), stderr);
+// There is nowhere left to report a failure of this.
+void PrintOnErrors(std::string_view text) {
+  (void)std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
-Charset OutputCharset() {
-  if (isatty(STDOUT_FILENO) == 0) return Charset::kUtf8;
+void Say(std::string_view message) {
+  PrintOnErrors(absl::StrCat("accelstat: ", CleanText(message), "\n"));
+}
+
+Charset OutputCharset(int stream) {
+  if (isatty(stream) == 0) return Charset::kUtf8;
   for (const char* variable : {"LC_ALL", "LC_CTYPE", "LANG"}) {
     const char* const value = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe)
     if (value == nullptr || *value == '\0') continue;

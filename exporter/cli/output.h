@@ -1,6 +1,8 @@
 // Standard output and standard error.
 #pragma once
 
+#include <unistd.h>
+
 #include <string_view>
 
 #include "absl/status/status.h"
@@ -14,7 +16,10 @@ absl::Status Print(std::string_view text);
 // One line on standard error, whatever `message` holds.
 void Say(std::string_view message);
 
-// UTF-8, unless standard output is a terminal whose locale has another encoding.
-Charset OutputCharset();
+// Text that is clean already, on standard error.
+void PrintOnErrors(std::string_view text);
+
+// UTF-8, unless `stream` is a terminal whose locale has another encoding.
+Charset OutputCharset(int stream = STDOUT_FILENO);
 
 }  // namespace accelstat

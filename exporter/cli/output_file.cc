@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <csignal>
+#include <utility>
 
 #include "gflags/gflags.h"
 
@@ -17,17 +18,30 @@ absl::StatusOr<OutputFile> OutputFile::Open(const std::string& path) {
   if (path == "-")
     return OutputFile(FileDescriptor(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)), "the output");
   (void)std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then makes the write fail.
-  const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | (FLAGS_overwrite ? O_TRUNC : 0);
-  FileDescriptor file(open(path.c_str(), flags, 0666));
   struct stat info {};
+  const bool existed = lstat(path.c_str(), &info) == 0;
+  FileDescriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666));
   if (file.get() < 0 || fstat(file.get(), &info) != 0) return Failure(errno, "write", path);
-  if (S_ISREG(info.st_mode) && info.st_size > 0) {
+  const bool has_text = S_ISREG(info.st_mode) && info.st_size > 0;
+  if (has_text && !FLAGS_overwrite) {
     return absl::AlreadyExistsError(path + " exists. To replace it, add --overwrite");
   }
-  return OutputFile(std::move(file), path);
+  OutputFile output(std::move(file), path);
+  output.has_old_text_ = has_text;
+  output.made_in_vain_ = !existed;
+  return output;
+}
+
+OutputFile::~OutputFile() {
+  struct stat info {};
+  if (made_in_vain_ && fstat(file_.get(), &info) == 0 && info.st_size == 0) unlink(path_.c_str());
 }
 
 absl::Status OutputFile::Append(std::string_view text) {
+  made_in_vain_ = false;
+  if (std::exchange(has_old_text_, false) && ftruncate(file_.get(), 0) != 0) {
+    return Failure(errno, "write", path_);
+  }
   const off_t start = lseek(file_.get(), 0, SEEK_CUR);
   while (!text.empty()) {
     const ssize_t size = write(file_.get(), text.data(), text.size());

@@ -12,7 +12,12 @@ namespace accelstat {
 class OutputFile {
  public:
   // Refuses a file that has anything in it, unless --overwrite is set. `-` is standard output.
+  // What it has is kept until the first Append(), and one that is made for nothing is removed.
   static absl::StatusOr<OutputFile> Open(const std::string& path);
+
+  OutputFile(OutputFile&& other) noexcept = default;
+  OutputFile& operator=(OutputFile&& other) noexcept = default;
+  ~OutputFile();
 
   // Writes all of `text` at once, or fails and leaves the file as it was.
   absl::Status Append(std::string_view text);
@@ -23,6 +28,8 @@ class OutputFile {
 
   FileDescriptor file_;
   std::string path_;
+  bool has_old_text_ = false;
+  bool made_in_vain_ = false;
 };
 
 }  // namespace accelstat

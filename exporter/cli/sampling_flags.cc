@@ -123,9 +123,11 @@ absl::StatusOr<std::unique_ptr<Sampler>> SamplerFromFlags() {
   return SamplerFromFlags(*os);
 }
 
-absl::StatusOr<std::unique_ptr<Sampler>> SamplerFromFlags(const std::shared_ptr<Os>& os) {
-  const absl::StatusOr<ProbeOptions> probes = ProbeOptionsFromFlags();
+absl::StatusOr<std::unique_ptr<Sampler>> SamplerFromFlags(const std::shared_ptr<Os>& os,
+                                                          const std::optional<WatchList>& watch) {
+  absl::StatusOr<ProbeOptions> probes = ProbeOptionsFromFlags();
   if (!probes.ok()) return probes.status();
+  if (watch) probes->watch = *watch;
   const GroupingOptions grouping{
       .pid_label = FLAGS_pid_label,
       .max_groups = static_cast<int>(std::min<uint32_t>(FLAGS_max_process_groups, INT_MAX))};

@@ -3,11 +3,13 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "exporter/cli/command.h"
+#include "platform/process/watch_list.h"
 #include "platform/sampler.h"
 
 namespace accelstat {
@@ -27,6 +29,8 @@ absl::StatusOr<std::shared_ptr<Os>> DoorFromFlags();
 std::map<std::string, std::string> SourceFlagValues();
 
 absl::StatusOr<std::unique_ptr<Sampler>> SamplerFromFlags();
-absl::StatusOr<std::unique_ptr<Sampler>> SamplerFromFlags(const std::shared_ptr<Os>& os);
+// `watch` stands in for --watch.
+absl::StatusOr<std::unique_ptr<Sampler>> SamplerFromFlags(
+    const std::shared_ptr<Os>& os, const std::optional<WatchList>& watch = {});
 
 }  // namespace accelstat

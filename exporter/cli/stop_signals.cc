@@ -48,7 +48,7 @@ StopSignals::~StopSignals() {
   if (pass_on_ && stopped()) (void)std::raise(noted_signal);
 }
 
-bool StopSignals::stopped() const { return noted_signal != 0; }
+int StopSignals::signal() const { return noted_signal; }
 
 int StopSignals::descriptor() const { return wake_pipe[0]; }
 

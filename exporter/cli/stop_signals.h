@@ -16,7 +16,8 @@ class StopSignals {
   StopSignals& operator=(const StopSignals&) = delete;
   ~StopSignals();
 
-  bool stopped() const;
+  bool stopped() const { return signal() != 0; }
+  int signal() const;  // The one that has come, or 0.
   // It can be read once a signal has come.
   int descriptor() const;
 

@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "metrics/snapshot.h"
+#include "platform/os/line_reader.h"
 #include "platform/sampler.h"
 
 namespace accelstat {
@@ -37,6 +38,7 @@ std::unique_ptr<Feed> MakeLiveFeed(std::unique_ptr<Sampler> sampler, uint64_t co
 
 // Fails unless the file has a snapshot near its start. `-` is standard input.
 absl::StatusOr<std::unique_ptr<Feed>> OpenRecording(const std::string& path, bool paced);
+absl::StatusOr<std::unique_ptr<Feed>> OpenRecording(std::unique_ptr<LineReader> lines, bool paced);
 
 // InvalidArgument for a bad `url`. Fails too if what is there now is no accelstat.
 absl::StatusOr<std::unique_ptr<Feed>> OpenRemote(const std::string& url, absl::Duration interval);

@@ -86,7 +86,11 @@ class RecordingFeed final : public Feed {
 absl::StatusOr<std::unique_ptr<Feed>> OpenRecording(const std::string& path, bool paced) {
   absl::StatusOr<std::unique_ptr<LineReader>> lines = LineReader::Open(path);
   if (!lines.ok()) return lines.status();
-  auto feed = std::make_unique<RecordingFeed>(*std::move(lines), paced);
+  return OpenRecording(*std::move(lines), paced);
+}
+
+absl::StatusOr<std::unique_ptr<Feed>> OpenRecording(std::unique_ptr<LineReader> lines, bool paced) {
+  auto feed = std::make_unique<RecordingFeed>(std::move(lines), paced);
   if (absl::Status status = feed->Start(); !status.ok()) return status;
   return feed;
 }

@@ -35,14 +35,7 @@ bool IsAbout(const CsvRow& row, Subject subject) {
   return subjects[static_cast<size_t>(subject)] != nullptr;
 }
 
-std::string Cell(std::string_view text) {
-  std::string cell(text);
-  // A spreadsheet would run it as a formula, also after spaces or where it splits at semicolons.
-  const std::string_view start = absl::StripLeadingAsciiWhitespace(text).substr(0, 1);
-  if (start.find_first_of("=+-@") == 0) cell.insert(0, "'");
-  if (cell.find_first_of(",;\"") == std::string::npos) return cell;
-  return absl::StrCat("\"", absl::StrReplaceAll(cell, {{"\"", "\"\""}}), "\"");
-}
+std::string Cell(std::string_view text) { return CsvText(text); }
 
 template <typename Number>
 std::string Cell(const std::optional<Number>& number) {
@@ -161,6 +154,15 @@ void SplitByProcess(CsvRow row, std::vector<CsvRow>& rows) {
 }
 
 }  // namespace
+
+std::string CsvText(std::string_view text) {
+  std::string cell(text);
+  // A spreadsheet would run it as a formula, also after spaces or where it splits at semicolons.
+  const std::string_view start = absl::StripLeadingAsciiWhitespace(text).substr(0, 1);
+  if (start.find_first_of("=+-@") == 0) cell.insert(0, "'");
+  if (cell.find_first_of(",;\"") == std::string::npos) return cell;
+  return absl::StrCat("\"", absl::StrReplaceAll(cell, {{"\"", "\"\""}}), "\"");
+}
 
 absl::StatusOr<CsvLayout> CsvLayout::Parse(std::string_view fields) {
   CsvLayout layout;

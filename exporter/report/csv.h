@@ -11,6 +11,9 @@
 
 namespace accelstat {
 
+// A cell that stays text in a spreadsheet. `text` must be clean.
+std::string CsvText(std::string_view text);
+
 // The chosen columns decide what a row is: a sample, a device, an engine class, a process on a
 // device, or a process on an engine class. An unknown value is an empty cell.
 class CsvLayout {

@@ -24,6 +24,14 @@ int EngineRank(std::string_view name) {
   return name == "render" ? 1 : 2;
 }
 
+bool RunsModels(std::string_view engine) {
+  // Intel's, amdgpu's and v3d's.
+  constexpr std::string_view kOthers[] = {"video", "video_enhance", "copy",        "dec",
+                                          "enc",   "enc_1",         "jpeg",        "vpe",
+                                          "dma",   "tfu",           "cache_clean", "cpu"};
+  return std::count(std::begin(kOthers), std::end(kOthers), engine) == 0;
+}
+
 std::optional<double> AwakeRatio(const Device& device) {
   std::optional<double> highest;
   for (const Awake& awake : device.awake) highest = std::max(highest, awake.ratio);

@@ -20,6 +20,9 @@ std::optional<uint64_t> MainBytes(const DeviceUse& use, const Device& device);
 // Orders engine classes: those that models run on come first.
 int EngineRank(std::string_view name);
 
+// False for the classes that only code video or move data. The alert rules have the same list.
+bool RunsModels(std::string_view engine);
+
 // The share of the part that is awake most.
 std::optional<double> AwakeRatio(const Device& device);
 

@@ -34,6 +34,14 @@ std::string Percent(std::optional<double> ratio) {
   return absl::StrFormat("%.0f%%", *ratio * 100);
 }
 
+std::string Seconds(double seconds) {
+  const bool micro = seconds > 0 && seconds < 0.0009995;
+  const bool milli = seconds > 0 && seconds < 0.9995;
+  const double value = seconds * (micro ? 1e6 : milli ? 1e3 : 1);
+  const int decimals = value == 0 || value >= 99.95 ? 0 : value >= 9.995 || micro ? 1 : 2;
+  return absl::StrFormat("%.*f %s", decimals, value, micro ? "µs" : milli ? "ms" : "s");
+}
+
 std::string Bytes(std::optional<uint64_t> bytes) {
   if (!bytes) return "-";
   const int unit = UnitFor(*bytes);

@@ -12,6 +12,7 @@
 namespace accelstat {
 
 std::string Percent(std::optional<double> ratio);
+std::string Seconds(double seconds);
 std::string Bytes(std::optional<uint64_t> bytes);
 std::string BytesOf(std::optional<uint64_t> used, std::optional<uint64_t> total);  // 1.5/16 GiB
 std::string_view LocationWord(Location location);

@@ -1,4 +1,4 @@
-// One rolling chart, with a caption that has its values now, or under the pointer.
+// One chart, with a caption that has its values now, or under the pointer.
 "use strict";
 
 /**
@@ -9,6 +9,7 @@
  * @property {boolean} [main]
  * @property {boolean} [binary] Its axis has powers of two.
  * @property {number} [top]
+ * @property {boolean} [recorded] Its times are seconds from a start, and it has peaks for values now.
  */
 
 /** @param {number} index */
@@ -75,7 +76,8 @@ class Chart {
     const values = this.#series.map((series, number) => {
       const swatch = make("i");
       swatch.style.background = seriesColour(number);
-      const value = series.values.at(index);
+      const peak = this.kind.recorded && index < 0;
+      const value = peak ? Math.max(...series.values.map((one) => one ?? 0)) : series.values.at(index);
       const figure = make("b", "", (value == null ? "" : this.#mark(series)) + this.kind.format(value));
       return make("span", "", ...(series.part ? [swatch, `${series.part} `] : []), figure);
     });
@@ -100,6 +102,8 @@ class Chart {
       ticks: { show: false },
     };
     const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
+    /** @param {number} time */
+    const label = (time) => (this.kind.recorded ? `${+time.toFixed(3)} s` : clock.format(time * 1000));
     const lines = this.#series.map((series, number) => ({
       stroke: seriesColour(number),
       fill: number === 0 ? `${seriesColour(0)}26` : undefined,
@@ -114,7 +118,7 @@ class Chart {
       cursor: { y: false, drag: { x: false }, sync: { key: "time" } },
       hooks: { setCursor: [() => this.#writeCaption()] },
       scales: {
-        x: { range: () => this.#range },
+        x: { time: !this.kind.recorded, range: () => this.#range },
         y: { range: (_plot, _low, high) => [0, this.#topFor(high)] },
       },
       axes: [
@@ -123,11 +127,11 @@ class Chart {
           size: 24,
           space: 80,
           // A narrow chart has no room for a time at its edge.
-          values: (_, at) => at.map((time) => (this.kind.main ? clock.format(time * 1000) : "")),
+          values: (_, at) => at.map((time) => (this.kind.main ? label(time) : "")),
         },
         {
           ...axis,
-          size: this.kind.top ? 44 : 66,
+          size: this.kind.top && !this.kind.recorded ? 44 : 66,
           splits: (_plot, _axis, _low, high) => [0, high / 2, high],
           values: (_, at) => at.map((value) => (value === 0 ? "0" : this.kind.format(value))),
         },

@@ -1,4 +1,4 @@
-// The live page. cmake/embed_page.cmake makes it of the files in this folder.
+// The pages. cmake/embed_page.cmake makes them of the files in this folder.
 #pragma once
 
 #include <string_view>
@@ -6,5 +6,8 @@
 namespace accelstat {
 
 std::string_view LivePage();
+
+// With comments where a report's parts go.
+std::string_view ReportPage();
 
 }  // namespace accelstat

@@ -104,3 +104,11 @@ interface Window {
     requestWindow(size: { width: number; height: number }): Promise<Window>;
   };
 }
+
+// The parts of a report's JSON that its page reads. See docs/run.md.
+interface SavedReport {
+  time?: string;
+  baseline_seconds?: number;
+  devices: { device: string; model?: string }[];
+  timeline: ({ seconds: number } & Record<"host" | "busy" | "own_busy" | "awake", Record<string, number>>)[];
+}

@@ -36,6 +36,8 @@ class AppleProbe final : public Probe {
 
     DeviceReading gpu = Describe("agx", "gpu", "GPU");
     DeviceReading ane = Describe("ane", "ane", "ANE");
+    gpu.users_hidden = !on_chip;
+    ane.users_hidden = true;  // Work can be sent through a daemon.
     absl::Status has_gpu = system_->silicon;
     absl::Status has_ane = system_->silicon;
     if (on_chip) {

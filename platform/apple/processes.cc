@@ -42,13 +42,14 @@ absl::Status Processes::Update(bool has_neural_memory) {
                  .baseline = {.time = listed_}};
     }
     process.uid = static_cast<uint32_t>(row["uid"].count().value_or(0));
+    process.parent = static_cast<int>(row["parent"].count().value_or(0));
     process.usage.reset();
     if (is_new || process.name != row["name"].text()) {
       process.name = row["name"].text();
       process.command.reset();
       process.watched =
           process.watched ||
-          (!watch_.empty() && watch_.Matches({process.name}, CommandOf(pid, process)));
+          (watch_.HasPatterns() && watch_.Matches({process.name}, CommandOf(pid, process)));
     }
     if (sweep || is_new || process.followed) {
       const Plist& usage = UsageOf(pid, process);
@@ -56,8 +57,22 @@ absl::Status Processes::Update(bool has_neural_memory) {
     }
     process.followed = process.followed || process.watched || process.neural_bytes > 0;
   }
+  if (watch_.is_family()) FindFamily();
   listed_ = now;
   return absl::OkStatus();
+}
+
+// One whose parent has exited before it is seen belongs to launchd, and is missed.
+void Processes::FindFamily() {
+  for (bool found = true; std::exchange(found, false);) {
+    for (auto& [pid, process] : all_) {
+      if (process.watched) continue;
+      const Process* const parent = Find(process.parent);
+      if (watch_.HasByPid(pid, process.parent) || (parent != nullptr && parent->watched)) {
+        found = process.watched = process.followed = true;
+      }
+    }
+  }
 }
 
 Processes::Process* Processes::Find(std::optional<int> pid) {
@@ -127,7 +142,8 @@ void Processes::Report(std::vector<OwnerReading>& owners) {
                        .script = CommandOf(pid, process).script,
                        .user = UserName(process.uid),
                        .started_after = baseline.time,
-                       .resident_bytes = usage["footprint_bytes"].count()};
+                       .resident_bytes = usage["footprint_bytes"].count(),
+                       .watched = process.watched};
     const CountRule rule = KernelTimeRule(1e-9, kMostMacCpus);
     if (user >= baseline.user_ns && system >= baseline.system_ns) {
       owner.cpu = {{*user - baseline.user_ns, now, rule},

@@ -24,6 +24,7 @@ class Processes {
     std::string key;
     std::string name;
     uint32_t uid = 0;
+    int parent = 0;
     uint64_t started_us = 0;
     bool watched = false;
     bool followed = false;  // It is reported, until it exits.
@@ -59,6 +60,7 @@ class Processes {
   const absl::Status& usage_status() const { return usage_status_; }
 
  private:
+  void FindFamily();
   const Command& CommandOf(int pid, Process& process);
   const Plist& UsageOf(int pid, Process& process);
   std::string UserName(uint32_t uid);

@@ -145,6 +145,8 @@ void DeviceAccount::Report(const std::vector<const Handle*>& handles, const Walk
       walk.status.ok() && gives_time_.value_or(FindDriver(device_.driver).gives_time);
   device.clients_incomplete = walk.unreadable > 0 || !walk.why_hidden.ok() || !failure.ok() ||
                               (any_silent && gives_time_.value_or(false));
+  device.users_hidden = any_silent && identity_.family == "gpu";
+  device.uncounted_work = FindDriver(device_.driver).uncounted_work;
   out.devices.push_back(std::move(device));
   AddSources(failure, clients, out);
   std::move(clients.begin(), clients.end(), std::back_inserter(out.clients));
@@ -168,7 +170,11 @@ void DeviceAccount::AddSources(const absl::Status& failure,
                                    absl::NotFoundError("it is unavailable while profiling is off"),
                                    {"", driver.if_no_time}, device_.bus_id));
   } else {
-    add("time per process", gives_time_, driver.time_caveat, driver.if_no_time);
+    const std::string caveat =
+        driver.uncounted_work.empty()
+            ? ""
+            : absl::StrCat("; the driver leaves out ", driver.uncounted_work);
+    add("time per process", gives_time_, caveat, driver.if_no_time);
   }
   add("memory per process", gives_memory_, "", driver.if_no_memory);
 

@@ -37,7 +37,7 @@ constexpr Driver kDrivers[] = {
      .family = "gpu",
      .gives_time = true,
      .omits_idle_engines = true,
-     .time_caveat = "; the driver leaves out ROCm work"},
+     .uncounted_work = "ROCm work"},
     {.names = "amdxdna amdxdna_accel_driver", .vendor = "amd", .family = "npu", .undivided = true},
     {.names = "panfrost",
      .vendor = "arm",

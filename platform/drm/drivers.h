@@ -22,7 +22,7 @@ struct Driver {
   uint64_t profiling_bits = 0;
   // How long an idle device stays up, where sysfs does not tell.
   absl::Duration autosuspend_delay = absl::Seconds(10);
-  std::string_view time_caveat;
+  std::string_view uncounted_work;
   std::string_view if_no_time = "This driver does not count it, or needs a newer kernel.";
   std::string_view if_no_memory = "This driver does not count it, or needs a newer kernel.";
 };

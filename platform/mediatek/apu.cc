@@ -83,6 +83,7 @@ void Apu::ReadApusys(ProcessWalk& walk, DeviceReading& device, Readings& out) {
 
 void Apu::ReadRemoteProcessor(DeviceReading& device, Readings& out) {
   device.driver = "remoteproc";
+  device.users_hidden = true;
   const auto note = [&](const char* name, const absl::Status& status, std::string_view gives) {
     out.sources.push_back(DiagnoseOnBoard(name, status, gives, "", device.bus_id));
   };

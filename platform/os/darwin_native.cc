@@ -28,6 +28,8 @@ absl::StatusOr<std::unique_ptr<PerfGroup>> OpenPerf(uint32_t /*type*/, int /*cpu
   return absl::UnimplementedError("macOS has no perf counters");
 }
 
+uint64_t ResidentUnitBytes() { return 1; }
+
 bool OpenPipe(std::array<int, 2>& ends) {
   if (pipe(ends.data()) != 0) return false;
   for (const int end : ends) fcntl(end, F_SETFD, FD_CLOEXEC);
@@ -44,6 +46,8 @@ NamelessFile OpenNamelessFile() {
 
 // There is no such call, so the keeper alone sees to it.
 void DieWithParent() {}
+
+void AdoptOrphans() {}
 
 void NameThisProcess(const char* /*name*/) {}
 

@@ -12,6 +12,8 @@
 namespace accelstat {
 namespace {
 
+constexpr std::string_view kMark = "\xef\xbb\xbf";  // Of byte order.
+
 void AppendUtf8(uint32_t code, std::string& text) {
   const unsigned more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
   constexpr unsigned kLeads[] = {0x00, 0xc0, 0xe0, 0xf0};
@@ -72,9 +74,25 @@ absl::Status LineReader::Fill() {
   if (encoding_ != Encoding::kUtf8) {
     DecodeUtf16();
   } else {
-    text_ += std::exchange(raw_, "");
+    text_ += raw_;
+    raw_.clear();
   }
   return absl::OkStatus();
+}
+
+absl::StatusOr<std::string_view> LineReader::Peek(size_t bytes) {
+  text_.erase(0, std::exchange(start_, 0));
+  while (!at_end_ && text_.size() < bytes + kMark.size()) {
+    if (absl::Status status = Fill(); !status.ok()) return status;
+  }
+  if (!std::exchange(peeked_, true) && text_.starts_with(kMark)) text_.erase(0, kMark.size());
+  return text_;
+}
+
+absl::StatusOr<std::string_view> LineReader::NextPiece() {
+  absl::StatusOr<std::string_view> piece = Peek(1);
+  start_ = text_.size();
+  return piece;
 }
 
 absl::StatusOr<std::string_view> LineReader::Next() {
@@ -92,7 +110,7 @@ absl::StatusOr<std::string_view> LineReader::Next() {
       start_ = std::min(end + 1, text_.size());
       ++number_;
       // Also on a later line, where two files were joined.
-      if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
+      if (line.starts_with(kMark)) line.remove_prefix(kMark.size());
       return line;
     }
     if (at_end_) return absl::OutOfRangeError("the file has ended");

@@ -22,6 +22,12 @@ class LineReader {
   // Without its ending, and valid until the next call. OutOfRange at the end, and after an error.
   absl::StatusOr<std::string_view> Next();
 
+  // At least the first `bytes` of what is left, if there are as many, without taking them.
+  absl::StatusOr<std::string_view> Peek(size_t bytes);
+
+  // In place of lines: the next piece of the text, and at the end an empty one.
+  absl::StatusOr<std::string_view> NextPiece();
+
   const std::string& name() const { return name_; }
   uint64_t number() const { return number_; }
   // Whether the last line had an ending, which one that was cut off has not.
@@ -42,6 +48,7 @@ class LineReader {
   std::string text_;
   size_t start_ = 0;
   bool at_end_ = false;
+  bool peeked_ = false;
   bool after_return_ = false;
   bool ended_ = true;
   uint64_t number_ = 0;

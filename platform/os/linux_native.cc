@@ -28,6 +28,8 @@ std::optional<clockid_t> CpuClockOf(int pid) {
   return clock;
 }
 
+uint64_t ResidentUnitBytes() { return 1024; }
+
 bool OpenPipe(std::array<int, 2>& ends) { return pipe2(ends.data(), O_CLOEXEC) == 0; }
 
 // Our own descriptor serves a wrapper that closes what it inherits, but is hidden if we have
@@ -45,6 +47,8 @@ NamelessFile OpenNamelessFile() {
 }
 
 void DieWithParent() { prctl(PR_SET_PDEATHSIG, SIGKILL); }
+
+void AdoptOrphans() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
 
 // Not prctl(): a sanitizer wraps that in a lock, which another thread may have held at the fork.
 void NameThisProcess(const char* name) { syscall(SYS_prctl, PR_SET_NAME, name, 0, 0, 0); }

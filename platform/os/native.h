@@ -27,6 +27,9 @@ std::optional<clockid_t> CpuClockOf(int pid);
 absl::StatusOr<std::unique_ptr<PerfGroup>> OpenPerf(uint32_t type, int cpu,
                                                     const std::vector<uint64_t>& configs);
 
+// Of rusage's ru_maxrss.
+uint64_t ResidentUnitBytes();
+
 // Both ends are closed on exec.
 bool OpenPipe(std::array<int, 2>& ends);
 
@@ -39,6 +42,7 @@ NamelessFile OpenNamelessFile();
 
 // These are safe between fork and exec.
 void DieWithParent();
+void AdoptOrphans();  // Of our descendants, where that can be done.
 void NameThisProcess(const char* name);
 void CloseFrom(int lowest);
 

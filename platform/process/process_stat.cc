@@ -31,6 +31,7 @@ absl::StatusOr<ProcessStat> ParseProcessStat(std::string_view text) {
   };
   const std::optional<int> pid = ParseInteger<int>(text.substr(0, open));
   ProcessStat stat{.pid = pid.value_or(0),
+                   .parent = static_cast<int>(field(4)),
                    .name = std::string(text.substr(open + 2, close - open - 2)),
                    .kernel_thread = (field(9) & kKernelThreadFlag) != 0,
                    .main_thread_exited = fields[0] == "Z" || fields[0] == "X",

@@ -11,6 +11,7 @@ namespace accelstat {
 
 struct ProcessStat {
   int pid = 0;
+  int parent = 0;
   std::string name;  // May hold any byte but NUL.
   bool kernel_thread = false;
   bool main_thread_exited = false;

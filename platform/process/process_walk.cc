@@ -22,6 +22,9 @@ constexpr absl::Duration kSameSample = absl::Milliseconds(50);
 
 constexpr double kMostCpus = 8192;
 
+// How Android names a vendor's implementation of NNAPI.
+constexpr std::string_view kNnapiService = "android.hardware.neuralnetworks";
+
 std::string FolderOf(int pid) { return absl::StrCat("/proc/", pid); }
 
 }  // namespace
@@ -62,15 +65,13 @@ std::shared_ptr<const WalkResult> ProcessWalk::Walk(const std::vector<int>& want
   result->status = FindNew(sweep, now);
   Want(wanted);
   for (auto next = entries_.begin(); next != entries_.end();) {
-    auto& [pid, entry] = *next;
-    if (!Visit(pid, entry, sweep, now)) {
-      next = entries_.erase(next);
-      continue;
-    }
+    next = Visit(next->first, next->second, sweep, now) ? std::next(next) : entries_.erase(next);
+  }
+  if (watch_.is_family()) FindFamily(now);
+  for (const auto& [pid, entry] : entries_) {
     if (entry.followed) result->processes.push_back(*entry.followed);
     if (!entry.readable.ok()) ++result->unreadable;
     KeepWorst(result->why_unreadable, entry.readable);
-    ++next;
   }
   if (sweep && result->status.ok()) {
     last_sweep_ = now;
@@ -121,7 +122,7 @@ absl::Status ProcessWalk::FindNew(bool sweep, Instant now) {
 bool ProcessWalk::Visit(int pid, Entry& entry, bool sweep, Instant now) {
   const bool is_new = std::exchange(entry.is_new, false);
   const bool young = entry.born_after && now - *entry.born_after <= kYouth;
-  bool look = is_new || young || sweep;
+  bool look = is_new || young || sweep || entry.in_family;
   // Names of containers can turn up while a process sleeps, and failures pass.
   const bool settled = entry.readable.ok() || absl::IsPermissionDenied(entry.readable);
   if (look && !HasRun(pid, entry) && !is_new && settled && !entry.followed &&
@@ -141,6 +142,7 @@ bool ProcessWalk::Visit(int pid, Entry& entry, bool sweep, Instant now) {
       look = true;
     }
     entry.start_ticks = stat->start_ticks;
+    entry.parent = stat->parent;
     if (stat->kernel_thread || (stat->main_thread_exited && stat->threads <= 1)) {
       entry.followed.reset();
       entry.readable = absl::OkStatus();
@@ -159,8 +161,30 @@ bool ProcessWalk::Visit(int pid, Entry& entry, bool sweep, Instant now) {
   if (entry.followed) {
     Measure(stat, entry.followed->owner);
     containers_.Label(*os_, entry.followed->container, entry.followed->owner.who);
+    entry.followed->owner.unreadable = !entry.readable.ok();
+  }
+  if (entry.followed && entry.in_family) {
+    if (!entry.threads) entry.threads = std::make_unique<ThreadLoad>();
+    entry.followed->owner.busiest_thread_ratio = entry.threads->Busiest(*os_, folder);
   }
   return true;
+}
+
+// Each new process is looked at anyway, so parents' pids tell all that the lists of children would.
+// A child may have a lower pid than its parent, hence the rounds.
+void ProcessWalk::FindFamily(Instant now) {
+  for (bool found = true; std::exchange(found, false);) {
+    for (auto& [pid, entry] : entries_) {
+      if (entry.in_family) continue;
+      const auto parent = entries_.find(entry.parent);
+      entry.in_family = watch_.HasByPid(pid, entry.parent) ||
+                        (entry.followed && entry.followed->owner.watched) ||
+                        (parent != entries_.end() && parent->second.in_family);
+      if (!entry.in_family) continue;
+      found = entry.is_new = true;
+      if (!Visit(pid, entry, /*sweep=*/false, now)) entry.followed.reset();
+    }
+  }
 }
 
 // Without a CPU clock it must be assumed: the ticks in stat are too coarse to show an open().
@@ -196,8 +220,8 @@ void ProcessWalk::Examine(int pid, const std::optional<ProcessStat>& stat, Entry
 // Names a process, and starts to follow it if it is of interest.
 void ProcessWalk::Describe(int pid, const std::optional<ProcessStat>& stat, Entry& entry,
                            bool holds_node) {
-  const bool of_interest = holds_node || entry.wanted || entry.followed;
-  if (!of_interest && watch_.empty()) return;
+  const bool of_interest = holds_node || entry.wanted || entry.followed || entry.in_family;
+  if (!of_interest && !watch_.HasPatterns()) return;
   const std::string folder = FolderOf(pid);
   const Command command = ParseCommandLine(os_->Read(folder + "/cmdline", 0, 4096).value_or(""));
   Who who = entry.followed ? entry.followed->owner.who : Who();
@@ -208,7 +232,7 @@ void ProcessWalk::Describe(int pid, const std::optional<ProcessStat>& stat, Entr
   // A process does not leave its container, but its file may be unreadable as it exits.
   if (container.empty() && entry.followed) container = entry.followed->container;
   containers_.Label(*os_, container, who);
-  const bool watched = watch_.Matches(who, command);
+  const bool watched = entry.in_family || watch_.Matches(who, command);
   if (!of_interest && !watched) return;
 
   if (!entry.followed) {
@@ -216,11 +240,12 @@ void ProcessWalk::Describe(int pid, const std::optional<ProcessStat>& stat, Entr
     entry.followed->owner = {.key = absl::StrCat("process ", ++serial_), .pid = pid};
     if (stat && entry.born_after) entry.followed->owner.started_after = StartTime(*stat);
   }
-  entry.followed->watched = entry.followed->watched || watched;
   entry.followed->container = std::move(container);
   OwnerReading& owner = entry.followed->owner;
   owner.who = std::move(who);
   owner.script = command.script;
+  owner.watched = owner.watched || watched;
+  owner.service = command.program.starts_with(kNnapiService);
   owner.user = users_.OfProcess(*os_, folder);
 }
 

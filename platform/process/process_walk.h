@@ -15,6 +15,7 @@
 #include "platform/process/descriptors.h"
 #include "platform/process/pid_finder.h"
 #include "platform/process/process_stat.h"
+#include "platform/process/thread_load.h"
 #include "platform/process/user_names.h"
 #include "platform/process/watch_list.h"
 
@@ -23,7 +24,6 @@ namespace accelstat {
 // A process that is watched, or that holds or has held an accelerator's node.
 struct FollowedProcess {
   OwnerReading owner;
-  bool watched = false;
   ContainerId container;
   std::string folder;  // Where its fd and fdinfo folders are.
   std::vector<Descriptor> descriptors;
@@ -62,13 +62,17 @@ class ProcessWalk {
     std::optional<Instant> born_after;        // Unknown for those of the first walk.
     bool is_new = true;
     bool wanted = false;
+    bool in_family = false;  // Of a watch list that is a family.
+    int parent = 0;
     absl::Status readable;
     std::unique_ptr<FollowedProcess> followed;
+    std::unique_ptr<ThreadLoad> threads;
   };
 
   bool Want(const std::vector<int>& pids);
   absl::Status FindNew(bool sweep, Instant now);
   bool Visit(int pid, Entry& entry, bool sweep, Instant now);
+  void FindFamily(Instant now);
   bool HasRun(int pid, Entry& entry);
   void Examine(int pid, const std::optional<ProcessStat>& stat, Entry& entry, Instant now);
   void Describe(int pid, const std::optional<ProcessStat>& stat, Entry& entry, bool holds_node);

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "platform/os/files.h"
 
 namespace accelstat {
 namespace {
@@ -39,6 +40,22 @@ absl::StatusOr<WatchList> WatchList::Parse(std::string_view text) {
     }
     list.patterns_.push_back({plain ? &Who::process : prefix->second, std::string(glob)});
   }
+  return list;
+}
+
+absl::StatusOr<WatchList> WatchList::FamilyOf(std::string_view text) {
+  const std::optional<int> pid = ParseInteger<int>(text);
+  absl::StatusOr<WatchList> list = Parse(pid ? "" : text);
+  if (!list.ok()) return list;
+  list->is_family_ = true;
+  list->pid_ = pid;
+  return list;
+}
+
+WatchList WatchList::DescendantsOf(int pid) {
+  WatchList list;
+  list.is_family_ = true;
+  list.parent_ = pid;
   return list;
 }
 

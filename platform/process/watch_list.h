@@ -1,6 +1,7 @@
 // The processes to report even if they never hold an accelerator.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,7 +19,15 @@ class WatchList {
   // `pod:` is compared with that label.
   static absl::StatusOr<WatchList> Parse(std::string_view text);
 
-  bool empty() const { return patterns_.empty(); }
+  // These two take in all descendants, and have each process looked at in every sample. The first
+  // takes a pid, or what Parse() does.
+  static absl::StatusOr<WatchList> FamilyOf(std::string_view text);
+  static WatchList DescendantsOf(int pid);
+
+  bool empty() const { return patterns_.empty() && !is_family_; }
+  bool is_family() const { return is_family_; }
+  bool HasPatterns() const { return !patterns_.empty(); }
+  bool HasByPid(int pid, int parent) const { return pid == pid_ || parent == parent_; }
   bool NeedsContainers() const;
   bool Matches(const Who& who, const Command& command) const;
 
@@ -28,6 +37,9 @@ class WatchList {
     std::string glob;
   };
   std::vector<Pattern> patterns_;
+  bool is_family_ = false;
+  std::optional<int> pid_;
+  std::optional<int> parent_;
 };
 
 }  // namespace accelstat

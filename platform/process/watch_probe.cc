@@ -16,7 +16,7 @@ class WatchProbe final : public Probe {
     if (!walk->status.ok()) return {.failed = true, .sources = {DiagnoseWalk(*walk)}};
     Readings readings{.present = true};
     for (const FollowedProcess& process : walk->processes) {
-      if (process.watched) readings.owners.push_back(process.owner);
+      if (process.owner.watched) readings.owners.push_back(process.owner);
     }
     readings.sources.push_back(
         {.name = "--watch", .detail = absl::StrCat("processes found: ", readings.owners.size())});

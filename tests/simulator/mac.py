@@ -25,6 +25,7 @@ class MacProcess:
     ane: float = 0
     neural_bytes: int = 0
     arguments: tuple[str, ...] = ()
+    parent: int = 1
     cpu_seconds: float = 0
     gpu_seconds: float = 0
 
@@ -154,7 +155,7 @@ class Mac(Simulation):
         self.answer(
             "processes",
             [
-                {"pid": p.pid, "name": p.name, "uid": 501, "started_us": p.pid}
+                {"pid": p.pid, "parent": p.parent, "name": p.name, "uid": 501, "started_us": p.pid}
                 for p in self.processes
             ],
         )

@@ -27,13 +27,20 @@ class Machine(Simulation):
 
     @contextmanager
     def starting(
-        self, name: str, *arguments: str, cpus: float = 0, uid: int = 1000, cgroup: str = SESSION
+        self,
+        name: str,
+        *arguments: str,
+        cpus: float = 0,
+        uid: int = 1000,
+        cgroup: str = SESSION,
+        pid: int | None = None,
+        parent: int = 1,
     ) -> Iterator[Process]:
         """Gives a new process, which shows in /proc when the block ends."""
         with self.lock:
-            pid, uptime = next(self._pids), self.host.uptime
+            pid, uptime = pid or next(self._pids), self.host.uptime
             command = [name, *arguments]
-            process = Process(self.tree, pid, name[:15], command, uid, cgroup, uptime, cpus)
+            process = Process(self.tree, pid, name[:15], command, uid, cgroup, uptime, cpus, parent)
             yield process
             process.appear()
             self.processes.append(process)

@@ -20,6 +20,7 @@ class Process:
     cgroup: str
     started: float  # In seconds since boot.
     cpus: float  # How many it keeps busy.
+    parent: int = 1
     resident_bytes: int = 200 * MIB
     cpu_seconds: float = 0
     clients: dict[int, Client] = field(default_factory=dict)  # By descriptor.
@@ -73,7 +74,7 @@ class Process:
         self.cpu_seconds += self.cpus * seconds
         # By their numbers in proc_pid_stat(5).
         fields = {number: 0 for number in range(4, 53)} | {
-            4: 1,
+            4: self.parent,
             9: 0x400100,
             14: int(self.cpu_seconds * USER_SHARE * TICKS_PER_SECOND),
             15: int(self.cpu_seconds * (1 - USER_SHARE) * TICKS_PER_SECOND),

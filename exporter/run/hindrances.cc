@@ -1,0 +1,88 @@
+#include "exporter/run/hindrances.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "exporter/report/summary.h"
+#include "exporter/run/verdict.h"
+#include "exporter/terminal/units.h"
+
+namespace accelstat {
+namespace {
+
+// Shares of the run. Loading a model saturates a thread for a while in any run.
+constexpr double kMostOfTheRun = 0.5;
+constexpr double kPartOfTheRun = 0.1;
+constexpr double kHeavyStalls = 0.02;
+
+class HindranceList {
+ public:
+  explicit HindranceList(double wall_seconds) : wall_seconds_(wall_seconds) {}
+
+  // Returns whether `what` lasted for the share `least` of the run, and so was added.
+  bool Add(const char* cause, std::string_view what, double seconds, double least) {
+    if (!(wall_seconds_ > 0) || seconds < least * wall_seconds_) return false;
+    const std::string share = Percent(std::min(seconds / wall_seconds_, 1.0));
+    list.push_back({cause, absl::StrCat(what, " for ", share, " of the time")});
+    return true;
+  }
+
+  std::vector<Hindrance> list;
+
+ private:
+  double wall_seconds_;
+};
+
+void AddForDevice(const DeviceReport& device, const DeviceObservation& seen, bool has_command,
+                  HindranceList& found) {
+  const std::string& name = device.device;
+  found.Add("device_full", name + " was at least 90% busy", seen.full_seconds, kMostOfTheRun);
+  for (const auto& [reason, seconds] : seen.throttled_seconds) {
+    found.Add("throttling", absl::StrCat(name, " was throttled (", reason, ")"), seconds,
+              kPartOfTheRun);
+  }
+  const std::optional<uint64_t> total = MainMemory(seen.last).total_bytes;
+  if (total > 0U && seen.peak_bytes >= *total - *total / 20) {
+    found.list.push_back({"memory", absl::StrCat("the memory of ", name,
+                                                 " filled up: ", BytesOf(seen.peak_bytes, total))});
+  }
+  if (!has_command) return;
+  for (const Neighbour& other : device.neighbours) {
+    if (other.busy_seconds) {
+      found.Add("neighbour", absl::StrCat(NameOf(other), " also worked ", name),
+                *other.busy_seconds, kPartOfTheRun);
+    } else if (&other == &device.neighbours.front() && device.busy_seconds) {
+      found.Add("neighbour",
+                absl::StrCat(NameOf(other), " also held ", name, ", which did other work"),
+                seen.unbilled.total() - device.busy_seconds->value, kPartOfTheRun);
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Hindrance> FindHindrances(const Observation& seen, const Report& report) {
+  HindranceList found(report.wall_seconds.value_or(0));
+  for (const DeviceReport& device : report.devices) {
+    if (device.answer != Answer::kYes) continue;
+    AddForDevice(device, seen.devices().at(device.device), report.command.has_value(), found);
+  }
+  // A thread that spins while it waits for a full device holds nothing back.
+  const bool device_full = std::any_of(found.list.begin(), found.list.end(),
+                                       [](const Hindrance& h) { return h.cause == "device_full"; });
+  const HostObservation& host = seen.host();
+  if (!found.Add("all_cpus", "the CPUs were at least 90% busy", host.full_seconds, kMostOfTheRun) &&
+      !device_full &&
+      !found.Add("cpu_thread", "a thread took at least 90% of a CPU",
+                 seen.command().full_thread_seconds, kMostOfTheRun)) {
+    found.Add("cpu_thread", "a process took about one CPU, as one saturated thread does,",
+              seen.command().one_cpu_seconds, kMostOfTheRun);
+  }
+  found.Add("throttling", "the thermal pressure was raised", host.hot_seconds, kPartOfTheRun);
+  found.Add("memory", "the system was short of memory", host.short_of_memory_seconds,
+            kPartOfTheRun);
+  found.Add("memory", "tasks were stalled on memory", host.memory_stall_seconds, kHeavyStalls);
+  return found.list;
+}
+
+}  // namespace accelstat

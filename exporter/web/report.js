@@ -1,0 +1,47 @@
+// Draws the timelines of a saved report, one below the other on one axis.
+"use strict";
+
+/** @param {SavedReport} report */
+function drawTimelines(report) {
+  if (report.time) pick("#time", HTMLElement).textContent = new Date(report.time).toLocaleString();
+  const times = report.timeline.map((point) => point.seconds - (report.baseline_seconds ?? 0));
+  if (times.length < 2) return;
+  const area = pick("#timelines", HTMLElement);
+  area.hidden = false;
+  area.append(make("h2", "", "Timelines"));
+
+  /**
+   * @param {Omit<ChartKind, "metrics">} kind
+   * @param {[part: string, group: "host" | "busy" | "own_busy" | "awake", key: string][]} lines
+   */
+  const add = (kind, lines) => {
+    const series = lines
+      .map(([part, metric, key]) => {
+        const values = report.timeline.map((point) => point[metric][key] ?? null);
+        return { application: "", device: "", metric, part, values };
+      })
+      .filter(({ values }) => values.some((value) => value !== null));
+    const chart = new Chart({ ...kind, metrics: [], main: true, recorded: true });
+    area.append(chart.element);
+    const draw = () => chart.update(times, series, [times[0], times[times.length - 1]], undefined, () => "");
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
+    draw();
+  };
+  for (const { device, model } of report.devices) {
+    add({ title: `${device} ${model ?? ""}`, format: percent, top: 1 }, [
+      ["busy", "busy", device],
+      ["the command", "own_busy", device],
+      ["awake", "awake", device],
+    ]);
+  }
+  add({ title: "CPU", format: percent, top: 1 }, [
+    ["all CPUs", "host", "cpu_ratio"],
+    ["the command", "host", "own_cpu_ratio"],
+  ]);
+  add({ title: "DRAM", format: bytes, binary: true }, [["used", "host", "dram_bytes"]]);
+  add({ title: "DRAM traffic", format: inUnit(" GB/s", 1e9, 1) }, [["read and written", "host", "dram_bytes_per_second"]]);
+  const baseline = report.baseline_seconds ? " The time before 0 is the baseline." : "";
+  area.append(make("p", "legend", `Busy is the busiest engine that runs models. Figures are peaks, or those under the pointer.${baseline}`));
+}
+
+drawTimelines(JSON.parse(pick("#report", HTMLScriptElement).text));

@@ -1,0 +1,25 @@
+// Finds how busy the busiest thread of a process is.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "platform/os/os.h"
+
+namespace accelstat {
+
+class ThreadLoad {
+ public:
+  // 1 is a whole CPU. It looks twice a second, since the kernel counts in ticks of 10 ms.
+  // `folder` is that of the process.
+  std::optional<double> Busiest(Os& os, const std::string& folder);
+
+ private:
+  std::map<int, uint64_t> ticks_;  // By thread.
+  std::optional<Instant> time_;
+  std::optional<double> busiest_;
+};
+
+}  // namespace accelstat

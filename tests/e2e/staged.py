@@ -1,0 +1,66 @@
+"""A real command under `accelstat run`, which a simulated machine mirrors under the same pid."""
+
+import json
+import subprocess
+import time
+from types import SimpleNamespace
+
+from .programs import PATIENCE_SECONDS, start
+
+# It tells its pid and its parent's, and lives until its input ends.
+COMMAND = ["sh", "-c", "echo $$ $PPID; read line; exit 0"]
+
+
+def staged_run(accelstat, machine, appear, *flags, seconds=2.2):
+    """`appear` takes the command's pid and its parent's, and returns what undoes it."""
+    variables = machine.variables | {"ACCELSTAT_ROOTFS": str(machine.tree.root)}
+    saved = machine.tree.path("/report.json")
+    process = start(
+        accelstat.cleanup,
+        [accelstat.binary, "run", f"--output={saved}", "--overwrite", *flags, "--", *COMMAND],
+        env=accelstat.environment | variables,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+    )
+    pid, parent = map(int, process.stdout.readline().split())
+    with machine.lock:
+        vanish = appear(pid, parent)
+    time.sleep(seconds)
+    with machine.lock:
+        vanish()
+    _, text = process.communicate("", timeout=PATIENCE_SECONDS)
+    print(text)
+    report = json.loads(saved.read_text())
+    assert text.startswith(f"Verdict: {report['verdict']}\n")
+    assert max(map(len, text.splitlines()[1:])) <= 80
+    return SimpleNamespace(
+        status=process.returncode,
+        text=text,
+        saved=saved,
+        report=report,
+        verdict=report["verdict"],
+        wall=report["wall_seconds"],
+        devices={device["device"]: device for device in report["devices"]},
+        causes={one["cause"] for one in report["held_back"]},
+    )
+
+
+def program(machine, work=lambda process: None, cpus=0.7):
+    """For `appear`: one process, which `work` may give devices."""
+
+    def appear(pid, parent):
+        with machine.starting("python3", "infer.py", cpus=cpus, pid=pid, parent=parent) as process:
+            work(process)
+        return lambda: machine.end(process)
+
+    return appear
+
+
+def end_all(machine, *names):
+    """Ends those processes, and lets the devices fall asleep."""
+    with machine.lock:
+        for process in [p for p in machine.processes if p.name in names]:
+            machine.end(process)
+    time.sleep(0.3)
