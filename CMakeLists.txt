@@ -6,6 +6,7 @@ option(ACCELSTAT_TESTS "Build the unit tests" OFF)
 option(ACCELSTAT_WERROR "Treat warnings in accelstat's own code as errors" OFF)
 option(ACCELSTAT_UNITY "Compile the files of each folder as one" OFF)
 option(ACCELSTAT_STATIC "Link a binary that needs no library, for Linux and Android" OFF)
+option(ACCELSTAT_TLS "Speak TLS, with the system's OpenSSL 3" ON)
 set(ACCELSTAT_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE)

@@ -1,6 +1,6 @@
-# Every library is compiled from a pinned source archive and linked statically. Distributions'
-# builds do not serve: their civetweb lacks IPv6, their abseil has its own string_view, and a
-# sanitizer needs all code instrumented.
+# Every library but OpenSSL is compiled from a pinned source archive and linked statically.
+# Distributions' builds do not serve: their civetweb lacks IPv6, their abseil has its own
+# string_view, and a sanitizer needs all code instrumented.
 
 include(FetchContent)
 if(POLICY CMP0135)
@@ -114,12 +114,31 @@ accelstat_fetch(civetweb
 add_library(civetweb STATIC "${civetweb_SOURCE_DIR}/src/civetweb.c")
 target_include_directories(civetweb SYSTEM PUBLIC "${civetweb_SOURCE_DIR}/include")
 target_compile_definitions(civetweb PRIVATE
-  USE_IPV6 NO_SSL NO_CGI
+  USE_IPV6 NO_CGI
   NO_FILES # Also compiles out the redirect overflow of 1.16 (CVE-2025-55763).
   STOP_FLAG_NEEDS_LOCK # The stop flag is otherwise a plain int shared by threads.
   SOCKET_TIMEOUT_QUANTUM=1000) # How long a stop can go unnoticed, in milliseconds.
 target_compile_options(civetweb PRIVATE -w -Wno-date-time)
 target_link_libraries(civetweb PRIVATE Threads::Threads)
+
+# The system's, so that its fixes reach accelstat without a new build.
+if(ACCELSTAT_TLS)
+  if(ACCELSTAT_STATIC)
+    set(OPENSSL_USE_STATIC_LIBS ON)
+  endif()
+  if(APPLE AND NOT OPENSSL_ROOT_DIR AND EXISTS /opt/homebrew/opt/openssl@3)
+    set(OPENSSL_ROOT_DIR /opt/homebrew/opt/openssl@3)
+  endif()
+  find_package(OpenSSL 3)
+  if(NOT OpenSSL_FOUND)
+    message(FATAL_ERROR "Cannot find OpenSSL 3. Install libssl-dev (Homebrew: openssl@3), or "
+                        "build without TLS: -DACCELSTAT_TLS=OFF")
+  endif()
+  target_compile_definitions(civetweb PRIVATE OPENSSL_API_3_0 NO_SSL_DL)
+  target_link_libraries(civetweb PUBLIC OpenSSL::SSL)
+else()
+  target_compile_definitions(civetweb PRIVATE NO_SSL)
+endif()
 
 accelstat_fetch(simdjson
   URL https://github.com/simdjson/simdjson/archive/refs/tags/v3.0.1.tar.gz

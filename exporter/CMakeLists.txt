@@ -7,6 +7,7 @@ add_library(accelstat_exporter OBJECT
   cli/output_file.cc
   cli/report_flags.cc
   cli/sampling_flags.cc
+  cli/security_flags.cc
   cli/stop_signals.cc
   doctor.cc
   document/html.cc
@@ -21,7 +22,9 @@ add_library(accelstat_exporter OBJECT
   http/gzip.cc
   http/listen_address.cc
   http/routes.cc
+  http/secret_files.cc
   http/server.cc
+  http/token.cc
   record.cc
   report.cc
   report/csv.cc
@@ -62,6 +65,11 @@ add_library(accelstat_exporter OBJECT
   top/tree_panel.cc
   top/view.cc
   top/widgets.cc)
+if(ACCELSTAT_TLS)
+  target_sources(accelstat_exporter PRIVATE http/tls_openssl.cc)
+else()
+  target_sources(accelstat_exporter PRIVATE http/tls_absent.cc)
+endif()
 target_compile_definitions(accelstat_exporter PUBLIC ACCELSTAT_VERSION="${PROJECT_VERSION}")
 accelstat_unify(accelstat_exporter)
 

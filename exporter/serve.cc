@@ -6,6 +6,7 @@
 #include "exporter/cli/arguments.h"
 #include "exporter/cli/output.h"
 #include "exporter/cli/sampling_flags.h"
+#include "exporter/cli/security_flags.h"
 #include "exporter/cli/stop_signals.h"
 #include "exporter/commands.h"
 #include "exporter/http/routes.h"
@@ -29,18 +30,21 @@ void StopInTime(std::unique_ptr<HttpServer> server) {
 absl::Status Serve(const Operands& /*operands*/) {
   const absl::StatusOr<ListenAddress> address = ParseListenAddress(FLAGS_listen);
   if (!address.ok()) return BadFlag("listen", address.status().message());
+  const absl::StatusOr<ServerSecurity> security = ServerSecurityFromFlags();
+  if (!security.ok()) return security.status();
   const StopSignals signals(/*pass_on=*/false);
   absl::StatusOr<std::unique_ptr<Sampler>> sampler = SamplerFromFlags();
   if (!sampler.ok()) return sampler.status();
 
   PageHistory history((*sampler)->interval());
   SampleLoop loop(*std::move(sampler), [&](const Snapshot& snapshot) { history.Add(snapshot); });
-  Routes routes(loop, history);
-  absl::StatusOr<std::unique_ptr<HttpServer>> server =
-      HttpServer::Start(*address, [&](const Request& request) { return routes.Answer(request); });
+  Routes routes(loop, history, security->token);
+  absl::StatusOr<std::unique_ptr<HttpServer>> server = HttpServer::Start(
+      *address, security->tls, [&](const Request& request) { return routes.Answer(request); });
   if (!server.ok()) return server.status();
-  Say(absl::StrCat("serving http://", address->host.empty() ? "0.0.0.0" : address->host, ":",
-                   (*server)->port(), "/metrics, and a live page at /"));
+  Say(absl::StrCat("serving ", security->tls ? "https://" : "http://",
+                   address->host.empty() ? "0.0.0.0" : address->host, ":", (*server)->port(),
+                   "/metrics, and a live page at /"));
 
   signals.SleepUntil(std::nullopt);
   loop.RequestStop();
@@ -53,7 +57,7 @@ absl::Status Serve(const Operands& /*operands*/) {
 CliCommand ServeCommand() {
   return {.name = "serve",
           .summary = "Serve /metrics for Prometheus, and a live page at /.",
-          .flags = WithSamplingFlags({{"listen", "HOST:PORT"}}),
+          .flags = WithSamplingFlags(WithServerSecurityFlags({{"listen", "HOST:PORT"}})),
           .examples = {"accelstat serve", "sudo accelstat serve --listen=:10137 --watch=ollama"},
           .run = Serve};
 }

@@ -55,6 +55,7 @@ brew_install() {
       python3) ;;
       python3-*) modules+=" ${package#python3-}" ;;
       ninja-build) formulas+=" ninja" ;;
+      libssl-dev) formulas+=" openssl@3" ;;
       promtool) formulas+=" prometheus" ;;
       *) formulas+=" $package" ;;
     esac
@@ -69,14 +70,15 @@ brew_install() {
   [[ -z $modules ]] || "$PYTHON" -m pip install --quiet $modules >&2
 }
 
-# Each argument is PACKAGE=WHAT, where WHAT is a program or a Python module (py:pytest). Installs
-# the Debian packages of those that are missing, or on a Mac what Homebrew has in their place.
+# Each argument is PACKAGE=WHAT, where WHAT is a program, a path or a Python module (py:pytest).
+# Installs the Debian packages of those that are missing, or on a Mac what Homebrew has instead.
 need() {
   local entry what missing=()
   for entry in "$@"; do
     what=${entry#*=}
     case $what in
       py:*) "$PYTHON" -c "import ${what#py:}" ;;
+      /*) [[ -e $what ]] ;;
       *) command -v "$what" ;;
     esac >/dev/null 2>&1 || missing+=("${entry%%=*}")
   done
@@ -121,6 +123,20 @@ download() {
   done
 }
 
+# The same for packages of another architecture, which is named second. It has lists of its own, so
+# the machine's apt is not changed.
+download_foreign() {
+  local folder=$PWD/$1 architecture=$2
+  shift 2
+  mkdir -p "$folder/apt/partial"
+  printf '%s\n' "APT::Architecture \"$architecture\";" "APT::Architectures { \"$architecture\"; };" \
+    "Dir::State::Lists \"$folder/apt\";" "Dir::Cache \"$folder/apt\";" \
+    'Dir::State::status "/dev/null";' >"$folder/apt.conf"
+  apt-get -c "$folder/apt.conf" update -qq >&2 || say "Some package lists could not be updated."
+  download "$folder" -c "$folder/apt.conf" "$@"
+  rm -r "$folder/apt" "$folder/apt.conf"
+}
+
 # For a program that Debian lacks. Takes NAME=VERSION, as conda-forge has it.
 from_conda() {
   local name=${1%%=*}
@@ -150,6 +166,7 @@ need_onnxruntime() {
 # What the end-to-end tests use.
 need_for_tests() {
   need python3-pytest=py:pytest python3-prometheus-client=py:prometheus_client tmux=tmux
+  on_mac || need openssl=openssl
   unpack prometheus
   on_mac || unpack prometheus-node-exporter
   # Newer releases have split it off.
@@ -161,6 +178,10 @@ configure() {
   local folder=$1
   shift
   need g++="${CXX:-c++}" cmake=cmake ninja-build=ninja
-  if command -v apt-get >/dev/null; then need ca-certificates=/usr/sbin/update-ca-certificates; fi
+  if on_mac; then
+    need libssl-dev=/opt/homebrew/opt/openssl@3
+  elif command -v apt-get >/dev/null; then
+    need ca-certificates=/usr/sbin/update-ca-certificates libssl-dev=/usr/include/openssl/ssl.h
+  fi
   CMAKE_GENERATOR=Ninja cmake -S . -B "$folder" --log-level=WARNING -Wno-deprecated "$@" >&2
 }

@@ -6,6 +6,8 @@ LIC_FILES_CHKSUM = "file://LICENSE;md5=3b83ef96387f14655fc854ddc3c6bd57"
 # .deps folder, because BitBake allows no download while it configures.
 inherit cmake externalsrc
 
+DEPENDS = "openssl"
+
 EXTERNALSRC = "${ACCELSTAT_CHECKOUT}"
 EXTERNALSRC_SYMLINKS = ""
 

@@ -5,9 +5,10 @@
 #include "exporter/cli/arguments.h"
 #include "exporter/cli/output.h"
 #include "exporter/cli/sampling_flags.h"
+#include "exporter/cli/security_flags.h"
 #include "gflags/gflags.h"
 
-DEFINE_string(url, "", "Watch another machine's serve: HOST, HOST:PORT or http://HOST/PREFIX.");
+DEFINE_string(url, "", "Watch another machine's serve: HOST, HOST:PORT or https://HOST/PREFIX.");
 DEFINE_string(replay, "", "Read a recording in place of this machine.");
 DECLARE_string(from_capture);
 
@@ -15,7 +16,7 @@ namespace accelstat {
 
 std::vector<FlagUse> WithFeedFlags(std::vector<FlagUse> own) {
   own.insert(own.end(), {{"url", "URL"}, {"replay", "FILE"}});
-  return WithSamplingFlags(std::move(own));
+  return WithSamplingFlags(WithClientSecurityFlags(std::move(own)));
 }
 
 absl::StatusOr<FeedChoice> FeedFromFlags(uint64_t count, bool paced) {
@@ -30,7 +31,9 @@ absl::StatusOr<FeedChoice> FeedFromFlags(uint64_t count, bool paced) {
   } else if (!FLAGS_url.empty()) {
     const absl::StatusOr<absl::Duration> interval = IntervalFromFlags();
     if (!interval.ok()) return interval.status();
-    status = Store(OpenRemote(FLAGS_url, *interval), choice.feed);
+    const absl::StatusOr<Credentials> credentials = CredentialsFromFlags();
+    if (!credentials.ok()) return credentials.status();
+    status = Store(OpenRemote(FLAGS_url, *credentials, *interval), choice.feed);
     if (absl::IsInvalidArgument(status)) return BadFlag("url", status.message());
   } else {
     std::unique_ptr<Sampler> sampler;

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "exporter/http/client.h"
 #include "metrics/snapshot.h"
 #include "platform/os/line_reader.h"
 #include "platform/sampler.h"
@@ -41,6 +42,7 @@ absl::StatusOr<std::unique_ptr<Feed>> OpenRecording(const std::string& path, boo
 absl::StatusOr<std::unique_ptr<Feed>> OpenRecording(std::unique_ptr<LineReader> lines, bool paced);
 
 // InvalidArgument for a bad `url`. Fails too if what is there now is no accelstat.
-absl::StatusOr<std::unique_ptr<Feed>> OpenRemote(const std::string& url, absl::Duration interval);
+absl::StatusOr<std::unique_ptr<Feed>> OpenRemote(const std::string& url, Credentials credentials,
+                                                 absl::Duration interval);
 
 }  // namespace accelstat

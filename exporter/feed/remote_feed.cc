@@ -10,7 +10,8 @@ namespace {
 
 class RemoteFeed final : public Feed {
  public:
-  RemoteFeed(Url url, absl::Duration interval) : url_(std::move(url)), interval_(interval) {
+  RemoteFeed(Url url, Credentials credentials, absl::Duration interval)
+      : url_(std::move(url)), credentials_(std::move(credentials)), interval_(interval) {
     url_.path += "/api/snapshot";
   }
 
@@ -29,9 +30,13 @@ class RemoteFeed final : public Feed {
     const auto failure = [&](std::string_view cause) {
       return absl::UnavailableError(absl::StrCat("cannot read ", url_.ToString(), ": ", cause));
     };
-    const absl::StatusOr<HttpAnswer> answer = HttpGet(url_);
+    const absl::StatusOr<HttpAnswer> answer = HttpGet(url_, credentials_);
     if (!answer.ok()) return failure(answer.status().message());
     if (answer->status == 503 && answer->body.starts_with("The first sample")) return nullptr;
+    if (answer->status == 401) {
+      return failure(credentials_.token ? "it refuses the token"
+                                        : "it needs a token: add --token_file=FILE");
+    }
     if (answer->status != 200)
       return failure(absl::StrCat("it answers with status ", answer->status));
     absl::StatusOr<Snapshot> snapshot = ParseSnapshot(answer->body);
@@ -43,6 +48,7 @@ class RemoteFeed final : public Feed {
 
  private:
   Url url_;
+  const Credentials credentials_;
   const absl::Duration interval_;
   SnapshotPointer first_;
   std::optional<absl::Time> last_time_;
@@ -51,10 +57,11 @@ class RemoteFeed final : public Feed {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Feed>> OpenRemote(const std::string& url, absl::Duration interval) {
-  absl::StatusOr<Url> parsed = ParseUrl(url);
+absl::StatusOr<std::unique_ptr<Feed>> OpenRemote(const std::string& url, Credentials credentials,
+                                                 absl::Duration interval) {
+  absl::StatusOr<Url> parsed = ParseUrl(url, /*needs_tls=*/!credentials.trusted_path.empty());
   if (!parsed.ok()) return parsed.status();
-  auto feed = std::make_unique<RemoteFeed>(*std::move(parsed), interval);
+  auto feed = std::make_unique<RemoteFeed>(*std::move(parsed), std::move(credentials), interval);
   if (absl::Status status = feed->Start(); !status.ok()) return status;
   return feed;
 }

@@ -33,21 +33,25 @@ Response Packed(std::string_view content_type, std::string body, const Request& 
 
 }  // namespace
 
-Routes::Routes(SampleLoop& loop, PageHistory& history)
+Routes::Routes(SampleLoop& loop, PageHistory& history, std::shared_ptr<TokenFile> token)
     : loop_(loop),
       history_(history),
+      token_(std::move(token)),
       metrics_("text/plain; version=0.0.4; charset=utf-8",
                [](const auto& snapshot) { return Registry(snapshot).Text(); }),
       json_("application/json", [](const auto& snapshot) { return ToJson(*snapshot); }) {}
 
 Response Routes::Answer(const Request& request) {
-  if (request.path == "/metrics") return metrics_.Of(loop_.Fresh(), request.accepts_gzip);
-  if (request.path == "/api/snapshot") return json_.Of(loop_.Fresh(), request.accepts_gzip);
   if (request.path == "/healthz") return PlainResponse(200, "ok\n");
   if (request.path == "/readyz") return loop_.Latest() ? PlainResponse(200, "ok\n") : NotReady();
-  if (request.path == "/api/history") return HistoryAnswer(request);
   if (request.path == "/")
     return Packed("text/html; charset=utf-8", std::string(LivePage()), request);
+  if (token_ && !CarriesToken(request.authorization, *token_->Get())) {
+    return PlainResponse(401, "This needs the header Authorization: Bearer TOKEN\n");
+  }
+  if (request.path == "/metrics") return metrics_.Of(loop_.Fresh(), request.accepts_gzip);
+  if (request.path == "/api/snapshot") return json_.Of(loop_.Fresh(), request.accepts_gzip);
+  if (request.path == "/api/history") return HistoryAnswer(request);
   return PlainResponse(404, kIndex);
 }
 

@@ -8,6 +8,7 @@
 
 #include "exporter/http/page_history.h"
 #include "exporter/http/server.h"
+#include "exporter/http/token.h"
 #include "metrics/snapshot.h"
 #include "platform/sample_loop.h"
 
@@ -16,7 +17,8 @@ namespace accelstat {
 // Thread-safe.
 class Routes {
  public:
-  Routes(SampleLoop& loop, PageHistory& history);
+  // `token` may be null.
+  Routes(SampleLoop& loop, PageHistory& history, std::shared_ptr<TokenFile> token);
 
   Response Answer(const Request& request);
 
@@ -43,6 +45,7 @@ class Routes {
 
   SampleLoop& loop_;
   PageHistory& history_;
+  std::shared_ptr<TokenFile> token_;
   View metrics_;
   View json_;
 };

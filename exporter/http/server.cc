@@ -40,9 +40,11 @@ Response PlainResponse(int status, std::string text) {
 }
 
 absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const ListenAddress& address,
-                                                              Handler handler) {
-  mg_init_library(0);
-  std::unique_ptr<HttpServer> server(new HttpServer(std::move(handler)));
+                                                              TlsContext tls, Handler handler) {
+  const unsigned features = tls ? MG_FEATURES_TLS : 0;
+  if ((mg_init_library(features) & features) != features)
+    return absl::InternalError("cannot set up TLS");
+  std::unique_ptr<HttpServer> server(new HttpServer(std::move(tls), std::move(handler)));
   const std::string place = absl::StrCat(address.host, ":", address.port);
   absl::Status status =
       server->Listen(address.host.empty() ? absl::StrCat("+", address.port) : place);
@@ -54,7 +56,8 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const ListenAddres
                                              ". Choose another address with --listen."));
 }
 
-absl::Status HttpServer::Listen(const std::string& ports) {
+absl::Status HttpServer::Listen(const std::string& place) {
+  const std::string ports = place + (tls_ ? "s" : "");
   // A connection holds a thread. With this many, and a short timeout, a hundred idle clients do
   // not delay a scrape.
   const char* options[] = {
@@ -62,6 +65,10 @@ absl::Status HttpServer::Listen(const std::string& ports) {
       "tcp_nodelay",     "1",           nullptr};
   mg_callbacks callbacks{};
   callbacks.begin_request = Answer;
+  callbacks.external_ssl_ctx = [](void** context, void* server) {
+    *context = static_cast<HttpServer*>(server)->tls_.get();
+    return 1;  // It is set up, and is ours to free.
+  };
   callbacks.log_message = NoteComplaint;
   first_complaint.clear();
   context_ = mg_start(&callbacks, this, options);
@@ -83,12 +90,14 @@ int HttpServer::Answer(mg_connection* connection) {
   const mg_request_info& info = *mg_get_request_info(connection);
   const std::string_view method = info.request_method;
   const char* const encodings = mg_get_header(connection, "Accept-Encoding");
+  const char* const authorization = mg_get_header(connection, "Authorization");
   const Response response =
       method == "GET" || method == "HEAD"
           ? static_cast<HttpServer*>(info.user_data)
                 ->handler_({.path = info.local_uri != nullptr ? info.local_uri : "",
                             .query = info.query_string != nullptr ? info.query_string : "",
-                            .accepts_gzip = encodings != nullptr && AcceptsGzip(encodings)})
+                            .accepts_gzip = encodings != nullptr && AcceptsGzip(encodings),
+                            .authorization = authorization != nullptr ? authorization : ""})
           : PlainResponse(405, "Only GET and HEAD are allowed.\n");
 
   const std::string head = absl::StrFormat(
@@ -98,7 +107,9 @@ int HttpServer::Answer(mg_connection* connection) {
       response.status, mg_get_response_code_text(connection, response.status),
       response.content_type, response.body->size(),
       response.gzipped ? "Content-Encoding: gzip\r\n" : "",
-      response.status == 405 ? "Allow: GET, HEAD\r\n" : "");
+      response.status == 405   ? "Allow: GET, HEAD\r\n"
+      : response.status == 401 ? "WWW-Authenticate: Bearer\r\n"
+                               : "");
   if (mg_write(connection, head.data(), head.size()) > 0 && method != "HEAD") {
     mg_write(connection, response.body->data(), response.body->size());
   }

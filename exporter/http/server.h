@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "exporter/http/listen_address.h"
+#include "exporter/http/tls.h"
 
 struct mg_context;
 struct mg_connection;
@@ -18,6 +19,7 @@ struct Request {
   std::string_view path;
   std::string_view query;
   bool accepts_gzip = false;
+  std::string_view authorization;
 };
 
 struct Response {
@@ -33,8 +35,9 @@ class HttpServer {
  public:
   using Handler = std::function<Response(const Request&)>;  // Called on many threads at once.
 
+  // `tls` may be null.
   static absl::StatusOr<std::unique_ptr<HttpServer>> Start(const ListenAddress& address,
-                                                           Handler handler);
+                                                           TlsContext tls, Handler handler);
   HttpServer(const HttpServer&) = delete;
   HttpServer& operator=(const HttpServer&) = delete;
   // Waits for the answers in progress.
@@ -43,10 +46,12 @@ class HttpServer {
   int port() const;
 
  private:
-  explicit HttpServer(Handler handler) : handler_(std::move(handler)) {}
-  absl::Status Listen(const std::string& ports);
+  HttpServer(TlsContext tls, Handler handler)
+      : tls_(std::move(tls)), handler_(std::move(handler)) {}
+  absl::Status Listen(const std::string& place);
   static int Answer(mg_connection* connection);
 
+  TlsContext tls_;
   Handler handler_;
   mg_context* context_ = nullptr;
 };

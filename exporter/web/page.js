@@ -14,6 +14,7 @@ class Page {
   #trouble = "";
   /** @type {Map<string, Panel>} */
   #panels = new Map();
+  #login = new Login(() => (this.#askedAt = -Infinity));
   #application = pick("#application", HTMLSelectElement);
   #span = pick("#span", HTMLSelectElement);
   #processes = new ProcessTable(
@@ -37,6 +38,7 @@ class Page {
   }
 
   async #tick() {
+    if (this.#login.isAsking) return;
     const floating = [...this.#panels.values()].map((panel) => panel.floating).filter((one) => one.isOpen);
     // A hidden page's timers are slowed down, but not those of a window that shows.
     if (document.hidden) floating.find((one) => one.window)?.window?.setTimeout(() => this.#tick(), 500);
@@ -56,7 +58,9 @@ class Page {
 
   /** @param {string} route */
   async #get(route) {
-    const answer = await fetch(this.#base + route, { signal: AbortSignal.timeout(8000) });
+    const answer = await fetch(this.#base + route, { headers: this.#login.headers, signal: AbortSignal.timeout(8000) });
+    // A proxy's own demand for a password is the browser's to meet.
+    if (answer.status === 401 && answer.headers.get("WWW-Authenticate")?.startsWith("Bearer")) this.#login.ask();
     if (!answer.ok) throw new RangeError(`the server answers with status ${answer.status}`);
     return answer.json();
   }
@@ -88,6 +92,8 @@ class Page {
     const { hostname, model, os } = snapshot.host ?? {};
     document.title = `${stale ? "Stale: " : ""}accelstat ${hostname ?? ""}`;
     pick("#host", HTMLElement).textContent = [hostname, model, os].filter(Boolean).join(" · ");
+    // A link cannot carry the token.
+    pick("#metrics", HTMLElement).hidden = "Authorization" in this.#login.headers;
     this.#listApplications(snapshot.processes);
     const application = this.#application.value;
     const end = this.#past.last;

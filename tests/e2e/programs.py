@@ -5,6 +5,7 @@ import json
 import os
 import re
 import socket
+import ssl
 import struct
 import subprocess
 import time
@@ -15,7 +16,11 @@ import urllib.request
 from prometheus_client.parser import text_string_to_metric_families
 
 PATIENCE_SECONDS = 30
-_direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+# Whether a certificate is right is for accelstat's own client and Prometheus to test.
+_direct = urllib.request.build_opener(
+    urllib.request.ProxyHandler({}),
+    urllib.request.HTTPSHandler(context=ssl._create_unverified_context()),
+)
 
 
 def eventually(attempt):
@@ -96,11 +101,11 @@ class Server:
     def __init__(self, process):
         self.process = process
         line = process.stderr.readline()
-        assert (found := re.search(r"serving http://(\S+)/metrics", line)), line
-        self.address = found[1]
+        assert (found := re.search(r"serving (https?)://(\S+)/metrics", line)), line
+        self.scheme, self.address = found.groups()
 
     def get(self, path, **options):
-        return fetch(f"http://{self.address}{path}", **options)
+        return fetch(f"{self.scheme}://{self.address}{path}", **options)
 
     def metrics(self):
         answer = self.get("/metrics")
@@ -162,10 +167,11 @@ class Accelstat:
 
 
 class Prometheus:
-    def __init__(self, folder, cleanup, targets):
-        """`targets` gives an address for each job."""
+    def __init__(self, folder, cleanup, targets, settings=()):
+        """`targets` gives an address for each job, and each job has `settings`."""
         jobs = [
-            {"job_name": job, "static_configs": [{"targets": [a]}]} for job, a in targets.items()
+            {"job_name": job, "static_configs": [{"targets": [a]}]} | dict(settings)
+            for job, a in targets.items()
         ]
         config = folder / "prometheus.yml"
         config.write_text(json.dumps({"global": {"scrape_interval": "2s"}, "scrape_configs": jobs}))

@@ -29,7 +29,7 @@ import pytest
         (["record"], "FILE"),
         (["record", "a", "b"], "'b'"),
         (["top", "run.jsonl"], "--replay"),
-        (["top", "--url=https://board"], "http://"),
+        (["top", "--url=ftp://board"], "http://"),
         (["top", "--url=board", "--replay=r"], "only one"),
         (["--watch=pod:"], "pod:"),
         (["doctor", "--rootfs=/no/such\nplace"], "/no/such"),

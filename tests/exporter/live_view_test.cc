@@ -53,11 +53,15 @@ TEST(MemoryTree, ParentIsTheSumAndModelsAreNotCountedBesideCategories) {
 }
 
 TEST(Url, HasTheUsualShortForms) {
-  const std::pair<const char*, const char*> cases[] = {
-      {"board", "http://board:10137"}, {"[::1]", "http://[::1]:10137"},
-      {"board:9/", "http://board:9"},  {"http://a/b/metrics", "http://a:80/b"},
-      {"https://a", "http://:0"},      {"a:b", "http://:0"},
-      {"a/b\r\nX: y", "http://:0"},    {":80", "http://:0"}};
+  const std::pair<const char*, const char*> cases[] = {{"board", "http://board:10137"},
+                                                       {"[::1]", "http://[::1]:10137"},
+                                                       {"board:9/", "http://board:9"},
+                                                       {"http://a/b/metrics", "http://a:80/b"},
+                                                       {"https://a", "https://a:443"},
+                                                       {"ftp://a", "http://:0"},
+                                                       {"a:b", "http://:0"},
+                                                       {"a/b\r\nX: y", "http://:0"},
+                                                       {":80", "http://:0"}};
   for (const auto& [text, url] : cases)
     EXPECT_EQ(ParseUrl(text).value_or(Url()).ToString(), url) << text;
 }

@@ -1,0 +1,189 @@
+"""TLS and tokens."""
+
+import json
+import socket
+import ssl
+import subprocess
+import time
+from types import SimpleNamespace
+
+import pytest
+
+from .browser import open_chromium
+from .programs import Prometheus, eventually, fetch
+
+GUARDED = [
+    "/metrics",
+    "/api/snapshot",
+    "/api/history",
+    "/other",
+    "//metrics",
+    "/healthz/../metrics",
+]
+
+
+def openssl(*arguments):
+    subprocess.run(["openssl", *map(str, arguments)], check=True, capture_output=True)
+
+
+@pytest.fixture
+def certify(tmp_path):
+    def make(name, address="127.0.0.1", issuer=None):
+        made = SimpleNamespace(cert=tmp_path / f"{name}.crt", key=tmp_path / f"{name}.key")
+        flags = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc".split()
+        flags += ["-CA", issuer.cert, "-CAkey", issuer.key] if issuer else []
+        flags += ["-subj", f"/CN={name}", "-addext", f"subjectAltName=IP:{address}"]
+        openssl(*flags, "-keyout", made.key, "-out", made.cert)
+        made.flags = [f"--tls_cert={made.cert}", f"--tls_key={made.key}"]
+        return made
+
+    return make
+
+
+@pytest.fixture
+def token(tmp_path):
+    (tmp_path / "token").write_text("first-secret\n")
+    return tmp_path / "token"
+
+
+def status_with(server, word, path="/metrics"):
+    return server.get(path, Authorization=f"Bearer {word}").code
+
+
+def test_only_the_health_routes_and_the_page_answer_without_the_token(accelstat, token):
+    server = accelstat.serve(f"--token_file={token}")
+    assert [server.get(path).code for path in ("/", "/healthz", "/readyz")] == [200] * 3
+    for path in GUARDED:
+        for answer in (server.get(path), server.get(path, method="HEAD")):
+            assert (answer.code, answer.headers["WWW-Authenticate"]) == (401, "Bearer"), path
+    assert [status_with(server, "first-secret", path) for path in GUARDED[:3]] == [200] * 3
+    for wrong in ("", "first", "first-secretfirst-secret", "FIRST-SECRET"):
+        assert status_with(server, wrong) == 401
+    assert server.get("/metrics", Authorization="Basic first-secret").code == 401
+
+
+def test_a_token_is_rotated_and_a_bad_one_never_opens_the_server(accelstat, token):
+    server = accelstat.serve(f"--token_file={token}")
+    token.with_name("new").write_bytes("second\r\n".encode("utf-16"))
+    token.with_name("new").replace(token)
+    eventually(lambda: status_with(server, "second") == 200)
+    assert status_with(server, "first-secret") == 401
+
+    for spoil, cause in ((lambda: token.write_text(""), "empty"), (token.unlink, "no such file")):
+        spoil()
+        time.sleep(1.1)
+        assert [status_with(server, word) for word in ("", "second")] == [401, 200]
+        assert cause in server.process.stderr.readline()
+
+
+def test_a_certificate_is_rotated_once_its_key_has_followed(accelstat, certify):
+    first, second = certify("first"), certify("second")
+    server = accelstat.serve(*first.flags)
+    host, port = server.address.split(":")
+
+    def served():
+        return ssl.get_server_certificate((host, int(port)))
+
+    earlier = first.cert.read_text()
+    first.cert.write_text(second.cert.read_text())
+    time.sleep(1.1)
+    assert served() == earlier
+    assert "is not the key of" in server.process.stderr.readline()
+    first.key.write_text(second.key.read_text())
+    eventually(lambda: served() == second.cert.read_text())
+
+    with pytest.raises(OSError):
+        fetch(f"http://{server.address}/metrics")
+    assert server.get("/healthz").code == 200
+
+
+def test_bad_files_stop_the_start(accelstat, certify, token, tmp_path):
+    good, other = certify("good"), certify("other")
+    locked, cut, old = (tmp_path / name for name in ("locked", "cut", "old"))
+    openssl("pkey", "-in", good.key, "-aes128", "-passout", "pass:x", "-out", locked)
+    openssl("x509", "-in", good.cert, "-key", good.key, "-days", "-1", "-out", old)
+    cut.write_text(good.cert.read_text() + other.cert.read_text()[:300])
+    token.write_text("two words")
+    for flags, status, cause in [
+        ([f"--tls_cert={good.cert}"], 2, "only together"),
+        (["--token_file="], 2, "must name a file"),
+        (["--tls_cert=", "--tls_key="], 2, "must name a file"),
+        ([f"--token_file={token}"], 1, "one word"),
+        (["--token_file=/dev/null"], 1, "empty"),
+        (["--token_file=/dev/zero"], 1, "over 1 MiB"),
+        ([f"--token_file={tmp_path}/none"], 1, "no such file"),
+        ([*good.flags, f"--tls_key={other.key}"], 1, "is not the key of"),
+        ([*good.flags, f"--tls_key={locked}"], 1, "password"),
+        ([*good.flags, f"--tls_key={good.cert}"], 1, "no private key"),
+        ([*good.flags, f"--tls_cert={good.key}"], 1, "no certificate"),
+        ([*good.flags, f"--tls_cert={cut}"], 1, "cut off"),
+        ([*good.flags, f"--tls_cert={old}"], 1, "expired"),
+    ]:
+        result = accelstat.run("serve", "--listen=127.0.0.1:0", *flags)
+        assert (result.returncode, cause in result.stderr) == (status, True), result.stderr
+        assert "two words" not in result.stderr
+
+
+def test_a_client_checks_the_certificate_and_sends_the_token(accelstat, certify, token):
+    authority = certify("authority")
+    middle = certify("middle", issuer=authority)
+    own = certify("own", issuer=middle)
+    own.cert.write_text(own.cert.read_text() + middle.cert.read_text())
+    address = accelstat.serve(*own.flags, f"--token_file={token}").address
+    url, secret = f"--url=https://{address}", f"--token_file={token}"
+    assert accelstat.snapshot(url, secret, f"--tls_cert={authority.cert}")["version"] == 1
+    assert accelstat.snapshot(f"--url={address}", secret, f"--tls_cert={own.cert}")["version"] == 1
+
+    misnamed = certify("misnamed", address="127.0.0.2")
+    misnamed_url = "--url=https://" + accelstat.serve(*misnamed.flags).address
+    for flags, cause in [
+        ([url, secret], "--tls_cert"),
+        ([url, secret, f"--tls_cert={misnamed.cert}"], "certificate is refused"),
+        ([misnamed_url, f"--tls_cert={misnamed.cert}"], "mismatch"),
+        ([url, f"--tls_cert={authority.cert}"], "--token_file"),
+        ([f"--url={address}"], "https://"),
+        ([f"--url=http://{address}", f"--tls_cert={own.cert}"], "https://"),
+    ]:
+        result = accelstat.run("show", *flags)
+        assert (result.returncode > 0, result.stdout) == (True, "")
+        assert cause in result.stderr
+
+
+def test_prometheus_scrapes_past_idle_connections(accelstat, certify, token, tmp_path, cleanup):
+    own = certify("own")
+    server = accelstat.serve(*own.flags, f"--token_file={token}")
+    settings = {
+        "scheme": "https",
+        "tls_config": {"ca_file": str(own.cert)},
+        "authorization": {"credentials_file": str(token)},
+    }
+    scraper = Prometheus(tmp_path, cleanup, {"accelstat": server.address}, settings)
+    assert eventually(lambda: scraper.query("accel_build_info")) == [1]
+    for _ in range(100):
+        cleanup.enter_context(socket.create_connection(tuple(server.address.split(":"))))
+    assert json.loads(server.get("/api/snapshot", Authorization="Bearer first-secret").body)
+
+
+@pytest.mark.linux
+@pytest.mark.browser
+def test_the_page_asks_for_the_token(accelstat, simulate, root, token, cleanup):
+    simulate("155h")
+    page = open_chromium(cleanup)
+    page.get("http://" + accelstat.serve("--rootfs", root, f"--token_file={token}").address)
+
+    def shown():
+        return page.find_element("tag name", "body").text
+
+    def enter(word):
+        eventually(page.find_element("id", "token").is_displayed)
+        page.find_element("id", "token").send_keys(word + "\n")
+
+    eventually(lambda: "needs a token" in shown())
+    enter("wrong")
+    eventually(lambda: "refused" in shown())
+    assert "whisper" not in shown()
+    enter("first-secret")
+    eventually(lambda: "whisper" in shown())
+    page.refresh()
+    eventually(lambda: "whisper" in shown())
+    assert "secret" not in page.current_url and "token" not in shown()
