@@ -58,3 +58,7 @@ target_link_libraries(unit_tests PRIVATE accelstat_exporter accelstat_profiles g
 target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h>)
 # The tests take longer to optimise than to run.
 target_compile_options(unit_tests PRIVATE -O0)
+
+foreach(tool crowd floor)
+  add_executable(${tool} EXCLUDE_FROM_ALL bench/${tool}.cc)
+endforeach()

@@ -88,14 +88,14 @@ def inf2(root: Path) -> Machine:
     return machine
 
 
-def trn2(root: Path) -> Machine:
+def trn2(root: Path, models: int = 20) -> Machine:
     """A trn2.48xlarge with 32 pods, each with two cores and 20 models."""
     machine = Machine(Host(Tree(root), (6, 1), "trn2.48xlarge", [2_400_000] * 192, 2048 * GIB))
     node = NeuronNode(machine, TRN2)
     for rank in range(32):
         cgroup = machine.add_container("training", f"worker-{rank}", "trainer")
         loads = {2 * rank: 0.9 - rank / 100, 2 * rank + 1: 0.8}
-        node.start("train.py", loads, models=20, runs_per_second=12, cgroup=cgroup)
+        node.start("train.py", loads, models=models, runs_per_second=12, cgroup=cgroup)
     return machine
 
 
