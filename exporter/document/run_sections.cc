@@ -22,7 +22,7 @@ std::string Joules(double joules) {
 std::string Marked(const std::optional<Figure>& figure, std::string (*format)(double),
                    std::string_view own_mark = "") {
   if (!figure) return "-";
-  const std::string value = format(figure->value);
+  std::string value = format(figure->value);
   if (figure->attribution == Attribution::kOwn) return absl::StrCat(own_mark, value);
   if (figure->attribution == Attribution::kDevice) return value;
   return absl::StrCat("~", value, figure->spread > 0 ? " ±" + format(*figure->spread) : "");

@@ -27,12 +27,13 @@ class Rotating {
   using Parse = std::function<absl::StatusOr<Value>(const std::vector<std::string>& texts)>;
 
   // Fails unless the files are good now.
-  static absl::StatusOr<std::shared_ptr<Rotating>> Open(std::vector<std::string> paths, Parse parse,
-                                                        Complain complain) {
+  static absl::StatusOr<std::shared_ptr<Rotating>> Open(const std::vector<std::string>& paths,
+                                                        const Parse& parse,
+                                                        const Complain& complain) {
     std::shared_ptr<Rotating> files(new Rotating());
-    files->paths_ = std::move(paths);
-    files->parse_ = std::move(parse);
-    files->complain_ = std::move(complain);
+    files->paths_ = paths;
+    files->parse_ = parse;
+    files->complain_ = complain;
     if (absl::Status status = files->Reload(); !status.ok()) return status;
     return files;
   }

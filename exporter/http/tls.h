@@ -13,7 +13,7 @@ namespace accelstat {
 // An SSL_CTX for a server, which takes the files' latest good contents for each handshake.
 using TlsContext = std::shared_ptr<void>;
 absl::StatusOr<TlsContext> OpenTlsContext(const std::string& certificate_path,
-                                          const std::string& key_path, Complain complain);
+                                          const std::string& key_path, const Complain& complain);
 
 // Sends `request`, and returns all that comes back until the server closes, or a little over
 // `most_bytes`. The server must have a certificate for the URL's host that is in, or is signed by

@@ -10,7 +10,8 @@ absl::Status NoTls() {
 }  // namespace
 
 absl::StatusOr<TlsContext> OpenTlsContext(const std::string& /*certificate_path*/,
-                                          const std::string& /*key_path*/, Complain /*complain*/) {
+                                          const std::string& /*key_path*/,
+                                          const Complain& /*complain*/) {
   return NoTls();
 }
 

@@ -138,11 +138,10 @@ bool ExpectHost(SSL* session, std::string_view bracketed) {
 }  // namespace
 
 absl::StatusOr<TlsContext> OpenTlsContext(const std::string& certificate_path,
-                                          const std::string& key_path, Complain complain) {
+                                          const std::string& key_path, const Complain& complain) {
   const std::vector<std::string> paths = {certificate_path, key_path};
   const absl::StatusOr<std::shared_ptr<Rotating<Identity>>> files = Rotating<Identity>::Open(
-      paths, [paths](const auto& texts) { return ParseIdentity(paths, texts); },
-      std::move(complain));
+      paths, [paths](const auto& texts) { return ParseIdentity(paths, texts); }, complain);
   if (!files.ok()) return files.status();
   SSL_CTX* const context = SSL_CTX_new(TLS_server_method());
   if (context == nullptr) return absl::InternalError("cannot set up TLS: " + TakeOpenSslError());

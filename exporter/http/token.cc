@@ -10,7 +10,7 @@
 namespace accelstat {
 
 absl::StatusOr<std::shared_ptr<TokenFile>> OpenTokenFile(const std::string& path,
-                                                         Complain complain) {
+                                                         const Complain& complain) {
   const auto parse = [path](const std::vector<std::string>& texts) -> absl::StatusOr<std::string> {
     // A request's head may be 16 KiB long.
     constexpr size_t kMostTokenBytes = 8192;
@@ -25,7 +25,7 @@ absl::StatusOr<std::shared_ptr<TokenFile>> OpenTokenFile(const std::string& path
     }
     return std::string(token);
   };
-  return TokenFile::Open({path}, parse, std::move(complain));
+  return TokenFile::Open({path}, parse, complain);
 }
 
 bool CarriesToken(std::string_view authorization, std::string_view token) {

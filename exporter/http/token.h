@@ -14,7 +14,7 @@ using TokenFile = Rotating<std::string>;
 
 // The file holds one word. No error shows any of it.
 absl::StatusOr<std::shared_ptr<TokenFile>> OpenTokenFile(const std::string& path,
-                                                         Complain complain);
+                                                         const Complain& complain);
 
 // Whether the value of an Authorization header has `token`. Its time does not tell how near it
 // came.
