@@ -26,6 +26,14 @@ if(ACCELSTAT_STATIC)
   # Android may have pages of 16 KiB, and Linux on Arm of 64.
   add_link_options(-static -s $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>:-Wl$<COMMA>-z$<COMMA>max-page-size=65536>)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT ACCELSTAT_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  # Only the parts that are used then take memory, where the system has it as an archive.
+  execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=libstdc++.a
+                  OUTPUT_VARIABLE archive OUTPUT_STRIP_TRAILING_WHITESPACE)
+  if(IS_ABSOLUTE "${archive}")
+    add_link_options(-static-libstdc++ -static-libgcc)
+  endif()
+endif()
 if(ACCELSTAT_SANITIZE)
   add_compile_options(-fsanitize=${ACCELSTAT_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer -g1)

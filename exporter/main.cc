@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <string_view>
 #include <vector>
 
@@ -5,6 +7,7 @@
 #include "exporter/cli/help.h"
 #include "exporter/cli/output.h"
 #include "exporter/commands.h"
+#include "platform/os/native.h"
 
 namespace accelstat {
 namespace {
@@ -24,6 +27,12 @@ absl::Status Run(const std::vector<std::string_view>& arguments) {
 }  // namespace accelstat
 
 int main(int argc, char** argv) {
+  if (geteuid() != getuid() || getegid() != getgid()) {
+    accelstat::Say("this must not be setuid or setgid: it reads and runs what its flags name");
+    return 1;
+  }
+  accelstat::native::ShelveCapabilities();
+  accelstat::native::KeepHeapSmall();
   const absl::Status status = accelstat::Run({argv + (argc > 0 ? 1 : 0), argv + argc});
   if (!status.message().empty()) accelstat::Say(status.message());
   return accelstat::ExitStatusOf(status);

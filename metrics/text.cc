@@ -1,5 +1,7 @@
 #include "metrics/text.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_format.h"
 
 namespace accelstat {
@@ -34,6 +36,8 @@ std::optional<CodePoint> DecodeUtf8(std::string_view text) {
 }
 
 std::string CleanText(std::string_view text) {
+  if (std::all_of(text.begin(), text.end(), [](char c) { return c >= ' ' && c <= '~'; }))
+    return std::string(text);
   std::string clean;
   clean.reserve(text.size());
   while (!text.empty()) {

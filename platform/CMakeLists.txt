@@ -72,6 +72,7 @@ add_library(accelstat_platform STATIC
   neuron/script_metrics.cc
   neuron/sysfs.cc
   os/files.cc
+  os/kept_files.cc
   os/line_reader.cc
   os/mac/core_foundation.cc
   os/mac/hid_sensors.cc
@@ -84,6 +85,7 @@ add_library(accelstat_platform STATIC
   os/posix.cc
   os/posix_child.cc
   os/posix_os.cc
+  os/trusted_path.cc
   os/user_command.cc
   pci/pci_bus.cc
   pci/pci_names.cc
@@ -108,7 +110,7 @@ add_library(accelstat_platform STATIC
 if(APPLE)
   target_sources(accelstat_platform PRIVATE os/darwin_native.cc os/mac/darwin_layouts.cc)
 else()
-  target_sources(accelstat_platform PRIVATE os/linux_native.cc os/linux_perf.cc)
+  target_sources(accelstat_platform PRIVATE os/linux_capabilities.cc os/linux_native.cc os/linux_perf.cc)
 endif()
 accelstat_unify(accelstat_platform)
 target_link_libraries(accelstat_platform PUBLIC

@@ -5,6 +5,8 @@
 #include <mutex>
 #include <utility>
 
+#include "platform/os/native.h"
+
 namespace accelstat {
 
 using SteadyClock = std::chrono::steady_clock;
@@ -57,6 +59,7 @@ ProbeRunner::~ProbeRunner() {
 }
 
 void ProbeRunner::Run(const std::shared_ptr<Shared>& shared) {
+  native::UseCapabilities();
   while (true) {
     {
       std::unique_lock lock(shared->mutex);

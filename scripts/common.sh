@@ -166,7 +166,7 @@ need_onnxruntime() {
 # What the end-to-end tests use.
 need_for_tests() {
   need python3-pytest=py:pytest python3-prometheus-client=py:prometheus_client tmux=tmux
-  on_mac || need openssl=openssl
+  on_mac || need openssl=openssl libcap2-bin=/sbin/setcap
   unpack prometheus
   on_mac || unpack prometheus-node-exporter
   # Newer releases have split it off.

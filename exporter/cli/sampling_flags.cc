@@ -9,6 +9,7 @@
 #include "exporter/cli/output.h"
 #include "gflags/gflags.h"
 #include "platform/capture/doors.h"
+#include "platform/os/native.h"
 #include "platform/probes.h"
 
 DEFINE_string(interval, "1s", "Time between samples, 100ms and up.");
@@ -32,6 +33,7 @@ DEFINE_string(powermetrics, "",
               "is needed.");
 DEFINE_string(from_capture, "", "Read what doctor --capture saved, in place of this machine.");
 DEFINE_string(rootfs, "/", "Where /proc, /sys, /dev and /var are found.");
+DECLARE_string(capture);
 
 namespace accelstat {
 namespace {
@@ -111,6 +113,12 @@ std::map<std::string, std::string> SourceFlagValues() {
 }
 
 absl::StatusOr<std::shared_ptr<Os>> DoorFromFlags() {
+  // These choose what the probes read or write, or show it raw.
+  if (native::HasLentCapabilities() &&
+      (FLAGS_rootfs != "/" || !FLAGS_intrusive.empty() || !FLAGS_capture.empty())) {
+    native::DropCapabilities();
+    Say("this file's capabilities are not used with --rootfs, --intrusive or --capture");
+  }
   if (!FLAGS_from_capture.empty()) return OpenCapture();
   absl::StatusOr<std::shared_ptr<Os>> os = OpenOs(FLAGS_rootfs);
   if (absl::IsNotFound(os.status())) return BadFlag("rootfs", "there is no such directory");

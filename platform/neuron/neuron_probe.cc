@@ -191,9 +191,10 @@ class NeuronProbe final : public Probe {
     out.sources.push_back(
         {.name = "neuron-monitor",
          .state = SourceState::kAbsent,
-         .detail =
-             absl::StrCat("it is neither in ", kToolsFolder,
-                          " nor on the PATH, so there are no applications, models or latencies"),
+         .detail = absl::StrCat(
+             "it is neither in ", kToolsFolder,
+             " nor on the PATH, so there are no applications, models or latencies",
+             os_->IsRoot() ? ". Root does not take one from where others can write" : ""),
          .cure = "Install aws-neuronx-tools, or name it: --neuron_monitor=PATH"});
   }
 

@@ -21,6 +21,15 @@ clockid_t MonotonicClock() { return CLOCK_UPTIME_RAW; }
 
 bool HasRealProc(const std::string& /*root*/) { return false; }
 
+bool IsKernelFile(int /*descriptor*/) { return false; }
+
+void KeepHeapSmall() {}
+
+bool HasLentCapabilities() { return false; }
+void ShelveCapabilities() {}
+void UseCapabilities() {}
+void DropCapabilities() {}
+
 std::optional<clockid_t> CpuClockOf(int /*pid*/) { return std::nullopt; }
 
 absl::StatusOr<std::unique_ptr<PerfGroup>> OpenPerf(uint32_t /*type*/, int /*cpu*/,

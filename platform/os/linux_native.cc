@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -22,10 +23,23 @@ bool HasRealProc(const std::string& root) {
   return statfs((root + "/proc/loadavg").c_str(), &info) == 0 && info.f_type == PROC_SUPER_MAGIC;
 }
 
+bool IsKernelFile(int descriptor) {
+  struct statfs info {};
+  return fstatfs(descriptor, &info) == 0 &&
+         (info.f_type == PROC_SUPER_MAGIC || info.f_type == SYSFS_MAGIC);
+}
+
+// What clock_getcpuclockid() gives, without its system call to see whether the process exists:
+// make_process_cpuclock() with CPUCLOCK_SCHED in linux/posix-timers.h.
 std::optional<clockid_t> CpuClockOf(int pid) {
-  clockid_t clock = 0;
-  if (clock_getcpuclockid(pid, &clock) != 0) return std::nullopt;
-  return clock;
+  return static_cast<clockid_t>(~static_cast<unsigned>(pid) << 3U | 2U);
+}
+
+// glibc gives threads heaps of their own, each of which stays as large as it has ever been.
+void KeepHeapSmall() {
+#ifdef M_ARENA_MAX
+  mallopt(M_ARENA_MAX, 1);  // NOLINT(concurrency-mt-unsafe): there is no other thread yet.
+#endif
 }
 
 uint64_t ResidentUnitBytes() { return 1024; }

@@ -22,7 +22,19 @@ clockid_t MonotonicClock();
 
 // Whether /proc under `root` is the kernel's own.
 bool HasRealProc(const std::string& root);
+bool IsKernelFile(int descriptor);  // Of procfs or sysfs.
 std::optional<clockid_t> CpuClockOf(int pid);
+
+// Call it before any thread is started.
+void KeepHeapSmall();
+
+// Capabilities that setcap has put on our file are for reading the machine, and not for the files
+// and programs that a user names. So the first thread shelves them, and each probe's takes them up.
+// These do nothing for those that a user has anyway, and are safe between fork and exec.
+bool HasLentCapabilities();
+void ShelveCapabilities();
+void UseCapabilities();
+void DropCapabilities();
 
 absl::StatusOr<std::unique_ptr<PerfGroup>> OpenPerf(uint32_t type, int cpu,
                                                     const std::vector<uint64_t>& configs);

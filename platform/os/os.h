@@ -101,7 +101,7 @@ class Os {
   virtual absl::StatusOr<std::unique_ptr<Child>> Start(const ChildSpec& spec) = 0;
   // Our own input, as if a child wrote it.
   virtual std::unique_ptr<Child> StandardInput() = 0;
-  // Looks in `folder`, then on the PATH.
+  // Looks in `folder`, then on the PATH. Root passes over one that others could replace.
   virtual std::optional<std::string> FindProgram(const std::string& folder,
                                                  const std::string& name) = 0;
   // Of our environment. Empty if it is not set.

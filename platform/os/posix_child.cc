@@ -160,6 +160,7 @@ class PosixChild final : public Child {
   [[noreturn]] void Become(const std::vector<char*>& argv, const std::vector<char*>& envp,
                            pid_t parent, int input, int verdict) const {
     setpgid(0, 0);
+    native::DropCapabilities();
     native::DieWithParent();
     if (getppid() != parent) _exit(EXIT_FAILURE);
     sigset_t none;

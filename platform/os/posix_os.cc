@@ -20,11 +20,13 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "platform/os/files.h"
+#include "platform/os/kept_files.h"
 #include "platform/os/mac/mac_door.h"
 #include "platform/os/native.h"
 #include "platform/os/os.h"
 #include "platform/os/posix.h"
 #include "platform/os/posix_child.h"
+#include "platform/os/trusted_path.h"
 
 namespace accelstat {
 namespace {
@@ -73,7 +75,8 @@ absl::StatusOr<std::string> ReadUpTo(const FileDescriptor& file, size_t length,
 }
 
 absl::StatusOr<std::string> ReadLinkAt(const std::string& root, const std::string& path) {
-  std::array<char, PATH_MAX> target{};
+  std::array<char, PATH_MAX> target;  // Not zeroed: this is called for each descriptor.
+  target[0] = 0;
   const ssize_t size = readlink((root + path).c_str(), target.data(), target.size());
   if (size < 0) return Failure(errno, "read the link", path);
   return std::string(target.data(), size);
@@ -96,24 +99,28 @@ class PosixOs final : public Os {
     if (libraries && root_.empty()) mac_ = std::make_unique<mac::MacDoor>(libraries);
   }
 
+  void BeginSample() override { kept_.Tidy(); }
+
   absl::StatusOr<std::string> Read(const std::string& path, size_t offset, size_t length) override {
-    const FileDescriptor file(open((root_ + path).c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
+    if (std::optional<std::string> text = kept_.Read(path, offset, length)) return *std::move(text);
+    FileDescriptor file = Open(path, O_RDONLY);
     if (file.get() < 0) return Failure(errno, "read", path);
     if (offset > 0 && lseek(file.get(), static_cast<off_t>(offset), SEEK_SET) < 0) {
       return Failure(errno, "read", path);
     }
-    return ReadUpTo(file, length, path, /*may_run_dry=*/false);
+    absl::StatusOr<std::string> text = ReadUpTo(file, length, path, /*may_run_dry=*/false);
+    if (text.ok()) kept_.Offer(path, std::move(file));
+    return text;
   }
 
   absl::StatusOr<std::string> Drain(const std::string& path, size_t length) override {
-    const FileDescriptor file(
-        open((root_ + path).c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK));
+    const FileDescriptor file = Open(path, O_RDONLY | O_NONBLOCK);
     if (file.get() < 0) return Failure(errno, "read", path);
     return ReadUpTo(file, length, path, /*may_run_dry=*/true);
   }
 
   absl::Status Write(const std::string& path, std::string_view text) override {
-    const FileDescriptor file(open((root_ + path).c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY));
+    const FileDescriptor file = Open(path, O_WRONLY);
     if (file.get() < 0 || write(file.get(), text.data(), text.size()) < 0) {
       return Failure(errno, "write", path);
     }
@@ -164,7 +171,7 @@ class PosixOs final : public Os {
   }
 
   absl::StatusOr<std::unique_ptr<DeviceNode>> OpenNode(const std::string& path) override {
-    FileDescriptor file(open((root_ + path).c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK));
+    FileDescriptor file = Open(path, O_RDONLY | O_NONBLOCK);
     if (file.get() < 0) return Failure(errno, "open", path);
     return std::make_unique<PosixNode>(std::move(file), path);
   }
@@ -184,7 +191,10 @@ class PosixOs final : public Os {
     const std::string folders = absl::StrCat(folder, ":", Variable("PATH"));
     for (const std::string_view place : absl::StrSplit(folders, ':')) {
       std::string path = absl::StrCat(place, "/", name);
-      if (place.starts_with('/') && access(path.c_str(), X_OK) == 0) return path;
+      if (place.starts_with('/') && access(path.c_str(), X_OK) == 0 &&
+          (!IsRoot() || OnlyRootCanChange(path))) {
+        return path;
+      }
     }
     return std::nullopt;
   }
@@ -223,6 +233,10 @@ class PosixOs final : public Os {
   }
 
  private:
+  FileDescriptor Open(const std::string& path, int flags) const {
+    return FileDescriptor(open((root_ + path).c_str(), flags | O_CLOEXEC | O_NOCTTY));
+  }
+
   static timespec Time(clockid_t clock) {
     timespec time{};
     clock_gettime(clock, &time);
@@ -233,6 +247,7 @@ class PosixOs final : public Os {
   std::optional<int> own_pid_;
   std::unique_ptr<mac::MacDoor> mac_;
   bool mac_in_files_;
+  KeptFiles kept_;
 };
 
 }  // namespace

@@ -118,6 +118,7 @@ UserCommand::Ending RunAsKeeper(const std::vector<char*>& arguments, int orders)
 [[noreturn]] void BeKeeper(std::vector<std::string>& words, int orders, int news) {
   // Without our name, so that `pkill accelstat` does not pass for a signal to the whole group.
   native::NameThisProcess("run-keeper");
+  native::DropCapabilities();
   native::AdoptOrphans();
   std::vector<char*> arguments(words.size() + 1);
   std::transform(words.begin(), words.end(), arguments.begin(),

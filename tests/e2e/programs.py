@@ -61,10 +61,10 @@ def start(cleanup, command, **options):
 
 
 def watch_opens(paths, cleanup):
-    """Returns a function that gives those of `paths` that have been opened since its last call."""
-    libc, in_open = ctypes.CDLL(None), 0x20
+    """Returns a function that gives those of `paths` that were opened or read since its last call."""
+    libc, events = ctypes.CDLL(None), 0x21  # IN_OPEN and IN_ACCESS.
     notices = cleanup.enter_context(open(libc.inotify_init1(os.O_NONBLOCK), "rb", buffering=0))
-    watches = {libc.inotify_add_watch(notices.fileno(), bytes(p), in_open): p for p in paths}
+    watches = {libc.inotify_add_watch(notices.fileno(), bytes(p), events): p for p in paths}
     assert min(watches) > 0
     return lambda: {
         watches[event[0]] for event in struct.iter_unpack("iIII", notices.read() or b"")
