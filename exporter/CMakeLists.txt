@@ -91,5 +91,4 @@ target_link_libraries(accelstat_exporter PUBLIC
 
 add_executable(accelstat main.cc)
 target_link_libraries(accelstat PRIVATE accelstat_exporter)
-install(TARGETS accelstat)
 set_target_properties(accelstat PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -5,6 +5,7 @@ LIC_FILES_CHKSUM = "file://LICENSE;md5=3b83ef96387f14655fc854ddc3c6bd57"
 # Builds a checkout on the build host: see docs/mediatek.md. The libraries' archives come from its
 # .deps folder, because BitBake allows no download while it configures.
 inherit cmake externalsrc
+DEPENDS = "openssl"
 
 DEPENDS = "openssl"
 
@@ -14,3 +15,8 @@ EXTERNALSRC_SYMLINKS = ""
 # The class forbids FetchContent altogether, which here only unpacks local archives.
 EXTRA_OECMAKE = "-DACCELSTAT_UNITY=ON -DFETCHCONTENT_FULLY_DISCONNECTED=OFF"
 OECMAKE_TARGET_COMPILE = "accelstat"
+
+# CMake would also install completions, a unit and a Python script, which a board does not need.
+do_install() {
+    install -D -m 0755 ${B}/accelstat ${D}${bindir}/accelstat
+}

@@ -1,0 +1,7 @@
+apiVersion: 1
+providers:
+  - name: accelstat
+    folder: accelstat
+    type: file
+    options:
+      path: /etc/grafana/accelstat

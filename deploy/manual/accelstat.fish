@@ -1,0 +1,142 @@
+# Written by scripts/generate-manual from --help. Do not edit.
+
+# The first command on the line, or `wrapped` after --.
+function __accelstat_command
+    set -l words (commandline -opc)
+    contains -- -- $words; and echo wrapped; and return
+    for word in $words
+        contains -- $word show serve top run record report doctor; and echo $word; and return
+    end
+    echo none
+end
+
+function __accelstat_in
+    contains (__accelstat_command) $argv
+end
+
+function __accelstat_wrapped
+    set -l words (commandline -opc) (commandline -ct)
+    set -e words[1..(contains -i -- -- $words)]
+    complete -C "$words"
+end
+
+complete -c accelstat -f
+complete -c accelstat -n '__accelstat_in wrapped' -a '(__accelstat_wrapped)'
+
+complete -c accelstat -n '__accelstat_in none' -a show -d 'Print the devices, their processes and the host. This is the default.'
+complete -c accelstat -n '__accelstat_in show none' -l format -x -a 'table json csv prometheus' -d 'table, json, csv or prometheus'
+complete -c accelstat -n '__accelstat_in show none' -l count -x -d 'How many samples to take'
+complete -c accelstat -n '__accelstat_in show none' -l fields -x -d 'The columns of CSV, which this implies'
+complete -c accelstat -n '__accelstat_in show none' -l url -x -d 'Watch another machine\'s serve: HOST, HOST:PORT or http://HOST/PREFIX'
+complete -c accelstat -n '__accelstat_in show none' -l replay -rF -d 'Read a recording in place of this machine'
+complete -c accelstat -n '__accelstat_in show none' -l interval -x -d 'Time between samples, 100ms and up'
+complete -c accelstat -n '__accelstat_in show none' -l watch -x -d 'Processes to report even if they hold no accelerator: NAME, container:NAME, namespace:NAME or pod:NAME, with * as a wildcard'
+complete -c accelstat -n '__accelstat_in show none' -l pid_label -d 'Add a pid label to the metrics of processes'
+complete -c accelstat -n '__accelstat_in show none' -l max_process_groups -x -d 'In metrics, sum further processes as (other)'
+complete -c accelstat -n '__accelstat_in show none' -l neuron_compat -d 'Add the metrics of AWS\'s Prometheus script for Neuron'
+complete -c accelstat -n '__accelstat_in show none' -l probes -x -d 'The probes to use, or with a minus those to leave out: -drm'
+complete -c accelstat -n '__accelstat_in show none' -l intrusive -x -a 'xe_pmu apu_ftrace apu_clock mali_proc' -d 'Sources to use although they cost power or change something: xe_pmu, apu_ftrace, apu_clock, mali_proc'
+complete -c accelstat -n '__accelstat_in show none' -l neuron_monitor -rF -d 'The neuron-monitor to start, if it is not found by itself'
+complete -c accelstat -n '__accelstat_in show none' -l neuron_rtd -x -d 'The addresses of Neuron Runtime 1.x daemons'
+complete -c accelstat -n '__accelstat_in show none' -l powermetrics -rF -d 'The powermetrics to start, or off'
+complete -c accelstat -n '__accelstat_in show none' -l rootfs -x -a '(__fish_complete_directories)' -d 'Where /proc, /sys, /dev and /var are found'
+complete -c accelstat -n '__accelstat_in show none' -l from_capture -rF -d 'Read what doctor --capture saved, in place of this machine'
+complete -c accelstat -n '__accelstat_in show none' -l help -d 'Print the flags and some examples'
+complete -c accelstat -n '__accelstat_in show none' -l version -d 'Print the version'
+
+complete -c accelstat -n '__accelstat_in none' -a serve -d 'Serve /metrics for Prometheus, and a live page at /.'
+complete -c accelstat -n '__accelstat_in serve' -l listen -x -d 'Where to listen'
+complete -c accelstat -n '__accelstat_in serve' -l interval -x -d 'Time between samples, 100ms and up'
+complete -c accelstat -n '__accelstat_in serve' -l watch -x -d 'Processes to report even if they hold no accelerator: NAME, container:NAME, namespace:NAME or pod:NAME, with * as a wildcard'
+complete -c accelstat -n '__accelstat_in serve' -l pid_label -d 'Add a pid label to the metrics of processes'
+complete -c accelstat -n '__accelstat_in serve' -l max_process_groups -x -d 'In metrics, sum further processes as (other)'
+complete -c accelstat -n '__accelstat_in serve' -l neuron_compat -d 'Add the metrics of AWS\'s Prometheus script for Neuron'
+complete -c accelstat -n '__accelstat_in serve' -l probes -x -d 'The probes to use, or with a minus those to leave out: -drm'
+complete -c accelstat -n '__accelstat_in serve' -l intrusive -x -a 'xe_pmu apu_ftrace apu_clock mali_proc' -d 'Sources to use although they cost power or change something: xe_pmu, apu_ftrace, apu_clock, mali_proc'
+complete -c accelstat -n '__accelstat_in serve' -l neuron_monitor -rF -d 'The neuron-monitor to start, if it is not found by itself'
+complete -c accelstat -n '__accelstat_in serve' -l neuron_rtd -x -d 'The addresses of Neuron Runtime 1.x daemons'
+complete -c accelstat -n '__accelstat_in serve' -l powermetrics -rF -d 'The powermetrics to start, or off'
+complete -c accelstat -n '__accelstat_in serve' -l rootfs -x -a '(__fish_complete_directories)' -d 'Where /proc, /sys, /dev and /var are found'
+complete -c accelstat -n '__accelstat_in serve' -l from_capture -rF -d 'Read what doctor --capture saved, in place of this machine'
+complete -c accelstat -n '__accelstat_in serve' -l help -d 'Print the flags and some examples'
+complete -c accelstat -n '__accelstat_in serve' -l version -d 'Print the version'
+
+complete -c accelstat -n '__accelstat_in none' -a top -d 'A live view in the terminal. ? lists its keys.'
+complete -c accelstat -n '__accelstat_in top' -l url -x -d 'Watch another machine\'s serve: HOST, HOST:PORT or http://HOST/PREFIX'
+complete -c accelstat -n '__accelstat_in top' -l replay -rF -d 'Read a recording in place of this machine'
+complete -c accelstat -n '__accelstat_in top' -l interval -x -d 'Time between samples, 100ms and up'
+complete -c accelstat -n '__accelstat_in top' -l watch -x -d 'Processes to report even if they hold no accelerator: NAME, container:NAME, namespace:NAME or pod:NAME, with * as a wildcard'
+complete -c accelstat -n '__accelstat_in top' -l pid_label -d 'Add a pid label to the metrics of processes'
+complete -c accelstat -n '__accelstat_in top' -l max_process_groups -x -d 'In metrics, sum further processes as (other)'
+complete -c accelstat -n '__accelstat_in top' -l neuron_compat -d 'Add the metrics of AWS\'s Prometheus script for Neuron'
+complete -c accelstat -n '__accelstat_in top' -l probes -x -d 'The probes to use, or with a minus those to leave out: -drm'
+complete -c accelstat -n '__accelstat_in top' -l intrusive -x -a 'xe_pmu apu_ftrace apu_clock mali_proc' -d 'Sources to use although they cost power or change something: xe_pmu, apu_ftrace, apu_clock, mali_proc'
+complete -c accelstat -n '__accelstat_in top' -l neuron_monitor -rF -d 'The neuron-monitor to start, if it is not found by itself'
+complete -c accelstat -n '__accelstat_in top' -l neuron_rtd -x -d 'The addresses of Neuron Runtime 1.x daemons'
+complete -c accelstat -n '__accelstat_in top' -l powermetrics -rF -d 'The powermetrics to start, or off'
+complete -c accelstat -n '__accelstat_in top' -l rootfs -x -a '(__fish_complete_directories)' -d 'Where /proc, /sys, /dev and /var are found'
+complete -c accelstat -n '__accelstat_in top' -l from_capture -rF -d 'Read what doctor --capture saved, in place of this machine'
+complete -c accelstat -n '__accelstat_in top' -l help -d 'Print the flags and some examples'
+complete -c accelstat -n '__accelstat_in top' -l version -d 'Print the version'
+
+complete -c accelstat -n '__accelstat_in none' -a run -d 'Run a command, and say where its work ran.'
+complete -c accelstat -n '__accelstat_in run' -l expect -x -d 'Exit with 3 unless it ran there, or with 4 if that cannot be told: npu, gpu, ane0, or npu:50 for half of the time'
+complete -c accelstat -n '__accelstat_in run' -l profile -rF -d 'The operator profile that it writes: a path, its start, or a pattern'
+complete -c accelstat -n '__accelstat_in run' -l attach -x -d 'Report on a process that is already running: a pid, or as in --watch'
+complete -c accelstat -n '__accelstat_in run' -l duration -x -d 'How long to stay attached'
+complete -c accelstat -n '__accelstat_in run' -l baseline -x -d 'How long to measure the idle devices first'
+complete -c accelstat -n '__accelstat_in run' -l interval -x -d 'Time between samples, 100ms and up'
+complete -c accelstat -n '__accelstat_in run' -l output -rF -d 'Save the report, in the format of its ending: .json, .csv or .html'
+complete -c accelstat -n '__accelstat_in run' -l format -x -a 'table json csv html' -d 'table, json, csv or html, whatever the file\'s ending'
+complete -c accelstat -n '__accelstat_in run' -l overwrite -d 'Replace the file if it exists'
+complete -c accelstat -n '__accelstat_in run' -l profile_device -x -a 'CPU GPU NPU' -d 'CPU, GPU or NPU, for a profile that does not say: OpenVINO\'s'
+complete -c accelstat -n '__accelstat_in run' -l probes -x -d 'The probes to use, or with a minus those to leave out: -drm'
+complete -c accelstat -n '__accelstat_in run' -l intrusive -x -a 'xe_pmu apu_ftrace apu_clock mali_proc' -d 'Sources to use although they cost power or change something: xe_pmu, apu_ftrace, apu_clock, mali_proc'
+complete -c accelstat -n '__accelstat_in run' -l neuron_monitor -rF -d 'The neuron-monitor to start, if it is not found by itself'
+complete -c accelstat -n '__accelstat_in run' -l neuron_rtd -x -d 'The addresses of Neuron Runtime 1.x daemons'
+complete -c accelstat -n '__accelstat_in run' -l powermetrics -rF -d 'The powermetrics to start, or off'
+complete -c accelstat -n '__accelstat_in run' -l rootfs -x -a '(__fish_complete_directories)' -d 'Where /proc, /sys, /dev and /var are found'
+complete -c accelstat -n '__accelstat_in run' -l help -d 'Print the flags and some examples'
+complete -c accelstat -n '__accelstat_in run' -l version -d 'Print the version'
+
+complete -c accelstat -n '__accelstat_in none' -a record -d 'Save a snapshot a line until stopped, for top --replay.'
+complete -c accelstat -n '__accelstat_in record' -F
+complete -c accelstat -n '__accelstat_in record' -l count -x -d 'How many samples to take'
+complete -c accelstat -n '__accelstat_in record' -l overwrite -d 'Replace the file if it exists'
+complete -c accelstat -n '__accelstat_in record' -l url -x -d 'Watch another machine\'s serve: HOST, HOST:PORT or http://HOST/PREFIX'
+complete -c accelstat -n '__accelstat_in record' -l interval -x -d 'Time between samples, 100ms and up'
+complete -c accelstat -n '__accelstat_in record' -l watch -x -d 'Processes to report even if they hold no accelerator: NAME, container:NAME, namespace:NAME or pod:NAME, with * as a wildcard'
+complete -c accelstat -n '__accelstat_in record' -l pid_label -d 'Add a pid label to the metrics of processes'
+complete -c accelstat -n '__accelstat_in record' -l max_process_groups -x -d 'In metrics, sum further processes as (other)'
+complete -c accelstat -n '__accelstat_in record' -l neuron_compat -d 'Add the metrics of AWS\'s Prometheus script for Neuron'
+complete -c accelstat -n '__accelstat_in record' -l probes -x -d 'The probes to use, or with a minus those to leave out: -drm'
+complete -c accelstat -n '__accelstat_in record' -l intrusive -x -a 'xe_pmu apu_ftrace apu_clock mali_proc' -d 'Sources to use although they cost power or change something: xe_pmu, apu_ftrace, apu_clock, mali_proc'
+complete -c accelstat -n '__accelstat_in record' -l neuron_monitor -rF -d 'The neuron-monitor to start, if it is not found by itself'
+complete -c accelstat -n '__accelstat_in record' -l neuron_rtd -x -d 'The addresses of Neuron Runtime 1.x daemons'
+complete -c accelstat -n '__accelstat_in record' -l powermetrics -rF -d 'The powermetrics to start, or off'
+complete -c accelstat -n '__accelstat_in record' -l rootfs -x -a '(__fish_complete_directories)' -d 'Where /proc, /sys, /dev and /var are found'
+complete -c accelstat -n '__accelstat_in record' -l from_capture -rF -d 'Read what doctor --capture saved, in place of this machine'
+complete -c accelstat -n '__accelstat_in record' -l help -d 'Print the flags and some examples'
+complete -c accelstat -n '__accelstat_in record' -l version -d 'Print the version'
+
+complete -c accelstat -n '__accelstat_in none' -a report -d 'Summarise an operator profile, a recording or a saved report.'
+complete -c accelstat -n '__accelstat_in report' -F
+complete -c accelstat -n '__accelstat_in report' -l output -rF -d 'Save the report, in the format of its ending: .json, .csv or .html'
+complete -c accelstat -n '__accelstat_in report' -l format -x -a 'table json csv html' -d 'table, json, csv or html, whatever the file\'s ending'
+complete -c accelstat -n '__accelstat_in report' -l overwrite -d 'Replace the file if it exists'
+complete -c accelstat -n '__accelstat_in report' -l profile_device -x -a 'CPU GPU NPU' -d 'CPU, GPU or NPU, for a profile that does not say: OpenVINO\'s'
+complete -c accelstat -n '__accelstat_in report' -l help -d 'Print the flags and some examples'
+complete -c accelstat -n '__accelstat_in report' -l version -d 'Print the version'
+
+complete -c accelstat -n '__accelstat_in none' -a doctor -d 'Say what can be read here, what cannot, why, and the cure.'
+complete -c accelstat -n '__accelstat_in doctor' -l capture -rF -d 'Save what is read in a few seconds, for a bug report'
+complete -c accelstat -n '__accelstat_in doctor' -l overwrite -d 'Replace the file if it exists'
+complete -c accelstat -n '__accelstat_in doctor' -l probes -x -d 'The probes to use, or with a minus those to leave out: -drm'
+complete -c accelstat -n '__accelstat_in doctor' -l intrusive -x -a 'xe_pmu apu_ftrace apu_clock mali_proc' -d 'Sources to use although they cost power or change something: xe_pmu, apu_ftrace, apu_clock, mali_proc'
+complete -c accelstat -n '__accelstat_in doctor' -l neuron_monitor -rF -d 'The neuron-monitor to start, if it is not found by itself'
+complete -c accelstat -n '__accelstat_in doctor' -l neuron_rtd -x -d 'The addresses of Neuron Runtime 1.x daemons'
+complete -c accelstat -n '__accelstat_in doctor' -l powermetrics -rF -d 'The powermetrics to start, or off'
+complete -c accelstat -n '__accelstat_in doctor' -l rootfs -x -a '(__fish_complete_directories)' -d 'Where /proc, /sys, /dev and /var are found'
+complete -c accelstat -n '__accelstat_in doctor' -l from_capture -rF -d 'Read what doctor --capture saved, in place of this machine'
+complete -c accelstat -n '__accelstat_in doctor' -l help -d 'Print the flags and some examples'
+complete -c accelstat -n '__accelstat_in doctor' -l version -d 'Print the version'
