@@ -5,7 +5,6 @@ LIC_FILES_CHKSUM = "file://LICENSE;md5=3b83ef96387f14655fc854ddc3c6bd57"
 # Builds a checkout on the build host: see docs/mediatek.md. The libraries' archives come from its
 # .deps folder, because BitBake allows no download while it configures.
 inherit cmake externalsrc
-DEPENDS = "openssl"
 
 DEPENDS = "openssl"
 
