@@ -1,0 +1,38 @@
+{{- define "accelstat.name" -}}
+{{- $name := ternary .Release.Name (printf "%s-accelstat" .Release.Name) (contains "accelstat" .Release.Name) -}}
+{{- .Values.fullnameOverride | default $name | trunc 63 | trimSuffix "-" -}}
+{{- end -}}
+
+{{- define "accelstat.selector" -}}
+app.kubernetes.io/name: accelstat
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end -}}
+
+{{/* Takes the context and further labels. The chart's own win, because selectors depend on them. */}}
+{{- define "accelstat.labels" -}}
+{{- $root := first . -}}
+{{- $own := include "accelstat.selector" $root | fromYaml -}}
+{{- merge $own (dict "app.kubernetes.io/version" $root.Chart.AppVersion) (last .) | toYaml -}}
+{{- end -}}
+
+{{/* Takes the same. */}}
+{{- define "accelstat.metadata" -}}
+name: {{ include "accelstat.name" (first .) | quote }}
+namespace: {{ (first .).Release.Namespace | quote }}
+labels:
+  {{- include "accelstat.labels" . | nindent 2 }}
+{{- end -}}
+
+{{- define "accelstat.image" -}}
+{{- with .Values.image -}}
+{{- if .digest -}}
+{{ .repository }}@{{ .digest }}
+{{- else -}}
+{{ .repository }}:{{ .tag | default $.Chart.AppVersion }}
+{{- end -}}
+{{- end -}}
+{{- end -}}
+
+{{- define "accelstat.scheme" -}}
+{{ if .Values.tls.secretName }}https{{ else }}http{{ end }}
+{{- end -}}

@@ -1,0 +1,23 @@
+{{- if .Values.dashboards.enabled }}
+{{- range $path, $_ := .Files.Glob "files/dashboards/*.json" }}
+{{- $board := base $path | trimSuffix ".json" }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ include "accelstat.name" $ }}-{{ $board }}
+  namespace: {{ $.Values.dashboards.namespace | default $.Release.Namespace | quote }}
+  labels:
+    {{- include "accelstat.labels" (list $ $.Values.dashboards.labels) | nindent 4 }}
+  {{- with $.Values.dashboards.annotations }}
+  annotations:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
+data:
+  {{- /* The sidecar puts everyone's dashboards in one folder, by these keys. */}}
+  accelstat-{{ $board }}.json: |-
+    {{ $.Files.Get $path | mustFromJson | toRawJson }}
+{{- else }}
+{{- fail "files/dashboards has no dashboards. It is a link: is this a whole checkout?" }}
+{{- end }}
+{{- end }}
