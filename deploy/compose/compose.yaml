@@ -47,7 +47,11 @@ services:
     volumes:
       - ./grafana-datasource.yml:/etc/grafana/provisioning/datasources/accelstat.yml:ro
       - ./grafana-dashboards.yml:/etc/grafana/provisioning/dashboards/accelstat.yml:ro
-      - ../../dashboards:/etc/grafana/accelstat:ro
+      # One by one, since Grafana would take the JSON files in dashboards/src for dashboards too.
+      - ../../dashboards/fleet.json:/etc/grafana/accelstat/fleet.json:ro
+      - ../../dashboards/neuron.json:/etc/grafana/accelstat/neuron.json:ro
+      - ../../dashboards/node.json:/etc/grafana/accelstat/node.json:ro
+      - ../../dashboards/workloads.json:/etc/grafana/accelstat/workloads.json:ro
       - grafana:/var/lib/grafana
 
 volumes:

@@ -1,0 +1,115 @@
+name: Release
+
+# A tag makes a draft release. A run by hand only builds.
+on:
+  push:
+    tags: ["v*"]
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  linux:
+    runs-on: ubuntu-24.04
+    container: debian:12 # Its mirror has arm64's OpenSSL beside amd64's.
+    timeout-minutes: 60
+    steps:
+      - run: apt-get update && apt-get install -y ca-certificates git qemu-user
+      - uses: actions/checkout@v4
+      - run: scripts/build-static
+      - name: Run each binary, and pack it
+        run: |
+          for pair in x86-64:x86_64 arm64:aarch64; do
+            build=build-static-${pair%:*}
+            version=$("qemu-${pair#*:}" "$build/accelstat" --version)
+            version=${version#accelstat }
+            if [ "$GITHUB_REF_TYPE" = tag ] && [ "$GITHUB_REF_NAME" != "v$version" ]; then
+              echo "The tag is $GITHUB_REF_NAME, but CMakeLists.txt says $version."
+              exit 1
+            fi
+            mkdir -p dist
+            cpack --config "$build/CPackConfig.cmake"
+            cp "$build"/*.deb dist
+            DESTDIR=$PWD/$build/stage cmake --install "$build"
+            tar -czf "dist/accelstat-$version-linux-${pair%:*}.tar.gz" -C "$build/stage/usr/local" bin lib share
+          done
+      - uses: actions/upload-artifact@v4
+        with:
+          name: dist-linux
+          path: dist
+      - uses: actions/upload-artifact@v4
+        with:
+          name: static
+          path: |
+            build-static-*/accelstat
+            build-static-*/copyright
+
+  image:
+    needs: linux
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          name: static
+      - run: |
+          buildah bud --platform linux/amd64,linux/arm64 --manifest accelstat -f deploy/image/Dockerfile .
+          version=$(podman run --rm --pull=never localhost/accelstat --version)
+          mkdir dist
+          buildah manifest push --all accelstat "oci-archive:dist/${version/ /-}-image.tar"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: dist-image
+          path: dist
+
+  macos:
+    runs-on: macos-15
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - run: scripts/test -DACCELSTAT_UNITY=ON -DOPENSSL_USE_STATIC_LIBS=ON
+      - name: Pack it, if it needs only the system's libraries
+        run: |
+          if otool -L build/accelstat | tail -n +2 | grep -vE '/usr/lib/|/System/'; then exit 1; fi
+          version=$(build/accelstat --version)
+          DESTDIR=$PWD/stage cmake --install build
+          mkdir dist
+          tar -czf "dist/${version/ /-}-macos-arm64.tar.gz" -C stage/usr/local bin share
+      - uses: actions/upload-artifact@v4
+        with:
+          name: dist-macos
+          path: dist
+
+  homebrew:
+    runs-on: macos-15
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - run: |
+          git checkout -B main # The branch that the formula builds.
+          brew tap local/accelstat "$PWD"
+          brew install --HEAD local/accelstat/accelstat
+          brew test --HEAD local/accelstat/accelstat
+
+  release:
+    if: github.ref_type == 'tag'
+    needs: [linux, image, macos, homebrew]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: dist-*
+          merge-multiple: true
+      - run: |
+          sha256sum accelstat* >SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --draft --generate-notes accelstat* SHA256SUMS
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
