@@ -17,7 +17,7 @@ jobs:
     steps:
       - run: apt-get update && apt-get install -y ca-certificates git qemu-user
       - uses: actions/checkout@v4
-      - run: scripts/build-static
+      - run: scripts/prepare-image
       - name: Run each binary, and pack it
         run: |
           for pair in x86-64:x86_64 arm64:aarch64; do
@@ -40,22 +40,19 @@ jobs:
           path: dist
       - uses: actions/upload-artifact@v4
         with:
-          name: static
-          path: |
-            build-static-*/accelstat
-            build-static-*/copyright
+          name: image-context
+          path: build-image
 
   image:
     needs: linux
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     steps:
-      - uses: actions/checkout@v4
       - uses: actions/download-artifact@v4
         with:
-          name: static
+          name: image-context
       - run: |
-          buildah bud --platform linux/amd64,linux/arm64 --manifest accelstat -f deploy/image/Dockerfile .
+          buildah bud --platform linux/amd64,linux/arm64 --manifest accelstat .
           version=$(podman run --rm --pull=never localhost/accelstat --version)
           mkdir dist
           buildah manifest push --all accelstat "oci-archive:dist/${version/ /-}-image.tar"

@@ -1,15 +1,13 @@
 # The exporter:                  docker compose up -d
 # With Prometheus and Grafana:   docker compose --profile graphs up -d
-# Run scripts/build-static first. See docs/install.md.
+# Run scripts/prepare-image first. See docs/install.md.
 name: accelstat
 
 services:
   accelstat:
     image: accelstat:0.1.0
     pull_policy: build # No registry has it.
-    build:
-      context: ../..
-      dockerfile: deploy/image/Dockerfile
+    build: ../../build-image
     command: [serve, "--listen=:10137", --rootfs=/host]
     restart: unless-stopped
     ports: ["127.0.0.1:10137:10137"]

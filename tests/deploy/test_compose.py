@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import yaml
 
@@ -27,7 +26,7 @@ def test_the_exporter_is_alone_without_the_profile(accelstat):
     ((name, exporter),) = services().items()
     assert name == "accelstat"
     assert exporter["image"] == accelstat.output("--version").strip().replace(" ", ":")
-    assert Path(exporter["build"]["context"], exporter["build"]["dockerfile"]).is_file()
+    assert exporter["build"]["context"] == str(CHECKOUT / "build-image")
 
 
 def test_ports_are_published_on_loopback_only():

@@ -1,4 +1,4 @@
-"""The images, from the folders that scripts/build-static leaves."""
+"""The images, from the folder that scripts/prepare-image fills."""
 
 import json
 import platform
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from .installed import CHECKOUT, DEPLOY, LOOPBACK, assert_serves, output, serve
+from .installed import CHECKOUT, LOOPBACK, assert_serves, output, serve
 
 PROCESSORS = {"amd64": "x86_64", "arm64": "aarch64"}
 
@@ -20,8 +20,8 @@ def buildah(root):
 def build(buildah, architecture):
     """Returns the name of a container of the image, and the image's settings."""
     target = f"--platform=linux/{architecture}"
-    file = f"--file={DEPLOY}/image/Dockerfile"
-    output(*buildah, "bud", "--pull-never", "--isolation=chroot", target, file, "-t", "a", CHECKOUT)
+    context = CHECKOUT / "build-image"
+    output(*buildah, "bud", "--pull-never", "--isolation=chroot", target, "--tag=a", context)
     image = json.loads(output(*buildah, "inspect", "--type=image", "a"))["OCIv1"]
     assert image["architecture"] == architecture
     output(*buildah, "from", "--pull-never", target, "--name=box", "a")

@@ -29,7 +29,7 @@ def source(build):
 
 
 @pytest.fixture
-def machine(cleanup, root):
+def machine(root, cleanup):
     return ThrowAwayRoot(cleanup, root)
 
 

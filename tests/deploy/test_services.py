@@ -69,13 +69,13 @@ def test_the_filter_shuts_what_the_capabilities_would_open():
     assert not allowed_calls() & {"ptrace", "process_vm_writev", "mount", "bpf", "pidfd_getfd"}
 
 
-def test_the_unit_sees_other_users_processes(cleanup, privilege, command):
+def test_the_unit_sees_other_users_processes(command, privilege, cleanup):
     assert can_read_another_users_process(cleanup, privilege, *command)
     assert not can_read_another_users_process(cleanup, AS_NOBODY, *command)
 
 
 def test_the_unit_reads_perf_counters_with_only_the_calls_that_it_allows(
-    cleanup, simulate, root, privilege, command, tmp_path
+    root, cleanup, simulate, privilege, command, tmp_path
 ):
     # The kernel's CPU clock stands in for a GPU's counter.
     tree = simulate("155h").tree
