@@ -39,6 +39,7 @@ class Mac(Simulation):
         self.stalled = stalled
         self.processes = [MacProcess(1, "launchd", coalition=1)]
         self.thermal_pressure = 0
+        self.ane_bytes_per_second: float | None = None  # Read from DRAM. Few chips count it.
         self.ane_seconds = {1: 12.0}  # By coalition.
         self.totals: dict[str, float] = {}
         texts = {
@@ -115,6 +116,9 @@ class Mac(Simulation):
             "GPU Stats/GPU Performance States",
             self._states("GPUPH", ["OFF", "P1", "P2", "P3"], min(1.1 * gpu, 1), seconds),
         )
+        if self.ane_bytes_per_second is not None:
+            read = int(self._add("ANE0 DCS RD", self.ane_bytes_per_second * seconds))
+            self._report("AMC Stats/Perf Counters", {"name": "ANE0 DCS RD", "value": read})
         steps = ["IDLE", "V0P2", "V1P1", "V2P0"]
         self._report(
             "CPU Stats/CPU Complex Performance States",

@@ -1,0 +1,35 @@
+"""Reads the generated dashboards, and fills in their variables as Grafana does."""
+
+import json
+import re
+
+from .fleet import CHECKOUT, WINDOW_SECONDS
+
+FOLDER = CHECKOUT / "dashboards"
+BOARDS = {path.stem: json.loads(path.read_text()) for path in sorted(FOLDER.glob("*.json"))}
+BUILT_IN = {
+    "__rate_interval": f"{WINDOW_SECONDS}s",
+    "__range": f"{WINDOW_SECONDS}s",
+    "__interval": "1s",
+    "__interval_ms": "1000",
+}
+
+
+def panels(board):
+    return [panel for panel in BOARDS[board]["panels"] if panel["type"] != "row"]
+
+
+def variables(board):
+    return [v for v in BOARDS[board]["templating"]["list"] if v["type"] == "query"]
+
+
+def filled(board, text, **choices):
+    """A variable that is not chosen is All. One that the dashboard lacks is an error."""
+    values = BUILT_IN | {v["name"]: v["allValue"] for v in variables(board) if v.get("includeAll")}
+    values |= {name: re.escape(value).replace("\\", "\\\\") for name, value in choices.items()}
+    return re.sub(r"\$([a-z_]+)", lambda found: values[found[1]], text)
+
+
+def expression(board, title, index=0, **choices):
+    (panel,) = (panel for panel in panels(board) if panel["title"] == title)
+    return filled(board, panel["targets"][index]["expr"], **choices)

@@ -1,0 +1,186 @@
+"""Two real Prometheus servers scrape the real binary on each machine of the simulated fleet.
+
+One is set up as the Prometheus operator would from the chart, and one knows nothing of Kubernetes.
+"""
+
+import http.server
+import json
+import re
+import subprocess
+import threading
+import time
+import urllib.parse
+from pathlib import Path
+
+import yaml
+
+from ..e2e.programs import eventually, fetch, free_port, start
+from ..simulator.fleet import PODS, fleet
+from ..simulator.kube_state import exposition
+
+CHECKOUT = Path(__file__).parents[2]
+RULES = CHECKOUT / "deploy" / "prometheus" / "rules.yml"
+WINDOW_SECONDS = 20
+
+
+def rules():
+    return [
+        rule for group in yaml.safe_load(RULES.read_text())["groups"] for rule in group["rules"]
+    ]
+
+
+def hurried_rules():
+    """The shipped rules with every window, and every wait, short enough for a test."""
+    text = re.sub(r"\[\d+[mhd]\]", f"[{WINDOW_SECONDS}s]", RULES.read_text())
+    return re.sub(r"for: \d+[mh]", "for: 3s", text)
+
+
+def shipped_relabelling():
+    chart = CHECKOUT / "deploy" / "helm" / "accelstat"
+    command = ["helm", "template", "accelstat", chart, "--set=podMonitor.enabled=true"]
+    manifests = yaml.safe_load_all(subprocess.check_output(command))
+    (monitor,) = (m for m in manifests if m and m["kind"] == "PodMonitor")
+    (endpoint,) = monitor["spec"]["podMetricsEndpoints"]
+
+    def converted(steps):
+        return [{re.sub("([A-Z])", r"_\1", k).lower(): v for k, v in s.items()} for s in steps]
+
+    return {
+        "honor_labels": endpoint.get("honorLabels", False),
+        "relabel_configs": converted(endpoint["relabelings"]),
+        "metric_relabel_configs": converted(endpoint.get("metricRelabelings", [])),
+    }
+
+
+def serve_text(cleanup, text):
+    """Serves what `text()` gives, and returns the address."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Type", "text/plain; version=0.0.4")
+            self.end_headers()
+            self.wfile.write(text().encode())
+
+        def log_message(self, *_):
+            pass
+
+    server = cleanup.enter_context(http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler))
+    threading.Thread(target=server.serve_forever).start()
+    cleanup.callback(server.shutdown)
+    return f"127.0.0.1:{server.server_port}"
+
+
+def keep_alive(cleanup, machines):
+    """Moves all on from one thread, and less often than each would alone, to spare the CPU."""
+    stop = threading.Event()
+
+    def run():
+        last = dict.fromkeys(machines, time.monotonic())
+        while not stop.wait(0.1):
+            for name, machine in machines.items():
+                now = time.monotonic()
+                machine.advance(now - last[name])
+                last[name] = now
+
+    for machine in machines.values():
+        machine.advance(0)
+    thread = threading.Thread(target=run)
+    thread.start()
+    cleanup.callback(thread.join)
+    cleanup.callback(stop.set)
+
+
+class Scraper:
+    def __init__(self, folder, cleanup, jobs, instances):
+        """`instances` gives each node's `instance` label."""
+        self.instances = instances
+        self.time = None  # Once set, every query is for that moment.
+        folder.mkdir()
+        (folder / "rules.yml").write_text(hurried_rules())
+        periods = {"scrape_interval": "1s", "evaluation_interval": "1s"}
+        config = {"global": periods, "rule_files": ["rules.yml"], "scrape_configs": jobs}
+        (folder / "prometheus.yml").write_text(json.dumps(config))
+        self.address = f"127.0.0.1:{free_port()}"
+        command = ["prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=data"]
+        start(
+            cleanup,
+            [*command, f"--web.listen-address={self.address}", "--log.level=error"],
+            cwd=folder,
+        )
+        eventually(lambda: fetch(f"http://{self.address}/-/ready").code == 200)
+
+    def ask(self, route, **parameters):
+        url = f"http://{self.address}/api/v1/{route}?{urllib.parse.urlencode(parameters)}"
+        answer = json.loads(fetch(url).body)
+        assert answer["status"] == "success", (answer, parameters)
+        return answer["data"]
+
+    def rows(self, expression):
+        return self.ask("query", query=expression, time=self.time or time.time())["result"]
+
+    def values(self, expression, *labels):
+        """By those labels, with a node's name for its instance."""
+        names = {instance: node for node, instance in self.instances.items()}
+        found = {}
+        for row in self.rows(expression):
+            metric = row["metric"] | {"instance": names.get(row["metric"].get("instance"))}
+            key = " ".join(filter(None, map(metric.get, labels)))
+            assert key not in found, key
+            found[key] = float(row["value"][1])
+        return found
+
+
+def target(address, **labels):
+    return {"targets": [address], "labels": labels}
+
+
+def scrape_fleet(accelstat, root, folder, cleanup):
+    """Returns the two servers, by name, when their rules have had a whole window to go by."""
+    machines = fleet(root)
+    keep_alive(cleanup, machines)
+    nodes = {}
+    for name, machine in machines.items():
+        flags = ["--rootfs", machine.tree.root, "--watch=ollama"]
+        nodes[name] = accelstat.serve(*flags, variables=machine.variables).address
+
+    # The one series that no file can simulate, because it comes from perf_event_open.
+    began = time.monotonic()
+    traffic = 'accel_host_dram_transferred_bytes_total{{direction="read"}} {}\n'
+    dram = serve_text(cleanup, lambda: traffic.format(1e9 * (time.monotonic() - began)))
+
+    def dram_job(instance):
+        return {"job_name": "dram", "static_configs": [target(dram, instance=instance)]}
+
+    # The operator labels each target with the exporter's own pod.
+    own = {"namespace": "monitoring", "container": "accelstat"}
+    pods = [
+        target(address, __meta_kubernetes_pod_node_name=name, pod=f"accelstat-{name}", **own)
+        for name, address in nodes.items()
+    ]
+    state = target(serve_text(cleanup, lambda: exposition(PODS)))
+    in_cluster = [
+        {"job_name": "accelstat", "static_configs": pods, **shipped_relabelling()},
+        {"job_name": "kube-state-metrics", "static_configs": [state]},
+        dram_job("laptop"),
+    ]
+    without_pods = {"action": "labeldrop", "regex": "namespace|pod"}
+    plain = [
+        {
+            "job_name": "machines",
+            "static_configs": [{"targets": list(nodes.values())}],
+            "metric_relabel_configs": [without_pods],
+        },
+        dram_job(nodes["laptop"]),
+    ]
+    servers = {
+        "kubernetes": Scraper(folder / "kubernetes", cleanup, in_cluster, {n: n for n in nodes}),
+        "plain": Scraper(folder / "plain", cleanup, plain, nodes),
+    }
+    for server in servers.values():
+        eventually(lambda: len(server.rows("accel_build_info")) == len(nodes))
+        eventually(lambda: len(server.rows("count by (instance) (accel_executions_total)")) == 4)
+    time.sleep(WINDOW_SECONDS + 6)
+    for server in servers.values():
+        server.time = time.time() - 1
+    return servers
