@@ -23,7 +23,7 @@ interval: 1s
 watch: []
 # Further processes are summed as "(other)".
 maxProcessGroups: 100
-# More flags for `accelstat serve`, such as --probes=-drm.
+# More flags for `accelstat serve`, such as --pid_label.
 extraArgs: []
 extraEnv: []
 extraVolumes: []
@@ -49,8 +49,8 @@ neuron:
     image: public.ecr.aws/neuron/neuron-monitor:1.11.0
     # These take the place of `resources`. They are accelstat's plus what AWS gives the monitor.
     resources:
-      requests: {cpu: 300m, memory: 160Mi}
-      limits: {memory: 640Mi}
+      requests: {cpu: 281m, memory: 176Mi}
+      limits: {memory: 628Mi}
   # Adds the metrics of AWS's own exporter, under their names. Needs the monitor.
   compat: false
 
@@ -72,7 +72,7 @@ token:
 # Measured: see docs/deploy.md. There is no CPU limit, because a throttled probe misses its deadline
 # and is reported as down.
 resources:
-  requests: {cpu: 30m, memory: 32Mi}
+  requests: {cpu: 25m, memory: 48Mi}
   limits: {memory: 128Mi}
 
 nodeSelector:

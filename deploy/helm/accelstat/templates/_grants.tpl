@@ -48,8 +48,11 @@ capabilities:
 # Kubernetes makes added capabilities effective for no other user. The energy counters are root's too.
 runAsUser: 0
 readOnlyRootFilesystem: true
-{{- if or .Values.neuron.monitor.enabled (and $vram.enabled (not $vram.resource)) }}
-# To open {{ ternary "/dev/neuron*" "/dev/dri" .Values.neuron.monitor.enabled }}. The only other way is to request a device, which takes it from workloads.
+{{- if .Values.neuron.monitor.enabled }}
+# For neuron-monitor to open /dev/neuron*. To request a device would take it from the workloads.
+privileged: true
+{{- else if and $vram.enabled (not $vram.resource) }}
+# To open /dev/dri without the help of Intel's device plugin.
 privileged: true
 {{- else }}
 allowPrivilegeEscalation: false

@@ -83,6 +83,8 @@ spec:
             - --max_process_groups={{ int .Values.maxProcessGroups }}
             {{- else }}
             - --max_process_groups=0
+            # That probe sums over processes. It would see none, and call a busy GPU idle.
+            - --probes=-drm
             {{- end }}
             {{- with .Values.watch }}
             - {{ printf "--watch=%s" (join "," .) | quote }}
@@ -100,8 +102,10 @@ spec:
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
-          {{- with .Values.extraEnv }}
           env:
+            # With many CPUs, glibc gives each server thread a heap, which together pass the limit.
+            - {name: MALLOC_ARENA_MAX, value: "2"}
+          {{- with .Values.extraEnv }}
             {{- toYaml . | nindent 12 }}
           {{- end }}
           ports:
