@@ -1,0 +1,22 @@
+# Written by deploy/kubernetes/generate from the Helm chart. Do not edit.
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: "accelstat"
+  namespace: "accelstat"
+  labels:
+    app.kubernetes.io/instance: accelstat
+    app.kubernetes.io/name: accelstat
+    app.kubernetes.io/version: 0.1.0
+spec:
+  # Each pod answers for its own node, so one address for all of them would be of no use.
+  clusterIP: None
+  selector:
+    app.kubernetes.io/name: accelstat
+    app.kubernetes.io/instance: "accelstat"
+  ports:
+    - name: metrics
+      port: 10137
+      targetPort: metrics
+      appProtocol: http
