@@ -1,0 +1,161 @@
+"""What helm makes of the chart, and the plain manifests against it."""
+
+import json
+import subprocess
+import tarfile
+
+import pytest
+import yaml
+
+from .chart import CHART, CHECKOUT, EKS, MANIFESTS, ON, UNPRIVILEGED, VARIANTS
+from .chart import helm, one, pod_of, render, template
+
+RULES = yaml.safe_load((CHECKOUT / "deploy" / "prometheus" / "rules.yml").read_text())
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_helm_lint_passes(variant):
+    result = helm("lint", "--strict", "--kube-version=1.30.0", CHART, values=VARIANTS[variant])
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+@pytest.mark.parametrize(
+    "key, values",
+    [
+        ("mode", {"mode": "root"}),
+        ("servicemonitor", {"servicemonitor": ON}),
+        ("secretname", {"tls": {"secretname": "certificate"}}),
+        ("token", {"token": "the token itself"}),
+        ("enabled", {"networkPolicy": {"enabled": "false"}}),
+        ("from", {"networkPolicy": ON | {"from": []}}),
+        ("port", {"port": 80}),
+        ("interval", {"interval": "50ms"}),
+        ("interval", {"scrape": {"interval": 15}}),
+        ("watch", {"watch": ["deployment:llm"]}),
+        ("maxProcessGroups", {"maxProcessGroups": -1}),
+        ("repository", {"image": {"repository": "accelstat:0.1.0"}}),
+        ("memory", {"resources": {"limits": {"memory": "128MB"}}}),
+        ("grafana_dashboard", {"dashboards": {"labels": {"grafana_dashboard": 1}}}),
+    ],
+)
+def test_schema_refuses(key, values):
+    result = template(values)
+    assert result.returncode != 0
+    assert "schema" in result.stderr and key in result.stderr
+
+
+@pytest.mark.parametrize(
+    "why, values",
+    [
+        ("watch needs mode: full", UNPRIVILEGED | {"watch": ["ollama"]}),
+        ("monitor.enabled needs mode: full", UNPRIVILEGED | {"neuron": {"monitor": ON}}),
+        ("vram.enabled needs mode: full", UNPRIVILEGED | {"intel": {"vram": ON}}),
+        ("compat needs neuron.monitor", {"neuron": {"compat": True}}),
+        ("needs service.enabled", {"serviceMonitor": ON, "service": {"enabled": False}}),
+        ("scraped twice", {"serviceMonitor": ON, "podMonitor": ON}),
+        ("scraped twice", {"podMonitor": ON, "scrapeAnnotations": True}),
+        ("longer than scrape.interval", {"scrape": {"interval": "30s", "timeout": "1m"}}),
+        ("no alert Misspelt", {"prometheusRule": ON | {"disabledAlerts": ["Misspelt"]}}),
+    ],
+)
+def test_values_that_conflict_are_refused_with_the_reason(why, values):
+    result = template(values)
+    assert result.returncode != 0 and why in result.stderr
+
+
+def test_chart_has_the_version_of_the_binary(accelstat):
+    version = accelstat.output("--version").split()[1]
+    assert pod_of(render({}))["containers"][0]["image"] == f"accelstat:{version}"
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_no_variant_grants_more_than_it_must(variant):
+    pod = pod_of(render(VARIANTS[variant]))
+    assert pod["automountServiceAccountToken"] is False and "hostNetwork" not in pod
+    writable = {volume["name"] for volume in pod.get("volumes", []) if "emptyDir" in volume}
+    containers = pod["containers"] + pod.get("initContainers", [])
+    for container in containers:
+        assert container["securityContext"]["readOnlyRootFilesystem"]
+        for mount in container.get("volumeMounts", []):
+            assert mount.get("readOnly") or mount["name"] in writable
+            assert "subPath" not in mount
+    privileged = [c["name"] for c in containers if c["securityContext"].get("privileged")]
+    assert privileged == (["accelstat"] if variant in ("eks", "eks-secured", "vram") else [])
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_selectors_find_the_pods(variant):
+    resources = render(VARIANTS[variant])
+    pods = one("DaemonSet", resources)["spec"]["template"]["metadata"]["labels"]
+    for resource in resources:
+        spec = resource.get("spec", {})
+        if selector := spec.get("selector") or spec.get("podSelector"):
+            by_service = resource["kind"] == "ServiceMonitor"
+            labels = one("Service", resources)["metadata"]["labels"] if by_service else pods
+            assert selector.get("matchLabels", selector).items() <= labels.items()
+
+
+def test_annotations_follow_the_port_and_tls():
+    values = {"scrapeAnnotations": True, "port": 8000, "tls": {"secretName": "certificate"}}
+    assert one("DaemonSet", render(values))["spec"]["template"]["metadata"]["annotations"] == {
+        "prometheus.io/scrape": "true",
+        "prometheus.io/port": "8000",
+        "prometheus.io/scheme": "https",
+    }
+
+
+def test_packed_chart_holds_the_rules_and_dashboards_unchanged(tmp_path):
+    assert helm("package", CHART, f"--destination={tmp_path}").returncode == 0
+    (archive,) = tmp_path.iterdir()
+    boards = sorted((CHECKOUT / "dashboards").glob("*.json"))
+    with tarfile.open(archive) as packed:
+        assert {name for name in packed.getnames() if "/files/" in name} == {
+            "accelstat/files/rules.yml",
+            *(f"accelstat/files/dashboards/{board.name}" for board in boards),
+        }
+    resources = render(EKS, archive)
+    assert one("PrometheusRule", resources)["spec"] == RULES
+    assert {
+        name: json.loads(text) for r in resources for name, text in r.get("data", {}).items()
+    } == {f"accelstat-{board.name}": json.loads(board.read_text()) for board in boards}
+
+
+def test_disabled_alert_alone_is_left_out():
+    def rules_of(spec):
+        return [rule for group in spec["groups"] for rule in group["rules"]]
+
+    name = next(rule["alert"] for rule in rules_of(RULES) if "alert" in rule)
+    resources = render({"prometheusRule": ON | {"disabledAlerts": [name]}})
+    assert rules_of(one("PrometheusRule", resources)["spec"]) == [
+        rule for rule in rules_of(RULES) if rule.get("alert") != name
+    ]
+
+
+def test_plain_manifests_are_up_to_date(tmp_path):
+    def files(folder):
+        return {path.relative_to(folder): path.read_text() for path in folder.rglob("*.yaml")}
+
+    subprocess.run([MANIFESTS / "generate", tmp_path], check=True)
+    fresh, committed = files(tmp_path), files(MANIFESTS)
+    stale = [str(name) for name in fresh | committed if fresh.get(name) != committed.get(name)]
+    assert not stale, "run deploy/kubernetes/generate"
+
+
+@pytest.mark.parametrize(
+    "folder, values",
+    [
+        (".", {key: EKS[key] for key in ("serviceMonitor", "prometheusRule", "dashboards")}),
+        ("full", {}),
+        ("unprivileged", UNPRIVILEGED),
+        ("eks-neuron", EKS),
+    ],
+)
+def test_kustomize_gives_what_helm_gives(folder, values):
+    def by_name(resources):
+        return {(r["kind"], r["metadata"]["name"]): r for r in resources}
+
+    built = by_name(
+        yaml.safe_load_all(subprocess.check_output(["kubectl", "kustomize", MANIFESTS / folder]))
+    )
+    del built["Namespace", "accelstat"]
+    assert built == by_name(render(values))
