@@ -1,8 +1,6 @@
 import * as units from "@grafana/grafana-foundation-sdk/units";
 import { dashboard, dashed, graph, stat, variable } from "./panels";
 import {
-  DEVICE,
-  NODE,
   byWorkload,
   deviceBusy,
   engineBusy,
@@ -12,6 +10,10 @@ import {
   rate,
   sum,
 } from "./promql";
+
+// Not a pattern: Grafana escapes a value for one only where several can be chosen.
+const NODE = 'instance="$node"';
+const DEVICE = `${NODE}, device=~"$device"`;
 
 const host = (metric: string) => `accel_host_${metric}{${NODE}}`;
 const device = (metric: string) => `accel_${metric}{${DEVICE}}`;

@@ -16,7 +16,6 @@ type Column = [title: string, unit: Unit, expression: string];
 
 const SOURCE = { type: "prometheus", uid: "${datasource}" };
 const GRID_WIDTH = 24;
-const GRAFANA_10_SCHEMA = 38;
 const NOTHING = "Not reported";
 
 const refId = (index: number) => String.fromCharCode("A".charCodeAt(0) + index);
@@ -93,6 +92,7 @@ export function table(title: string, about: string, labels: string, columns: Col
     .unit(units.NoUnit)
     .noValue("-")
     .filterable(true)
+    .cellOptions({ type: common.TableCellDisplayMode.Auto })
     .targets(columns.map(([, , of], i) => query(of, i).instant().format(PromQueryFormat.Table)))
     .withTransformation({ id: "merge", options: {} })
     .withTransformation({
@@ -120,8 +120,7 @@ export function variable(name: string, label: string, series: string, many = tru
     .query(`label_values(${series}, ${label})`)
     .refresh(grafana.VariableRefresh.OnTimeRangeChanged)
     .sort(grafana.VariableSort.AlphabeticalAsc)
-    // Even for one node: only then does Grafana escape the value for a regular expression.
-    .multi(true);
+    .multi(many);
   if (!many) return choice;
   return choice.includeAll(true).allValue(".*").current({ text: "All", value: "$__all" });
 }
@@ -164,5 +163,5 @@ export function dashboard(
       }
     }
   }
-  return { ...board.build(), schemaVersion: GRAFANA_10_SCHEMA };
+  return board.build();
 }

@@ -213,7 +213,7 @@ groups:
           summary: A driver calls part of an accelerator unhealthy.
           description: "{{ $labels.device }} on {{ $labels.instance }} is unhealthy: {{ $labels.reason }}."
 
-      # Neuron counts some errors that belong to no run, so either sign is enough.
+      # An APU gives only the results of runs. Neuron also counts errors by type.
       - alert: AccelExecutionErrors
         expr: |
           sum without (result, device) (rate(accel_executions_total{result!~"completed|unknown"}[5m])) > 0

@@ -2,10 +2,12 @@
 
 import json
 import re
+import subprocess
 
 from .fleet import CHECKOUT, WINDOW_SECONDS
 
 FOLDER = CHECKOUT / "dashboards"
+GRAFANA = CHECKOUT / "tests" / "deploy" / "grafana"
 BOARDS = {path.stem: json.loads(path.read_text()) for path in sorted(FOLDER.glob("*.json"))}
 BUILT_IN = {
     "__rate_interval": f"{WINDOW_SECONDS}s",
@@ -13,6 +15,11 @@ BUILT_IN = {
     "__interval": "1s",
     "__interval_ms": "1000",
 }
+
+
+def grafana_data(command, given=None):
+    program = ["node", GRAFANA / "data.js", command]
+    return json.loads(subprocess.check_output(program, input=json.dumps(given), text=True))
 
 
 def panels(board):
@@ -26,7 +33,9 @@ def variables(board):
 def filled(board, text, **choices):
     """A variable that is not chosen is All. One that the dashboard lacks is an error."""
     values = BUILT_IN | {v["name"]: v["allValue"] for v in variables(board) if v.get("includeAll")}
-    values |= {name: re.escape(value).replace("\\", "\\\\") for name, value in choices.items()}
+    patterns = {v["name"] for v in variables(board) if v["multi"]}
+    for name, value in choices.items():
+        values[name] = re.escape(value).replace("\\", "\\\\") if name in patterns else value
     return re.sub(r"\$([a-z_]+)", lambda found: values[found[1]], text)
 
 

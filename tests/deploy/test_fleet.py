@@ -10,7 +10,7 @@ import pytest
 
 from ..e2e.programs import Accelstat
 from ..simulator.device import GIB, MIB
-from .boards import BOARDS, expression, filled, panels, variables
+from .boards import BOARDS, expression, filled, grafana_data, panels, variables
 from .fleet import WINDOW_SECONDS, rules, scrape_fleet
 
 pytestmark = pytest.mark.linux
@@ -184,6 +184,40 @@ def test_a_device_that_is_only_awake_is_not_drawn_as_busy(server):
     for title, index in (("Awake, where busy is unknown", 0), ("Devices", 1)):
         found = server.values(expression("fleet", title, index), "instance", "device")
         assert found == {"old-laptop npu0": pytest.approx(1, rel=TOLERANCE)}
+
+
+def test_grafana_joins_each_tables_queries_into_one_row_a_subject(server, cluster):
+    asked = {
+        panel["title"]: {
+            "panel": panel,
+            "results": [server.rows(filled(board, query["expr"])) for query in panel["targets"]],
+        }
+        for board in BOARDS
+        for panel in panels(board)
+        if panel["type"] == "table"
+    }
+    tables = dict(zip(asked, grafana_data("tables", list(asked.values()))))
+    print(*(row for rows in tables.values() for row in rows), sep="\n")
+
+    def row(title, node, **cells):
+        cells["instance"] = server.instances[node]
+        (found,) = (row for row in tables[title] if cells.items() <= row.items())
+        return found
+
+    assert len(tables["Devices"]) == len(BUSY) + 1
+    npu = row("Devices", "old-laptop", device="npu0")
+    assert list(npu)[:5] == ["instance", "device", "model", "Busy", "Awake"]
+    assert (npu["Busy"], npu["Awake"][-1], npu["Temperature"]) == ("-", "%", "52 °C")
+    npu = row("Devices", "laptop", device="npu0")
+    assert (npu["Awake"], npu["Memory"], npu["Memory (estimate)"]) == ("-", "812 MiB", "-")
+    whisper = row("Processes", "laptop", process="whisper")
+    assert (whisper["Model engines"], whisper["Memory"]) == ("-", "812 MiB")
+    assert float(row("Processes", "arc", process="ovms")["Model engines"]) == pytest.approx(
+        0.3, rel=TOLERANCE
+    )
+    assert row("Alerts", "arc", device="gpu0")["alertname"] == "AccelThrottled"
+    assert len(tables["Core-hours by pod"]) == (5 if server is cluster else 0)
+    assert not [name for rows in tables.values() for r in rows for name in r if "Value" in name]
 
 
 def test_estimates_are_labelled(server):
