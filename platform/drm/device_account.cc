@@ -141,8 +141,9 @@ void DeviceAccount::Report(const std::vector<const Handle*>& handles, const Walk
   }
   if (profiling_) gives_time_ = profiling_;
 
-  device.idle_without_clients =
-      walk.status.ok() && gives_time_.value_or(FindDriver(device_.driver).gives_time);
+  // From inside a container, the machine's clients are all out of sight.
+  device.idle_without_clients = walk.status.ok() && !walk.container_pids &&
+                                gives_time_.value_or(FindDriver(device_.driver).gives_time);
   device.clients_incomplete = walk.unreadable > 0 || !walk.why_hidden.ok() || !failure.ok() ||
                               (any_silent && gives_time_.value_or(false));
   device.users_hidden = any_silent && identity_.family == "gpu";

@@ -75,6 +75,14 @@ TEST_F(DrmProbe, ClassIsDividedByItsCapacityEvenIfAReadLosesThatLine) {
   EXPECT_EQ(Value("engine_busy_seconds_total{device='gpu0',engine='video'}"), 0.5);
 }
 
+TEST_F(DrmProbe, GpuIsNotCalledIdleFromInsideAContainer) {
+  os.links["/proc/1/ns/pid"] = "pid:[4026532999]";
+  Sample();
+  Sample();
+  EXPECT_TRUE(Has("device_info"));
+  EXPECT_FALSE(Has("device_utilization_ratio"));
+}
+
 TEST_F(DrmProbe, ReusedDescriptorNumberIsANewClient) {
   SetDescriptor(100, 5, I915Client(9, 500));
   Sample();

@@ -83,7 +83,7 @@ spec:
             - --max_process_groups={{ int .Values.maxProcessGroups }}
             {{- else }}
             - --max_process_groups=0
-            # That probe sums over processes. It would see none, and call a busy GPU idle.
+            # That probe sums over processes. It would see none.
             - --probes=-drm
             {{- end }}
             {{- with .Values.watch }}
@@ -102,10 +102,8 @@ spec:
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
-          env:
-            # With many CPUs, glibc gives each server thread a heap, which together pass the limit.
-            - {name: MALLOC_ARENA_MAX, value: "2"}
           {{- with .Values.extraEnv }}
+          env:
             {{- toYaml . | nindent 12 }}
           {{- end }}
           ports:
