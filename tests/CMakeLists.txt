@@ -2,6 +2,7 @@ add_executable(unit_tests
   exporter/csv_test.cc
   exporter/http_test.cc
   exporter/live_view_test.cc
+  exporter/run_test.cc
   exporter/table_test.cc
   metrics/assembler_test.cc
   metrics/catalog_test.cc

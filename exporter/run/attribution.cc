@@ -256,6 +256,8 @@ class Judge {
   std::string WhyUnknown(bool brief) const {
     if (!run_.gap.empty()) return run_.gap;
     if (brief) return "it held the device too briefly to see";
+    if (!has_busy_ && IsKnown(seen_.unbilled, seen_))
+      return "its driver does not show the time of each user";
     if (!run_.has_baseline) return "no process is billed for its work, and there is no --baseline";
     return "any change was within the noise of the baseline";
   }

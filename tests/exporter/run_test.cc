@@ -1,0 +1,124 @@
+// The verdicts that the simulated machines cannot bring about.
+
+#include <functional>
+
+#include "exporter/run/inquiry.h"
+#include "gmock/gmock.h"
+
+namespace accelstat {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::Field;
+using ::testing::HasSubstr;
+
+// Sets what a snapshot holds, some seconds after the command's start.
+using Scene = std::function<void(Snapshot&, double seconds)>;
+
+// One second of baseline and two of a command that takes 0.6 CPUs, beside an idle GPU.
+Report ReportOnScene(const Scene& scene, const char* expected = "gpu", double cpu_seconds = 1.2) {
+  Inquiry inquiry(/*has_command=*/true);
+  for (int sample = -10; sample <= 20; ++sample) {
+    const double seconds = std::max(sample, 0) / 10.0;
+    Snapshot snapshot{.host = Host()};
+    snapshot.devices = {
+        {.name = "gpu0", .kind = "gpu", .engines = {{{"gfx"}, Basis::kClients, 0, 0}}}};
+    snapshot.processes = {
+        {.pid = 7, .cpu = CpuTime{0.6 * seconds}, .cpu_ratio = 0.6, .watched = true}};
+    scene(snapshot, seconds);
+    if (sample <= 0) snapshot.processes.clear();
+    inquiry.Add(snapshot, {0.1, /*in_baseline=*/sample <= 0});
+  }
+  return inquiry.OnCommand({{.cpu = CpuTime{cpu_seconds}}, 2, 0.1, *Expectation::Parse(expected)});
+}
+
+void WorkTheGpu(Snapshot& snapshot, double seconds, double load) {
+  snapshot.devices[0].engines[0].busy_seconds = load * seconds;
+  snapshot.devices[0].engines[0].busy_ratio = seconds > 0 ? load : 0;
+  snapshot.processes[0].devices = {{"gpu0", true, {{{"gfx"}, load * seconds, load}}}};
+}
+
+std::string WhyItCannotTell(const Report& report) {
+  EXPECT_EQ(report.expectation->met, Answer::kCannotTell);
+  EXPECT_THAT(report.verdict, ::testing::StartsWith("cannot tell"));
+  return report.expectation->reason;
+}
+
+TEST(RunVerdict, IsNoOnlyWhereAllWasSeen) {
+  const Scene nothing = [](Snapshot&, double) {};
+  EXPECT_EQ(ReportOnScene(nothing).expectation->met, Answer::kNo);
+  EXPECT_THAT(WhyItCannotTell(ReportOnScene(nothing, "gpu", /*cpu_seconds=*/1.2 + 0.8)),
+              HasSubstr("800 ms of CPU time"));
+
+  const std::pair<Scene, const char*> doubts[] = {
+      {[](Snapshot& s, double) { s.devices[0].engines.clear(); }, "cannot be read"},
+      {[](Snapshot& s, double t) { s.devices.resize(t < 1 ? 1 : 0); }, "cannot be read"},
+      {[](Snapshot& s, double) { s.processes[0].unreadable = true; }, "as root"},
+      {[](Snapshot& s, double) { s.devices[0].users_hidden = true; }, "does not show"},
+      {[](Snapshot& s, double) {
+         s.processes[0].devices = {{"gpu0", true}};
+       },
+       "does not show"},
+      {[](Snapshot& s, double t) {
+         if (t > 1.85) WorkTheGpu(s, t, 0);
+       },
+       "too briefly"},
+      {[](Snapshot& s, double t) {
+         WorkTheGpu(s, t, 0);
+         s.devices[0].uncounted_work = "ROCm work";
+       },
+       "ROCm"},
+      {[](Snapshot& s, double) {
+         s.devices = {
+             {.name = "gpu0", .kind = "gpu", .energy_joules = 0, .energy_age_seconds = 60}};
+       },
+       "cannot be read"},
+      {[](Snapshot& s, double) {
+         s.devices.clear();
+         s.probes = {{"neuron", true, /*up=*/false}};
+       },
+       "probe is failing"}};
+  for (const auto& [scene, reason] : doubts) {
+    EXPECT_THAT(WhyItCannotTell(ReportOnScene(scene)), HasSubstr(reason));
+  }
+}
+
+TEST(RunExpectation, AllowsForTheSliceThatIsLostAtExit) {
+  const Scene half = [](Snapshot& s, double t) { WorkTheGpu(s, t, 0.5); };
+  EXPECT_EQ(ReportOnScene(half, "gpu0:49%").expectation->met, Answer::kYes);
+  // An interval is 5 % of this run.
+  EXPECT_EQ(ReportOnScene(half, "gpu0:54").expectation->met, Answer::kCannotTell);
+  EXPECT_EQ(ReportOnScene(half, "gpu0:56").expectation->met, Answer::kNo);
+  EXPECT_EQ(ReportOnScene(half, "gpu1").expectation->reason, "this machine has no gpu1");
+}
+
+TEST(RunHindrances, ComeWithTheirEvidence) {
+  const Report report = ReportOnScene([](Snapshot& s, double t) {
+    WorkTheGpu(s, t, 0.5);
+    s.devices[0].throttled["thermal"] = t > 1.55;
+    s.devices[0].memory = {{Location::kDevice, Basis::kMeasured, 98, 100}};
+    s.processes[0].busiest_thread_ratio = 0.99;
+    s.host->pressure_seconds["memory"] = 500 + 0.05 * t;
+  });
+  const auto says = [](const char* text) { return Field(&Hindrance::evidence, text); };
+  EXPECT_THAT(report.held_back,
+              ElementsAre(says("gpu0 was throttled (thermal) for 25% of the time"),
+                          says("the memory of gpu0 filled up: 98/100 B"),
+                          says("a thread took at least 90% of a CPU for 100% of the time"),
+                          says("tasks were stalled on memory for 5% of the time")));
+}
+
+TEST(RunTimeline, StaysBoundedAndKeepsItsMean) {
+  Timeline timeline(/*has_command=*/false);
+  for (int second = 1; second <= 8000; ++second) {
+    timeline.Add({.host = Host{.cpu_busy_ratio = second % 8 == 0 ? 1 : 0}}, second);
+  }
+  ASSERT_EQ(timeline.points().size(), Timeline::kMostPoints);
+  EXPECT_EQ(timeline.points().back().seconds, 8000);
+  for (const TimelinePoint& point : timeline.points()) {
+    EXPECT_DOUBLE_EQ(point.host.at("cpu_ratio"), 1.0 / 8);
+  }
+}
+
+}  // namespace
+}  // namespace accelstat
