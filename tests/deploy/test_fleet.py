@@ -106,6 +106,7 @@ BUSY = {
     "trn2 neuron1": 0,
     "genio gpu0": 0.12,
     "genio apu0": 0.5,
+    "genio-350 gpu0": 0.12,
     "phone gpu0": 0.35,
     "phone apu0": 0.3,
     "mac gpu0": 0.66,
@@ -122,10 +123,10 @@ HEADLINES = [
         "fleet",
         None,
         {
-            "Nodes": 8,
-            "Accelerators": len(BUSY) + 1,
+            "Nodes": 9,
+            "Accelerators": len(BUSY) + 2,
             "Mean busy": sum(BUSY.values()) / len(BUSY),
-            "No busy figure": 1,
+            "No busy figure": 2,
             "Power": ARC_WATTS + 2 * LAPTOP_WATTS + 12 * 0.66 + 5 * 0.4,
             "Probes down": 0,
         },
@@ -197,14 +198,13 @@ def test_grafana_joins_each_tables_queries_into_one_row_a_subject(server, cluste
         if panel["type"] == "table"
     }
     tables = dict(zip(asked, grafana_data("tables", list(asked.values()))))
-    print(*(row for rows in tables.values() for row in rows), sep="\n")
 
     def row(title, node, **cells):
         cells["instance"] = server.instances[node]
         (found,) = (row for row in tables[title] if cells.items() <= row.items())
         return found
 
-    assert len(tables["Devices"]) == len(BUSY) + 1
+    assert len(tables["Devices"]) == len(BUSY) + 2
     npu = row("Devices", "old-laptop", device="npu0")
     assert list(npu)[:5] == ["instance", "device", "model", "Busy", "Awake"]
     assert (npu["Busy"], npu["Awake"][-1], npu["Temperature"]) == ("-", "%", "52 °C")
@@ -279,6 +279,7 @@ def test_the_fleets_troubles_fire_and_nothing_else_does(server, cluster):
         "AccelWorkloadOnCPU old-laptop ollama",
         "AccelThrottled arc gpu0",
         "AccelNoBusyFigure old-laptop npu0",
+        "AccelNoBusyFigure genio-350 apu0",
     }
 
 

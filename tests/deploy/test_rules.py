@@ -79,6 +79,7 @@ NEURON = device("neuron0", "npu", "aws") + gauge("engine_info", device="neuron0"
 ANE = {"name": "ane0", "kind": "npu", "vendor": "apple"}
 ANDROID = gauge("host_info", os="Android")
 NNAPI = device("apu0", "npu", "mediatek", apu=0.3) + process("nnapi", 0.1, "apu0", apu=0.3)
+GENIO_350 = gauge("device_info", device="apu0", kind="npu", driver="remoteproc")
 EXPORTER = series("accel_build_info", [1] * 30 + ["stale"])
 DOWN = series("up", [1] * 30 + [0] * 91)
 
@@ -144,6 +145,10 @@ FALLBACKS = {
         BUSY_GPU + process("x", 2, "gpu0", compute=0) + gauge("processes_unreadable", 9),
         {(ON_CPU, "x")},
     ),
+    "an APU whose holders are unknown stops interrupting": (
+        GENIO_350 + counter("interrupts", (30, 0), device="apu0") + process("x", RISES),
+        {(ON_CPU, "x"), ("AccelNoBusyFigure", None)},
+    ),
     "an APU outside Android bills its neighbour": (NNAPI + process("x", 2), {(ON_CPU, "x")}),
     "only another node's NPU is busy": (
         device("npu0", "npu", npu=FALLS)
@@ -185,7 +190,8 @@ NO_FALLBACKS = {
     "neuron-monitor sees only its neighbours": NEURON
     + cores({0: 0.8, 1: 0.8, 2: 0.8, 3: 0.8})
     + cores({0: 0.8, 1: 0.8, 2: 0.8}, "process", process="other")
-    + process("x", 2, "neuron0"),
+    + process("x", 2),
+    "it is watched on Neuron without the monitor": NEURON + cores({0: 0.8}) + process("x", 2),
     "it is watched and may be unreadable": BUSY_GPU
     + process("x", 2)
     + gauge("processes_unreadable", 9),
@@ -270,6 +276,7 @@ OTHERS = {
             device("npu0", "npu") + process("x", 2, "npu0"),
             device("npu0", "npu", awake=0.9) + process("x", 2, "npu0"),
             device(**ANE, awake=0.9) + process("x", 2),
+            GENIO_350 + counter("interrupts", 30, device="apu0") + process("x", 2),
         ],
         [device("npu0", "npu", npu=0)],
     ),

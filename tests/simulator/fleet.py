@@ -66,6 +66,7 @@ def fleet(root: Path) -> dict[str, Simulation]:
         "inf2": inf2(root / "inf2"),
         "trn2": _small_trn2(root / "trn2"),
         "genio": genio(root / "genio", 700),
+        "genio-350": genio(root / "genio-350", 350),
         "phone": android_phone(root / "phone"),
         "mac": apple,
     }
