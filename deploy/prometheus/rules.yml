@@ -72,12 +72,11 @@ groups:
       # The CPUs that a workload uses while it is known to run no model on an accelerator.
       # Each `unless` is a way in which it may be running one:
       #   1. It is billed for it.
-      #   2. It holds a device with unbilled work (Intel's NPU, Mali).
+      #   2. It holds a device with unbilled work (Intel's NPU, Mali, Neuron without its monitor).
       #   3. A device is at work that bills an app or a service in its place (the ANE, NNAPI), or
       #      whose holders are unknown (the Genio 350's APU).
-      #   4. A Neuron device has unbilled work. Only neuron-monitor tells who holds one.
-      #   5. It was never seen with a device, and may be among the processes that cannot be read.
-      #   6. A probe is down.
+      #   4. It was never seen with a device, and may be among the processes that cannot be read.
+      #   5. A probe is down.
       - record: workload:accel_fallback_cpu:rate5m
         expr: |
           workload:accel_cpu:rate5m > 0.5
@@ -96,10 +95,6 @@ groups:
               or accel_device_info{driver="remoteproc"}
                 unless on (instance, device) rate(accel_interrupts_total[5m]) == 0
             )
-          )
-          unless on (instance) (
-              engine:accel_unbilled:present
-            and on (instance, device) accel_device_info{vendor="aws"}
           )
           unless (
               (workload:accel_cpu:rate5m unless ignoring (device) workload_device:accel_attached:max5m)

@@ -190,8 +190,8 @@ NO_FALLBACKS = {
     "neuron-monitor sees only its neighbours": NEURON
     + cores({0: 0.8, 1: 0.8, 2: 0.8, 3: 0.8})
     + cores({0: 0.8, 1: 0.8, 2: 0.8}, "process", process="other")
-    + process("x", 2),
-    "it is watched on Neuron without the monitor": NEURON + cores({0: 0.8}) + process("x", 2),
+    + process("x", 2, "neuron0"),
+    "Neuron has no monitor": NEURON + cores({0: 0.8}) + process("x", 2, "neuron0"),
     "it is watched and may be unreadable": BUSY_GPU
     + process("x", 2)
     + gauge("processes_unreadable", 9),
