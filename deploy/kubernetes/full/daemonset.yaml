@@ -59,9 +59,6 @@ spec:
             - --interval=1s
             - --rootfs=/host
             - --max_process_groups=100
-          env:
-            # With many CPUs, glibc gives each server thread a heap, which together pass the limit.
-            - {name: MALLOC_ARENA_MAX, value: "2"}
           ports:
             - name: metrics
               containerPort: 10137

@@ -79,7 +79,9 @@ spec:
               (device:accel_busy:rate5m > 0.01 or engine:accel_unbilled:present)
             and on (instance, device) (
                 accel_device_info{vendor="apple", kind="npu"}
-              or accel_device_info{kind="npu"} and on (instance) accel_host_info{os=~"Android.*"}
+              or accel_device_info{kind="npu"} and on (instance) accel_host_info{os="Android"}
+              or accel_device_info{driver="remoteproc"}
+                unless on (instance, device) rate(accel_interrupts_total[5m]) == 0
             )
           )
           unless (

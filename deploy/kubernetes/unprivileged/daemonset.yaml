@@ -58,11 +58,8 @@ spec:
             - --listen=:10137
             - --interval=1s
             - --max_process_groups=0
-            # That probe sums over processes. It would see none, and call a busy GPU idle.
+            # That probe sums over processes. It would see none.
             - --probes=-drm
-          env:
-            # With many CPUs, glibc gives each server thread a heap, which together pass the limit.
-            - {name: MALLOC_ARENA_MAX, value: "2"}
           ports:
             - name: metrics
               containerPort: 10137
