@@ -19,10 +19,14 @@ class HindranceList {
  public:
   explicit HindranceList(double wall_seconds) : wall_seconds_(wall_seconds) {}
 
+  double ShareOf(double seconds) const {
+    return wall_seconds_ > 0 ? std::min(seconds / wall_seconds_, 1.0) : 0;
+  }
+
   // Returns whether `what` lasted for the share `least` of the run, and so was added.
   bool Add(const char* cause, std::string_view what, double seconds, double least) {
-    if (!(wall_seconds_ > 0) || seconds < least * wall_seconds_) return false;
-    const std::string share = Percent(std::min(seconds / wall_seconds_, 1.0));
+    if (ShareOf(seconds) < least) return false;
+    const std::string share = Percent(ShareOf(seconds));
     list.push_back({cause, absl::StrCat(what, " for ", share, " of the time")});
     return true;
   }
@@ -36,7 +40,14 @@ class HindranceList {
 void AddForDevice(const DeviceReport& device, const DeviceObservation& seen, bool has_command,
                   HindranceList& found) {
   const std::string& name = device.device;
-  found.Add("device_full", name + " was at least 90% busy", seen.full_seconds, kMostOfTheRun);
+  const double load = device.busy_seconds ? found.ShareOf(device.busy_seconds->value) : 0;
+  // In a short run, a source that reports once a second has few seconds that are full.
+  if (load >= 0.9) {
+    found.list.push_back(
+        {"device_full", absl::StrCat(name, " was busy for ", Percent(load), " of the time")});
+  } else {
+    found.Add("device_full", name + " was at least 90% busy", seen.full_seconds, kMostOfTheRun);
+  }
   for (const auto& [reason, seconds] : seen.throttled_seconds) {
     found.Add("throttling", absl::StrCat(name, " was throttled (", reason, ")"), seconds,
               kPartOfTheRun);

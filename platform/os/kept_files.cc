@@ -1,5 +1,6 @@
 #include "platform/os/kept_files.h"
 
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,8 +15,6 @@
 namespace accelstat {
 namespace {
 
-// With 128 connections, this stays well within the usual limit of 1,024 descriptors.
-constexpr size_t kMostKeptFiles = 400;
 constexpr std::chrono::seconds kTidyPeriod(5);
 
 // The kernel writes each of these whole and anew for a read from the start. Others, such as
@@ -24,6 +23,12 @@ constexpr std::string_view kKeptPrefixes[] = {
     "/proc/stat",          "/proc/meminfo",           "/proc/loadavg",     "/proc/pressure/",
     "/sys/class/drm/",     "/sys/class/accel/",       "/sys/class/hwmon/", "/sys/class/powercap/",
     "/sys/class/thermal/", "/sys/devices/system/cpu/"};
+
+// Connections and other reads must find descriptors left.
+size_t MostKeptFiles() {
+  rlimit limit{};
+  return getrlimit(RLIMIT_NOFILE, &limit) == 0 ? std::min<rlim_t>(limit.rlim_cur / 3, 400) : 0;
+}
 
 bool MayBeKept(std::string_view path) {
   if (std::any_of(std::begin(kKeptPrefixes), std::end(kKeptPrefixes),
@@ -68,7 +73,7 @@ void KeptFiles::Offer(const std::string& path, FileDescriptor file) {
   if (!MayBeKept(path) || fstat(file.get(), &info) != 0 || !S_ISREG(info.st_mode)) return;
   const bool may_be_replaced = !native::IsKernelFile(file.get());
   const std::lock_guard lock(mutex_);
-  if (files_.size() >= kMostKeptFiles) return;
+  if (files_.size() >= MostKeptFiles()) return;
   files_[path] = std::make_shared<File>(File{std::move(file), may_be_replaced});
 }
 

@@ -155,7 +155,9 @@ absl::StatusOr<std::unique_ptr<UserCommand>> UserCommand::Prepare(
 }
 
 UserCommand::~UserCommand() {
-  orders_end = -1;
+  if (orders_end.exchange(-1) >= 0) {
+    for (const int signal : kPassedSignals) HandleWith(signal, SIG_DFL);
+  }
   orders_ = FileDescriptor();
   // So that whoever times us gets the command's CPU time too.
   if (keeper_pid_ > 0) waitpid(keeper_pid_, nullptr, 0);

@@ -33,7 +33,7 @@ class UserCommand {
   static absl::StatusOr<std::unique_ptr<UserCommand>> Prepare(std::vector<std::string> arguments);
   UserCommand(const UserCommand&) = delete;
   UserCommand& operator=(const UserCommand&) = delete;
-  // Lets the keeper go. Descendants that still run are left alone.
+  // Lets the keeper go, and signals end us again. Descendants that still run are left alone.
   ~UserCommand();
 
   int keeper_pid() const { return keeper_pid_; }

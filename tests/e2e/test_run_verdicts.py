@@ -72,12 +72,12 @@ def test_use_by_a_grandchild(accelstat, laptop):
         for own, its_parent in ((pid, parent), (900, pid), (800, 900)):
             with laptop.starting("worker", cpus=0.3, pid=own, parent=its_parent) as process:
                 family.append(process)
-        process.open(laptop.devices[1], 300 * MIB, npu=0.95)
+        process.open(laptop.devices[1], 300 * MIB, npu=1)
         return lambda: [laptop.end(process) for process in family]
 
     run = staged_run(accelstat, laptop, appear, "--expect=npu:50")
     assert (run.verdict, run.status) == ("ran on npu0 (estimate), not on gpu0", 0)
-    assert load(run, "npu0") == pytest.approx(0.95, abs=0.1)
+    assert load(run, "npu0") == pytest.approx(1, abs=0.1)
     assert run.causes == {"device_full"}
     assert "~" in run.text
 

@@ -1,6 +1,7 @@
 import gzip
 import json
 import os
+import resource
 import socket
 import time
 
@@ -63,6 +64,14 @@ def test_read_that_never_returns_takes_down_one_probe_and_not_the_exit(accelstat
     assert compute[1] > compute[0]
     server.process.terminate()
     assert server.process.wait(timeout=2) == 0
+
+
+def test_files_that_are_kept_open_leave_descriptors_for_the_rest(accelstat, simulate, root):
+    simulate("155h")
+    few = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (48, 48))}
+    server = accelstat.serve("--rootfs", root, "--interval=100ms", **few)
+    metrics = server.until("accel_device_utilization_ratio", device="npu0")
+    assert metrics.total("accel_probe_errors_total") == 0
 
 
 @pytest.mark.parametrize("name", ["155h", "155h-6.8", "155h-6.5", "arc-node"])
