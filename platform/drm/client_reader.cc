@@ -120,6 +120,8 @@ std::vector<Handle> ClientReader::Read(Os& os, SleepGuard& guard, const WalkResu
   std::map<const DrmDevice*, Wakefulness> verdicts;
   for (const auto& [path, memo] : paths) {
     Handle& handle = memo->handle;
+    // Without figures it is known only by its node, which may come to be another device's.
+    if (!memo->last_info) handle.bus_id.clear();
     const DrmDevice* const device = FindDevice(devices, handle);
     if (device != nullptr) handle.bus_id = device->bus_id;
     handle.wakefulness = Wakefulness::kAwake;

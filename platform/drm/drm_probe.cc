@@ -62,11 +62,16 @@ class DrmProbe final : public Probe {
         accounts_.insert_or_assign(device.bus_id, DeviceAccount(*os_, device));
       }
     }
-    // One that has left sysfs is unplugged. One that was never there is known from its clients.
+    // One that has left sysfs is unplugged. One that was never there is known from its clients, and
+    // outlasts them unless its node is another's: then it came of a garbled address.
     std::erase_if(accounts_, [&](const auto& entry) {
-      return !entry.second.device().folder.empty() && !with_clients.contains(entry.first) &&
-             std::none_of(devices.begin(), devices.end(),
-                          [&](const DrmDevice& device) { return device.bus_id == entry.first; });
+      const DrmDevice& known = entry.second.device();
+      bool gone = !known.folder.empty();
+      for (const DrmDevice& device : devices) {
+        if (device.bus_id == known.bus_id) return false;
+        gone = gone || std::count(device.nodes.begin(), device.nodes.end(), known.nodes.at(0)) > 0;
+      }
+      return gone && !with_clients.contains(known.bus_id);
     });
     for (const Handle& handle : handles) {
       if (!handle.info || accounts_.contains(handle.bus_id)) continue;

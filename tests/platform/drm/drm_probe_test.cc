@@ -252,5 +252,21 @@ INSTANTIATE_TEST_SUITE_P(
       return absl::StrReplaceAll(test.param.file, {{"-", "_"}});
     });
 
+TEST_F(DrmProbe, AddressThatWasGarbledOnceLeavesNoDeviceBehind) {
+  SetDescriptor(100, 5, absl::StrReplaceAll(I915Client(1, 1), {{":02.0", ":07.0"}}));
+  EXPECT_EQ(Sample().devices.size(), 2);
+  SetDescriptor(100, 5, I915Client(1, 1));
+  EXPECT_EQ(Sample().devices.size(), 1);
+}
+
+TEST_F(DrmProbe, HolderWithoutFiguresFollowsItsNodeToAnotherDevice) {
+  SetDescriptor(100, 5, "pos:\t0\n", "/dev/accel/accel0");
+  for (const std::string address : {"0000:00:0a.0", "0000:00:0b.0"}) {
+    os.Set("/sys/class/accel/accel0/device/uevent", "DRIVER=intel_vpu\nPCI_SLOT_NAME=" + address);
+    Sample(absl::Minutes(1));
+  }
+  EXPECT_EQ(Value("process_attached{device='npu1',process='app'}"), 1);
+}
+
 }  // namespace
 }  // namespace accelstat
