@@ -40,6 +40,14 @@ void CommandBook::AdvanceTo(absl::Duration time) {
 
 void CommandBook::SkipTo(absl::Duration time) { cursor_ = std::max(time, cursor_.value_or(time)); }
 
+void CommandBook::ComeBackTo(absl::Duration present) {
+  if (cursor_ <= present + kLongestCommand) return;
+  cursor_ = present;
+  ForgetOpen();
+  finished_.clear();
+  sessions_.clear();
+}
+
 void CommandBook::ForgetOpen() {
   open_.clear();
   queued_.clear();

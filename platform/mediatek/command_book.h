@@ -38,6 +38,8 @@ class CommandBook {
   void AdvanceTo(absl::Duration time);
   // Moves on without counting.
   void SkipTo(absl::Duration time);
+  // Undoes a garbled time far in the future, before which nothing more would be counted.
+  void ComeBackTo(absl::Duration present);
 
   // The ends of the open commands may never be seen.
   void ForgetOpen();

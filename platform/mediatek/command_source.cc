@@ -88,7 +88,10 @@ absl::StatusOr<CommandWindow> CommandSource::Read(bool powered_off) {
   if (!gap.empty() || powered_off) book_.ForgetOpen();
   threads_.clear();
   for (const CommandEvent& event : events) book_.Add(event);
-  if (offset_) book_.AdvanceTo(now + *offset_);
+  if (offset_) {
+    book_.ComeBackTo(now + *offset_);
+    book_.AdvanceTo(now + *offset_);
+  }
   window.batch = book_.Take();
   if (lines->history) return CommandWindow();
 

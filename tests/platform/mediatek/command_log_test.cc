@@ -190,5 +190,17 @@ TEST_F(CommandLogTest, PidsOfTheLogAreNotThoseOfAContainer) {
   EXPECT_EQ(Value("process_attached{device='apu0',process='a'}"), 1);
 }
 
+TEST_F(CommandLogTest, TimeFarInTheFutureDoesNotEndTheCount) {
+  Sample();
+  log = Line(4e9, "start", 1500);
+  Sample();
+  log += Line(1002.25, "start", 1500, 2) + Line(1002.5, "done", 1500, 2);
+  Sample();
+  const double before = Value(kApuBusy);
+  log += Line(1003.25, "start", 1500, 3) + Line(1003.5, "done", 1500, 3);
+  Sample();
+  EXPECT_NEAR(Value(kApuBusy) - before, 0.25, 1e-3);
+}
+
 }  // namespace
 }  // namespace accelstat
