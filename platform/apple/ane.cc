@@ -55,7 +55,8 @@ absl::Status Ane::ReadTime(Processes& processes, DeviceReading& device, Readings
     OwnerReading owner = processes.DescribeCoalition(id);
     if (!owner.who.process.empty() || app.owner.key.empty()) app.owner = std::move(owner);
     out.owners.push_back(app.owner);
-    const Count busy{app.nanoseconds, now, rule};
+    // Our sum starts again if the coalition was missing from a list.
+    const Count busy{app.nanoseconds, now, DeviceTimeRule(rule.unit)};
     out.clients.push_back({.bus_id = device.bus_id,
                            .id = app.owner.key,
                            .owner = app.owner.key,

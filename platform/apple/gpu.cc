@@ -85,7 +85,8 @@ absl::StatusOr<double> Gpu::ReadClients(Processes& processes, const DeviceReadin
   for (Processes::Process* process : attached) {
     process->followed = process->followed || process->gpu_ns > 0;
     if (!process->followed) continue;
-    const Count busy{process->gpu_ns, now, KernelTimeRule(1e-9, kMostQueues)};
+    // Our sum starts again if the process was missing from a list.
+    const Count busy{process->gpu_ns, now, DeviceTimeRule(1e-9, kMostQueues)};
     out.clients.push_back({.bus_id = device.bus_id,
                            .id = process->key,
                            .owner = process->key,

@@ -26,6 +26,7 @@ absl::Status Processes::Update(bool has_neural_memory) {
   if (!list.ok()) return list.status();
   const bool sweep = sweeping_.Due(now);
   if (sweep) usage_status_ = absl::OkStatus();
+  const bool doubt_coalitions = doubting_coalitions_.Due(now);
 
   std::map<int, Process> before = std::exchange(all_, {});
   for (const Plist& row : list->items()) {
@@ -44,6 +45,7 @@ absl::Status Processes::Update(bool has_neural_memory) {
     process.uid = static_cast<uint32_t>(row["uid"].count().value_or(0));
     process.parent = static_cast<int>(row["parent"].count().value_or(0));
     process.usage.reset();
+    if (doubt_coalitions) process.coalition.reset();
     if (is_new || process.name != row["name"].text()) {
       process.name = row["name"].text();
       process.command.reset();

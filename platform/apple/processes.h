@@ -71,6 +71,8 @@ class Processes {
   std::map<uint32_t, std::string> users_;
   std::optional<Instant> listed_;
   Every sweeping_{absl::Seconds(3)};
+  // A process does not change its coalition, but the answer may have failed.
+  Every doubting_coalitions_{absl::Seconds(30)};
   absl::Status usage_status_;
 };
 

@@ -173,5 +173,26 @@ TEST_F(AneTest, DirectClientHoldsItButTheDaemonDoesNot) {
   EXPECT_EQ(Value("process_attached{device='ane0',process='whisper'}"), 0);
 }
 
+TEST_F(AneTest, AppIsNamedAndCountedAgainAfterAnswersThatLackedIt) {
+  const std::string busy = "process_busy_seconds_total{device='ane0',engine='ane',process='app'}";
+  const auto work = [&](int seconds) {
+    for (int second = 0; second < seconds; ++second) {
+      mac.coalition_ticks[7] += kMachTicks / 2;
+      Live();
+    }
+  };
+  mac.processes[50] = {.name = "app", .coalition = 0};
+  work(2);
+  mac.processes[50].coalition = 7;
+  work(40);
+  const auto ticks = mac.coalition_ticks.extract(7);
+  Live();
+  mac.coalition_ticks[7] = ticks.mapped();
+  work(4);
+  const double before = Value(busy);
+  work(2);
+  EXPECT_DOUBLE_EQ(Value(busy) - before, 1);
+}
+
 }  // namespace
 }  // namespace accelstat
