@@ -2,6 +2,8 @@
 
 #include <simdjson.h>
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
@@ -113,9 +115,13 @@ void ContainerNames::Label(Os& os, const ContainerId& container, Who& who) {
 
 std::optional<Source> ContainerNames::Diagnosis() const {
   if (entries_.empty()) return std::nullopt;
+  // One that has ended is looked for no more, so its failure says nothing of the present.
+  constexpr absl::Duration kEndedAfter = absl::Seconds(30);
+  Instant latest = -absl::InfiniteDuration();
+  for (const auto& [key, entry] : entries_) latest = std::max(latest, entry.used);
   absl::Status worst;
   for (const auto& [key, entry] : entries_) {
-    if (!entry.complete) KeepWorst(worst, entry.failure);
+    if (!entry.complete && latest - entry.used <= kEndedAfter) KeepWorst(worst, entry.failure);
   }
   return Diagnose("container names", worst,
                   {"the kubelet's log folders or Docker's files",

@@ -131,5 +131,19 @@ TEST_F(Containers, WatchFindsAPodThatHoldsNoDevice) {
   EXPECT_EQ(snapshot.processes.size(), 1);
 }
 
+TEST_F(Containers, FailureEndsSoonAfterItsContainer) {
+  os.Deny("/var/log/containers");
+  Sample();
+  EXPECT_THAT(Doctor("container names"), StartsWith("denied"));
+  os.faults.clear();
+  EndProcess(100);
+  SetProcess(200, "app");
+  SetDescriptor(200, 5, I915Client(2, 900));
+  os.Set("/proc/200/cgroup", absl::StrCat("0::/kubepods/pod", kUid, "/", std::string(64, 'f')));
+  AddLog("llm-0_ml_main-" + std::string(64, 'f'));
+  Sample(absl::Seconds(40));
+  EXPECT_THAT(Doctor("container names"), StartsWith("working"));
+}
+
 }  // namespace
 }  // namespace accelstat
