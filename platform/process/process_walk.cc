@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "platform/os/files.h"
@@ -19,6 +20,10 @@ constexpr absl::Duration kYouth = absl::Seconds(10);
 
 // Half of the shortest interval.
 constexpr absl::Duration kSameSample = absl::Milliseconds(50);
+
+// A process that hangs in its driver can hang a read of its cmdline. The probes that only wait for
+// that walk give up before the sampler would take them for stuck too.
+constexpr absl::Duration kStuckWalk = absl::Milliseconds(1800);
 
 constexpr double kMostCpus = 8192;
 
@@ -56,8 +61,27 @@ ProcessWalk::ProcessWalk(std::shared_ptr<Os> os, WatchList watch, absl::Duration
     : os_(std::move(os)), watch_(std::move(watch)), interval_(interval) {}
 
 std::shared_ptr<const WalkResult> ProcessWalk::Walk(const std::vector<int>& wanted) {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
+  while (walking_since_) {
+    if (os_->Now() - *walking_since_ > kStuckWalk) {
+      return std::make_shared<WalkResult>(WalkResult{
+          .status = absl::DeadlineExceededError("a read of a process's files has not returned")});
+    }
+    walked_.wait_for(lock, absl::ToChronoNanoseconds(kSameSample));
+  }
   const Instant now = os_->Now();
+  walking_since_ = now;
+  lock.unlock();
+  const absl::Cleanup hand_on = [&] {
+    lock.lock();
+    walking_since_.reset();
+    walked_.notify_all();
+  };
+  return WalkAlone(wanted, now);
+}
+
+std::shared_ptr<const WalkResult> ProcessWalk::WalkAlone(const std::vector<int>& wanted,
+                                                         Instant now) {
   if (result_ && now - result_time_ < kSameSample && !Want(wanted)) return result_;
 
   auto result = std::make_shared<WalkResult>();

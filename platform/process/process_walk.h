@@ -1,6 +1,7 @@
 // The one walk over processes that serves all probes.
 #pragma once
 
+#include <condition_variable>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -52,6 +53,7 @@ class ProcessWalk {
 
   // Probes that ask for the same sample share one walk. `wanted` are pids of the machine's own
   // namespace that a vendor's tool has named. They are followed from then on, whatever they hold.
+  // While another's walk is stuck, the result is a failure with no processes.
   std::shared_ptr<const WalkResult> Walk(const std::vector<int>& wanted = {});
 
  private:
@@ -69,6 +71,7 @@ class ProcessWalk {
     std::unique_ptr<ThreadLoad> threads;
   };
 
+  std::shared_ptr<const WalkResult> WalkAlone(const std::vector<int>& wanted, Instant now);
   bool Want(const std::vector<int>& pids);
   absl::Status FindNew(bool sweep, Instant now);
   bool Visit(int pid, Entry& entry, bool sweep, Instant now);
@@ -86,6 +89,9 @@ class ProcessWalk {
   const absl::Duration interval_;
 
   std::mutex mutex_;
+  std::condition_variable walked_;
+  std::optional<Instant> walking_since_;  // Whoever has set it owns all that follows.
+
   PidFinder finder_;
   UserNames users_;
   ContainerNames containers_;
