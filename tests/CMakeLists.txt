@@ -19,6 +19,7 @@ add_executable(unit_tests
   platform/drm/drm_probe_test.cc
   platform/drm/fdinfo_test.cc
   platform/drm/sleep_test.cc
+  platform/faults_test.cc
   platform/host/host_probe_test.cc
   platform/host/proc_files_test.cc
   platform/intel/captures_test.cc
@@ -47,11 +48,15 @@ add_executable(unit_tests
   profiles/reader_test.cc
   profiles/reading.cc
   profiles/tflite_test.cc
+  support/busy_linux.cc
+  support/busy_mac.cc
   support/captures.cc
+  support/fake_linux.cc
   support/fake_mac.cc
   support/fake_mac_iokit.cc
   support/fake_mac_system.cc
   support/fake_os.cc
+  support/faulty_os.cc
   support/rig.cc)
 target_compile_definitions(unit_tests PRIVATE ACCELSTAT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 accelstat_unify(unit_tests)
