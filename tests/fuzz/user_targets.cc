@@ -1,0 +1,167 @@
+#include <cmath>
+
+#include "absl/strings/str_split.h"
+#include "exporter/cli/arguments.h"
+#include "exporter/commands.h"
+#include "exporter/document/html.h"
+#include "exporter/document/plain.h"
+#include "exporter/document/spreadsheet.h"
+#include "exporter/http/client.h"
+#include "exporter/http/listen_address.h"
+#include "exporter/http/token.h"
+#include "exporter/report/csv.h"
+#include "exporter/run/expectation.h"
+#include "exporter/run/files.h"
+#include "exporter/terminal/diagnosis.h"
+#include "exporter/terminal/table.h"
+#include "exporter/top/screen.h"
+#include "metrics/assembler.h"
+#include "metrics/registry.h"
+#include "metrics/snapshot_json.h"
+#include "metrics/text.h"
+#include "platform/capture/capture.h"
+#include "platform/capture/doors.h"
+#include "platform/capture/masking.h"
+#include "platform/os/line_reader.h"
+#include "platform/probes.h"
+#include "profiles/fields.h"
+#include "profiles/reader.h"
+#include "tests/fuzz/targets.h"
+
+namespace accelstat::fuzz {
+namespace {
+
+void RequireClean(std::string_view text) {
+  for (const std::string_view line : absl::StrSplit(text, '\n')) {
+    Require(CleanText(line) == line, "nothing that is shown can steer a terminal");
+  }
+}
+
+// It only sets flags, and runs no command.
+void Arguments(std::string_view input) {
+  static const CliCommand kCommands[] = {ShowCommand(),  ServeCommand(),  TopCommand(),
+                                         RunCommand(),   RecordCommand(), ReportCommand(),
+                                         DoctorCommand()};
+  const std::vector<std::string_view> words = absl::StrSplit(input, ' ');
+  ParseArguments(words, kCommands).IgnoreError();
+}
+
+void FlagValues(std::string_view input) {
+  if (const absl::StatusOr<Url> url = ParseUrl(input); url.ok()) url->ToString();
+  ParseListenAddress(input).IgnoreError();
+  if (const absl::StatusOr<CsvLayout> csv = CsvLayout::Parse(input); csv.ok()) csv->Header();
+  Expectation::Parse(input).IgnoreError();
+  ParseProbeList(input).IgnoreError();
+  ParseIntrusiveList(input).IgnoreError();
+  WatchList::FamilyOf(input).IgnoreError();
+  if (const absl::StatusOr<WatchList> watch = WatchList::Parse(input); watch.ok()) {
+    watch->Matches({"python3", "ml", "llm-0", "main"}, {});
+  }
+  Require(!CarriesToken(input, "secret") || input.find("secret") != std::string_view::npos,
+          "only the token opens the door");
+}
+
+void Lines(std::string_view input) {
+  const std::unique_ptr<LineReader> reader = *LineReader::Open(FileWith(input));
+  if (input.size() % 2 == 0) reader->Peek(input.size() / 2).IgnoreError();
+  for (absl::StatusOr<std::string_view> line; (line = reader->Next()).ok();) {
+    Require(line->find('\n') == std::string_view::npos, "a line holds no line ending");
+    Require(reader->number() <= input.size(), "there are no more lines than bytes");
+  }
+}
+
+// The verdict on a text must not depend on where its pieces end.
+void Profiles(std::string_view input) {
+  profiles::ParseAmount(input);
+  profiles::ParseCount(input);
+  const auto nodes = [&](size_t piece_bytes) {
+    std::string_view rest = input;
+    const absl::StatusOr<profiles::Profile> profile = profiles::ReadProfile([&] {
+      const std::string_view piece = rest.substr(0, piece_bytes);
+      rest.remove_prefix(piece.size());
+      return piece;
+    });
+    return profile.ok() ? std::optional(profile->nodes.size()) : std::nullopt;
+  };
+  Require(nodes(input.size()) == nodes(1 + input.size() % 97), "a piece may end anywhere");
+}
+
+// A saved report, a recording or a profile, as `report` takes them.
+void Reports(std::string_view input) {
+  const absl::StatusOr<Report> report = ReportOnFile(FileWith(input), {});
+  if (!report.ok()) return;
+  RequireClean(ToPlainText(*report, Charset::kUtf8));
+  ToCsv(*report);
+  const std::string html = ToHtml(*report);
+  Require(ParseReport(JsonInHtml(html).value_or("")).ok(), "a report that was saved opens again");
+}
+
+void Snapshots(std::string_view input) {
+  static const CsvLayout kLayout = *CsvLayout::Parse("");
+  top::View view;
+  for (const std::string_view line : absl::StrSplit(input, '\n')) {
+    const absl::StatusOr<Snapshot> snapshot = ParseSnapshot(line);
+    if (!snapshot.ok()) continue;
+    Require(ParseSnapshot(ToJson(*snapshot)).ok(), "a snapshot that was saved opens again");
+    RequireClean(RenderTable(*snapshot, Charset::kUtf8));
+    RequireClean(RenderDiagnosis(*snapshot, Charset::kAscii));
+    RequireClean(kLayout.Rows(*snapshot));
+    view.snapshot = std::make_shared<Snapshot>(*snapshot);
+    RequireClean(Registry(view.snapshot).Text());
+    view.history.Add(*snapshot);
+  }
+  if (!view.snapshot) return;
+  view.history.ToJson(0, absl::Seconds(1));
+  view.tree = input.size() % 2 == 0;
+  Render(view, 20 + static_cast<int>(input.size() % 101), 30);
+}
+
+void Captures(std::string_view input) {
+  absl::StatusOr<capture::Capture> loaded = capture::Load(FileWith(input));
+  if (!loaded.ok()) return;
+  capture::Mask(*loaded);
+  capture::Format(*loaded);
+}
+
+// Reaches the parsers that probes keep to themselves.
+void Replays(std::string_view input) {
+  absl::StatusOr<capture::Capture> loaded = capture::Load(FileWith(input));
+  if (!loaded.ok()) return;
+  const size_t samples = loaded->samples.size();
+  const std::shared_ptr<Os> os = capture::MakeReplayDoor(*std::move(loaded));
+  const std::vector<NamedProbe> probes = MakeProbes(os, {});
+  Assembler assembler({"fuzz"}, os->Now());
+  for (size_t sample = 0; sample < samples; ++sample) {
+    os->BeginSample();
+    std::vector<ProbeReport> reports;
+    reports.reserve(probes.size());
+    for (const NamedProbe& probe : probes) {
+      reports.push_back({probe.name, std::make_shared<Readings>(probe.probe->Read())});
+    }
+    const Registry registry(
+        std::make_shared<Snapshot>(assembler.Assemble(reports, os->Now(), os->WallTime())));
+    for (const prometheus::MetricFamily& family : registry.Collect()) {
+      for (const prometheus::ClientMetric& metric : family.metric) {
+        Require(std::isfinite(metric.gauge.value) && std::isfinite(metric.counter.value),
+                family.name + " is finite");
+      }
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Target> UserTargets() {
+  return {{"arguments", Arguments, ""},
+          {"flags", FlagValues, ""},
+          {"lines", Lines, ""},
+          {"profile", Profiles, "tests/profiles/*.txt ../shared/captures/operators/*"},
+          {"report", Reports,
+           "tests/reports/* tests/recordings/* tests/profiles/*.txt "
+           "../shared/captures/operators/*.txt ../shared/captures/operators/*-name.json"},
+          {"snapshot", Snapshots, "tests/recordings/*"},
+          {"capture", Captures, "tests/machines/*.capture"},
+          {"replay", Replays, "tests/machines/*.capture"}};
+}
+
+}  // namespace accelstat::fuzz
