@@ -84,7 +84,7 @@ class JsonReader {
       double seconds = 0;
       if (!Value(element, seconds)) return false;
       value = absl::Nanoseconds(std::round(seconds * 1e9));
-      return true;
+      return value < absl::InfiniteDuration();  // Which could not be written again.
     } else if constexpr (std::same_as<T, std::string> || std::same_as<T, absl::Time> ||
                          std::is_enum_v<T>) {
       std::string_view text;

@@ -19,8 +19,10 @@ absl::StatusOr<Snapshot> ParseSnapshot(std::string_view json) {
     return absl::DataLossError(cut ? "it is cut off or damaged" : "it is no snapshot of accelstat");
   }
   int64_t version = 0;
+  std::string_view writer;
   if (root["version"].get(version) != simdjson::SUCCESS || version < 1 ||
-      !root["accelstat_version"].is_string() || !root["time"].is_string()) {
+      root["accelstat_version"].get(writer) != simdjson::SUCCESS || writer.empty() ||
+      !root["time"].is_string()) {
     return absl::DataLossError("it is no snapshot of accelstat");
   }
   if (version > kSnapshotVersion) {

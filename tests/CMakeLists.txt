@@ -8,6 +8,7 @@ add_executable(unit_tests
   metrics/catalog_test.cc
   metrics/counter_property_test.cc
   metrics/counter_test.cc
+  metrics/snapshot_json_test.cc
   metrics/text_test.cc
   platform/apple/ane_test.cc
   platform/apple/captures_test.cc

@@ -1,0 +1,22 @@
+#include "metrics/snapshot_json.h"
+
+#include "absl/strings/str_cat.h"
+#include "gmock/gmock.h"
+
+namespace accelstat {
+namespace {
+
+TEST(SnapshotJson, WhatCouldNotBeWrittenAgainIsRefused) {
+  const auto complaint = [](const char* version, const char* seconds) {
+    const std::string json = absl::StrCat(
+        R"({"version":1,"time":"2026-01-01T00:00:00Z","devices":[],)", R"("accelstat_version":")",
+        version, R"(","probes":[{"duration_seconds":)", seconds, "}]}");
+    return std::string(ParseSnapshot(json).status().message());
+  };
+  EXPECT_EQ(complaint("0.1.0", "0.5"), "");
+  EXPECT_EQ(complaint("0.1.0", "1e19"), "its field 'duration_seconds' is damaged");
+  EXPECT_EQ(complaint("", "0.5"), "it is no snapshot of accelstat");
+}
+
+}  // namespace
+}  // namespace accelstat
