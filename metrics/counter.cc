@@ -15,6 +15,10 @@ constexpr double kIntervalTolerance = 0.95;
 // How long the walk over processes may take to find a new client, in addition to two intervals.
 constexpr absl::Duration kDiscoveryDelay = absl::Seconds(20);
 
+// Garbage can pass for a lump or a first reading. To wait until the true count has caught up with
+// it could take days.
+constexpr absl::Duration kFalsePeakAfter = absl::Minutes(1);
+
 // Stands in for a tick of unknown length where only the order of magnitude matters.
 constexpr double kNominalTickSeconds = 1e-9;
 
@@ -35,11 +39,13 @@ std::optional<uint64_t> StepTracker::Follow(Mark& mark, const Mark& next, const 
   const std::optional<uint64_t> step = fall(next.raw, mark.raw);
   const std::optional<uint64_t> dip = fall(mark.raw, next.raw);
   const bool restarted = rule.restarts && next.raw < mark.raw / 2;
-  if (dip && !restarted && Amount(*dip, rule) <= rule.max_dip && (!step || *dip < *step)) return 0;
-  if (!step || Amount(*step, rule) > MostGrowth(rule, next.time - mark.time) + rule.max_lump) {
-    return std::nullopt;
+  if (dip && !restarted && Amount(*dip, rule) <= rule.max_dip && (!step || *dip < *step)) {
+    if (!mark.steady && next.time - mark.time > kFalsePeakAfter) mark = next;
+    return 0;
   }
-  mark = next;
+  const double most = MostGrowth(rule, next.time - mark.time);
+  if (!step || Amount(*step, rule) > most + rule.max_lump) return std::nullopt;
+  mark = {next.raw, next.time, *step == 0 ? mark.steady : Amount(*step, rule) <= most};
   return step;
 }
 

@@ -73,6 +73,7 @@ class StepTracker {
   struct Mark {
     uint64_t raw = 0;
     Instant time;
+    bool steady = false;  // It last rose by a step that needed no lump.
   };
   static std::optional<uint64_t> Follow(Mark& mark, const Mark& next, const CountRule& rule);
 

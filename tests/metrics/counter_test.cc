@@ -106,5 +106,16 @@ TEST(CounterSum, SourceThatMissesAReadingIsNeitherLostNorDoubled) {
   EXPECT_DOUBLE_EQ(sum.total(), 26);
 }
 
+TEST(StepTrackerTest, PeakThatTheCountStaysBelowForAMinuteIsGivenUp) {
+  constexpr CountRule kLumpy{.max_lump = 10'000, .max_dip = 10'000};
+  StepTracker steps;
+  steps.Advance(100, absl::Seconds(0), kLumpy);
+  EXPECT_EQ(steps.Advance(5000, absl::Seconds(1), kLumpy), 4900);
+  EXPECT_EQ(steps.Advance(102, absl::Seconds(2), kLumpy), 0);
+  EXPECT_EQ(steps.Advance(103, absl::Seconds(3), kLumpy), 0);
+  EXPECT_EQ(steps.Advance(162, absl::Seconds(62), kLumpy), 0);
+  EXPECT_EQ(steps.Advance(163, absl::Seconds(63), kLumpy), 1);
+}
+
 }  // namespace
 }  // namespace accelstat
