@@ -63,13 +63,14 @@ class DrmProbe final : public Probe {
       }
     }
     // One that has left sysfs is unplugged. One that was never there is known from its clients, and
-    // outlasts them unless its node is another's: then it came of a garbled address.
+    // outlasts them unless sysfs has its node or its driver: then it came of a garbled address.
     std::erase_if(accounts_, [&](const auto& entry) {
       const DrmDevice& known = entry.second.device();
       bool gone = !known.folder.empty();
       for (const DrmDevice& device : devices) {
         if (device.bus_id == known.bus_id) return false;
-        gone = gone || std::count(device.nodes.begin(), device.nodes.end(), known.nodes.at(0)) > 0;
+        gone = gone || device.driver == known.driver ||
+               std::count(device.nodes.begin(), device.nodes.end(), known.nodes.at(0)) > 0;
       }
       return gone && !with_clients.contains(known.bus_id);
     });

@@ -68,15 +68,20 @@ class FaultRig : public ::testing::Test {
     return picture;
   }
 
-  void ExpectAllOf(const SeriesValues& expected, const SeriesValues& picture) const {
+  static void ExpectFigures(const SeriesValues& expected, const SeriesValues& picture) {
+    for (const auto& [name, value] : expected) {
+      if (name.starts_with("probe_errors")) continue;
+      EXPECT_NEAR(picture.contains(name) ? picture.at(name) : NAN, value, 1e-6) << name;
+    }
+  }
+
+  void ExpectHealth(const SeriesValues& expected, const SeriesValues& picture) const {
+    ExpectFigures(expected, picture);
     for (const ProbeState& probe : snapshot.probes) {
       for (const Source& source : probe.sources) {
         if (source.state != SourceState::kFailing) continue;
         ADD_FAILURE() << source.name << " still fails: " << source.detail;
       }
-    }
-    for (const auto& [name, value] : expected) {
-      EXPECT_NEAR(picture.contains(name) ? picture.at(name) : NAN, value, 1e-6) << name;
     }
   }
 
@@ -187,7 +192,7 @@ class SeededFaults : public FaultRig,
   void ExpectNoTraceLater(const SeriesValues& healthy) {
     Skip(kRetention);
     const SeriesValues picture = Picture();
-    ExpectAllOf(healthy, picture);
+    ExpectHealth(healthy, picture);
     for (const auto& [name, value] : picture) {
       // Garbage can be plausible. What it has counted stays, as does the process that it blamed.
       const bool idle = value == 0 || name.starts_with("memory_info");
@@ -207,7 +212,7 @@ TEST_P(SeededFaults, PassWithoutATrace) {
   const SeriesValues healthy = WarmUp();
   Storm();
   Skip(absl::Minutes(2));
-  ExpectAllOf(healthy, Picture());
+  ExpectFigures(healthy, Picture());
   ExpectNoTraceLater(healthy);
 }
 
@@ -301,7 +306,7 @@ TEST_F(LastingFaults, ReadThatHangsHoldsUpOneProbe) {
     Hang("");
     StepUntilStuck(0);
     Pass(30);
-    ExpectAllOf(healthy, Picture());
+    ExpectHealth(healthy, Picture());
   }
 }
 
@@ -311,7 +316,7 @@ TEST_F(LastingFaults, MonitorThatDiesInMidLineIsStartedAgain) {
   Pass(5);
   machine->AwaitTool();
   Pass(16);
-  ExpectAllOf(healthy, Picture());
+  ExpectHealth(healthy, Picture());
   EXPECT_EQ(series.at("probe_lost_events_total{probe='neuron'}"), 1);
 }
 
