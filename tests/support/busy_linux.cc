@@ -229,7 +229,7 @@ class BusyLinux final : public BusyMachine {
     os_.Set("/proc/uptime", Uptime());
     os_.Set("/proc/stat",
             absl::StrFormat("cpu  0 0 0 0\ncpu0 %1$d 0 0 %1$d\ncpu1 %1$d 0 0 %1$d", 50 * awake_));
-    os_.Set("/proc/pressure/cpu", absl::StrCat("some avg10=0.00 total=", 1000 * awake_));
+    os_.Set("/proc/pressure/cpu", absl::StrCat("some avg10=0.00 total=", 250'000 * awake_));
     os_.Set(In(kRaplFolder, "energy_uj"), since_resume_ * 20'000'000 % kRaplRange);
     if (const std::optional<uint64_t> age = device_ages_[kArc]) {
       os_.Set(In(kArcFolder, "device/hwmon/hwmon1/energy1_input"), *age * 30'000'000);
