@@ -54,14 +54,13 @@ class FaultRig : public ::testing::Test {
     Pass(4);
     std::map<std::string, std::string> names;
     for (const Device& device : snapshot.devices) {
-      if (by_bus_id) names["device='" + device.name + "'"] = "device='" + device.bus_id + "'";
+      const std::string family = device.name.substr(0, device.name.find_first_of("0123456789"));
+      if (nameless) names["'" + device.name + "'"] = "'" + device.vendor + " " + family + "'";
     }
     SeriesValues picture;
     for (const auto& [name, value] : series) {
       if (name.starts_with("probe_duration")) continue;
-      // The board's name is read once, so nothing corrects one that was garbled into another.
-      if (by_bus_id && (absl::StrContains(name, " APU'") || absl::StrContains(name, " Mali'")))
-        continue;
+      if (nameless && name.starts_with("device_info")) continue;
       const bool counts = NameEndsIn(name, "_total") && before.contains(name);
       picture[absl::StrReplaceAll(name, names)] = counts ? value - before.at(name) : value;
     }
@@ -101,7 +100,7 @@ class FaultRig : public ::testing::Test {
 
   std::unique_ptr<BusyMachine> machine;
   std::function<Snapshot()> sample;
-  bool by_bus_id = false;  // How a picture names devices.
+  bool nameless = false;  // A picture tells devices only by their vendor and family.
   Snapshot snapshot;
   SeriesValues series;
 };
@@ -217,8 +216,8 @@ TEST_P(SeededFaults, PassWithoutATrace) {
 }
 
 TEST_P(SeededFaults, FromTheFirstSamplePassWithoutATrace) {
-  // Devices are numbered as they are first seen.
-  by_bus_id = true;
+  // Devices are numbered as they are first seen, and some keep the model and id of that sight.
+  nameless = true;
   Start();
   const SeriesValues healthy = WarmUp();
   sample = nullptr;
