@@ -39,7 +39,9 @@ void Mali::Find() {
 
 // Returns where it came from.
 absl::StatusOr<std::string> Mali::ReadClock(DeviceReading& device) {
-  const std::string devfreq = absl::StrCat("/sys/class/devfreq/", bus_id_);
+  // The id stays as it was, even if the folder was found only later.
+  const std::string devfreq =
+      absl::StrCat("/sys/class/devfreq/", folder_.empty() ? bus_id_ : BaseName(folder_));
   const absl::StatusOr<Clock> set = ReadDevfreq(os_, devfreq);
   Clock clock = OrEmpty(set);
   clock.name = "gpu";
