@@ -58,8 +58,8 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const ListenAddres
 
 absl::Status HttpServer::Listen(const std::string& place) {
   const std::string ports = place + (tls_ ? "s" : "");
-  // A connection holds a thread. With this many, and a short timeout, a hundred idle clients do
-  // not delay a scrape.
+  // A connection holds a thread. With up to this many, and a short timeout, a hundred idle clients
+  // do not delay a scrape.
   const char* options[] = {
       "listening_ports", ports.c_str(), "num_threads", "128", "request_timeout_ms", "2000",
       "tcp_nodelay",     "1",           nullptr};

@@ -1,5 +1,6 @@
 """Clients that are slow, or that send what they should not."""
 
+import os
 import re
 import socket
 import threading
@@ -43,6 +44,20 @@ def test_a_hundred_dripping_connections_hold_up_no_other(accelstat, cleanup):
         assert status_of(connect(server, cleanup, seconds), request) == 200
     # Nor can they keep their threads for good.
     assert status_of(slow[0], b"") == 400
+
+
+def test_more_connections_than_threads_wait_their_turn(accelstat, cleanup):
+    server = accelstat.serve()
+    connections = [connect(server, cleanup) for _ in range(140)]
+    assert status_of(connections[-1], b"GET /healthz HTTP/1.0\r\n\r\n") == 200
+
+
+@pytest.mark.linux
+def test_requests_one_after_the_other_need_few_threads(accelstat):
+    server = accelstat.serve()
+    for _ in range(200):
+        assert server.get("/healthz").code == 200
+    assert len(os.listdir(f"/proc/{server.process.pid}/task")) < 50
 
 
 @pytest.mark.parametrize(
