@@ -52,7 +52,7 @@ absl::Status Consume(Feed& feed, uint64_t count, const StopSignals& signals,
        status.ok() && (count == 0 || taken < count) && signals.SleepUntil(feed.Due());) {
     const absl::StatusOr<SnapshotPointer> snapshot = feed.Take();
     if (absl::IsOutOfRange(snapshot.status())) break;
-    if (!snapshot.ok() && FLAGS_url.empty()) status = snapshot.status();
+    if (!snapshot.ok() && !feed.MayRecover()) status = snapshot.status();
     if (!snapshot.ok() && status.ok() && !down) Say(snapshot.status().message());
     down = !snapshot.ok();
     if (down || *snapshot == nullptr) continue;

@@ -29,6 +29,9 @@ class Feed {
   // another error it may be called again.
   virtual absl::StatusOr<SnapshotPointer> Take() = 0;
 
+  // Whether an error may pass, as that of a link does.
+  virtual bool MayRecover() const { return false; }
+
   // What has been passed over so far, and why. Empty if nothing has.
   virtual std::string Skipped() const { return ""; }
 };

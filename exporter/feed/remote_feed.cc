@@ -23,6 +23,7 @@ class RemoteFeed final : public Feed {
   }
 
   Clock::time_point Due() const override { return due_; }
+  bool MayRecover() const override { return true; }
 
   absl::StatusOr<SnapshotPointer> Take() override {
     due_ = Clock::now() + absl::ToChronoNanoseconds(interval_);

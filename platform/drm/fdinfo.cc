@@ -11,10 +11,9 @@
 namespace accelstat {
 namespace {
 
-// Far above any driver's, and low enough that garbage cannot flood the metrics or overflow a sum.
+// Far above any driver's, and low enough that garbage cannot flood the metrics.
 constexpr size_t kMostNames = 64;
 constexpr size_t kMostNameBytes = 64;
-constexpr uint64_t kMostBytes = uint64_t{1} << 50U;
 constexpr uint64_t kMostCapacity = 4096;
 
 struct Unit {
@@ -150,7 +149,7 @@ class Parser {
       FdinfoRegion* const region = Named(info_.regions, key);
       if (region == nullptr) return;
       const std::optional<uint64_t> bytes = ParseQuantity(value, kSize);
-      if (bytes && *bytes <= kMostBytes) {
+      if (bytes && *bytes <= kMostMemoryBytes) {
         region->*known.field = bytes;
       } else if (known.field == &FdinfoRegion::resident || known.field == &FdinfoRegion::legacy) {
         MarkGarbled(region->garbled);

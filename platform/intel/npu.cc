@@ -35,7 +35,7 @@ absl::Status IntelNpu::ReadAwake(DeviceReading& values) {
 absl::Status IntelNpu::ReadMemory(DeviceReading& values) {
   // Bytes, in spite of the name.
   const absl::StatusOr<uint64_t> bytes =
-      ReadNumber(os_, folder_ + "npu_memory_utilization", uint64_t{1} << 50U);
+      ReadNumber(os_, folder_ + "npu_memory_utilization", kMostMemoryBytes);
   if (bytes.ok()) values.memory.push_back({.location = Location::kSystem, .used_bytes = *bytes});
   return bytes.status();
 }

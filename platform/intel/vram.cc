@@ -11,7 +11,6 @@ namespace accelstat {
 namespace {
 
 constexpr size_t kMostReplyBytes = 65536;
-constexpr uint64_t kMostRegionBytes = uint64_t{1} << 50U;
 
 using Reply = std::vector<unsigned char>;
 
@@ -66,7 +65,7 @@ absl::StatusOr<Memory> SumRegions(const Reply& reply, bool xe) {
     MemoryRegion region;
     std::memcpy(&region, &reply[offset + i * sizeof(region)], sizeof(region));
     if (region.memory_class != kVramClass) continue;
-    if (region.total_bytes > kMostRegionBytes || region.free_or_used_bytes > region.total_bytes) {
+    if (region.total_bytes > kMostMemoryBytes || region.free_or_used_bytes > region.total_bytes) {
       return garbled;
     }
     total += region.total_bytes;

@@ -50,13 +50,9 @@ absl::StatusOr<std::string> Mali::ReadClock(DeviceReading& device) {
   std::string source = devfreq;
   // Where GED is, it sets the clock past devfreq.
   for (const auto& [path, parse] : kFrequencyFiles) {
-    const absl::StatusOr<std::string> text = ReadFile(os_, path);
-    const std::optional<double> hertz = parse(OrEmpty(text));
-    if (!hertz) {
-      KeepWorst(failure, text.ok() ? Unparsed(path, *text) : text.status());
-      continue;
-    }
-    clock.hertz = hertz;
+    const absl::Status status = Store(ReadAs(os_, path, parse), clock.hertz);
+    KeepWorst(failure, status);
+    if (!status.ok()) continue;
     source = path;
     break;
   }
@@ -68,9 +64,9 @@ absl::StatusOr<std::string> Mali::ReadClock(DeviceReading& device) {
 absl::StatusOr<GpuPages> Mali::ReadMemory() {
   absl::Status failure;
   for (const char* path : {"/proc/mtk_mali/gpu_memory", "/sys/kernel/debug/mali0/gpu_memory"}) {
-    const absl::StatusOr<std::string> text = ReadFile(os_, path, kLargeFileBytes);
-    if (std::optional<GpuPages> pages = ParseGpuMemory(OrEmpty(text))) return *std::move(pages);
-    KeepWorst(failure, text.ok() ? Unparsed(path, *text) : text.status());
+    absl::StatusOr<GpuPages> pages = ReadAs(os_, path, ParseGpuMemory, kLargeFileBytes);
+    if (pages.ok()) return pages;
+    KeepWorst(failure, pages.status());
   }
   return failure;
 }

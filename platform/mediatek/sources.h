@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "metrics/snapshot.h"
+#include "platform/os/files.h"
 #include "platform/os/os.h"
 
 namespace accelstat::mediatek {
@@ -20,6 +21,17 @@ std::string Quote(std::string_view text);
 
 // The error for a file in an unknown format, which quotes it.
 absl::Status Unparsed(std::string_view path, std::string_view text);
+
+// Reads a file and hands it to a parser that returns an optional.
+template <typename Value>
+absl::StatusOr<Value> ReadAs(Os& os, const std::string& path,
+                             std::optional<Value> (*parse)(std::string_view),
+                             size_t limit = kSmallFileBytes) {
+  const absl::StatusOr<std::string> text = ReadFile(os, path, limit);
+  if (!text.ok()) return text.status();
+  if (std::optional<Value> value = parse(*text)) return *std::move(value);
+  return Unparsed(path, *text);
+}
 
 // As Diagnose(), with the cures of a board.
 Source DiagnoseOnBoard(std::string name, const absl::Status& status, std::string_view gives,

@@ -80,8 +80,8 @@ Topology Sysfs::GuessTopology() const {
 absl::Status Sysfs::ReadMemory(Os& os, const Device& device, DeviceReading& reading) {
   uint64_t used = 0;
   for (int core = 0; core < std::max(device.physical_cores, 1); ++core) {
-    const absl::StatusOr<uint64_t> bytes = ReadNumber(
-        os, CoreFile(device.folder, core, "memory_usage/device_mem"), uint64_t{1} << 50U);
+    const absl::StatusOr<uint64_t> bytes =
+        ReadNumber(os, CoreFile(device.folder, core, "memory_usage/device_mem"), kMostMemoryBytes);
     if (!bytes.ok()) return bytes.status();
     used += *bytes;
   }

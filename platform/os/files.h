@@ -18,6 +18,9 @@ namespace accelstat {
 inline constexpr size_t kSmallFileBytes = size_t{64} << 10U;
 inline constexpr size_t kLargeFileBytes = size_t{8} << 20U;
 
+// Far above any device's memory, and low enough that a sum of garbage cannot overflow.
+inline constexpr uint64_t kMostMemoryBytes = uint64_t{1} << 50U;
+
 // A whole file. Fails on one that is larger than `limit`.
 absl::StatusOr<std::string> ReadFile(Os& os, const std::string& path,
                                      size_t limit = kSmallFileBytes);

@@ -1,8 +1,8 @@
 // What the benchmark compares with. Neither parses or serves anything.
 //
 //   floor FILE...   Each second it reads the files, which it keeps open, and looks at the
-//   descriptors
-//                   of new processes. Every 15 s it lists /proc, and looks at those that have run.
+//                   descriptors of new processes. Every 15 s it lists /proc, and looks at those
+//                   that have run.
 //   floor           Each second it looks at all descriptors of all processes.
 
 #include <dirent.h>
