@@ -18,5 +18,16 @@ TEST(SnapshotJson, WhatCouldNotBeWrittenAgainIsRefused) {
   EXPECT_EQ(complaint("", "0.5"), "it is no snapshot of accelstat");
 }
 
+TEST(SnapshotJson, NestingIsRefusedPastItsLimit) {
+  const auto parse = [](size_t levels) {
+    return ParseSnapshot(absl::StrCat(
+        R"({"version":1,"time":"2026-01-01T00:00:00Z","devices":[],"accelstat_version":"0.1.0",)",
+        R"("later":)", std::string(levels, '['), std::string(levels, ']'), "}"));
+  };
+  EXPECT_TRUE(parse(1000).ok());
+  EXPECT_FALSE(parse(1100).ok());
+  EXPECT_FALSE(parse(1'000'000).ok());
+}
+
 }  // namespace
 }  // namespace accelstat
