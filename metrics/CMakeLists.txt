@@ -1,6 +1,7 @@
 add_library(accelstat_metrics STATIC
   assembler.cc
   client_ledger.cc
+  continuity.cc
   counter.cc
   device_ledger.cc
   host_ledger.cc

@@ -67,7 +67,23 @@ std::vector<OwnerWork> Assembler::MatchOwners(const std::vector<ProbeReport>& re
 
 Snapshot Assembler::Assemble(const std::vector<ProbeReport>& reports, Instant now,
                              absl::Time wall_time) {
-  Snapshot snapshot{.time = wall_time, .accelstat_version = options_.version};
+  size_t rounds = 0;
+  for (const ProbeReport& report : reports) rounds = std::max(rounds, report.earlier.size());
+  for (size_t round = 0; round < rounds; ++round) {
+    std::vector<ProbeReport> then;
+    then.reserve(reports.size());
+    for (const auto& [name, latest, duration, earlier] : reports) {
+      then.push_back({name, round < earlier.size() ? earlier[round] : latest, duration});
+    }
+    AssembleLatest(then, now);
+  }
+  Snapshot snapshot = AssembleLatest(reports, now);
+  snapshot.time = wall_time;
+  return snapshot;
+}
+
+Snapshot Assembler::AssembleLatest(const std::vector<ProbeReport>& reports, Instant now) {
+  Snapshot snapshot{.accelstat_version = options_.version};
   std::vector<const DeviceReading*> devices;
   std::vector<const ClientReading*> clients;
   std::optional<HostReading> host;

@@ -23,6 +23,8 @@ struct ProbeReport {
   std::string name;
   std::shared_ptr<const Readings> readings;  // Null while the probe is stuck.
   absl::Duration duration;                   // Of the read, or of the wait for it so far.
+  // From between two samples, oldest first. They are counted before the latest.
+  std::vector<std::shared_ptr<const Readings>> earlier;
 };
 
 struct AssemblerOptions {
@@ -49,6 +51,7 @@ class Assembler {
     uint64_t errors = 0;
   };
 
+  Snapshot AssembleLatest(const std::vector<ProbeReport>& reports, Instant now);
   ProbeState Judge(const ProbeReport& report);
   std::vector<OwnerWork> MatchOwners(const std::vector<ProbeReport>& reports,
                                      const std::vector<ClientWork>& clients) const;

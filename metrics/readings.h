@@ -132,6 +132,8 @@ struct Readings {
   std::optional<uint64_t> lost_events;
   bool starting = false;
   std::shared_ptr<const ForeignMetrics> foreign;
+  // Its sources keep their counts, so nothing is lost if it is next read many intervals from now.
+  bool can_wait = false;
 };
 
 }  // namespace accelstat

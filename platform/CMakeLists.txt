@@ -103,6 +103,7 @@ add_library(accelstat_platform STATIC
   process/process_walk.cc
   process/thread_load.cc
   process/user_names.cc
+  process/walk_result.cc
   process/watch_list.cc
   process/watch_probe.cc
   sample_loop.cc

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -20,6 +21,13 @@ class Probe {
 
   // Returns what could be read, and a Source for each thing that it tried. May block.
   virtual Readings Read() = 0;
+
+  // Between samples that are far apart, a probe that cannot wait is read each interval. It may
+  // offer a cheaper way: Glance() reads only what could be lost, and returns true if all is as
+  // before but for the counts. Otherwise Read() follows. Recall() is called before each Read(), and
+  // gives the readings as of the last glance that returned true, if any has since the last Read().
+  virtual bool Glance() { return false; }
+  virtual std::optional<Readings> Recall() { return std::nullopt; }
 };
 
 struct NamedProbe {

@@ -5,38 +5,57 @@
 #include <mutex>
 #include <utility>
 
+#include "platform/backlog.h"
 #include "platform/os/native.h"
 
 namespace accelstat {
 
 using SteadyClock = std::chrono::steady_clock;
 
+namespace {
+
+// A probe that is late counts with its last readings, which must then be recent.
+constexpr std::chrono::minutes kLateLately(5);
+
+}  // namespace
+
+std::vector<std::shared_ptr<const Readings>> TakeReadings(Probe& probe, bool may_glance) {
+  std::vector<std::shared_ptr<const Readings>> taken;
+  const auto add = [&](Readings readings) {
+    taken.push_back(std::make_shared<const Readings>(std::move(readings)));
+  };
+  try {
+    if (may_glance && probe.Glance()) return taken;
+    if (std::optional<Readings> recalled = probe.Recall()) add(*std::move(recalled));
+    add(probe.Read());
+  } catch (const std::exception& error) {
+    add({.failed = true,
+         .sources = {{.name = "all sources",
+                      .state = SourceState::kFailing,
+                      .detail = error.what(),
+                      .cure = "This is a bug in accelstat. Please report it."}}});
+  }
+  return taken;
+}
+
 struct ProbeRunner::Shared {
+  bool in_flight() const { return asked || reading; }
+  bool was_late() const { return SteadyClock::now() < late_until; }
+  bool GoesOnAlone() const { return interval && (was_late() || !backlog.CanWait()); }
+
   std::unique_ptr<Probe> probe;
   std::mutex mutex;
   std::condition_variable changed;
   bool stopping = false;
-  bool in_flight = false;
+  bool asked = false;  // For a sample, and not answered yet.
+  bool reading = false;
   SteadyClock::time_point started;
-  std::shared_ptr<const Readings> readings;
+  std::optional<SteadyClock::duration> interval;
+  SteadyClock::time_point last_asked;
+  SteadyClock::time_point late_until;
+  Backlog backlog;
   absl::Duration duration;
 };
-
-namespace {
-
-Readings ReadSafely(Probe& probe) {
-  try {
-    return probe.Read();
-  } catch (const std::exception& error) {
-    return {.failed = true,
-            .sources = {{.name = "all sources",
-                         .state = SourceState::kFailing,
-                         .detail = error.what(),
-                         .cure = "This is a bug in accelstat. Please report it."}}};
-  }
-}
-
-}  // namespace
 
 ProbeRunner::ProbeRunner(NamedProbe probe)
     : name_(std::move(probe.name)), shared_(std::make_shared<Shared>()) {
@@ -48,7 +67,7 @@ ProbeRunner::~ProbeRunner() {
   Wait(SteadyClock::now() + std::chrono::milliseconds(50));
   std::unique_lock lock(shared_->mutex);
   shared_->stopping = true;
-  const bool stuck = shared_->in_flight;
+  const bool stuck = shared_->in_flight();
   lock.unlock();
   shared_->changed.notify_all();
   if (stuck) {
@@ -60,29 +79,44 @@ ProbeRunner::~ProbeRunner() {
 
 void ProbeRunner::Run(const std::shared_ptr<Shared>& shared) {
   native::UseCapabilities();
+  const auto called = [&] { return shared->asked || shared->stopping; };
+  std::unique_lock lock(shared->mutex);
   while (true) {
-    {
-      std::unique_lock lock(shared->mutex);
-      shared->changed.wait(lock, [&] { return shared->in_flight || shared->stopping; });
-      if (shared->stopping) return;
+    if (shared->GoesOnAlone()) {
+      // All probes keep step with the last sample, so that they share their walks over processes.
+      const auto steps = (SteadyClock::now() - shared->last_asked) / *shared->interval + 1;
+      shared->changed.wait_until(lock, shared->last_asked + steps * *shared->interval, called);
+    } else {
+      shared->changed.wait(lock, called);
     }
-    auto readings = std::make_shared<const Readings>(ReadSafely(*shared->probe));
-    {
-      const std::lock_guard lock(shared->mutex);
-      shared->readings = std::move(readings);
+    if (shared->stopping) return;
+    const bool for_sample = shared->asked;
+    const bool may_glance = !for_sample && !shared->was_late();
+    shared->reading = true;
+    shared->started = SteadyClock::now();
+    lock.unlock();
+    auto taken = TakeReadings(*shared->probe, may_glance);
+    lock.lock();
+    for (auto& readings : taken) shared->backlog.Add(std::move(readings));
+    shared->reading = false;
+    if (for_sample) {
       shared->duration = absl::FromChrono(SteadyClock::now() - shared->started);
-      shared->in_flight = false;
+      shared->asked = false;
     }
+    lock.unlock();
     shared->changed.notify_all();
+    lock.lock();
   }
 }
 
-bool ProbeRunner::Start() {
+bool ProbeRunner::Start(std::optional<absl::Duration> interval) {
   {
     const std::lock_guard lock(shared_->mutex);
-    if (shared_->in_flight) return false;
-    shared_->in_flight = true;
-    shared_->started = SteadyClock::now();
+    shared_->last_asked = SteadyClock::now();
+    if (interval) shared_->interval = absl::ToChronoNanoseconds(*interval);
+    if (shared_->asked) return false;
+    if (!shared_->reading) shared_->started = shared_->last_asked;
+    shared_->asked = true;
   }
   shared_->changed.notify_all();
   return true;
@@ -90,16 +124,23 @@ bool ProbeRunner::Start() {
 
 void ProbeRunner::Wait(SteadyClock::time_point deadline) {
   std::unique_lock lock(shared_->mutex);
-  shared_->changed.wait_until(lock, deadline, [&] { return !shared_->in_flight; });
+  shared_->changed.wait_until(lock, deadline, [&] { return !shared_->in_flight(); });
 }
 
 ProbeReport ProbeRunner::Report(absl::Duration stuck_after) {
   const std::lock_guard lock(shared_->mutex);
-  const absl::Duration waited = absl::FromChrono(SteadyClock::now() - shared_->started);
-  if (shared_->in_flight && (waited >= stuck_after || !shared_->readings)) {
-    return {name_, nullptr, waited};
+  const SteadyClock::time_point now = SteadyClock::now();
+  const absl::Duration waited = absl::FromChrono(now - shared_->started);
+  const bool unseen = shared_->backlog.unseen();
+  ProbeReport report{name_, shared_->backlog.latest(), shared_->duration,
+                     shared_->backlog.TakeEarlier()};
+  if (shared_->asked) shared_->late_until = now + kLateLately;
+  if (shared_->in_flight() && (waited >= stuck_after || !report.readings)) {
+    if (unseen) report.earlier.push_back(report.readings);
+    report.readings = nullptr;
+    report.duration = waited;
   }
-  return {name_, shared_->readings, shared_->duration};
+  return report;
 }
 
 }  // namespace accelstat

@@ -3,14 +3,19 @@
 
 #include <chrono>
 #include <memory>
+#include <optional>
 #include <string>
 #include <thread>
+#include <vector>
 
 #include "absl/time/time.h"
 #include "metrics/assembler.h"
 #include "platform/probe.h"
 
 namespace accelstat {
+
+// One turn of a probe, oldest first: nothing if a glance was enough. What it throws is a failure.
+std::vector<std::shared_ptr<const Readings>> TakeReadings(Probe& probe, bool may_glance);
 
 class ProbeRunner {
  public:
@@ -20,8 +25,9 @@ class ProbeRunner {
   // Does not wait for a read that is stuck: its thread keeps the probe alive.
   ~ProbeRunner();
 
-  // Starts a read, unless the last one is still in flight. Returns whether it did.
-  bool Start();
+  // Starts a read, unless the last that was asked for is still in flight. Returns whether it did.
+  // Until the next call, a probe that cannot wait then goes on by itself at each `interval`.
+  bool Start(std::optional<absl::Duration> interval);
 
   // Returns when no read is in flight, or at the deadline.
   void Wait(std::chrono::steady_clock::time_point deadline);

@@ -19,7 +19,10 @@ constexpr absl::Duration kFirstPatience = absl::Seconds(1);
 }  // namespace
 
 SampleLoop::SampleLoop(std::unique_ptr<Sampler> sampler, Observer observe)
-    : sampler_(std::move(sampler)), observe_(std::move(observe)), thread_([this] { Run(); }) {}
+    : sampler_(std::move(sampler)),
+      longest_gap_(sampler_->AllowGaps()),
+      observe_(std::move(observe)),
+      thread_([this] { Run(); }) {}
 
 SampleLoop::~SampleLoop() {
   RequestStop();
@@ -35,7 +38,7 @@ void SampleLoop::RequestStop() {
 
 void SampleLoop::Run() {
   for (absl::Duration patience = kFirstPatience;; patience = kPatience) {
-    const auto next = SteadyClock::now() + absl::ToChronoNanoseconds(sampler_->interval());
+    const auto next = SteadyClock::now() + absl::ToChronoNanoseconds(longest_gap_);
     std::shared_ptr<const Snapshot> snapshot = sampler_->Sample(patience);
     if (observe_) observe_(*snapshot);
     std::unique_lock lock(mutex_);

@@ -1,4 +1,4 @@
-// Samples in the background: once an interval, and when a scrape wants something newer.
+// Samples in the background: when a scrape or a viewer asks, and else now and then.
 #pragma once
 
 #include <chrono>
@@ -31,6 +31,9 @@ class SampleLoop {
   // the output, which would keep withdrawn series alive and depend on the machine's clock.
   std::shared_ptr<const Snapshot> Fresh();
 
+  // The most time from one sample to the next.
+  absl::Duration longest_gap() const { return longest_gap_; }
+
   // Lets the loop end while the caller shuts down other things.
   void RequestStop();
 
@@ -38,6 +41,7 @@ class SampleLoop {
   void Run();
 
   std::unique_ptr<Sampler> sampler_;
+  const absl::Duration longest_gap_;
   Observer observe_;
   std::mutex mutex_;
   std::condition_variable wake_;

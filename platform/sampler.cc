@@ -26,7 +26,7 @@ std::shared_ptr<const Snapshot> Sampler::Sample(absl::Duration patience) {
   // One that is still busy with an earlier read has had its wait.
   std::vector<ProbeRunner*> started;
   for (const auto& runner : runners_) {
-    if (runner->Start()) started.push_back(runner.get());
+    if (runner->Start(between_samples_)) started.push_back(runner.get());
   }
   const auto deadline = std::chrono::steady_clock::now() + absl::ToChronoNanoseconds(patience);
   for (ProbeRunner* runner : started) runner->Wait(deadline);
@@ -36,6 +36,16 @@ std::shared_ptr<const Snapshot> Sampler::Sample(absl::Duration patience) {
   for (const auto& runner : runners_) reports.push_back(runner->Report(options_.stuck_after));
   return std::make_shared<const Snapshot>(
       assembler_.Assemble(reports, os_->Now(), os_->WallTime()));
+}
+
+absl::Duration Sampler::AllowGaps() {
+  // This bounds what probes hold back, and is far below the time in which any count wraps.
+  constexpr int kMostIntervals = 20;
+  constexpr absl::Duration kLongestGap = absl::Seconds(20);
+  const absl::Duration gap = std::min(kMostIntervals * interval(), kLongestGap);
+  if (samples_left() || gap < 2 * interval()) return interval();
+  between_samples_ = interval();
+  return gap;
 }
 
 std::shared_ptr<const Snapshot> Sampler::SampleOnceStarted() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "absl/time/time.h"
@@ -37,6 +38,10 @@ class Sampler {
   // Samples again and again while a probe is starting, as each does only for some seconds.
   std::shared_ptr<const Snapshot> SampleOnceStarted();
 
+  // From now on, what would be lost between samples is read each interval, and counted in the next.
+  // Returns how far apart samples may then be.
+  absl::Duration AllowGaps();
+
   // Of a capture that is replayed.
   std::optional<size_t> samples_left() const { return os_->SamplesLeft(); }
 
@@ -46,6 +51,7 @@ class Sampler {
   std::shared_ptr<Os> os_;
   SamplerOptions options_;
   Assembler assembler_;
+  std::optional<absl::Duration> between_samples_;
   std::vector<std::unique_ptr<ProbeRunner>> runners_;
 };
 

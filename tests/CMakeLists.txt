@@ -21,6 +21,7 @@ add_executable(unit_tests
   platform/drm/fdinfo_test.cc
   platform/drm/sleep_test.cc
   platform/faults_test.cc
+  platform/gaps_test.cc
   platform/host/host_probe_test.cc
   platform/host/proc_files_test.cc
   platform/intel/captures_test.cc

@@ -14,21 +14,25 @@ namespace accelstat {
 class PageHistory {
  public:
   explicit PageHistory(absl::Duration interval)
-      : step_(std::max(interval, absl::Seconds(1))), history_(absl::Seconds(300) / step_ + 2) {}
+      : step_(std::max(interval, absl::Seconds(1))), history_(kSpan / step_ + 2) {}
 
-  // Scrapes make samples more frequent. One in each step is kept.
+  // At most one in each step is kept.
   void Add(const Snapshot& snapshot) {
     const int64_t slot = (snapshot.time - absl::UnixEpoch()) / step_;
     const std::lock_guard lock(mutex_);
-    if (std::exchange(last_slot_, slot) != slot) history_.Add(snapshot);
+    if (std::exchange(last_slot_, slot) == slot) return;
+    history_.ForgetUpTo(snapshot.time - kSpan);
+    history_.Add(snapshot);
   }
 
-  std::string ToJson(double after) {
+  std::string ToJson(double after, absl::Duration longest_gap) {
     const std::lock_guard lock(mutex_);
-    return history_.ToJson(after, step_);
+    return history_.ToJson(after, step_, std::max(step_, longest_gap));
   }
 
  private:
+  static constexpr absl::Duration kSpan = absl::Minutes(5);
+
   const absl::Duration step_;
   std::mutex mutex_;
   History history_;

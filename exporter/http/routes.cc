@@ -62,7 +62,8 @@ Response Routes::HistoryAnswer(const Request& request) {
       !(absl::ConsumePrefix(&query, "after=") && absl::SimpleAtod(query, &after))) {
     return PlainResponse(400, "The only parameter is after=UNIX_SECONDS.\n");
   }
-  return Packed("application/json", history_.ToJson(after), request);
+  loop_.Fresh();
+  return Packed("application/json", history_.ToJson(after, loop_.longest_gap()), request);
 }
 
 Response Routes::View::Of(const std::shared_ptr<const Snapshot>& snapshot, bool gzip) {

@@ -65,7 +65,7 @@ void History::Add(const Snapshot& snapshot) {
   if (times_.size() > most_points_) times_.pop_front();
   for (auto& [key, series] : series_) {
     series.values.push_back(NAN);
-    if (series.values.size() > times_.size()) series.values.pop_front();
+    while (series.values.size() > times_.size()) series.values.pop_front();
   }
   for (const Device& device : snapshot.devices) AddDevice(device);
   std::set<std::string> applications = {""};
@@ -80,9 +80,13 @@ void History::Add(const Snapshot& snapshot) {
     Put({"", "", "dram_traffic"}, SumOfRates(host->dram_transferred_bytes));
   }
   std::erase_if(series_, [&](const auto& entry) {
-    return points_ - entry.second.last_known >= most_points_ ||
+    return points_ - entry.second.last_known >= times_.size() ||
            !applications.contains(entry.first.application);
   });
+}
+
+void History::ForgetUpTo(absl::Time time) {
+  while (times_.size() > 1 && times_[1] <= time) times_.pop_front();
 }
 
 const History::Values* History::Find(const Key& key) const {
@@ -90,11 +94,13 @@ const History::Values* History::Find(const Key& key) const {
   return series == series_.end() ? nullptr : &series->second.values;
 }
 
-std::string History::ToJson(double after, absl::Duration interval) const {
+std::string History::ToJson(double after, absl::Duration interval,
+                            absl::Duration longest_gap) const {
   size_t count = 0;
   while (count < times_.size() && UnixSeconds(times_[times_.size() - 1 - count]) > after) ++count;
   std::string json =
-      absl::StrFormat(R"({"interval_seconds":%g,"times":[)", absl::ToDoubleSeconds(interval));
+      absl::StrFormat(R"({"interval_seconds":%g,"longest_gap_seconds":%g,"times":[)",
+                      absl::ToDoubleSeconds(interval), absl::ToDoubleSeconds(longest_gap));
   const auto separate = [&] { json += json.back() == '[' ? "" : ","; };
   for (size_t left = count; left > 0; --left) {
     separate();

@@ -31,11 +31,14 @@ class History {
   // If the clock has been set back, the points from its future go.
   void Add(const Snapshot& snapshot);
 
+  // Drops the points before `time`, but for the last of them, from which a line is drawn.
+  void ForgetUpTo(absl::Time time);
+
   // Null if there is none.
   const Values* Find(const Key& key) const;
 
   // The points that are later than `after`, in Unix seconds. See docs/formats.md.
-  std::string ToJson(double after, absl::Duration interval) const;
+  std::string ToJson(double after, absl::Duration interval, absl::Duration longest_gap) const;
 
  private:
   struct Series {

@@ -2,7 +2,7 @@
 "use strict";
 
 class Past {
-  static KEPT_SECONDS = 310;
+  static KEPT_SECONDS = 330;
 
   intervalSeconds = 1;
   /** @type {number[]} */
@@ -25,7 +25,7 @@ class Past {
     const places = [];
     const before = this.times.length;
     answer.times.forEach((time, place) => {
-      if (this.last && time - this.last > 3 * this.intervalSeconds) {
+      if (this.last && time - this.last > answer.longest_gap_seconds + 2 * this.intervalSeconds) {
         this.times.push(this.last + this.intervalSeconds);
         places.push(-1);
       }

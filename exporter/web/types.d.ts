@@ -95,6 +95,7 @@ interface Series {
 
 interface HistoryAnswer {
   interval_seconds: number;
+  longest_gap_seconds: number;
   times: number[];
   series: Series[];
 }

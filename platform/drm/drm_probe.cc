@@ -14,6 +14,33 @@
 namespace accelstat {
 namespace {
 
+// What one look at the processes found.
+struct Sight {
+  std::shared_ptr<const WalkResult> walk;
+  std::vector<Handle> handles;  // They point into it.
+};
+
+// Whether only the counts have changed.
+bool GoesOn(const Sight& before, const Sight& after) {
+  const auto same_process = [](const FollowedProcess& a, const FollowedProcess& b) {
+    return a.owner.key == b.owner.key && a.owner.who == b.owner.who && a.owner.cpu && b.owner.cpu;
+  };
+  const auto same_handle = [](const Handle& a, const Handle& b) {
+    const auto engines = [](const Handle& handle) {
+      return handle.info ? handle.info->engines.size() : 0;
+    };
+    return a.process->owner.pid == b.process->owner.pid && a.bus_id == b.bus_id && a.id == b.id &&
+           a.stretch == b.stretch && a.wakefulness == b.wakefulness &&
+           a.failure.code() == b.failure.code() && engines(a) == engines(b);
+  };
+  const std::vector<FollowedProcess>& old = before.walk->processes;
+  const std::vector<FollowedProcess>& now = after.walk->processes;
+  return before.walk->status.ok() == after.walk->status.ok() &&
+         std::equal(old.begin(), old.end(), now.begin(), now.end(), same_process) &&
+         std::equal(before.handles.begin(), before.handles.end(), after.handles.begin(),
+                    after.handles.end(), same_handle);
+}
+
 class DrmProbe final : public Probe {
  public:
   DrmProbe(std::shared_ptr<Os> os, std::shared_ptr<ProcessWalk> walk,
@@ -21,12 +48,36 @@ class DrmProbe final : public Probe {
       : os_(std::move(os)), walk_(std::move(walk)), guard_(std::move(guard)) {}
 
   Readings Read() override {
-    const DrmDevices found = FindDrmDevices(*os_);
-    const std::shared_ptr<const WalkResult> walk = walk_->Walk();
-    const std::vector<Handle> handles = reader_.Read(*os_, *guard_, *walk, found.devices);
-    UpdateAccounts(found.devices, handles);
+    found_ = FindDrmDevices(*os_);
+    sight_ = Look();
+    return Report();
+  }
 
-    absl::Status status = found.failure;
+  bool Glance() override {
+    if (!sight_.walk) return false;
+    Sight next = Look();
+    if (!GoesOn(sight_, next)) return false;
+    sight_ = std::move(next);
+    return glanced_ = true;
+  }
+
+  std::optional<Readings> Recall() override {
+    return glanced_ ? std::optional(Report()) : std::nullopt;
+  }
+
+ private:
+  Sight Look() {
+    Sight sight{walk_->Walk()};
+    sight.handles = reader_.Read(*os_, *guard_, *sight.walk, found_.devices);
+    return sight;
+  }
+
+  Readings Report() {
+    glanced_ = false;
+    const auto& [walk, handles] = sight_;
+    UpdateAccounts(found_.devices, handles);
+
+    absl::Status status = found_.failure;
     if (status.ok() && accounts_.empty()) {
       status = absl::NotFoundError("no GPU or NPU in /sys/class/drm or /sys/class/accel");
     }
@@ -47,7 +98,6 @@ class DrmProbe final : public Probe {
     return readings;
   }
 
- private:
   void UpdateAccounts(const std::vector<DrmDevice>& devices, const std::vector<Handle>& handles) {
     std::set<std::string_view> with_clients;
     for (const Handle& handle : handles) {
@@ -97,6 +147,9 @@ class DrmProbe final : public Probe {
   std::shared_ptr<ProcessWalk> walk_;
   std::shared_ptr<SleepGuard> guard_;
   ClientReader reader_;
+  DrmDevices found_;
+  Sight sight_;
+  bool glanced_ = false;                           // The sight has not been reported.
   std::map<std::string, DeviceAccount> accounts_;  // By bus id.
   std::set<std::string> owners_;
 };

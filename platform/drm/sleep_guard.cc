@@ -27,7 +27,15 @@ SleepGuard::State& SleepGuard::StateOf(const std::string& bus_id, Instant now) {
 void SleepGuard::NoteWork(const std::string& bus_id) {
   const Instant now = os_->Now();
   const std::lock_guard lock(mutex_);
-  StateOf(bus_id, now).worked = now;
+  State& state = StateOf(bus_id, now);
+  state.worked = now;
+  state.had_turn.clear();  // A reader that comes seldom must still see this work.
+}
+
+bool SleepGuard::Sleeps(const std::string& bus_id) {
+  const Instant now = os_->Now();
+  const std::lock_guard lock(mutex_);
+  return now - StateOf(bus_id, now).slept < absl::Minutes(1);
 }
 
 int SleepGuard::Stretch(const std::string& bus_id) {
@@ -48,6 +56,7 @@ Wakefulness SleepGuard::Ask(const DrmDevice& device, std::string_view reader) {
   State& state = StateOf(device.bus_id, now);
   if (status == "suspended" || status == "suspending") {
     state.asleep = true;
+    state.slept = now;
     return Wakefulness::kAsleep;
   }
   // A status that cannot be understood is no proof that it woke up.
@@ -56,7 +65,7 @@ Wakefulness SleepGuard::Ask(const DrmDevice& device, std::string_view reader) {
   if (state.asleep || suspended_millis != state.suspended_millis) {
     state.asleep = false;
     state.suspended_millis = suspended_millis;
-    state.worked = now;
+    state.worked = state.slept = now;
     ++state.stretch;
   }
 

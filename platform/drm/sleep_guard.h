@@ -37,10 +37,14 @@ class SleepGuard {
   // stood still or been reset. As of the last Ask().
   int Stretch(const std::string& bus_id);
 
+  // Whether it has slept in the last minute, and so may again. As of the last Ask().
+  bool Sleeps(const std::string& bus_id);
+
  private:
   struct State {
     Instant worked;
     Instant read;
+    Instant slept = -absl::InfiniteDuration();
     bool asleep = false;
     uint64_t suspended_millis = 0;
     int stretch = 0;

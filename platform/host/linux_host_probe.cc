@@ -49,7 +49,8 @@ class LinuxHostProbe final : public Probe {
     return {.present = true,
             .failed = !cpu_time.ok() && !memory.ok(),
             .host = std::move(host),
-            .sources = std::move(sources)};
+            .sources = std::move(sources),
+            .can_wait = true};
   }
 
  private:

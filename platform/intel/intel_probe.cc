@@ -29,6 +29,10 @@ class IntelProbe final : public Probe {
 
     Readings readings{.present = !devices_.empty()};
     for (const std::unique_ptr<IntelDevice>& reader : readers_) reader->Read(readings);
+    // What a GPU counts between its last reading and its sleep is lost.
+    readings.can_wait =
+        std::none_of(devices_.begin(), devices_.end(),
+                     [&](const DrmDevice& device) { return guard_->Sleeps(device.bus_id); });
     // Where devices cannot be listed, nothing can be said to be missing.
     if (!found.failure.ok()) readings.sources.push_back(Diagnose("devices", found.failure, {}));
     if (found.failure.ok() || !devices_.empty()) {

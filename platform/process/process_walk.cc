@@ -34,29 +34,6 @@ std::string FolderOf(int pid) { return absl::StrCat("/proc/", pid); }
 
 }  // namespace
 
-bool FollowedProcess::Holds(std::string_view node) const {
-  return std::any_of(descriptors.begin(), descriptors.end(),
-                     [&](const Descriptor& open) { return open.node == node; });
-}
-
-Source DiagnoseWalk(const WalkResult& walk) {
-  constexpr char kName[] = "all processes";
-  Advice advice{.gives = "/proc",
-                .if_absent = "Mount /proc, or point --rootfs at a root that has it."};
-  if (!walk.status.ok()) return Diagnose(kName, walk.status, advice);
-  if (!walk.why_hidden.ok()) {
-    advice.if_denied = "Run as root, on the host or with its pids: docker run --pid=host";
-    return Diagnose(kName, walk.why_hidden, advice);
-  }
-  if (walk.unreadable == 0) return Diagnose(kName, absl::OkStatus(), advice);
-  advice.if_denied =
-      "Run as root: sudo accelstat. In a container, add SYS_PTRACE and DAC_READ_SEARCH, and "
-      "leave AppArmor unconfined.";
-  const std::string cause =
-      absl::StrCat(walk.unreadable, " cannot be read (", walk.why_unreadable.message(), ")");
-  return Diagnose(kName, absl::Status(walk.why_unreadable.code(), cause), advice);
-}
-
 ProcessWalk::ProcessWalk(std::shared_ptr<Os> os, WatchList watch, absl::Duration interval)
     : os_(std::move(os)), watch_(std::move(watch)), interval_(interval) {}
 
@@ -88,15 +65,24 @@ std::shared_ptr<const WalkResult> ProcessWalk::WalkAlone(const std::vector<int>&
   const bool sweep = !last_sweep_ || now + interval_ - *last_sweep_ > kSweepPeriod;
   result->status = FindNew(sweep, now);
   Want(wanted);
-  for (auto next = entries_.begin(); next != entries_.end();) {
-    next = Visit(next->first, next->second, sweep, now) ? std::next(next) : entries_.erase(next);
+  if (sweep) {
+    for (auto next = entries_.begin(); next != entries_.end();) {
+      auto& [pid, entry] = *next++;
+      VisitOrDrop(pid, entry, sweep, now);
+    }
+  } else {
+    for (const int pid : std::vector(active_.begin(), active_.end())) {
+      VisitOrDrop(pid, entries_.at(pid), sweep, now);
+    }
   }
   if (watch_.is_family()) FindFamily(now);
-  for (const auto& [pid, entry] : entries_) {
-    if (entry.followed) result->processes.push_back(*entry.followed);
-    if (!entry.readable.ok()) ++result->unreadable;
-    KeepWorst(result->why_unreadable, entry.readable);
+  result->processes.reserve(active_.size());
+  for (const int pid : active_) {
+    if (const auto& followed = entries_.at(pid).followed) result->processes.push_back(*followed);
   }
+  result->unreadable = static_cast<int>(unreadable_.size());
+  if (!unreadable_.empty())
+    result->why_unreadable = entries_.at(unreadable_.begin()->second).readable;
   if (sweep && result->status.ok()) {
     last_sweep_ = now;
     why_hidden_ = CheckForHidden();
@@ -117,6 +103,7 @@ bool ProcessWalk::Want(const std::vector<int>& pids) {
     if (entry == entries_.end() || entry->second.wanted || entry->second.followed) continue;
     if (SeesOnlyAContainer()) return false;  // Its pid is then another process's.
     any = entry->second.wanted = entry->second.is_new = true;
+    active_.insert(pid);
   }
   return any;
 }
@@ -125,9 +112,10 @@ absl::Status ProcessWalk::FindNew(bool sweep, Instant now) {
   const absl::StatusOr<FoundPids> found = finder_.Find(*os_, sweep);
   if (!found.ok()) return found.status();
   if (found->complete) {
-    std::erase_if(entries_, [&](const auto& entry) {
-      return !std::binary_search(found->pids.begin(), found->pids.end(), entry.first);
-    });
+    for (auto next = entries_.begin(); next != entries_.end();) {
+      const int pid = next++->first;
+      if (!std::binary_search(found->pids.begin(), found->pids.end(), pid)) Drop(pid);
+    }
   }
   for (const int pid : found->pids) {
     if (pid == os_->OwnPid()) continue;
@@ -137,16 +125,37 @@ absl::Status ProcessWalk::FindNew(bool sweep, Instant now) {
     } else if (!found->complete) {
       entry->second.is_new = true;  // Its pid was handed out again.
     }
+    if (entry->second.is_new) active_.insert(pid);
   }
   last_search_ = now;
   return absl::OkStatus();
 }
 
+bool ProcessWalk::Entry::IsYoung(Instant now) const {
+  return born_after && now - *born_after <= kYouth;
+}
+
+void ProcessWalk::Drop(int pid) {
+  entries_.erase(pid);
+  active_.erase(pid);
+  for (const bool denied : {false, true}) unreadable_.erase({denied, pid});
+}
+
+void ProcessWalk::VisitOrDrop(int pid, Entry& entry, bool sweep, Instant now) {
+  if (!entry.readable.ok()) unreadable_.erase({absl::IsPermissionDenied(entry.readable), pid});
+  if (!Visit(pid, entry, sweep, now)) return Drop(pid);
+  if (!entry.readable.ok()) unreadable_.insert({absl::IsPermissionDenied(entry.readable), pid});
+  if (entry.followed || entry.in_family || entry.IsYoung(now)) {
+    active_.insert(pid);
+  } else {
+    active_.erase(pid);
+  }
+}
+
 // Returns false once the process is gone.
 bool ProcessWalk::Visit(int pid, Entry& entry, bool sweep, Instant now) {
   const bool is_new = std::exchange(entry.is_new, false);
-  const bool young = entry.born_after && now - *entry.born_after <= kYouth;
-  bool look = is_new || young || sweep || entry.in_family;
+  bool look = is_new || entry.IsYoung(now) || sweep || entry.in_family;
   // Names of containers can turn up while a process sleeps, and failures pass.
   const bool settled = entry.readable.ok() || absl::IsPermissionDenied(entry.readable);
   if (look && !HasRun(pid, entry) && !is_new && settled && !entry.followed &&
@@ -198,7 +207,8 @@ bool ProcessWalk::Visit(int pid, Entry& entry, bool sweep, Instant now) {
 // A child may have a lower pid than its parent, hence the rounds.
 void ProcessWalk::FindFamily(Instant now) {
   for (bool found = true; std::exchange(found, false);) {
-    for (auto& [pid, entry] : entries_) {
+    for (auto next = entries_.begin(); next != entries_.end();) {
+      auto& [pid, entry] = *next++;
       if (entry.in_family) continue;
       const auto parent = entries_.find(entry.parent);
       entry.in_family = watch_.HasByPid(pid, entry.parent) ||
@@ -206,7 +216,7 @@ void ProcessWalk::FindFamily(Instant now) {
                         (parent != entries_.end() && parent->second.in_family);
       if (!entry.in_family) continue;
       found = entry.is_new = true;
-      if (!Visit(pid, entry, /*sweep=*/false, now)) entry.followed.reset();
+      VisitOrDrop(pid, entry, /*sweep=*/false, now);
     }
   }
 }

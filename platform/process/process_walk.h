@@ -6,7 +6,9 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -18,32 +20,10 @@
 #include "platform/process/process_stat.h"
 #include "platform/process/thread_load.h"
 #include "platform/process/user_names.h"
+#include "platform/process/walk_result.h"
 #include "platform/process/watch_list.h"
 
 namespace accelstat {
-
-// A process that is watched, or that holds or has held an accelerator's node.
-struct FollowedProcess {
-  OwnerReading owner;
-  ContainerId container;
-  std::string folder;  // Where its fd and fdinfo folders are.
-  std::vector<Descriptor> descriptors;
-
-  bool Holds(std::string_view node) const;
-};
-
-struct WalkResult {
-  absl::Status status;
-  std::vector<FollowedProcess> processes;  // By pid.
-  int unreadable = 0;                      // Processes whose descriptors cannot be listed.
-  absl::Status why_unreadable;
-  absl::Status why_hidden;      // Not OK if /proc leaves out some of the machine's processes.
-  bool container_pids = false;  // The pids here are not the machine's own.
-  std::optional<Source> container_names;  // Once a process in a container has been met.
-};
-
-// The state, cause and cure of what a walk could see.
-Source DiagnoseWalk(const WalkResult& walk);
 
 // Each walk looks at new, young and followed processes only. The others get a look every twelve
 // seconds, and only if they have run since the last. Thread-safe.
@@ -58,6 +38,8 @@ class ProcessWalk {
 
  private:
   struct Entry {
+    bool IsYoung(Instant now) const;
+
     std::optional<uint64_t> start_ticks;
     std::optional<absl::Duration> cpu_clock;  // At the last look.
     std::optional<Instant> known_as_of;       // When its descriptors were last known in full.
@@ -74,6 +56,8 @@ class ProcessWalk {
   std::shared_ptr<const WalkResult> WalkAlone(const std::vector<int>& wanted, Instant now);
   bool Want(const std::vector<int>& pids);
   absl::Status FindNew(bool sweep, Instant now);
+  void Drop(int pid);
+  void VisitOrDrop(int pid, Entry& entry, bool sweep, Instant now);
   bool Visit(int pid, Entry& entry, bool sweep, Instant now);
   void FindFamily(Instant now);
   bool HasRun(int pid, Entry& entry);
@@ -96,6 +80,8 @@ class ProcessWalk {
   UserNames users_;
   ContainerNames containers_;
   std::map<int, Entry> entries_;
+  std::set<int> active_;                       // Those that each walk looks at.
+  std::set<std::pair<bool, int>> unreadable_;  // With whether it is a refusal: failures come first.
   uint64_t serial_ = 0;
   std::optional<Instant> last_search_;
   std::optional<Instant> last_sweep_;

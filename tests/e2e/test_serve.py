@@ -66,6 +66,20 @@ def test_read_that_never_returns_takes_down_one_probe_and_not_the_exit(accelstat
     assert server.process.wait(timeout=2) == 0
 
 
+def test_a_job_that_lives_between_two_scrapes_is_counted(accelstat, simulate, root):
+    machine = simulate("155h")
+    server = accelstat.serve("--rootfs", root, "--interval=500ms")
+    server.metrics()
+    with machine.starting("brief") as job:
+        job.open(machine.devices[0], copy=0.5)
+    time.sleep(3)
+    machine.end(job)
+    time.sleep(1)
+    metrics = server.metrics()
+    assert metrics.value("accel_process_attached", process="brief") == 0
+    assert metrics.value("accel_process_busy_seconds_total", process="brief", engine="copy") > 0.5
+
+
 def test_files_that_are_kept_open_leave_descriptors_for_the_rest(accelstat, simulate, root):
     simulate("155h")
     few = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (48, 48))}

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_split.h"
 #include "exporter/http/client.h"
+#include "exporter/http/page_history.h"
 #include "exporter/report/history.h"
 #include "exporter/report/memory_tree.h"
 #include "exporter/top/keys.h"
@@ -29,12 +30,22 @@ TEST(History, KeepsGapsDropsTheOldestAndForgetsWhatHasEnded) {
     history.Add(WithPower(second, second == 3 ? std::nullopt : std::optional<double>(second)));
   }
   EXPECT_THAT(*history.Find(key), ElementsAre(2, IsNan(), 4));
-  EXPECT_THAT(history.ToJson(2, absl::Seconds(1)), HasSubstr(R"("times":[3.000,4.000])"));
-  EXPECT_THAT(history.ToJson(2, absl::Seconds(1)), HasSubstr(R"("values":[null,4])"));
+  EXPECT_THAT(history.ToJson(2, absl::Seconds(1), absl::Seconds(1)),
+              HasSubstr(R"("times":[3.000,4.000])"));
+  EXPECT_THAT(history.ToJson(2, absl::Seconds(1), absl::Seconds(1)),
+              HasSubstr(R"("values":[null,4])"));
   history.Add(WithPower(3, 9));  // The clock was set back.
   EXPECT_THAT(*history.Find(key), ElementsAre(2, 9));
   for (const int second : {5, 6, 7}) history.Add(WithPower(second, std::nullopt));
   EXPECT_EQ(history.Find(key), nullptr);
+}
+
+TEST(History, ThePageKeepsFiveMinutesHoweverFewTheSamples) {
+  PageHistory history(absl::Seconds(1));
+  for (int second = 100; second <= 900; second += 100) history.Add(WithPower(second, second));
+  EXPECT_THAT(history.ToJson(0, absl::Seconds(20)),
+              ::testing::AllOf(HasSubstr(R"("longest_gap_seconds":20,"times":[600.000,)"),
+                               HasSubstr(R"("values":[600,700,800,900])")));
 }
 
 TEST(MemoryTree, ParentIsTheSumAndModelsAreNotCountedBesideCategories) {

@@ -111,7 +111,7 @@ void Snapshots(std::string_view input) {
     view.history.Add(*snapshot);
   }
   if (!view.snapshot) return;
-  view.history.ToJson(0, absl::Seconds(1));
+  view.history.ToJson(0, absl::Seconds(1), absl::Seconds(1));
   view.tree = input.size() % 2 == 0;
   Render(view, 20 + static_cast<int>(input.size() % 101), 30);
 }

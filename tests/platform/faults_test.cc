@@ -118,16 +118,14 @@ class SeededFaults : public FaultRig,
   }
 
   void Start() {
-    FaultyOs& os = *machine->door;
-    const auto probes =
-        std::make_shared<std::vector<NamedProbe>>(MakeProbes(machine->door, machine->options));
-    const auto assembler = std::make_shared<Assembler>(AssemblerOptions{"test"}, os.Now());
-    sample = [&os, probes, assembler] {
-      std::vector<ProbeReport> reports;
-      for (const NamedProbe& probe : *probes) {
-        reports.push_back({probe.name, std::make_shared<Readings>(probe.probe->Read())});
+    const auto sampler = std::make_shared<SteppedSampler>(machine->door, machine->options);
+    sample = [this, sampler] {
+      // Some faults fall between samples.
+      for (int skips = stormy && Below(8) == 0 ? Below(4) : 0; skips > 0; --skips) {
+        sampler->Skip();
+        machine->Tick();
       }
-      return assembler->Assemble(reports, os.Now(), os.WallTime());
+      return sampler->Sample();
     };
   }
 

@@ -16,14 +16,16 @@ using ::testing::ElementsAre;
 
 class ScriptedProbe final : public Probe {
  public:
-  explicit ScriptedProbe(std::function<void()> step) : step_(std::move(step)) {}
+  explicit ScriptedProbe(std::function<void()> step, bool can_wait = false)
+      : step_(std::move(step)), can_wait_(can_wait) {}
   Readings Read() override {
     step_();
-    return {.present = true};
+    return {.present = true, .can_wait = can_wait_};
   }
 
  private:
   std::function<void()> step_;
+  bool can_wait_;
 };
 
 std::unique_ptr<Sampler> SamplerOf(const std::vector<std::function<void()>>& steps) {
@@ -59,6 +61,26 @@ TEST(Sampler, StuckProbeHasOneReadInFlightAndHoldsUpNeitherOthersNorExit) {
 TEST(Sampler, ProbeThatThrowsIsDownAlone) {
   auto sampler = SamplerOf({[] { throw std::out_of_range("bug"); }, [] {}});
   EXPECT_THAT(Up(*sampler->Sample()), ElementsAre(false, true));
+}
+
+TEST(Sampler, BetweenSamplesOnlyAProbeThatCannotWaitIsReadAndItsHangShows) {
+  std::promise<void> release;
+  const auto hurried = std::make_shared<std::atomic<int>>(0);
+  const auto patient = std::make_shared<std::atomic<int>>(0);
+  const auto hang_at_last = [hurried, released = release.get_future().share()] {
+    if (++*hurried == 5) released.wait();
+  };
+  std::vector<NamedProbe> probes;
+  probes.push_back({"hurried", std::make_unique<ScriptedProbe>(hang_at_last)});
+  probes.push_back({"patient", std::make_unique<ScriptedProbe>([=] { ++*patient; }, true)});
+  Sampler sampler(*OpenOs("/"), std::move(probes),
+                  {{"test", absl::Milliseconds(5)}, absl::Seconds(1)});
+  EXPECT_EQ(sampler.AllowGaps(), absl::Milliseconds(100));
+  sampler.Sample();
+  while (*hurried < 5) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  EXPECT_EQ(*patient, 1);
+  EXPECT_THAT(Up(*sampler.Sample()), ElementsAre(false, true));
+  release.set_value();
 }
 
 TEST(SampleLoop, ScrapeOfAnOldSnapshotHasANewOneTaken) {

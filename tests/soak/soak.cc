@@ -67,7 +67,7 @@ class Soak {
       Raise(most.series, CountOf(text, "\n") - CountOf(text, "# "));
       if (sample_ % (10 * kScrapeEvery) != 0) continue;
       ToJson(*snapshot);
-      Raise(most.history_series, CountOf(history_.ToJson(0), "\"metric\""));
+      Raise(most.history_series, CountOf(history_.ToJson(0, absl::Seconds(1)), "\"metric\""));
       Raise(most.descriptors, CountEntries("/proc/self/fd") + machine_.door->open_handles);
       Raise(most.threads, CountEntries("/proc/self/task"));
     }

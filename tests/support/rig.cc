@@ -25,18 +25,21 @@ std::map<std::string, double> SeriesOf(const Snapshot& snapshot) {
 
 Rig::Rig() { SetProcess(1, "systemd"); }
 
-const Snapshot& Rig::Sample(absl::Duration wait) {
-  os.Advance(wait);
+void Rig::Wait(absl::Duration time) {
+  os.Advance(time);
   os.Set("/proc/uptime", absl::ToDoubleSeconds(os.now));
-  if (!assembler_) {
-    probes_ = MakeProbes(door, options);
-    assembler_.emplace(AssemblerOptions{"test", options.interval, grouping}, os.now);
-  }
-  reports.clear();
-  for (const NamedProbe& probe : probes_) {
-    reports.push_back({probe.name, std::make_shared<Readings>(probe.probe->Read())});
-  }
-  snapshot = assembler_->Assemble(reports, os.now, os.WallTime());
+}
+
+void Rig::Skip() {
+  Wait(options.interval);
+  sampler_->Skip();
+}
+
+const Snapshot& Rig::Sample(absl::Duration wait) {
+  Wait(wait);
+  if (!sampler_) sampler_.emplace(door, options, grouping);
+  snapshot = sampler_->Sample();
+  reports = sampler_->reports();
   const std::map<std::string, double> before = std::exchange(series_, SeriesOf(snapshot));
   for (const auto& [name, value] : series_) {
     const bool counter = name.substr(0, name.find('{')).ends_with("_total");

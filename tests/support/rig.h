@@ -11,6 +11,7 @@
 #include "metrics/assembler.h"
 #include "platform/probes.h"
 #include "tests/support/fake_os.h"
+#include "tests/support/stepped_sampler.h"
 
 namespace accelstat {
 
@@ -25,6 +26,9 @@ class Rig : public ::testing::Test {
 
   // Moves the clock on and samples. Fails the test if a counter has fallen.
   const Snapshot& Sample(absl::Duration wait = absl::Seconds(1));
+
+  // An interval passes in which nobody asks for a sample.
+  void Skip();
 
   // Of the last sample. NaN if there is no such series, which equals nothing.
   double Value(const std::string& series) const;
@@ -49,8 +53,9 @@ class Rig : public ::testing::Test {
   std::vector<ProbeReport> reports;
 
  private:
-  std::vector<NamedProbe> probes_;
-  std::optional<Assembler> assembler_;
+  void Wait(absl::Duration time);
+
+  std::optional<SteppedSampler> sampler_;
   std::map<std::string, double> series_;
 };
 

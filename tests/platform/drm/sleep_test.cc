@@ -42,7 +42,11 @@ class Sleep : public Rig, public ::testing::WithParamInterface<std::string> {
                                             busy_ * 1000, active_ * 1000)
                           : absl::StrFormat("drm-engine-compute:\t%.0f ns\n", busy_ * 1e9)));
     os.touched.clear();
-    Sample();
+    if (steps_++ % gap == 0) {
+      Sample();
+    } else {
+      Skip();
+    }
     const std::regex waking(
         absl::StrCat("residency_ms|reason_|hwmon3/|^/dev/", xe ? "|_freq|fdinfo/" : ""));
     for (const std::string& path : os.touched) {
@@ -63,8 +67,10 @@ class Sleep : public Rig, public ::testing::WithParamInterface<std::string> {
   const std::string card = AddCard(1, GetParam(), "0000:03:00.0");
   const std::string gt = card + (xe ? "/device/tile0/gt0" : "/gt/gt0");
   int alone_for = 0;
+  int gap = 1;  // Steps from one sample to the next.
 
  private:
+  int steps_ = 0;
   double busy_ = 40;
   double idle_ = 60;
   int64_t active_ = 100;
@@ -104,6 +110,33 @@ TEST_P(Sleep, IdleGpuFallsAsleepAndItsSeriesStay) {
   EXPECT_DOUBLE_EQ(Value(kCompute), 3);
   EXPECT_DOUBLE_EQ(Value(kAwake), 2 + 1 + 0.5);  // All of the second in which it woke.
   EXPECT_DOUBLE_EQ(Value("power_watts{device='gpu0'}"), 10);
+}
+
+TEST_P(Sleep, BurstsBetweenSamplesAreCountedAndTheGpuStillSleeps) {
+  gap = 20;
+  alone_for = 1000;
+  Step();
+  for (int burst = 1; burst <= 3; ++burst) {
+    Step();
+    Step(0, 0.5);  // It wakes, and the client gets a baseline.
+    for (int second = 0; second < 4; ++second) Step(0.5);
+    for (int second = 0; second < 34; ++second) Step();
+    EXPECT_TRUE(Asleep());
+    EXPECT_DOUBLE_EQ(Value(kCompute), 2 * burst);
+    EXPECT_GE(Value(kAwake), 2.5 * burst);
+    EXPECT_GE(Value("energy_joules_total{device='gpu0'}"), 40 * burst);
+  }
+}
+
+TEST_P(Sleep, WorkBetweenSamplesIsReadThoughTheGpuRestsByThen) {
+  gap = 10;
+  Step();
+  for (int second = 0; second < 5; ++second) Step(0.5);
+  for (int second = 0; second < 5; ++second) {
+    alone_for = 0;  // A display keeps it up.
+    Step();
+  }
+  EXPECT_DOUBLE_EQ(Value(kAwake), 2.5);
 }
 
 TEST_P(Sleep, WorkThatStartsDuringARestIsNotLost) {
