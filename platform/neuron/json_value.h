@@ -3,7 +3,8 @@
 
 #include <simdjson.h>
 
-#include <map>
+#include <algorithm>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -34,7 +35,8 @@ class Json {
   }
   // For a key that a later generation has renamed.
   Json Either(std::string_view key, std::string_view older) const {
-    return (*this)[key].IsMissing() ? (*this)[older] : (*this)[key];
+    const Json found = (*this)[key];
+    return found.IsMissing() ? (*this)[older] : found;
   }
 
   bool IsMissing() const { return !element_ || element_->is_null(); }
@@ -64,18 +66,25 @@ class Json {
   std::vector<std::pair<std::string_view, Json>> Fields() const {
     std::vector<std::pair<std::string_view, Json>> fields;
     if (const auto object = As<simdjson::dom::object>()) {
+      fields.reserve(object->size());
       for (const auto& [key, value] : *object) fields.emplace_back(key, Json(value));
     }
     return fields;
   }
 
-  // The fields whose keys are numbers of cores or devices.
-  std::map<int, Json> Numbered() const {
-    std::map<int, Json> fields;
-    for (const auto& [key, value] : Fields()) {
+  // The fields whose keys are numbers of cores or devices, in order and each once.
+  std::vector<std::pair<int, Json>> Numbered() const {
+    const auto all = Fields();
+    std::vector<std::pair<int, Json>> fields;
+    fields.reserve(all.size());
+    for (const auto& [key, value] : all) {
       const std::optional<uint16_t> number = ParseInteger<uint16_t>(key);
-      if (number && *number <= kMostCore) fields.emplace(*number, value);
+      if (number && *number <= kMostCore) fields.emplace_back(*number, value);
     }
+    const auto less = [](const auto& a, const auto& b) { return a.first < b.first; };
+    if (!std::is_sorted(fields.begin(), fields.end(), less))
+      std::stable_sort(fields.begin(), fields.end(), less);
+    fields.erase(std::unique(fields.begin(), fields.end(), std::not_fn(less)), fields.end());
     return fields;
   }
 

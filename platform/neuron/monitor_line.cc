@@ -104,7 +104,9 @@ class LineParser {
   std::optional<CoreCounters> ParseCounters(const Json& group) {
     if (group.IsMissing()) return std::nullopt;
     CoreCounters counters{Period(group)};
-    for (const auto& [core, json] : group["neuroncores_in_use"].Numbered()) {
+    const auto cores = group["neuroncores_in_use"].Numbered();
+    counters.cores.reserve(cores.size());
+    for (const auto& [core, json] : cores) {
       // Two clocks never agree exactly, so a full core can read a little more.
       const std::optional<double> percent = json["neuroncore_utilization"].UpTo(200);
       if (!percent) {
@@ -112,7 +114,8 @@ class LineParser {
                              absl::StrCat("core ", core, " has no percentage"));
         return std::nullopt;
       }
-      counters.cores[core] = {*percent, json.Either("effective_flops", "flops").UpTo(kMostAmount)};
+      counters.cores.push_back(
+          {core, {*percent, json.Either("effective_flops", "flops").UpTo(kMostAmount)}});
     }
     return counters;
   }

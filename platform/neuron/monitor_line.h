@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -25,7 +26,8 @@ struct CoreCounters {
     std::optional<double> flops_per_second;
   };
   double period = 0;
-  std::map<int, Core> cores;  // By node-wide logical number. Includes the cores of others, at 0.
+  // By node-wide logical number. Includes the cores of others, at 0.
+  std::vector<std::pair<int, Core>> cores;
 };
 
 struct ExecutionStats {

@@ -39,6 +39,8 @@ std::optional<clockid_t> CpuClockOf(int pid) {
 void KeepHeapSmall() {
 #ifdef M_ARENA_MAX
   mallopt(M_ARENA_MAX, 1);  // NOLINT(concurrency-mt-unsafe): there is no other thread yet.
+  // Fast bins are swept at each large request, which costs more than they save.
+  mallopt(M_MXFAST, 0);  // NOLINT(concurrency-mt-unsafe): likewise.
 #endif
 }
 

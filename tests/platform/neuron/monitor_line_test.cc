@@ -65,7 +65,16 @@ TEST(MonitorLine, ImpossibleNumbersAreNotTaken) {
 TEST(MonitorLine, EffectiveFlopsComeFirst) {
   const Application app = WithReport(
       R"("neuroncore_counters":{"neuroncores_in_use":{"0":{"neuroncore_utilization":1,"flops":5,"effective_flops":3}}})");
-  EXPECT_EQ(app.counters->cores.at(0).flops_per_second, 3);
+  EXPECT_EQ(app.counters->cores.at(0).second.flops_per_second, 3);
+}
+
+TEST(MonitorLine, CoreThatIsListedTwiceCountsOnce) {
+  const Application app = WithReport(
+      R"("neuroncore_counters":{"neuroncores_in_use":{"10":{"neuroncore_utilization":1},)"
+      R"("2":{"neuroncore_utilization":2},"010":{"neuroncore_utilization":3}}})");
+  ASSERT_EQ(app.counters->cores.size(), 2);
+  EXPECT_EQ(app.counters->cores[0].first, 2);
+  EXPECT_EQ(app.counters->cores[1].second.percent, 1);
 }
 
 TEST(MonitorLine, ApplicationThatIsListedTwiceCountsOnce) {
