@@ -22,6 +22,7 @@ add_executable(unit_tests
   platform/drm/sleep_test.cc
   platform/faults_test.cc
   platform/gaps_test.cc
+  platform/kept_files_test.cc
   platform/host/host_probe_test.cc
   platform/host/proc_files_test.cc
   platform/intel/captures_test.cc

@@ -101,7 +101,8 @@ std::vector<Handle> ClientReader::Read(Os& os, SleepGuard& guard, const WalkResu
         continue;
       const Key key{process.owner.key, descriptor.number};
       const std::string path = absl::StrCat(process.folder, "/fdinfo/", descriptor.number);
-      Memo& memo = memos_[key] = std::move(earlier[key]);
+      memos_.insert(earlier.extract(key));
+      Memo& memo = memos_[key];
       if (memo.link_text != descriptor.node) {
         memo = {descriptor.node,
                 {.node = TrueNode(os, process, descriptor),
@@ -117,6 +118,7 @@ std::vector<Handle> ClientReader::Read(Os& os, SleepGuard& guard, const WalkResu
   }
 
   std::vector<Handle> handles;
+  handles.reserve(paths.size());
   std::map<const DrmDevice*, Wakefulness> verdicts;
   for (const auto& [path, memo] : paths) {
     Handle& handle = memo->handle;

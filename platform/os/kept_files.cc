@@ -68,12 +68,22 @@ std::optional<std::string> KeptFiles::Read(const std::string& path, size_t offse
   return std::nullopt;
 }
 
+// Most processes' files are read once, and would leave no room for the others.
+bool KeptFiles::Admits(const std::string& path) {
+  const size_t hash = std::hash<std::string>()(path);
+  const std::lock_guard lock(mutex_);
+  return std::exchange(offered_[hash % offered_.size()], hash) == hash &&
+         files_.size() < MostKeptFiles();
+}
+
 void KeptFiles::Offer(const std::string& path, FileDescriptor file) {
   struct stat info {};
-  if (!MayBeKept(path) || fstat(file.get(), &info) != 0 || !S_ISREG(info.st_mode)) return;
+  if (!MayBeKept(path) || !Admits(path) || fstat(file.get(), &info) != 0 ||
+      !S_ISREG(info.st_mode)) {
+    return;
+  }
   const bool may_be_replaced = !native::IsKernelFile(file.get());
   const std::lock_guard lock(mutex_);
-  if (files_.size() >= MostKeptFiles()) return;
   files_[path] = std::make_shared<File>(File{std::move(file), may_be_replaced});
 }
 

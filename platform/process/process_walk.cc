@@ -86,9 +86,10 @@ std::shared_ptr<const WalkResult> ProcessWalk::WalkAlone(const std::vector<int>&
   if (sweep && result->status.ok()) {
     last_sweep_ = now;
     why_hidden_ = CheckForHidden();
+    container_pids_ = !why_hidden_.ok() && SeesOnlyAContainer();
   }
   result->why_hidden = why_hidden_;
-  result->container_pids = !why_hidden_.ok() && SeesOnlyAContainer();
+  result->container_pids = container_pids_;
   result->container_names = containers_.Diagnosis();
   result_ = std::move(result);
   result_time_ = os_->Now();

@@ -86,6 +86,7 @@ class ProcessWalk {
   std::optional<Instant> last_search_;
   std::optional<Instant> last_sweep_;
   absl::Status why_hidden_;
+  bool container_pids_ = false;
   std::shared_ptr<const WalkResult> result_;
   Instant result_time_;
 };
