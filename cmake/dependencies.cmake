@@ -111,9 +111,9 @@ accelstat_fetch(civetweb
   SHA256 f0e471c1bf4e7804a6cfb41ea9d13e7d623b2bcc7bc1e2a4dd54951a24d60285
   DEBIAN c/civetweb/civetweb_1.16+dfsg.orig.tar.xz
   DEBIAN_SHA256 41dbfd68cd3b914ce440a5813f21058813b61a972600cc04fb8233a0d2d04fe4)
-include("${CMAKE_CURRENT_LIST_DIR}/civetweb_workers.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/civetweb_patch.cmake")
 set(civetweb_copy "${PROJECT_BINARY_DIR}/_deps/civetweb.c")
-accelstat_start_workers_on_demand("${civetweb_SOURCE_DIR}/src/civetweb.c" "${civetweb_copy}")
+accelstat_patch_civetweb("${civetweb_SOURCE_DIR}/src/civetweb.c" "${civetweb_copy}")
 add_library(civetweb STATIC "${civetweb_copy}")
 target_include_directories(civetweb PRIVATE "${civetweb_SOURCE_DIR}/src")
 target_include_directories(civetweb SYSTEM PUBLIC "${civetweb_SOURCE_DIR}/include")

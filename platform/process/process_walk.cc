@@ -13,7 +13,7 @@ namespace accelstat {
 namespace {
 
 // An old process that opens a device must show within fifteen seconds.
-constexpr absl::Duration kSweepPeriod = absl::Seconds(12);
+constexpr absl::Duration kSweepPeriod = absl::Seconds(13);
 
 // A program opens its device once its libraries are loaded, which can take seconds.
 constexpr absl::Duration kYouth = absl::Seconds(10);

@@ -25,7 +25,7 @@
 
 namespace accelstat {
 
-// Each walk looks at new, young and followed processes only. The others get a look every twelve
+// Each walk looks at new, young and followed processes only. The others get a look every 13
 // seconds, and only if they have run since the last. Thread-safe.
 class ProcessWalk {
  public:

@@ -1,5 +1,4 @@
-# civetweb 1.16 starts all its workers at once, and hands connections to them in turn, so each comes
-# to hold memory. This writes a copy of its source that starts one only when no other is free.
+# Writes a copy of civetweb's source that costs less while it is idle.
 
 function(accelstat_replace_in_source old new)
   string(FIND "${source}" "${old}" found)
@@ -10,8 +9,11 @@ function(accelstat_replace_in_source old new)
   set(source "${source}" PARENT_SCOPE)
 endfunction()
 
-function(accelstat_start_workers_on_demand from to)
+function(accelstat_patch_civetweb from to)
   file(READ "${from}" source)
+
+  # It starts all its workers at once, and hands connections to them in turn, so each comes to hold
+  # memory. Here one is started only when no other is free.
   # spare_workers are those that wait, less the connections that wait. thread_mutex guards both.
   accelstat_replace_in_source("int sq_size;"
     "int sq_size; int spare_workers; unsigned started_workers;")
@@ -29,6 +31,21 @@ function(accelstat_start_workers_on_demand from to)
   accelstat_replace_in_source("/* Worker threads take accepted socket"
     "static void *worker_thread(void *); /*")
   accelstat_replace_in_source("/* Start worker threads */" "if (0)")
+
+  # Its listener wakes each second to look for a stop. Linux can wake it instead. The descriptor is
+  # copied first, as the listener may close its own at once.
+  if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+    accelstat_replace_in_source(
+      "if (mg_poll(pfd,\n\t\t            ctx->num_listening_sockets,"
+      "if (poll(pfd, ctx->num_listening_sockets, 30000) /*")
+    accelstat_replace_in_source("&(ctx->stop_flag))\n\t\t    > 0" "*/ > 0")
+    accelstat_replace_in_source("/* Set stop flag, so all threads know they have to exit. */" [[
+      const int listener = dup(ctx->listening_sockets[0].sock);
+      STOP_FLAG_ASSIGN(&ctx->stop_flag, 1);
+      shutdown(listener, SHUT_RD);
+      close(listener);
+      if (0)]])
+  endif()
   file(WRITE "${to}.new" "${source}")
   file(COPY_FILE "${to}.new" "${to}" ONLY_IF_DIFFERENT)
 endfunction()
