@@ -1,8 +1,8 @@
 # With ACCELSTAT_UNITY, the files of each folder are compiled as one. Most of a file's time goes on
 # the headers, so this is several times as fast for a build that is not edited. The names in unnamed
-# namespaces must therefore be unique in a folder.
+# namespaces must therefore be unique in a folder. ACCELSTAT_UNITY=unit_tests picks that target alone.
 function(accelstat_unify target)
-  if(NOT ACCELSTAT_UNITY)
+  if(NOT ACCELSTAT_UNITY OR (ACCELSTAT_UNITY STREQUAL "unit_tests" AND NOT target STREQUAL "unit_tests"))
     return()
   endif()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

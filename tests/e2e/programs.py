@@ -61,7 +61,7 @@ def start(cleanup, command, **options):
 
 
 def watch_opens(paths, cleanup):
-    """Returns a function that gives those of `paths` that were opened or read since its last call."""
+    """Returns a function that gives those of `paths` opened or read since its last call."""
     libc, events = ctypes.CDLL(None), 0x21  # IN_OPEN and IN_ACCESS.
     notices = cleanup.enter_context(open(libc.inotify_init1(os.O_NONBLOCK), "rb", buffering=0))
     watches = {libc.inotify_add_watch(notices.fileno(), bytes(p), events): p for p in paths}
