@@ -136,7 +136,7 @@ def top(stage: Stage, settings: Settings) -> None:
     stage.laptop(clients=10)
     stage.crowd(485, 22)
     tmux = ["tmux", "-S", str(stage.folder / "tmux")]
-    stage.callback(subprocess.run, [*tmux, "kill-server"])
+    stage.callback(lambda: subprocess.run([*tmux, "kill-server"]))
     commands = {"ours": f"{settings.binary} top --rootfs={stage.root}", "htop": "htop --delay=10"}
     programs = {}
     for name, command in commands.items():

@@ -48,6 +48,15 @@ def root():
 
 
 @pytest.fixture
+def folder(cleanup):
+    """One that root takes programs from: unlike in /tmp, no other user can write above it."""
+    parent = "/var/lib" if os.geteuid() == 0 else None
+    path = Path(cleanup.enter_context(tempfile.TemporaryDirectory(dir=parent)))
+    path.chmod(0o755)
+    return path
+
+
+@pytest.fixture
 def accelstat(request, root, cleanup):
     return Accelstat(Path(request.config.getoption("--binary")).resolve(), cleanup)
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import time
 from pathlib import Path
@@ -258,9 +259,10 @@ def test_monitor_that_refuses_a_config_gets_another(accelstat, stand_in, root, r
 
 
 def test_monitor_is_found_by_itself_only_where_there_is_hardware(
-    accelstat, simulate, root, tmp_path
+    accelstat, simulate, root, tmp_path, folder
 ):
-    path = {"PATH": str(Path(simulate("inf2").variables["ACCELSTAT_NEURON_MONITOR"]).parent)}
+    shutil.copy(simulate("inf2").variables["ACCELSTAT_NEURON_MONITOR"], folder)
+    path = {"PATH": str(folder)}
     assert "working  neuron-monitor" in accelstat.output("doctor", "--rootfs", root, variables=path)
     assert "neuron-monitor" not in accelstat.output("doctor", "--rootfs", tmp_path, variables=path)
 

@@ -4,8 +4,6 @@ import json
 import os
 import shutil
 import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
 
@@ -13,14 +11,6 @@ from .programs import Accelstat, start
 
 pytestmark = [pytest.mark.linux, pytest.mark.skipif(os.geteuid() != 0, reason="it needs root")]
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
-
-
-@pytest.fixture
-def folder(cleanup):
-    """Only root can write to it and to those above it, unlike /tmp."""
-    path = Path(cleanup.enter_context(tempfile.TemporaryDirectory(dir="/var/lib")))
-    path.chmod(0o755)
-    return path
 
 
 def test_root_picks_no_program_from_where_others_can_write(accelstat, simulate, root, folder):

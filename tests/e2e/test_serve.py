@@ -76,7 +76,7 @@ def test_a_job_that_lives_between_two_scrapes_is_counted(accelstat, simulate, ro
     machine.end(job)
     time.sleep(1)
     metrics = server.metrics()
-    assert metrics.value("accel_process_attached", process="brief") == 0
+    assert not metrics.find("accel_process_attached", process="brief")
     assert metrics.value("accel_process_busy_seconds_total", process="brief", engine="copy") > 0.5
 
 
