@@ -17,6 +17,10 @@ namespace {
 // A probe that is late counts with its last readings, which must then be recent.
 constexpr std::chrono::minutes kLateLately(5);
 
+// A read this recent serves a sample. Another would give means, such as clocks, over next to no
+// time.
+constexpr std::chrono::milliseconds kJustRead(100);
+
 }  // namespace
 
 std::vector<std::shared_ptr<const Readings>> TakeReadings(Probe& probe, bool may_glance) {
@@ -80,6 +84,7 @@ ProbeRunner::~ProbeRunner() {
 void ProbeRunner::Run(const std::shared_ptr<Shared>& shared) {
   native::UseCapabilities();
   const auto called = [&] { return shared->asked || shared->stopping; };
+  SteadyClock::time_point fresh_until;
   std::unique_lock lock(shared->mutex);
   while (true) {
     if (shared->GoesOnAlone()) {
@@ -91,18 +96,20 @@ void ProbeRunner::Run(const std::shared_ptr<Shared>& shared) {
     }
     if (shared->stopping) return;
     const bool for_sample = shared->asked;
-    const bool may_glance = !for_sample && !shared->was_late();
-    shared->reading = true;
-    shared->started = SteadyClock::now();
-    lock.unlock();
-    auto taken = TakeReadings(*shared->probe, may_glance);
-    lock.lock();
-    for (auto& readings : taken) shared->backlog.Add(std::move(readings));
-    shared->reading = false;
-    if (for_sample) {
-      shared->duration = absl::FromChrono(SteadyClock::now() - shared->started);
-      shared->asked = false;
+    const SteadyClock::time_point now = SteadyClock::now();
+    if (!for_sample || now >= fresh_until) {
+      const bool may_glance = !for_sample && !shared->was_late();
+      shared->reading = true;
+      shared->started = now;
+      lock.unlock();
+      auto taken = TakeReadings(*shared->probe, may_glance);
+      lock.lock();
+      shared->reading = false;
+      for (auto& readings : taken) shared->backlog.Add(std::move(readings));
+      if (!taken.empty()) shared->duration = absl::FromChrono(SteadyClock::now() - now);
+      if (!taken.empty() && !for_sample) fresh_until = now + kJustRead;
     }
+    if (for_sample) shared->asked = false;
     lock.unlock();
     shared->changed.notify_all();
     lock.lock();

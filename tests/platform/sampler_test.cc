@@ -83,6 +83,25 @@ TEST(Sampler, BetweenSamplesOnlyAProbeThatCannotWaitIsReadAndItsHangShows) {
   release.set_value();
 }
 
+TEST(Sampler, SampleRightAfterAReadBetweenSamplesUsesThatRead) {
+  const auto reads = std::make_shared<std::atomic<int>>(0);
+  std::vector<NamedProbe> probes;
+  probes.push_back({"probe", std::make_unique<ScriptedProbe>([reads] { ++*reads; })});
+  Sampler sampler(*OpenOs("/"), std::move(probes),
+                  {{"test", absl::Milliseconds(200)}, absl::Seconds(1)});
+  sampler.AllowGaps();
+  sampler.Sample();
+  bool used = false;
+  // On a busy machine, this thread may come too late.
+  for (int attempt = 0; attempt < 20 && !used; ++attempt) {
+    const int before = *reads;
+    while (*reads == before) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    EXPECT_THAT(Up(*sampler.Sample()), ElementsAre(true));
+    used = *reads == before + 1;
+  }
+  EXPECT_TRUE(used);
+}
+
 TEST(SampleLoop, ScrapeOfAnOldSnapshotHasANewOneTaken) {
   SampleLoop loop(SamplerOf({[] {}}));
   while (!loop.Latest()) std::this_thread::yield();
