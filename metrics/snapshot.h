@@ -38,7 +38,7 @@ std::string_view Name(SourceState state);
 inline constexpr std::string_view kThermalPressures[] = {"nominal", "moderate", "heavy", "trapping",
                                                          "sleeping"};
 
-// A counter, and its growth per second over the last interval.
+// A counter, and its growth per second over the last interval or more.
 struct Tally {
   double total = 0;
   std::optional<double> rate;
