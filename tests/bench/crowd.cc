@@ -18,7 +18,8 @@ int main(int argc, char** argv) {
   for (auto made = 0L; made < sleepers + kBusy; ++made) {
     const pid_t child = fork();
     if (child < 0) return EXIT_FAILURE;
-    while (child == 0) made < kBusy ? usleep(50'000) : pause();
+    if (child > 0) continue;
+    while (true) made < kBusy ? usleep(50'000) : pause();
   }
   if (std::puts("ready") < 0 || std::fflush(stdout) != 0) return EXIT_FAILURE;
   while (true) {
