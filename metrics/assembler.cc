@@ -34,8 +34,7 @@ ProbeState Assembler::Judge(const ProbeReport& report) {
                                                 [](const Source& source) {
                                                   return source.state == SourceState::kFailing;
                                                 });
-  const bool repeated = report.readings && report.readings == history.last;
-  if (failing && !repeated) ++history.errors;
+  if (failing && report.readings && report.readings != history.last) ++history.errors;
   history.last = report.readings;
   // A probe that cannot answer may well have hardware, so its failure must show.
   state.present = history.was_present || !state.up;
@@ -65,17 +64,25 @@ std::vector<OwnerWork> Assembler::MatchOwners(const std::vector<ProbeReport>& re
   return owners;
 }
 
+void Assembler::CountEarlier(const std::vector<ProbeReport>& reports, Instant now) {
+  std::map<uint64_t, size_t> probe_by_turn;
+  std::vector<ProbeReport> then;
+  then.reserve(reports.size());
+  for (const ProbeReport& report : reports) {
+    for (const auto& [turn, readings] : report.earlier) probe_by_turn[turn] = then.size();
+    then.push_back({report.name, history_[report.name].last, report.duration});
+  }
+  for (const auto& [turn, probe] : probe_by_turn) {
+    then[probe].readings = reports[probe].earlier.at(turn);
+    AssembleLatest(then, now);
+  }
+}
+
 Snapshot Assembler::Assemble(const std::vector<ProbeReport>& reports, Instant now,
                              absl::Time wall_time) {
-  size_t rounds = 0;
-  for (const ProbeReport& report : reports) rounds = std::max(rounds, report.earlier.size());
-  for (size_t round = 0; round < rounds; ++round) {
-    std::vector<ProbeReport> then;
-    then.reserve(reports.size());
-    for (const auto& [name, latest, duration, earlier] : reports) {
-      then.push_back({name, round < earlier.size() ? earlier[round] : latest, duration});
-    }
-    AssembleLatest(then, now);
+  CountEarlier(reports, now);
+  for (const ProbeReport& report : reports) {
+    if (!report.readings) ++history_[report.name].errors;
   }
   Snapshot snapshot = AssembleLatest(reports, now);
   snapshot.time = wall_time;

@@ -23,8 +23,8 @@ struct ProbeReport {
   std::string name;
   std::shared_ptr<const Readings> readings;  // Null while the probe is stuck.
   absl::Duration duration;                   // Of the read, or of the wait for it so far.
-  // From between two samples, oldest first. They are counted before the latest.
-  std::vector<std::shared_ptr<const Readings>> earlier;
+  // From between two samples, by their turn among those of all probes. They are counted first.
+  std::map<uint64_t, std::shared_ptr<const Readings>> earlier;
 };
 
 struct AssemblerOptions {
@@ -52,6 +52,7 @@ class Assembler {
   };
 
   Snapshot AssembleLatest(const std::vector<ProbeReport>& reports, Instant now);
+  void CountEarlier(const std::vector<ProbeReport>& reports, Instant now);
   ProbeState Judge(const ProbeReport& report);
   std::vector<OwnerWork> MatchOwners(const std::vector<ProbeReport>& reports,
                                      const std::vector<ClientWork>& clients) const;

@@ -1,9 +1,11 @@
 // The readings of one probe that the assembler has yet to see.
 #pragma once
 
+#include <atomic>
+#include <cstdint>
+#include <map>
 #include <memory>
 #include <utility>
-#include <vector>
 
 #include "metrics/continuity.h"
 #include "metrics/readings.h"
@@ -15,28 +17,37 @@ class Backlog {
  public:
   void Add(std::shared_ptr<const Readings> readings) {
     const bool changed = !latest_ || !Continues(*latest_, *readings);
-    if (unseen_ && (changed || latest_changed_)) earlier_.push_back(std::move(latest_));
+    if (unseen_ && (changed || latest_changed_)) earlier_[turn_] = std::move(latest_);
     latest_ = std::move(readings);
+    static std::atomic<uint64_t> turns = 0;
+    turn_ = ++turns;
     latest_changed_ = changed;
     unseen_ = true;
   }
 
   // Null until there is one.
   const std::shared_ptr<const Readings>& latest() const { return latest_; }
-  bool unseen() const { return unseen_; }
+
+  // For a probe that has since got stuck: its latest readings must still be counted.
+  void KeepLatestAsEarlier() {
+    if (unseen_) earlier_[turn_] = latest_;
+  }
 
   // Whether its probe need not be read before the next sample.
-  bool CanWait() const { return !latest_ || !latest_->present || latest_->can_wait; }
+  bool CanWait() const {
+    return !latest_ || latest_->can_wait || (!latest_->present && !latest_->failed);
+  }
 
-  // Those before the latest, oldest first. All then count as seen.
-  std::vector<std::shared_ptr<const Readings>> TakeEarlier() {
+  // Those before the latest, by their turn. All then count as seen.
+  std::map<uint64_t, std::shared_ptr<const Readings>> TakeEarlier() {
     unseen_ = false;
     return std::exchange(earlier_, {});
   }
 
  private:
-  std::vector<std::shared_ptr<const Readings>> earlier_;
+  std::map<uint64_t, std::shared_ptr<const Readings>> earlier_;
   std::shared_ptr<const Readings> latest_;
+  uint64_t turn_ = 0;
   bool latest_changed_ = false;
   bool unseen_ = false;
 };

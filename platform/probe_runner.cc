@@ -138,16 +138,13 @@ ProbeReport ProbeRunner::Report(absl::Duration stuck_after) {
   const std::lock_guard lock(shared_->mutex);
   const SteadyClock::time_point now = SteadyClock::now();
   const absl::Duration waited = absl::FromChrono(now - shared_->started);
-  const bool unseen = shared_->backlog.unseen();
-  ProbeReport report{name_, shared_->backlog.latest(), shared_->duration,
-                     shared_->backlog.TakeEarlier()};
+  Backlog& backlog = shared_->backlog;
   if (shared_->asked) shared_->late_until = now + kLateLately;
-  if (shared_->in_flight() && (waited >= stuck_after || !report.readings)) {
-    if (unseen) report.earlier.push_back(report.readings);
-    report.readings = nullptr;
-    report.duration = waited;
+  if (shared_->in_flight() && (waited >= stuck_after || !backlog.latest())) {
+    backlog.KeepLatestAsEarlier();
+    return {name_, nullptr, waited, backlog.TakeEarlier()};
   }
-  return report;
+  return {name_, backlog.latest(), shared_->duration, backlog.TakeEarlier()};
 }
 
 }  // namespace accelstat

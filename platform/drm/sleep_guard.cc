@@ -14,6 +14,15 @@ constexpr double kTimerSlack = 1.25;
 // For the reads of a turn to end, and for the suspend itself.
 constexpr absl::Duration kRestMargin = absl::Seconds(2);
 
+// Infinite if it never suspends.
+absl::Duration AutosuspendDelay(Os& os, const DrmDevice& device) {
+  const std::string power = device.folder + "/device/power/";
+  if (OrEmpty(ReadWord(os, power + "control")) == "on") return absl::InfiniteDuration();
+  const auto millis = ParseInteger<int>(OrEmpty(ReadWord(os, power + "autosuspend_delay_ms")));
+  if (!millis) return FindDriver(device.driver).autosuspend_delay;
+  return *millis < 0 ? absl::InfiniteDuration() : absl::Milliseconds(*millis);
+}
+
 }  // namespace
 
 // The grace lets the ratios of a device that went idle fall to 0 before its readings stand still.
@@ -32,10 +41,15 @@ void SleepGuard::NoteWork(const std::string& bus_id) {
   state.had_turn.clear();  // A reader that comes seldom must still see this work.
 }
 
-bool SleepGuard::Sleeps(const std::string& bus_id) {
+absl::Duration SleepGuard::LongestPause(const DrmDevice& device) {
   const Instant now = os_->Now();
-  const std::lock_guard lock(mutex_);
-  return now - StateOf(bus_id, now).slept < absl::Minutes(1);
+  std::unique_lock lock(mutex_);
+  const auto state = states_.find(device.bus_id);
+  if (state == states_.end() || !state->second.has_runtime_pm) return absl::InfiniteDuration();
+  // Counting starts with the first reading after it wakes.
+  if (now - state->second.slept < absl::Minutes(1)) return absl::ZeroDuration();
+  lock.unlock();
+  return AutosuspendDelay(*os_, device) / 2;
 }
 
 int SleepGuard::Stretch(const std::string& bus_id) {
@@ -54,6 +68,7 @@ Wakefulness SleepGuard::Ask(const DrmDevice& device, std::string_view reader) {
   std::unique_lock lock(mutex_);
   const Instant now = os_->Now();
   State& state = StateOf(device.bus_id, now);
+  state.has_runtime_pm = true;
   if (status == "suspended" || status == "suspending") {
     state.asleep = true;
     state.slept = now;
@@ -71,11 +86,8 @@ Wakefulness SleepGuard::Ask(const DrmDevice& device, std::string_view reader) {
 
   if (now - state.worked > grace_ && state.had_turn.contains(reader)) {
     lock.unlock();  // States are never erased, so the reference holds.
-    const bool always_on = OrEmpty(ReadWord(*os_, power + "control")) == "on";
-    const auto millis = ParseInteger<int>(OrEmpty(ReadWord(*os_, power + "autosuspend_delay_ms")));
-    if (always_on || millis.value_or(0) < 0) return Wakefulness::kAwake;
-    const absl::Duration delay =
-        millis ? absl::Milliseconds(*millis) : FindDriver(device.driver).autosuspend_delay;
+    const absl::Duration delay = AutosuspendDelay(*os_, device);
+    if (delay == absl::InfiniteDuration()) return Wakefulness::kAwake;
     lock.lock();
     if (state.had_turn.contains(reader)) {
       if (now - state.read < delay * kTimerSlack + kRestMargin) return Wakefulness::kResting;

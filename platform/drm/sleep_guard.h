@@ -37,14 +37,16 @@ class SleepGuard {
   // stood still or been reset. As of the last Ask().
   int Stretch(const std::string& bus_id);
 
-  // Whether it has slept in the last minute, and so may again. As of the last Ask().
-  bool Sleeps(const std::string& bus_id);
+  // What a device counts between its last reading and its sleep is lost. This is how long it may go
+  // unread and still be found awake after its work. As of the last Ask().
+  absl::Duration LongestPause(const DrmDevice& device);
 
  private:
   struct State {
     Instant worked;
     Instant read;
     Instant slept = -absl::InfiniteDuration();
+    bool has_runtime_pm = false;
     bool asleep = false;
     uint64_t suspended_millis = 0;
     int stretch = 0;

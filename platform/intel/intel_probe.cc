@@ -19,6 +19,7 @@ class IntelProbe final : public Probe {
       : os_(std::move(os)), guard_(std::move(guard)), use_xe_pmu_(use_xe_pmu) {}
 
   Readings Read() override {
+    due_ = os_->Now();  // In case this throws.
     DrmDevices found = FindDrmDevices(*os_);
     std::erase_if(found.devices, [](const DrmDevice& device) {
       return FindDriver(device.driver).vendor != "intel";
@@ -29,10 +30,10 @@ class IntelProbe final : public Probe {
 
     Readings readings{.present = !devices_.empty()};
     for (const std::unique_ptr<IntelDevice>& reader : readers_) reader->Read(readings);
-    // What a GPU counts between its last reading and its sleep is lost.
-    readings.can_wait =
-        std::none_of(devices_.begin(), devices_.end(),
-                     [&](const DrmDevice& device) { return guard_->Sleeps(device.bus_id); });
+    absl::Duration pause = absl::InfiniteDuration();
+    for (const DrmDevice& device : devices_) pause = std::min(pause, guard_->LongestPause(device));
+    readings.can_wait = pause == absl::InfiniteDuration();
+    due_ = os_->Now() + pause;
     // Where devices cannot be listed, nothing can be said to be missing.
     if (!found.failure.ok()) readings.sources.push_back(Diagnose("devices", found.failure, {}));
     if (found.failure.ok() || !devices_.empty()) {
@@ -40,6 +41,8 @@ class IntelProbe final : public Probe {
     }
     return readings;
   }
+
+  bool Glance() override { return os_->Now() < due_; }
 
  private:
   // A device that was rebound or renumbered is read afresh.
@@ -64,6 +67,7 @@ class IntelProbe final : public Probe {
   bool use_xe_pmu_;
   std::vector<DrmDevice> devices_;
   std::vector<std::unique_ptr<IntelDevice>> readers_;  // One for each of the devices.
+  Instant due_;
   Every checking_{absl::Minutes(5)};
   std::vector<Source> readiness_;
 };

@@ -92,6 +92,40 @@ TEST_F(Gaps, DescriptorThatIsUsedAgainLosesNeitherClient) {
   EXPECT_DOUBLE_EQ(Value("engine_busy_seconds_total{device='gpu0',engine='render'}"), 1.75);
 }
 
+class WatchedGaps : public Rig {};
+
+TEST_F(WatchedGaps, CpuTimeGoesToTheNameOfItsTimeThoughTwoProbesTellOfIt) {
+  options.watch = *WatchList::Parse("alpha,beta,other");
+  AddCard(1, "i915", "0000:00:02.0");
+  SetProcess(100, "alpha");
+  Sample();
+  for (int second = 1; second <= 14; ++second) {
+    SetProcess(100, second <= 7 ? "alpha" : "beta", 10 * second);
+    if (second == 2) SetProcess(200, "other");
+    if (second == 10) SetDescriptor(100, 5, I915Client(1, 0));
+    Skip();
+  }
+  Sample();
+  EXPECT_DOUBLE_EQ(Value("process_cpu_seconds_total{mode='user',process='alpha'}"), 0.7);
+  EXPECT_DOUBLE_EQ(Value("process_cpu_seconds_total{mode='user',process='beta'}"), 0.7);
+}
+
+TEST(Backlog, ProbeThatHasFailedIsTriedAgainEachInterval) {
+  Backlog backlog;
+  backlog.Add(std::make_shared<Readings>());
+  EXPECT_TRUE(backlog.CanWait()) << "it has no hardware";
+  backlog.Add(std::make_shared<Readings>(Readings{.failed = true}));
+  EXPECT_FALSE(backlog.CanWait());
+}
+
+TEST(EarlierReadings, AddNoErrorsToAProbeThatIsStuck) {
+  const auto fine = [] { return std::make_shared<Readings>(Readings{.present = true}); };
+  Assembler assembler({"test", absl::Seconds(1)}, {});
+  const Snapshot snapshot = assembler.Assemble(
+      {{"stuck"}, {"busy", fine(), {}, {{1, fine()}, {2, fine()}}}}, absl::Seconds(1), {});
+  EXPECT_EQ(snapshot.probes[0].errors, 1);
+}
+
 TEST_F(Gaps, OnlyProcessesAreRead) {
   os.touched.clear();
   Skip();

@@ -128,6 +128,15 @@ TEST_P(Sleep, BurstsBetweenSamplesAreCountedAndTheGpuStillSleeps) {
   }
 }
 
+TEST_P(Sleep, EndOfALongJobIsReadBeforeTheGpuSuspends) {
+  gap = 20;
+  for (int second = 0; second < 104; ++second) Step(0.5);
+  for (int second = 0; second < 37; ++second) Step();
+  EXPECT_TRUE(Asleep());
+  EXPECT_DOUBLE_EQ(Value(kAwake), 0.5 * 103);
+  EXPECT_GE(Value("energy_joules_total{device='gpu0'}"), 10 * 103);
+}
+
 TEST_P(Sleep, WorkBetweenSamplesIsReadThoughTheGpuRestsByThen) {
   gap = 10;
   Step();
