@@ -77,7 +77,12 @@ DeviceLedger::State& DeviceLedger::StateOf(const DeviceReading& reading) {
   State& state = states_[reading.bus_id];
   const bool replaced = !state.hardware_id.empty() && !reading.hardware_id.empty() &&
                         state.hardware_id != reading.hardware_id;
-  if (state.name.empty() || replaced) {
+  if (replaced) {
+    auto earlier = displaced_.extract({reading.bus_id, reading.hardware_id});
+    const std::pair key(reading.bus_id, state.hardware_id);
+    displaced_[key] = std::exchange(state, earlier ? std::move(earlier.mapped()) : State());
+  }
+  if (state.name.empty()) {
     const int number = reading.number ? *reading.number : next_number_[reading.family]++;
     state = State{.name = absl::StrCat(reading.family, number)};
   }

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "metrics/client_ledger.h"
@@ -54,6 +55,8 @@ class DeviceLedger {
                         State& state, Device& device);
 
   std::map<std::string, State> states_;  // By bus id. Kept, so that a device may return.
+  // Likewise those whose place another has taken, by bus id and hardware id.
+  std::map<std::pair<std::string, std::string>, State> displaced_;
   std::map<std::string, int> next_number_;
 };
 

@@ -74,6 +74,8 @@ TEST_F(AssemblerTest, NamesFollowBusOrderAndAreNeverReused) {
             "b=gpu0 c=gpu1 a=npu0 ");
   EXPECT_EQ(names({{"c", "1", "gpu"}, {"d", "1", "gpu"}}), "c=gpu1 d=gpu2 ");
   EXPECT_EQ(names({{"b", "1", "gpu"}, {"c", "2", "gpu"}}), "b=gpu0 c=gpu3 ");
+  EXPECT_EQ(names({{"c", "1", "gpu"}}), "c=gpu1 ") << "it is back in its place";
+  EXPECT_EQ(names({{"c", "2", "gpu"}}), "c=gpu3 ");
 }
 
 TEST_F(AssemblerTest, OwnCountWinsAndClientsStandInWithoutAJump) {
