@@ -112,6 +112,7 @@ def test_the_command_has_the_terminal(accelstat, cleanup):
 
 
 @pytest.mark.linux
+@pytest.mark.native
 def test_the_command_inherits_our_signal_settings_and_none_of_our_files(accelstat, tmp_path):
     def ignore():
         for number in (signal.SIGHUP, signal.SIGCHLD):
@@ -124,6 +125,7 @@ def test_the_command_inherits_our_signal_settings_and_none_of_our_files(accelsta
 
 
 @pytest.mark.linux
+@pytest.mark.native
 def test_a_daemonised_descendant_counts_and_a_survivor_is_reported(accelstat):
     code = """
 import os, time
