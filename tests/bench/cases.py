@@ -75,8 +75,10 @@ def many(stage: Stage, settings: Settings) -> None:
     """10,000 processes with 100,000 descriptors"""
     stage.laptop(clients=10)
     stage.crowd(10_000, 10)
-    late = stage.start("sh", "-c", f"read go; exec 3<{NODE}; read end", stdin=subprocess.PIPE)
-    stage.make_client(late.pid)
+    script = f"read go; exec 3<{NODE}; read end"
+    late = [stage.start("sh", "-c", script, stdin=subprocess.PIPE) for _ in range(2)]
+    for process in late:
+        stage.make_client(process.pid)
     server = stage.serve(settings.binary)
     walk = Program(stage.start(stage.tools / "floor").pid)
     cpu = cpu_per_minute({"ours": server, "walk": walk}, settings.minutes)
@@ -85,13 +87,18 @@ def many(stage: Stage, settings: Settings) -> None:
     compare("CPU ms/min", cpu["ours"], "a full walk each second", 60 * per_walk, "0.01")
     print(f"  MB: {server.megabytes():.3g}")
 
-    def clients() -> int:
-        return len(json.loads(server.get("/api/snapshot"))["processes"])
+    def until_clients(count: int) -> float:
+        return seconds_until(
+            lambda: len(json.loads(server.get("/api/snapshot"))["processes"]) == count
+        )
 
-    print("go", file=late.stdin, flush=True)
-    print(f"  an old process's client is found in {seconds_until(lambda: clients() == 11):.1f} s")
+    # The second opens the device just after the sweep that found the first, and so waits longest.
+    for count, process in enumerate(late, start=11):
+        print("go", file=process.stdin, flush=True)
+        seconds = until_clients(count)
+    print(f"  an old process's client is found in {seconds:.1f} s at worst (target: 15)")
     stage.add_client()
-    print(f"  a new process's client is found in {seconds_until(lambda: clients() == 12):.1f} s")
+    print(f"  a new process's client is found in {until_clients(13):.1f} s")
 
 
 def _trn2(stage: Stage, settings: Settings, models: int) -> Program:
