@@ -1,6 +1,7 @@
 #include "platform/apple/energy_bank.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -13,6 +14,7 @@ namespace {
 constexpr absl::Duration kFirstBatchWithin = absl::Milliseconds(2500);
 constexpr absl::Duration kShortestSpan = absl::Milliseconds(50);
 constexpr absl::Duration kStalledAfter = absl::Seconds(10);
+constexpr absl::Duration kSlowestAnswer = absl::Minutes(1);
 
 std::optional<double> JoulesOf(std::string_view unit) {
   if (unit == "mJ") return 1e-3;
@@ -96,6 +98,10 @@ RailReading EnergyBank::Follow(std::optional<Mark>& mark, const RailCount& count
 ByRail<RailReading> EnergyBank::Advance(const Plist& sample, Instant now) {
   const ByRail<std::optional<RailCount>> counts = SumRails(sample, in_pmp_);
   const absl::Duration uptime = absl::Nanoseconds(sample["now_ns"].number().value_or(0));
+  // An uptime that falls, or outruns our own clock, cannot be compared with the marks.
+  const absl::Duration passed = uptime - std::exchange(last_uptime_, uptime);
+  const absl::Duration most = now - std::exchange(last_asked_, now) + kSlowestAnswer;
+  if (passed < absl::ZeroDuration() || passed > most) marks_ = {};
   const std::optional<RailCount>& cpu = counts[kCpuRail];
   ByRail<RailReading> readings;
   for (size_t rail = 0; rail < kRailCount; ++rail) {

@@ -65,6 +65,8 @@ class EnergyBank {
 
   bool in_pmp_;
   ByRail<std::optional<Mark>> marks_;
+  absl::Duration last_uptime_;
+  Instant last_asked_;
 };
 
 }  // namespace accelstat::apple

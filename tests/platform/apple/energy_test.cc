@@ -70,6 +70,24 @@ TEST_F(AppleEnergyTest, CounterThatNeverMovesGivesNothingHoweverFreshItsStamp) {
   EXPECT_FALSE(Has(kAneJoules));
 }
 
+TEST_F(AppleEnergyTest, UptimeThatJumpsTimesNoSpan) {
+  constexpr char kGpuWatts[] = "power_watts{device='gpu0'}";
+  const auto work = [&](int millijoules) {
+    Channel("GPU Energy").value += int64_t{millijoules} * 1'000'000;
+    Live(millijoules);
+  };
+  work(3000);
+  work(3000);
+  mac.now += 1'000'000 * kMachTicks;
+  work(3000);
+  EXPECT_NEAR(Value(kGpuWatts), 3, 1e-9);
+  mac.now -= 1'000'000 * kMachTicks;
+  work(3000);
+  work(5000);
+  EXPECT_NEAR(Value(kGpuWatts), 5, 1e-9);
+  EXPECT_NEAR(Value(kAneWatts), 5, 1e-9);
+}
+
 TEST_F(AppleEnergyTest, LongIntervalIsNoStall) {
   options.interval = absl::Minutes(1);
   for (int sample = 0; sample < 3; ++sample) {
