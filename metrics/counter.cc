@@ -19,6 +19,10 @@ constexpr absl::Duration kDiscoveryDelay = absl::Seconds(20);
 // it could take days.
 constexpr absl::Duration kFalsePeakAfter = absl::Minutes(1);
 
+// A first reading that would have taken longer is garbage, and so large that it would round away
+// all that is added to it.
+constexpr absl::Duration kLongestPast = absl::Hours(24 * 365 * 30);
+
 // Stands in for a tick of unknown length where only the order of magnitude matters.
 constexpr double kNominalTickSeconds = 1e-9;
 
@@ -198,7 +202,10 @@ double CounterSum::Advance(const std::vector<Count>& counts, const Timing& timin
 double CounterFromSource::Advance(const std::vector<Count>& counts, const Timing& timing) {
   if (!start_) {
     double sum = 0;
-    for (const Count& count : counts) sum += Amount(count.raw, count.rule);
+    for (const Count& count : counts) {
+      const double past = Amount(count.raw, count.rule);
+      if (past <= MostGrowth(count.rule, kLongestPast)) sum += past;
+    }
     start_ = sum;
   }
   gains_.Advance(counts, timing);

@@ -106,6 +106,17 @@ TEST(CounterSum, SourceThatMissesAReadingIsNeitherLostNorDoubled) {
   EXPECT_DOUBLE_EQ(sum.total(), 26);
 }
 
+TEST(CounterFromSource, StartsAtThePastUnlessThatCannotBe) {
+  const auto total = [](uint64_t first) {
+    CounterFromSource counter;
+    counter.Advance({{first, absl::Seconds(0), KernelTimeRule(0.01)}}, kTiming);
+    counter.Advance({{5100, absl::Seconds(1), KernelTimeRule(0.01)}}, kTiming);
+    return counter.Advance({{5200, absl::Seconds(2), KernelTimeRule(0.01)}}, kTiming);
+  };
+  EXPECT_DOUBLE_EQ(total(5000), 52);
+  EXPECT_DOUBLE_EQ(total(UINT64_MAX), 1);
+}
+
 TEST(StepTrackerTest, PeakThatTheCountStaysBelowForAMinuteIsGivenUp) {
   constexpr CountRule kLumpy{.max_lump = 10'000, .max_dip = 10'000};
   StepTracker steps;
