@@ -44,6 +44,15 @@ Topology TopologyOf(Topology from_sysfs, const MonitorTotals& totals) {
   return topology;
 }
 
+bool CoresFit(const MonitorLine& line, const Topology& topology) {
+  int highest = -1;
+  for (const Application& app : line.applications) {
+    if (!app.counters) continue;
+    for (const auto& [number, core] : app.counters->cores) highest = std::max(highest, number);
+  }
+  return highest < 0 || topology.DeviceOf(highest);
+}
+
 // An idle node's line names no core, so they are made from the topology. `stretch` changes
 // whenever sysfs has stood in.
 void AddCores(const MonitorTotals& totals, const Topology& topology, int stretch, Instant now,
@@ -230,9 +239,7 @@ class NeuronProbe final : public Probe {
     }
     out.foreign = view.script_metrics;
 
-    const bool unplaced =
-        !totals.busy_seconds.empty() && !topology.DeviceOf(totals.busy_seconds.rbegin()->first);
-    if (unplaced || topology.devices == 0 ||
+    if (!CoresFit(*totals.line, topology) || topology.devices == 0 ||
         (in_sysfs > 0 && static_cast<int>(in_sysfs) != topology.devices)) {
       out.sources.push_back(
           {.name = "core numbers",

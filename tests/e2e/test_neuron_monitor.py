@@ -97,6 +97,16 @@ def test_failed_group_gives_a_lower_bound_or_nothing(piped):
     assert wait_for_runs(server, 40).value("accel_engine_busy_seconds_total", core="0") == 1
 
 
+def test_core_that_fits_no_device_is_reported_while_it_is_named(piped):
+    server, feed = piped
+    feed(line(application(percents=(50, 0, 25))))
+    wait_for_runs(server, 10)
+    assert "do not fit" in server.get("/api/snapshot").body.decode()
+    feed(line(application()))
+    wait_for_runs(server, 20)
+    assert "do not fit" not in server.get("/api/snapshot").body.decode()
+
+
 def test_monitor_that_cannot_open_the_devices_is_no_idle_node(piped):
     server, feed = piped
     feed(line(application()))
