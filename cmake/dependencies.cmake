@@ -120,6 +120,7 @@ target_include_directories(civetweb SYSTEM PUBLIC "${civetweb_SOURCE_DIR}/includ
 target_compile_definitions(civetweb PRIVATE
   USE_IPV6 NO_CGI
   NO_FILES # Also compiles out the redirect overflow of 1.16 (CVE-2025-55763).
+  REENTRANT_TIME # Threads otherwise share the buffer of gmtime.
   STOP_FLAG_NEEDS_LOCK # The stop flag is otherwise a plain int shared by threads.
   SOCKET_TIMEOUT_QUANTUM=1000) # How long a stop can go unnoticed, in milliseconds.
 target_compile_options(civetweb PRIVATE -w -Wno-date-time)

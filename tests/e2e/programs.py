@@ -123,7 +123,8 @@ class Server:
         """Fails unless it exits cleanly, which a sanitizer's finding prevents."""
         self.process.terminate()
         _, complaints = self.process.communicate(timeout=PATIENCE_SECONDS)
-        assert (self.process.returncode, complaints) == (0, "")
+        status = self.process.returncode
+        assert (status, complaints) == (0, ""), f"exit status {status}: {complaints}"
 
 
 class Accelstat:
