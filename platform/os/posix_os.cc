@@ -17,6 +17,7 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "platform/os/files.h"
@@ -182,6 +183,15 @@ class PosixOs final : public Os {
   }
 
   absl::StatusOr<std::unique_ptr<Child>> Start(const ChildSpec& spec) override {
+    // A bare name, which the PATH did not yield, means a file in the working directory.
+    std::array<char, PATH_MAX> here{};
+    if (IsRoot() && !absl::StrContains(spec.program, '/') &&
+        (getcwd(here.data(), here.size()) == nullptr ||
+         !OnlyRootCanChange(absl::StrCat(here.data(), "/", spec.program)))) {
+      return absl::NotFoundError(absl::StrCat(
+          "cannot start ", spec.program,
+          ": it is not on the PATH, or only where others can write. Give its whole path"));
+    }
     return StartChild(spec);
   }
   std::unique_ptr<Child> StandardInput() override { return OpenStandardInput(); }

@@ -38,6 +38,23 @@ def test_root_picks_no_program_from_where_others_can_write(accelstat, simulate, 
     assert not is_started()
 
 
+def test_a_bare_name_is_no_program_that_others_left_in_the_working_directory(accelstat, folder):
+    (folder / "monitor").write_text(f"#!/bin/sh\n: >{folder}/started\n")
+    (folder / "monitor").chmod(0o755)
+
+    def is_started(name):
+        (folder / "started").unlink(missing_ok=True)
+        text = accelstat.run("doctor", f"--neuron_monitor={name}", cwd=folder).stdout
+        started = (folder / "started").exists()
+        assert started or "others can write" in " ".join(text.split())
+        return started
+
+    assert is_started("monitor")
+    folder.chmod(0o757)
+    assert not is_started("monitor")
+    assert is_started("./monitor")
+
+
 @pytest.fixture
 def lent(accelstat, folder, cleanup):
     """A copy that may read any file and any process."""
