@@ -52,6 +52,7 @@ if(ACCELSTAT_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
+add_subdirectory(util)
 add_subdirectory(metrics)
 add_subdirectory(profiles)
 add_subdirectory(platform)

@@ -10,6 +10,7 @@ function(accelstat_unify target)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
     get_filename_component(folder "${source}" DIRECTORY)
+    string(REPLACE "${CMAKE_CURRENT_SOURCE_DIR}/" "" folder "${folder}")
     string(REPLACE "/" "_" folder "${folder}")
     # Clang's analyzer looks into included sources only under a file name with this word.
     set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "UnifiedSource_${folder}")

@@ -1,4 +1,14 @@
 add_library(accelstat_exporter OBJECT
+  analysis/attribution.cc
+  analysis/baselined_counter.cc
+  analysis/bottlenecks.cc
+  analysis/expectation.cc
+  analysis/files.cc
+  analysis/follow.cc
+  analysis/observation.cc
+  analysis/report_builder.cc
+  analysis/timeline.cc
+  analysis/verdict.cc
   cli/arguments.cc
   cli/command.cc
   cli/feed_flags.cc
@@ -8,13 +18,14 @@ add_library(accelstat_exporter OBJECT
   cli/report_flags.cc
   cli/sampling_flags.cc
   cli/security_flags.cc
-  cli/stop_signals.cc
-  doctor.cc
-  document/html.cc
-  document/plain.cc
-  document/profile_sections.cc
-  document/run_sections.cc
-  document/spreadsheet.cc
+  commands/doctor.cc
+  commands/record.cc
+  commands/report.cc
+  commands/run.cc
+  commands/serve.cc
+  commands/show.cc
+  commands/top.cc
+  commands/top_receiver.cc
   feed/live_feed.cc
   feed/recording_feed.cc
   feed/remote_feed.cc
@@ -25,46 +36,35 @@ add_library(accelstat_exporter OBJECT
   http/secret_files.cc
   http/server.cc
   http/token.cc
-  record.cc
-  report.cc
   report/csv.cc
-  report/history.cc
-  report/loads.cc
-  report/memory_tree.cc
-  report/summary.cc
-  run.cc
-  run/attribution.cc
-  run/expectation.cc
-  run/files.cc
-  run/follow.cc
-  run/hindrances.cc
-  run/inquiry.cc
-  run/observation.cc
-  run/report.cc
-  run/signal.cc
-  run/timeline.cc
-  run/verdict.cc
-  serve.cc
-  show.cc
-  terminal/details.cc
-  terminal/device_rows.cc
-  terminal/diagnosis.cc
-  terminal/layout.cc
-  terminal/notes.cc
-  terminal/process_rows.cc
-  terminal/table.cc
-  terminal/units.cc
-  top.cc
-  top/device_panel.cc
-  top/host_panel.cc
-  top/keys.cc
-  top/process_panel.cc
-  top/receiver.cc
-  top/screen.cc
-  top/terminal.cc
-  top/tree_panel.cc
-  top/view.cc
-  top/widgets.cc)
+  report/html.cc
+  report/phrases.cc
+  report/plain_text.cc
+  report/profile_sections.cc
+  report/report.cc
+  report/run_sections.cc
+  views/csv.cc
+  views/details.cc
+  views/history.cc
+  views/layout.cc
+  views/loads.cc
+  views/memory_tree.cc
+  views/notes.cc
+  views/summary.cc
+  views/table/device_rows.cc
+  views/table/diagnosis.cc
+  views/table/process_rows.cc
+  views/table/table.cc
+  views/top/device_panel.cc
+  views/top/host_panel.cc
+  views/top/keys.cc
+  views/top/process_panel.cc
+  views/top/screen.cc
+  views/top/terminal.cc
+  views/top/tree_panel.cc
+  views/top/view.cc
+  views/top/widgets.cc
+  views/units.cc)
 if(ACCELSTAT_TLS)
   target_sources(accelstat_exporter PRIVATE http/tls_openssl.cc)
 else()

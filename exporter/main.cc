@@ -6,7 +6,7 @@
 #include "exporter/cli/arguments.h"
 #include "exporter/cli/help.h"
 #include "exporter/cli/output.h"
-#include "exporter/commands.h"
+#include "exporter/commands/commands.h"
 #include "platform/os/native.h"
 
 namespace accelstat {

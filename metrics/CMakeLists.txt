@@ -1,18 +1,17 @@
 add_library(accelstat_metrics STATIC
   assembler.cc
-  client_ledger.cc
+  client_tracker.cc
   continuity.cc
   counter.cc
-  device_ledger.cc
-  host_ledger.cc
-  json_writer.cc
+  device_tracker.cc
+  host_tracker.cc
   merge.cc
-  process_ledger.cc
+  meter.cc
+  process_tracker.cc
   registry.cc
   runtime_use.cc
   snapshot.cc
   snapshot_json.cc
-  text.cc)
+  source.cc)
 accelstat_unify(accelstat_metrics)
-target_link_libraries(accelstat_metrics PUBLIC
-  absl::statusor absl::str_format absl::strings absl::time prometheus-cpp::core simdjson)
+target_link_libraries(accelstat_metrics PUBLIC accelstat_util prometheus-cpp::core)

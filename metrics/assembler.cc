@@ -5,19 +5,19 @@
 
 #include "absl/strings/str_format.h"
 #include "metrics/merge.h"
-#include "metrics/text.h"
+#include "util/text.h"
 
 namespace accelstat {
 
-ProbeState Assembler::Judge(const ProbeReport& report) {
-  ProbeHistory& history = history_[report.name];
-  ProbeState state{.name = report.name, .duration = report.duration};
-  if (report.readings) {
-    history.was_present = history.was_present || report.readings->present;
-    state.up = !report.readings->failed;
-    state.lost_events = report.readings->lost_events;
-    state.starting = report.readings->starting;
-    for (const Source& source : report.readings->sources) {
+ProbeState Assembler::Judge(const ProbeResult& result) {
+  ProbeHistory& history = history_[result.name];
+  ProbeState state{.name = result.name, .duration = result.duration};
+  if (result.readings) {
+    history.was_present = history.was_present || result.readings->present;
+    state.up = !result.readings->failed;
+    state.lost_events = result.readings->lost_events;
+    state.starting = result.readings->starting;
+    for (const Source& source : result.readings->sources) {
       const std::string name = devices_.NameOf(source.device);
       state.sources.push_back({CleanText(source.name), source.state, CleanText(source.detail),
                                CleanText(source.cure),
@@ -27,30 +27,30 @@ ProbeState Assembler::Judge(const ProbeReport& report) {
     state.sources.push_back({.name = "all sources",
                              .state = SourceState::kFailing,
                              .detail = absl::StrFormat("a read has not returned for %.0f s",
-                                                       absl::ToDoubleSeconds(report.duration)),
+                                                       absl::ToDoubleSeconds(result.duration)),
                              .cure = "Look for a hung driver: sudo dmesg | tail"});
   }
   const bool failing = !state.up || std::any_of(state.sources.begin(), state.sources.end(),
                                                 [](const Source& source) {
                                                   return source.state == SourceState::kFailing;
                                                 });
-  if (failing && report.readings && report.readings != history.last) ++history.errors;
-  history.last = report.readings;
+  if (failing && result.readings && result.readings != history.last) ++history.errors;
+  history.last = result.readings;
   // A probe that cannot answer may well have hardware, so its failure must show.
   state.present = history.was_present || !state.up;
   state.errors = history.errors;
   return state;
 }
 
-std::vector<OwnerWork> Assembler::MatchOwners(const std::vector<ProbeReport>& reports,
+std::vector<OwnerWork> Assembler::MatchOwners(const std::vector<ProbeResult>& results,
                                               const std::vector<ClientWork>& clients) const {
   std::vector<OwnerWork> owners;
   std::map<std::string_view, size_t> index;
-  for (const ProbeReport& report : reports) {
-    if (!report.readings) continue;
-    for (const OwnerReading& owner : report.readings->owners) {
+  for (const ProbeResult& result : results) {
+    if (!result.readings) continue;
+    for (const OwnerReading& owner : result.readings->owners) {
       if (index.try_emplace(owner.key, owners.size()).second) {
-        owners.push_back({.reading = &owner, .probe = report.name});
+        owners.push_back({.reading = &owner, .probe = result.name});
       }
     }
   }
@@ -64,39 +64,39 @@ std::vector<OwnerWork> Assembler::MatchOwners(const std::vector<ProbeReport>& re
   return owners;
 }
 
-void Assembler::CountEarlier(const std::vector<ProbeReport>& reports, Instant now) {
+void Assembler::CountEarlier(const std::vector<ProbeResult>& results, Instant now) {
   std::map<uint64_t, size_t> probe_by_turn;
-  std::vector<ProbeReport> then;
-  then.reserve(reports.size());
-  for (const ProbeReport& report : reports) {
-    for (const auto& [turn, readings] : report.earlier) probe_by_turn[turn] = then.size();
-    then.push_back({report.name, history_[report.name].last, report.duration});
+  std::vector<ProbeResult> then;
+  then.reserve(results.size());
+  for (const ProbeResult& result : results) {
+    for (const auto& [turn, readings] : result.earlier) probe_by_turn[turn] = then.size();
+    then.push_back({result.name, history_[result.name].last, result.duration});
   }
   for (const auto& [turn, probe] : probe_by_turn) {
-    then[probe].readings = reports[probe].earlier.at(turn);
+    then[probe].readings = results[probe].earlier.at(turn);
     AssembleLatest(then, now);
   }
 }
 
-Snapshot Assembler::Assemble(const std::vector<ProbeReport>& reports, Instant now,
+Snapshot Assembler::Assemble(const std::vector<ProbeResult>& results, Instant now,
                              absl::Time wall_time) {
-  CountEarlier(reports, now);
-  for (const ProbeReport& report : reports) {
-    if (!report.readings) ++history_[report.name].errors;
+  CountEarlier(results, now);
+  for (const ProbeResult& result : results) {
+    if (!result.readings) ++history_[result.name].errors;
   }
-  Snapshot snapshot = AssembleLatest(reports, now);
+  Snapshot snapshot = AssembleLatest(results, now);
   snapshot.time = wall_time;
   return snapshot;
 }
 
-Snapshot Assembler::AssembleLatest(const std::vector<ProbeReport>& reports, Instant now) {
+Snapshot Assembler::AssembleLatest(const std::vector<ProbeResult>& results, Instant now) {
   Snapshot snapshot{.accelstat_version = options_.version};
   std::vector<const DeviceReading*> devices;
   std::vector<const ClientReading*> clients;
   std::optional<HostReading> host;
-  for (const ProbeReport& report : reports) {
-    if (!report.readings) continue;
-    const Readings& readings = *report.readings;
+  for (const ProbeResult& result : results) {
+    if (!result.readings) continue;
+    const Readings& readings = *result.readings;
     for (const DeviceReading& device : readings.devices) devices.push_back(&device);
     for (const ClientReading& client : readings.clients) clients.push_back(&client);
     if (readings.host && host) Merge(*host, *readings.host);
@@ -109,10 +109,10 @@ Snapshot Assembler::AssembleLatest(const std::vector<ProbeReport>& reports, Inst
   const std::vector<ClientWork> works = clients_.Update(clients, timing_, now);
   snapshot.devices = devices_.Update(devices, works, timing_);
   std::set<std::string> probes_down;
-  for (const ProbeReport& report : reports) {
-    if (!snapshot.probes.emplace_back(Judge(report)).up) probes_down.insert(report.name);
+  for (const ProbeResult& result : results) {
+    if (!snapshot.probes.emplace_back(Judge(result)).up) probes_down.insert(result.name);
   }
-  processes_.Update(MatchOwners(reports, works), probes_down, timing_, now, snapshot);
+  processes_.Update(MatchOwners(results, works), probes_down, timing_, now, snapshot);
   return snapshot;
 }
 

@@ -9,17 +9,17 @@
 #include <vector>
 
 #include "absl/time/time.h"
-#include "metrics/client_ledger.h"
-#include "metrics/device_ledger.h"
-#include "metrics/host_ledger.h"
-#include "metrics/process_ledger.h"
+#include "metrics/client_tracker.h"
+#include "metrics/device_tracker.h"
+#include "metrics/host_tracker.h"
+#include "metrics/process_tracker.h"
 #include "metrics/readings.h"
 #include "metrics/snapshot.h"
 
 namespace accelstat {
 
 // A probe's latest readings. The same ones may be handed in again while it works on the next.
-struct ProbeReport {
+struct ProbeResult {
   std::string name;
   std::shared_ptr<const Readings> readings;  // Null while the probe is stuck.
   absl::Duration duration;                   // Of the read, or of the wait for it so far.
@@ -42,7 +42,7 @@ class Assembler {
         processes_(options_.grouping) {}
 
   // `reports` are ordered best source first.
-  Snapshot Assemble(const std::vector<ProbeReport>& reports, Instant now, absl::Time wall_time);
+  Snapshot Assemble(const std::vector<ProbeResult>& results, Instant now, absl::Time wall_time);
 
  private:
   struct ProbeHistory {
@@ -51,19 +51,19 @@ class Assembler {
     uint64_t errors = 0;
   };
 
-  Snapshot AssembleLatest(const std::vector<ProbeReport>& reports, Instant now);
-  void CountEarlier(const std::vector<ProbeReport>& reports, Instant now);
-  ProbeState Judge(const ProbeReport& report);
-  std::vector<OwnerWork> MatchOwners(const std::vector<ProbeReport>& reports,
+  Snapshot AssembleLatest(const std::vector<ProbeResult>& results, Instant now);
+  void CountEarlier(const std::vector<ProbeResult>& results, Instant now);
+  ProbeState Judge(const ProbeResult& result);
+  std::vector<OwnerWork> MatchOwners(const std::vector<ProbeResult>& results,
                                      const std::vector<ClientWork>& clients) const;
 
   AssemblerOptions options_;
   Timing timing_;
   std::map<std::string, ProbeHistory> history_;
-  ClientLedger clients_;
-  DeviceLedger devices_;
-  ProcessLedger processes_;
-  HostLedger host_;
+  ClientTracker clients_;
+  DeviceTracker devices_;
+  ProcessTracker processes_;
+  HostTracker host_;
 };
 
 }  // namespace accelstat

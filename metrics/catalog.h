@@ -1,21 +1,34 @@
-// Each metric's name, type, labels and help, once. docs/metrics.md is checked against this.
+// Declares each metric once. The table in docs/metrics.md is generated from this.
 #pragma once
 
 #include <span>
 #include <string_view>
+#include <type_traits>
+#include <variant>
+
+#include "metrics/gauges.h"
 
 namespace accelstat {
 
 enum class MetricType { kCounter, kGauge };
+
+template <typename... Values>
+using GaugeMemberOf =
+    std::variant<std::monostate, Values DeviceGauges::*..., Values HostGauges::*...>;
+using GaugeMember = GaugeMemberOf<std::optional<bool>, std::optional<int>, std::optional<uint64_t>,
+                                  std::optional<double>, Gauges, std::map<std::string, bool>>;
 
 struct MetricInfo {
   std::string_view name;
   MetricType type;
   std::string_view labels;  // Separated by ", ". `who` stands for the labels of a process group.
   std::string_view help;
+  // Only for a member of the structs in gauges.h. The keys of a map are the metric's last label.
+  std::string_view json_key{};
+  GaugeMember member{};
 };
 
-inline constexpr std::string_view kWhoLabels = "process, namespace, pod, container, tag, pid";
+inline constexpr std::string_view kProcessLabels = "process, namespace, pod, container, tag, pid";
 
 namespace catalog {
 
@@ -24,8 +37,8 @@ using enum MetricType;
 inline constexpr MetricInfo kAll[] = {
     {"accel_device_info", kGauge, "device, kind, vendor, model, driver, bus_id",
      "Always 1. Describes a device."},
-    {"accel_device_cores", kGauge, "device",
-     "Cores of a device whose figures are for all of them."},
+    {"accel_device_cores", kGauge, "device", "Cores of a device whose figures are for all of them.",
+     "cores", &DeviceGauges::cores},
     {"accel_device_utilization_ratio", kGauge, "device",
      "Busy share of the busiest engine class over the last interval or more."},
     {"accel_engine_info", kGauge, "device, engine, core, basis",
@@ -34,7 +47,8 @@ inline constexpr MetricInfo kAll[] = {
      "Time that an engine class was busy, divided by its number of units."},
     {"accel_engine_flops_total", kCounter, "device, engine, core",
      "Floating-point operations done."},
-    {"accel_engine_queue_depth", kGauge, "device, engine", "Tasks in an engine's queue."},
+    {"accel_engine_queue_depth", kGauge, "device, engine", "Tasks in an engine's queue.",
+     "queue_depths", &DeviceGauges::queue_depths},
     {"accel_awake_seconds_total", kCounter, "device, part",
      "Time powered on, which is only an upper bound on busy time."},
     {"accel_memory_info", kGauge, "device, location, basis",
@@ -44,24 +58,32 @@ inline constexpr MetricInfo kAll[] = {
     {"accel_memory_total_bytes", kGauge, "device, location", "Memory that the device has."},
     {"accel_energy_joules_total", kCounter, "device", "Energy used by the device."},
     {"accel_energy_age_seconds", kGauge, "device",
-     "Time since an energy counter that can stall was last updated."},
+     "Time since an energy counter that can stall was last updated.", "energy_age_seconds",
+     &DeviceGauges::energy_age_seconds},
     {"accel_power_watts", kGauge, "device", "Mean power over the last interval or more."},
-    {"accel_power_limit_watts", kGauge, "device", "Power that the device may draw for long."},
+    {"accel_power_limit_watts", kGauge, "device", "Power that the device may draw for long.",
+     "power_limit_watts", &DeviceGauges::power_limit_watts},
     {"accel_power_critical_watts", kGauge, "device",
-     "Power that the device may not exceed even for an instant."},
+     "Power that the device may not exceed even for an instant.", "power_critical_watts",
+     &DeviceGauges::power_critical_watts},
     {"accel_power_ratio", kGauge, "device",
-     "Power as a share of the most, where watts are unknown."},
+     "Power as a share of the most, where watts are unknown.", "power_ratio",
+     &DeviceGauges::power_ratio},
     {"accel_frequency_hertz", kGauge, "device, clock", "Current clock frequency."},
     {"accel_frequency_max_hertz", kGauge, "device, clock", "Highest frequency of the hardware."},
     {"accel_frequency_limit_hertz", kGauge, "device, clock", "Cap on the frequency now in force."},
     {"accel_frequency_requested_hertz", kGauge, "device, clock",
      "Frequency that the driver asks for."},
-    {"accel_temperature_celsius", kGauge, "device, sensor", "Temperature of the device."},
-    {"accel_fan_rpm", kGauge, "device, sensor", "Speed of a fan, in revolutions per minute."},
-    {"accel_throttled", kGauge, "device, reason", "1 while a clock is held down for that reason."},
-    {"accel_unhealthy", kGauge, "device, reason", "1 while the driver calls that part unhealthy."},
-    {"accel_firmware_running", kGauge, "device",
-     "1 while the firmware of a remote processor runs."},
+    {"accel_temperature_celsius", kGauge, "device, sensor", "Temperature of the device.",
+     "temperatures_celsius", &DeviceGauges::temperatures_celsius},
+    {"accel_fan_rpm", kGauge, "device, sensor", "Speed of a fan, in revolutions per minute.",
+     "fans_rpm", &DeviceGauges::fans_rpm},
+    {"accel_throttled", kGauge, "device, reason", "1 while a clock is held down for that reason.",
+     "throttled", &DeviceGauges::throttled},
+    {"accel_unhealthy", kGauge, "device, reason", "1 while the driver calls that part unhealthy.",
+     "unhealthy", &DeviceGauges::unhealthy},
+    {"accel_firmware_running", kGauge, "device", "1 while the firmware of a remote processor runs.",
+     "firmware_running", &DeviceGauges::firmware_running},
     {"accel_interrupts_total", kCounter, "device",
      "Interrupts from a device: a sign of work, not a load."},
     {"accel_transferred_bytes_total", kCounter, "device, direction",
@@ -91,24 +113,33 @@ inline constexpr MetricInfo kAll[] = {
     {"accel_execution_latency_percentile_seconds", kGauge, "scope, percentile, who",
      "Latency of the runs in the last period. A group shows its worst member."},
     {"accel_host_info", kGauge, "hostname, os, model", "Always 1. Describes the machine."},
-    {"accel_host_cpus", kGauge, "", "CPUs that are online."},
+    {"accel_host_cpus", kGauge, "", "CPUs that are online.", "cpus", &HostGauges::cpus},
     {"accel_host_cpu_seconds_total", kCounter, "mode", "CPU time since boot, summed over CPUs."},
     {"accel_host_cpu_frequency_hertz", kGauge, "cpu_cluster",
-     "Mean current frequency of a cluster of CPUs."},
-    {"accel_host_memory_total_bytes", kGauge, "", "Usable system memory."},
+     "Mean current frequency of a cluster of CPUs.", "cpu_frequency_hertz",
+     &HostGauges::cpu_frequency_hertz},
+    {"accel_host_memory_total_bytes", kGauge, "", "Usable system memory.", "memory_total_bytes",
+     &HostGauges::memory_total_bytes},
     {"accel_host_memory_available_bytes", kGauge, "",
-     "Estimate of the memory that new work could use without swapping."},
-    {"accel_host_swap_total_bytes", kGauge, "", "Size of the swap space."},
-    {"accel_host_swap_used_bytes", kGauge, "", "Swap space in use."},
+     "Estimate of the memory that new work could use without swapping.", "memory_available_bytes",
+     &HostGauges::memory_available_bytes},
+    {"accel_host_swap_total_bytes", kGauge, "", "Size of the swap space.", "swap_total_bytes",
+     &HostGauges::swap_total_bytes},
+    {"accel_host_swap_used_bytes", kGauge, "", "Swap space in use.", "swap_used_bytes",
+     &HostGauges::swap_used_bytes},
     {"accel_host_pressure_seconds_total", kCounter, "resource",
      "Time since boot in which some task was stalled on a resource."},
-    {"accel_host_temperature_celsius", kGauge, "sensor", "Temperature of the CPU."},
+    {"accel_host_temperature_celsius", kGauge, "sensor", "Temperature of the CPU.",
+     "temperatures_celsius", &HostGauges::temperatures_celsius},
     {"accel_host_thermal_pressure", kGauge, "",
-     "macOS's thermal pressure: 0 nominal, 1 moderate, 2 heavy, 3 trapping, 4 sleeping."},
+     "macOS's thermal pressure: 0 nominal, 1 moderate, 2 heavy, 3 trapping, 4 sleeping.",
+     "thermal_pressure", &HostGauges::thermal_pressure},
     {"accel_host_memory_pressure_level", kGauge, "",
-     "macOS's memory pressure: 1 normal, 2 warning, 4 critical."},
+     "macOS's memory pressure: 1 normal, 2 warning, 4 critical.", "memory_pressure_level",
+     &HostGauges::memory_pressure_level},
     {"accel_host_dram_transfers_per_second", kGauge, "",
-     "Data rate that the DRAM is clocked at, which is not its traffic."},
+     "Data rate that the DRAM is clocked at, which is not its traffic.",
+     "dram_transfers_per_second", &HostGauges::dram_transfers_per_second},
     {"accel_host_dram_transferred_bytes_total", kCounter, "direction",
      "Traffic of the whole chip to and from system memory."},
     {"accel_host_cpu_energy_joules_total", kCounter, "", "Energy used by the CPU cores."},
@@ -134,6 +165,7 @@ class MetricId {
     while (catalog::kAll[index_].name != name) ++index_;
   }
 
+  explicit MetricId(const MetricInfo& row) : index_(&row - catalog::kAll) {}
   size_t index() const { return index_; }
 
  private:
@@ -141,5 +173,17 @@ class MetricId {
 };
 
 inline std::span<const MetricInfo> Catalog() { return catalog::kAll; }
+
+// Calls `visit(metric, member)` for each gauge of DeviceGauges or HostGauges.
+template <typename Struct, typename Visit>
+constexpr void ForEachGauge(Visit visit) {
+  for (const MetricInfo& metric : catalog::kAll) {
+    std::visit(
+        [&]<typename Member>(Member member) {
+          if constexpr (std::is_invocable_v<Member, Struct&>) visit(metric, member);
+        },
+        metric.member);
+  }
+}
 
 }  // namespace accelstat

@@ -28,7 +28,8 @@ struct Comparison {
 
   static bool Same(const Count& a, const Count& b) {
     return b.raw >= a.raw && b.clock_ticks >= a.clock_ticks &&
-           Fields(a, b, &Count::id, &Count::asleep, &Count::stretch, &Count::summed);
+           Fields(a, b, &Count::id, &Count::asleep, &Count::epoch, &Count::clock_epoch,
+                  &Count::summed);
   }
 
   static bool Same(const Summed& a, const Summed& b) { return b.total >= a.total; }
@@ -60,7 +61,7 @@ struct Comparison {
 
   static bool Same(const OwnerReading& a, const OwnerReading& b) {
     using O = OwnerReading;
-    return Fields(a, b, &O::key, &O::who, &O::exited, &O::cpu);
+    return Fields(a, b, &O::key, &O::labels, &O::exited, &O::cpu);
   }
 
   static bool Same(const HostReading& a, const HostReading& b) {

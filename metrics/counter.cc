@@ -26,7 +26,7 @@ constexpr absl::Duration kLongestPast = absl::Hours(24 * 365 * 30);
 // Stands in for a tick of unknown length where only the order of magnitude matters.
 constexpr double kNominalTickSeconds = 1e-9;
 
-double MostGrowth(const CountRule& rule, absl::Duration elapsed) {
+double MaxGrowth(const CountRule& rule, absl::Duration elapsed) {
   return rule.max_per_second * (absl::ToDoubleSeconds(elapsed) + kClockSlackSeconds);
 }
 
@@ -47,8 +47,8 @@ std::optional<uint64_t> StepTracker::Follow(Mark& mark, const Mark& next, const 
     if (!mark.steady && next.time - mark.time > kFalsePeakAfter) mark = next;
     return 0;
   }
-  const double most = MostGrowth(rule, next.time - mark.time);
-  if (!step || Amount(*step, rule) > most + rule.max_lump) return std::nullopt;
+  const double most = MaxGrowth(rule, next.time - mark.time);
+  if (!step || Amount(*step, rule) > most + rule.max_burst) return std::nullopt;
   mark = {next.raw, next.time, *step == 0 ? mark.steady : Amount(*step, rule) <= most};
   return step;
 }
@@ -69,7 +69,7 @@ std::optional<uint64_t> StepTracker::Advance(uint64_t raw, Instant time, const C
     if (const std::optional<uint64_t> step = Follow(mark, next, rule)) {
       const bool restarted_from_zero =
           doubted_->raw < believed_->raw &&
-          Amount(doubted_->raw, rule) <= MostGrowth(rule, doubted_->time - believed_->time);
+          Amount(doubted_->raw, rule) <= MaxGrowth(rule, doubted_->time - believed_->time);
       const uint64_t before_doubt = restarted_from_zero ? doubted_->raw : 0;
       believed_ = mark;
       doubted_.reset();
@@ -115,7 +115,7 @@ std::optional<double> Counter::MeasureRest(const Count& count) {
     window_ = RateWindow();
     return std::nullopt;
   }
-  if (!since) return count.between_stretches;
+  if (!since) return 0;
   // The two clocks are never read at once, so an idle stretch can come out below zero. The surplus
   // is carried over, or the jitter would add up to time awake.
   const double rest =
@@ -125,7 +125,7 @@ std::optional<double> Counter::MeasureRest(const Count& count) {
 }
 
 std::optional<double> Counter::Measure(const Count& count, uint64_t extra_raw) {
-  if (count.asleep || std::exchange(stretch_, count.stretch) != count.stretch) {
+  if (count.asleep || std::exchange(clock_epoch_, count.clock_epoch) != count.clock_epoch) {
     ticks_.Interrupt();
     last_idle_time_.reset();
   }
@@ -152,7 +152,19 @@ double Counter::AdvanceSummed(const Summed& summed, Instant time) {
   return gain;
 }
 
+double Counter::StartEpoch(const Count& count, const Timing& timing) {
+  double gain = count.gain_between_epochs.value_or(0);
+  if (gain > MaxGrowth(count.rule, count.time - timing.started) + count.rule.max_burst) gain = 0;
+  Counter next;
+  next.epoch_ = count.epoch;
+  next.total_ = count.summed ? count.summed->total : total_ + gain;
+  if (count.gain_between_epochs) next.window_ = window_;
+  *this = std::move(next);
+  return gain + Advance(count, timing);
+}
+
 double Counter::Advance(const Count& count, const Timing& timing, std::optional<Instant> zero_at) {
+  if (count.epoch != epoch_ && !count.asleep) return StartEpoch(count, timing);
   if (count.summed) return AdvanceSummed(*count.summed, count.time);
   if (last_time_ && count.time <= *last_time_) return 0;
   const bool first = !last_time_;
@@ -170,8 +182,8 @@ double Counter::Advance(const Count& count, const Timing& timing, std::optional<
     return 0;
   }
   // A source can be older than it looks: a descriptor is handed over with its counts.
-  const double most = MostGrowth(count.rule, count.time - timing.started);
-  if (*gain > most + (from_zero_ ? 0 : count.rule.max_lump)) {
+  const double most = MaxGrowth(count.rule, count.time - timing.started);
+  if (*gain > most + (from_zero_ ? 0 : count.rule.max_burst)) {
     gain = 0;
     window_ = RateWindow();
   }
@@ -204,12 +216,31 @@ double CounterFromSource::Advance(const std::vector<Count>& counts, const Timing
     double sum = 0;
     for (const Count& count : counts) {
       const double past = Amount(count.raw, count.rule);
-      if (past <= MostGrowth(count.rule, kLongestPast)) sum += past;
+      if (past <= MaxGrowth(count.rule, kLongestPast)) sum += past;
     }
     start_ = sum;
   }
   gains_.Advance(counts, timing);
   return *start_ + gains_.total();
+}
+
+CountRule KernelTimeRule(double unit_seconds, double max_per_second) {
+  // No real delay comes near a day, and garbage seldom comes under it.
+  constexpr double kDaySeconds = 24 * 3600;
+  return {.unit = unit_seconds,
+          .max_per_second = max_per_second,
+          .max_burst = kDaySeconds,
+          .max_dip = kDaySeconds};
+}
+
+CountRule DeviceTimeRule(double unit_seconds, double max_per_second) {
+  CountRule rule = KernelTimeRule(unit_seconds, max_per_second);
+  rule.restarts = true;
+  return rule;
+}
+
+CountRule EnergyRule(double unit_joules, uint64_t modulus) {
+  return {.unit = unit_joules, .modulus = modulus, .max_per_second = 2000, .max_burst = 2000};
 }
 
 }  // namespace accelstat

@@ -23,11 +23,17 @@ struct CountRule {
   double unit = 1;            // The amount that one raw count stands for.
   uint64_t modulus = 0;       // The raw count wraps to 0 here. 0 if it never does.
   double max_per_second = 1;  // The fastest that the amount can really grow.
-  double max_lump = 0;        // What may arrive at once on top of that, having been held back.
+  double max_burst = 0;       // What may arrive at once on top of that, having been held back.
   double max_dip = 0;         // A fall up to this size is a dip; a larger one is a reset.
   bool restarts = false;      // It can start again from 0: a fall below half is a reset too.
   bool counts_idle = false;   // It counts the time to leave out. The amount is the rest.
 };
+
+// The rule for a time counter of the kernel, which may be reported late or a little too high.
+CountRule KernelTimeRule(double unit_seconds, double max_per_second = 1);
+// The same for a device's time counter, which also resets when its driver is bound again.
+CountRule DeviceTimeRule(double unit_seconds, double max_per_second = 1);
+CountRule EnergyRule(double unit_joules, uint64_t modulus = 0);
 
 // What a probe has added up itself, from a stream of figures that each cover a period.
 struct Summed {
@@ -48,10 +54,13 @@ struct Count {
   std::optional<uint64_t> clock_ticks;
   // The source is powered down, so `raw` is not a new reading and nothing has been added.
   bool asleep = false;
-  // Changes after each sleep. A count of ticks or of idle time says nothing of the time between
-  // two stretches. For idle time, `between_stretches` is the amount to add in its place.
-  int stretch = 0;
-  double between_stretches = 0;
+  // A probe changes this when the count cannot be compared with its earlier ones: after a driver is
+  // bound again, say, or another source has covered the time. The count is then a new baseline.
+  uint64_t epoch = 0;
+  // The amount gained between the two epochs, if known. Without it, the rate starts afresh too.
+  std::optional<double> gain_between_epochs;
+  // Changes when the clock of `clock_ticks` may have stood still, although `raw` carries on.
+  uint64_t clock_epoch = 0;
   // Stands in for `raw` and its rule, and is believed as it is.
   std::optional<Summed> summed;
 };
@@ -127,6 +136,7 @@ class Counter {
   std::optional<double> MeasureRest(const Count& count);
 
   double AdvanceSummed(const Summed& summed, Instant time);
+  double StartEpoch(const Count& count, const Timing& timing);
 
   StepTracker steps_;
   TickConverter ticks_;
@@ -134,7 +144,8 @@ class Counter {
   std::optional<Instant> last_time_;
   std::optional<Instant> last_idle_time_;
   double idle_surplus_ = 0;
-  int stretch_ = 0;
+  uint64_t epoch_ = 0;
+  uint64_t clock_epoch_ = 0;
   bool from_zero_ = false;
   double total_ = 0;
   std::optional<double> rate_;

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "metrics/catalog.h"
+#include "util/text.h"
+
 namespace accelstat {
 namespace {
 
@@ -20,7 +23,52 @@ void Fill(Struct& best, const Struct& other, Values Struct::*... fields) {
   (FillOne(best.*fields, other.*fields), ...);
 }
 
+template <typename Struct>
+void FillGauges(Struct& best, const Struct& other) {
+  ForEachGauge<Struct>(
+      [&](const MetricInfo&, auto member) { FillOne(best.*member, other.*member); });
+}
+
+template <typename Struct>
+void CopyClean(const Struct& from, Struct& to) {
+  ForEachGauge<Struct>([&](const MetricInfo&, auto member) {
+    if constexpr (requires { (from.*member).begin(); }) {
+      to.*member = CleanKeys(from.*member);
+    } else {
+      to.*member = from.*member;
+    }
+  });
+}
+
+// Counts an aggregate's members, as the number of values that it can be initialised with.
+struct AnyValue {
+  template <typename Value>
+  requires std::is_class_v<Value>
+  operator Value() const {  // NOLINT(google-explicit-constructor): stands for any member.
+    return {};
+  }
+};
+template <typename Struct, typename... Values>
+constexpr size_t CountMembers() {
+  if constexpr (requires { Struct{Values()..., AnyValue()}; }) {
+    return CountMembers<Struct, Values..., AnyValue>();
+  }
+  return sizeof...(Values);
+}
+
+template <typename Struct>
+constexpr bool CatalogHasEveryMember() {
+  size_t rows = 0;
+  ForEachGauge<Struct>([&](const MetricInfo&, auto) { ++rows; });
+  return rows == CountMembers<Struct>();
+}
+static_assert(CatalogHasEveryMember<DeviceGauges>() && CatalogHasEveryMember<HostGauges>(),
+              "Each member of the structs in gauges.h needs one row in catalog.h.");
+
 }  // namespace
+
+void CopyGauges(const DeviceGauges& from, DeviceGauges& to) { CopyClean(from, to); }
+void CopyGauges(const HostGauges& from, HostGauges& to) { CopyClean(from, to); }
 
 Memory& MemoryAt(std::vector<Memory>& memory, Location location) {
   const auto found = std::find_if(memory.begin(), memory.end(),
@@ -30,11 +78,10 @@ Memory& MemoryAt(std::vector<Memory>& memory, Location location) {
 
 void Merge(DeviceReading& best, const DeviceReading& other) {
   using D = DeviceReading;
+  FillGauges<DeviceGauges>(best, other);
   Fill(best, other, &D::hardware_id, &D::vendor, &D::model, &D::driver, &D::awake, &D::energy,
-       &D::power_limit_watts, &D::power_critical_watts, &D::power_ratio, &D::clocks,
-       &D::temperatures_celsius, &D::fans_rpm, &D::throttled, &D::unhealthy, &D::hardware_errors,
-       &D::cores, &D::energy_age_seconds, &D::transferred_bytes, &D::queue_depths, &D::executions,
-       &D::latencies, &D::firmware_running, &D::interrupts, &D::uncounted_work);
+       &D::clocks, &D::hardware_errors, &D::transferred_bytes, &D::executions, &D::latencies,
+       &D::interrupts, &D::uncounted_work);
   best.users_hidden = best.users_hidden || other.users_hidden;
   best.idle_without_clients = best.idle_without_clients || other.idle_without_clients;
   best.clients_incomplete = best.clients_incomplete || other.clients_incomplete;
@@ -58,8 +105,8 @@ void Merge(DeviceReading& best, const DeviceReading& other) {
 
 // Only what a chip's probe can know is looked for.
 void Merge(HostReading& best, const HostReading& other) {
-  Fill(best.gauges, other.gauges, &Host::model, &Host::cpus, &Host::cpu_frequency_hertz,
-       &Host::dram_transfers_per_second, &Host::thermal_pressure);
+  FillGauges<HostGauges>(best.gauges, other.gauges);
+  FillOne(best.gauges.model, other.gauges.model);
   Fill(best, other, &HostReading::cpu_energy, &HostReading::dram_energy);
 }
 

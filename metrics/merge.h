@@ -10,6 +10,10 @@ namespace accelstat {
 void Merge(DeviceReading& best, const DeviceReading& other);
 void Merge(HostReading& best, const HostReading& other);
 
+// Copies the gauges, and cleans their keys, which come from outside.
+void CopyGauges(const DeviceGauges& from, DeviceGauges& to);
+void CopyGauges(const HostGauges& from, HostGauges& to);
+
 // The entry for a location, which is added if there is none.
 Memory& MemoryAt(std::vector<Memory>& memory, Location location);
 

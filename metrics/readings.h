@@ -23,7 +23,7 @@ struct EngineReading {
   std::vector<Count> flops;
 };
 
-struct DeviceReading {
+struct DeviceReading : DeviceGauges {
   std::string bus_id;       // The key under which probes' readings are merged.
   std::string hardware_id;  // Tells that another device has taken the same place on the bus.
   std::string family;       // The name without its number: gpu, or a word for an NPU.
@@ -38,24 +38,13 @@ struct DeviceReading {
   std::map<std::string, Count> awake;  // By part.
   std::vector<Memory> memory;
   std::vector<Count> energy;
-  std::optional<double> power_limit_watts;
-  std::optional<double> power_critical_watts;
   std::vector<Clock> clocks;
-  Gauges temperatures_celsius;
-  Gauges fans_rpm;
-  std::map<std::string, bool> throttled;
-  std::map<std::string, bool> unhealthy;
   std::map<std::string, Count> hardware_errors;
-  std::optional<double> power_ratio;
   // The driver's own number, which is then its name. `bus_id` is then a key, and no address.
   std::optional<int> number;
-  std::optional<int> cores;
-  std::optional<double> energy_age_seconds;
   std::map<std::string, std::vector<Count>> transferred_bytes;  // By direction.
-  Gauges queue_depths;
   std::map<std::string, Count> executions;
   std::vector<Latency> latencies;
-  std::optional<bool> firmware_running;
   std::optional<Count> interrupts;
   bool users_hidden = false;
   std::string uncounted_work;
@@ -88,7 +77,7 @@ struct ClientReading {
 struct OwnerReading {
   std::string key;  // Never reused, as a pid is.
   std::optional<int> pid;
-  Who who;
+  ProcessLabels labels;
   std::string script;
   std::string user;
   std::optional<Instant> started_after;

@@ -23,8 +23,8 @@ class Families {
       family.help = info.help;
       family.type = info.type == MetricType::kCounter ? prometheus::MetricType::Counter
                                                       : prometheus::MetricType::Gauge;
-      label_names_.push_back(absl::StrSplit(absl::StrReplaceAll(info.labels, {{"who", kWhoLabels}}),
-                                            ", ", absl::SkipEmpty()));
+      label_names_.push_back(absl::StrSplit(
+          absl::StrReplaceAll(info.labels, {{"who", kProcessLabels}}), ", ", absl::SkipEmpty()));
     }
   }
 
@@ -44,11 +44,11 @@ class Families {
     };
     for (const std::string_view label : labels) add_label(label);
     if (group != nullptr) {
-      add_label(group->who.process);
-      add_label(group->who.kubernetes_namespace);
-      add_label(group->who.pod);
-      add_label(group->who.container);
-      add_label(group->who.tag);
+      add_label(group->labels.process);
+      add_label(group->labels.kubernetes_namespace);
+      add_label(group->labels.pod);
+      add_label(group->labels.container);
+      add_label(group->labels.tag);
       add_label(group->pid ? absl::StrCat(*group->pid) : "");
     }
   }
@@ -65,16 +65,26 @@ class Families {
 
 std::string Core(const EngineId& id) { return id.core ? absl::StrCat(*id.core) : ""; }
 
-std::optional<double> Total(const std::optional<Tally>& tally) {
+std::optional<double> Total(const std::optional<CounterValue>& tally) {
   if (!tally) return std::nullopt;
   return tally->total;
 }
 
+// `labels` is the device's name, or nothing for the host.
+template <typename Struct, typename... Labels>
+void AddGauges(const Struct& gauges, Families& out, const Labels&... labels) {
+  ForEachGauge<Struct>([&](const MetricInfo& metric, auto member) {
+    if constexpr (requires { (gauges.*member).begin(); }) {
+      for (const auto& [key, value] : gauges.*member)
+        out.Add(MetricId(metric), value, {labels..., key});
+    } else {
+      out.Add(MetricId(metric), gauges.*member, {labels...});
+    }
+  });
+}
+
 void AddActivity(const Device& device, Families& out) {
   const std::string& name = device.name;
-  for (const auto& [engine, depth] : device.queue_depths) {
-    out.Add("accel_engine_queue_depth", depth, {name, engine});
-  }
   for (const auto& [direction, bytes] : device.transferred_bytes) {
     out.Add("accel_transferred_bytes_total", bytes.total, {name, direction});
   }
@@ -85,14 +95,13 @@ void AddActivity(const Device& device, Families& out) {
     out.Add("accel_device_execution_latency_percentile_seconds", latency.seconds,
             {name, latency.scope, latency.percentile});
   }
-  out.Add("accel_firmware_running", device.firmware_running, {name});
   out.Add("accel_interrupts_total", Total(device.interrupts), {name});
 }
 
 void AddDevice(const Device& device, Families& out) {
   const std::string& name = device.name;
   AddActivity(device, out);
-  out.Add("accel_device_cores", device.cores, {name});
+  AddGauges<DeviceGauges>(device, out, name);
   out.Add("accel_device_info", 1,
           {name, device.kind, device.vendor, device.model, device.driver, device.bus_id});
   out.Add("accel_device_utilization_ratio", device.utilization_ratio, {name});
@@ -112,26 +121,12 @@ void AddDevice(const Device& device, Families& out) {
     out.Add("accel_memory_total_bytes", memory.total_bytes, {name, location});
   }
   out.Add("accel_energy_joules_total", device.energy_joules, {name});
-  out.Add("accel_energy_age_seconds", device.energy_age_seconds, {name});
   out.Add("accel_power_watts", device.power_watts, {name});
-  out.Add("accel_power_limit_watts", device.power_limit_watts, {name});
-  out.Add("accel_power_critical_watts", device.power_critical_watts, {name});
-  out.Add("accel_power_ratio", device.power_ratio, {name});
   for (const Clock& clock : device.clocks) {
     out.Add("accel_frequency_hertz", clock.hertz, {name, clock.name});
     out.Add("accel_frequency_max_hertz", clock.max_hertz, {name, clock.name});
     out.Add("accel_frequency_limit_hertz", clock.limit_hertz, {name, clock.name});
     out.Add("accel_frequency_requested_hertz", clock.requested_hertz, {name, clock.name});
-  }
-  for (const auto& [sensor, celsius] : device.temperatures_celsius) {
-    out.Add("accel_temperature_celsius", celsius, {name, sensor});
-  }
-  for (const auto& [sensor, rpm] : device.fans_rpm) out.Add("accel_fan_rpm", rpm, {name, sensor});
-  for (const auto& [reason, throttled] : device.throttled) {
-    out.Add("accel_throttled", throttled ? 1 : 0, {name, reason});
-  }
-  for (const auto& [reason, unhealthy] : device.unhealthy) {
-    out.Add("accel_unhealthy", unhealthy ? 1 : 0, {name, reason});
   }
   for (const auto& [type, count] : device.hardware_errors) {
     out.Add("accel_hardware_errors_total", count, {name, type});
@@ -193,29 +188,16 @@ void AddGroup(const ProcessGroup& group, Families& out) {
 
 void AddHost(const Host& host, Families& out) {
   if (!host.os.empty()) out.Add("accel_host_info", 1, {host.hostname, host.os, host.model});
-  out.Add("accel_host_cpus", host.cpus);
+  AddGauges<HostGauges>(host, out);
   for (const auto& [mode, seconds] : host.cpu_seconds) {
     out.Add("accel_host_cpu_seconds_total", seconds, {mode});
   }
-  for (const auto& [cluster, hertz] : host.cpu_frequency_hertz) {
-    out.Add("accel_host_cpu_frequency_hertz", hertz, {cluster});
-  }
-  out.Add("accel_host_memory_total_bytes", host.memory_total_bytes);
-  out.Add("accel_host_memory_available_bytes", host.memory_available_bytes);
-  out.Add("accel_host_swap_total_bytes", host.swap_total_bytes);
-  out.Add("accel_host_swap_used_bytes", host.swap_used_bytes);
   for (const auto& [resource, seconds] : host.pressure_seconds) {
     out.Add("accel_host_pressure_seconds_total", seconds, {resource});
-  }
-  for (const auto& [sensor, celsius] : host.temperatures_celsius) {
-    out.Add("accel_host_temperature_celsius", celsius, {sensor});
   }
   for (const auto& [direction, bytes] : host.dram_transferred_bytes) {
     out.Add("accel_host_dram_transferred_bytes_total", bytes.total, {direction});
   }
-  out.Add("accel_host_dram_transfers_per_second", host.dram_transfers_per_second);
-  out.Add("accel_host_thermal_pressure", host.thermal_pressure);
-  out.Add("accel_host_memory_pressure_level", host.memory_pressure_level);
   out.Add("accel_host_cpu_energy_joules_total", Total(host.cpu_energy_joules));
   out.Add("accel_host_dram_energy_joules_total", Total(host.dram_energy_joules));
   out.Add("accel_host_package_energy_joules_total", Total(host.package_energy_joules));

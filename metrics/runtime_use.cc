@@ -6,9 +6,9 @@
 namespace accelstat {
 namespace {
 
-using Tallies = std::map<std::string, Tally>;
+using CounterValues = std::map<std::string, CounterValue>;
 
-void AddTallies(const Tallies& more, Tallies& sum) {
+void AddCounterValues(const CounterValues& more, CounterValues& sum) {
   for (const auto& [name, tally] : more) {
     sum[name].total += tally.total;
     if (tally.rate) sum[name].rate = sum[name].rate.value_or(0) + *tally.rate;
@@ -18,8 +18,8 @@ void AddTallies(const Tallies& more, Tallies& sum) {
 // Percentiles cannot be added, so the worst stands for all.
 void AddExecutions(const RuntimeUse& more, const std::string& device, RuntimeUse& sum) {
   if (!more.executions.empty()) sum.execution_device = device;
-  AddTallies(more.executions, sum.executions);
-  AddTallies(more.execution_errors, sum.execution_errors);
+  AddCounterValues(more.executions, sum.executions);
+  AddCounterValues(more.execution_errors, sum.execution_errors);
   for (const Latency& latency : more.latencies) {
     const auto same =
         std::find_if(sum.latencies.begin(), sum.latencies.end(), [&](const Latency& other) {
@@ -44,7 +44,7 @@ int CountModels(const std::vector<Model>& models) {
 void KeepOnlyCounters(RuntimeUse& use) {
   use = {std::move(use.executions), std::move(use.execution_errors),
          std::move(use.execution_device)};
-  for (Tallies* tallies : {&use.executions, &use.execution_errors}) {
+  for (CounterValues* tallies : {&use.executions, &use.execution_errors}) {
     for (auto& [name, tally] : *tallies) tally.rate.reset();
   }
 }

@@ -31,6 +31,13 @@ std::vector<ClassLoad> AverageByClass(const std::vector<EngineType>& engines) {
 
 }  // namespace
 
+bool EngineId::RunsModels() const {
+  constexpr std::string_view kNonModelEngines[] = {
+#include "metrics/non_model_engines.inc"
+  };
+  return std::count(std::begin(kNonModelEngines), std::end(kNonModelEngines), name) == 0;
+}
+
 std::string_view Name(Basis basis) {
   switch (basis) {
     case Basis::kMeasured:

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "metrics/gauges.h"
 
 namespace accelstat {
 
@@ -39,7 +40,7 @@ inline constexpr std::string_view kThermalPressures[] = {"nominal", "moderate", 
                                                          "sleeping"};
 
 // A counter, and its growth per second over the last interval or more.
-struct Tally {
+struct CounterValue {
   double total = 0;
   std::optional<double> rate;
 };
@@ -49,6 +50,8 @@ struct EngineId {
   std::string name;
   std::optional<int> core;
 
+  // False for the classes in non_model_engines.inc.
+  bool RunsModels() const;
   bool operator==(const EngineId&) const = default;
   bool operator<(const EngineId& other) const {
     return name != other.name ? name < other.name : core < other.core;
@@ -60,7 +63,7 @@ struct Engine {
   Basis basis = Basis::kMeasured;
   double busy_seconds = 0;
   std::optional<double> busy_ratio;  // 0 to 1.
-  std::optional<Tally> flops;
+  std::optional<CounterValue> flops;
 };
 
 struct Memory {
@@ -85,16 +88,13 @@ struct Awake {
   std::optional<double> ratio;  // 0 to 1.
 };
 
-// Values by the name of their sensor, cluster or the like.
-using Gauges = std::map<std::string, double>;
-
 struct Latency {
   std::string scope;       // What it spans, such as total or device.
   std::string percentile;  // Such as p99.
   double seconds = 0;
 };
 
-struct Device {
+struct Device : DeviceGauges {
   std::string name;  // gpu0, npu0, ...
   std::string kind;  // gpu or npu.
   std::string vendor;
@@ -111,29 +111,18 @@ struct Device {
   std::vector<Memory> memory;
   std::optional<double> energy_joules;
   std::optional<double> power_watts;
-  std::optional<double> power_limit_watts;     // What it may draw for long.
-  std::optional<double> power_critical_watts;  // What it may not exceed even for an instant.
-  std::optional<double> power_ratio;           // Where only a share of the most is known.
-  std::vector<Clock> clocks;                   // The main clock first.
-  Gauges temperatures_celsius;
-  Gauges fans_rpm;
-  std::map<std::string, bool> throttled;           // By reason.
-  std::map<std::string, bool> unhealthy;           // By reason.
-  std::map<std::string, double> hardware_errors;   // By type. Includes those before we started.
-  std::optional<int> cores;                        // Where no figure tells them apart.
-  std::optional<double> energy_age_seconds;        // Since a counter that can stall last moved.
-  std::map<std::string, Tally> transferred_bytes;  // By direction.
-  Gauges queue_depths;                             // By engine.
-  std::map<std::string, Tally> executions;         // By result.
+  std::vector<Clock> clocks;                      // The main clock first.
+  std::map<std::string, double> hardware_errors;  // By type. Includes those before we started.
+  std::map<std::string, CounterValue> transferred_bytes;  // By direction.
+  std::map<std::string, CounterValue> executions;         // By result.
   std::vector<Latency> latencies;
-  std::optional<bool> firmware_running;
-  std::optional<Tally> interrupts;
+  std::optional<CounterValue> interrupts;
   bool users_hidden = false;   // A process can use it without being listed on it.
   std::string uncounted_work;  // A kind of work that its busy figures leave out.
 };
 
 // The labels by which processes are grouped.
-struct Who {
+struct ProcessLabels {
   std::string process;
   std::string kubernetes_namespace;
   std::string pod;
@@ -141,7 +130,7 @@ struct Who {
   std::string tag;  // One that the user gave the application.
 
   // Not `auto`: the strings of Xcode 14 lack this operator.
-  std::strong_ordering operator<=>(const Who&) const = default;
+  std::strong_ordering operator<=>(const ProcessLabels&) const = default;
 };
 
 // Memory held in one of a driver's regions.
@@ -187,9 +176,9 @@ struct Model {
 // What an ML runtime says of itself. A group has its worst latencies, its categories summed over
 // devices and cores, and no models.
 struct RuntimeUse {
-  std::map<std::string, Tally> executions;        // By result.
-  std::map<std::string, Tally> execution_errors;  // By type.
-  std::string execution_device;                   // Where the executions ran, if that is known.
+  std::map<std::string, CounterValue> executions;        // By result.
+  std::map<std::string, CounterValue> execution_errors;  // By type.
+  std::string execution_device;  // Where the executions ran, if that is known.
   std::vector<Latency> latencies;
   std::vector<MemoryCategory> memory_categories;
   std::vector<Model> models;
@@ -209,7 +198,7 @@ struct CpuShare {
 // A process that holds or has held an accelerator, or that is watched.
 struct Process {
   std::optional<int> pid;
-  Who who;
+  ProcessLabels labels;
   std::string script;  // An interpreter's script, without its folder.
   std::string user;
   std::optional<CpuTime> cpu;
@@ -229,7 +218,7 @@ struct Process {
 
 // The sum of the processes with the same labels, past ones included.
 struct ProcessGroup {
-  Who who;
+  ProcessLabels labels;
   std::optional<int> pid;  // Only where pids are a label.
   bool alive = false;      // Once false, only the counters mean anything.
   std::optional<CpuTime> cpu;
@@ -237,29 +226,19 @@ struct ProcessGroup {
   RuntimeUse runtime;
 };
 
-struct Host {
+struct Host : HostGauges {
   std::string hostname;
   std::string os;
   std::string model;
-  std::optional<int> cpus;
   std::map<std::string, double> cpu_seconds;  // By mode, since boot.
   std::optional<double> cpu_busy_ratio;       // 1 is all CPUs.
   std::optional<double> cpu_system_ratio;     // The part of that which is no user time.
-  Gauges cpu_frequency_hertz;                 // By cluster.
-  Gauges temperatures_celsius;
-  std::optional<uint64_t> memory_total_bytes;
-  std::optional<uint64_t> memory_available_bytes;
   bool memory_available_estimated = false;
-  std::optional<uint64_t> swap_total_bytes;
-  std::optional<uint64_t> swap_used_bytes;
-  std::map<std::string, double> pressure_seconds;       // By resource, since boot.
-  std::map<std::string, Tally> dram_transferred_bytes;  // By direction.
-  std::optional<Tally> cpu_energy_joules;
-  std::optional<Tally> dram_energy_joules;
-  std::optional<Tally> package_energy_joules;
-  std::optional<double> dram_transfers_per_second;
-  std::optional<int> thermal_pressure;       // 0 is nominal.
-  std::optional<int> memory_pressure_level;  // 1 is normal, 2 a warning and 4 critical.
+  std::map<std::string, double> pressure_seconds;              // By resource, since boot.
+  std::map<std::string, CounterValue> dram_transferred_bytes;  // By direction.
+  std::optional<CounterValue> cpu_energy_joules;
+  std::optional<CounterValue> dram_energy_joules;
+  std::optional<CounterValue> package_energy_joules;
 };
 
 // One thing that a probe tried to read.

@@ -5,6 +5,7 @@
 #include <concepts>
 #include <type_traits>
 
+#include "metrics/catalog.h"
 #include "metrics/snapshot.h"
 #include "metrics/snapshot_json.h"
 
@@ -14,7 +15,7 @@ namespace accelstat {
 template <typename T, typename Struct>
 concept Like = std::same_as<std::remove_const_t<T>, Struct>;
 
-template <typename Io, Like<Tally> T>
+template <typename Io, Like<CounterValue> T>
 void Fields(Io& io, T& tally) {
   io.Field("total", tally.total);
   io.Field("per_second", tally.rate);
@@ -84,32 +85,23 @@ void Fields(Io& io, T& device) {
   io.Field("memory", device.memory);
   io.Field("energy_joules", device.energy_joules);
   io.Field("power_watts", device.power_watts);
-  io.Field("power_limit_watts", device.power_limit_watts);
-  io.Field("power_critical_watts", device.power_critical_watts);
-  io.Field("power_ratio", device.power_ratio);
   io.Field("clocks", device.clocks);
-  io.Field("temperatures_celsius", device.temperatures_celsius);
-  io.Field("fans_rpm", device.fans_rpm);
-  io.Field("throttled", device.throttled);
-  io.Field("unhealthy", device.unhealthy);
   io.Field("hardware_errors", device.hardware_errors);
-  io.Field("cores", device.cores);
-  io.Field("energy_age_seconds", device.energy_age_seconds);
   io.Field("transferred_bytes", device.transferred_bytes);
-  io.Field("queue_depths", device.queue_depths);
   io.Field("executions", device.executions);
   io.Field("latencies", device.latencies);
-  io.Field("firmware_running", device.firmware_running);
   io.Field("interrupts", device.interrupts);
+  ForEachGauge<DeviceGauges>(
+      [&](const MetricInfo& metric, auto member) { io.Field(metric.json_key, device.*member); });
 }
 
-template <typename Io, Like<Who> T>
-void Fields(Io& io, T& who) {
-  io.Field("process", who.process);
-  io.Field("namespace", who.kubernetes_namespace);
-  io.Field("pod", who.pod);
-  io.Field("container", who.container);
-  io.Field("tag", who.tag);
+template <typename Io, Like<ProcessLabels> T>
+void Fields(Io& io, T& labels) {
+  io.Field("process", labels.process);
+  io.Field("namespace", labels.kubernetes_namespace);
+  io.Field("pod", labels.pod);
+  io.Field("container", labels.container);
+  io.Field("tag", labels.tag);
 }
 
 template <typename Io, Like<Region> T>
@@ -179,7 +171,7 @@ void Fields(Io& io, T& cpu) {
 template <typename Io, Like<Process> T>
 void Fields(Io& io, T& process) {
   io.Field("pid", process.pid);
-  Fields(io, process.who);
+  Fields(io, process.labels);
   io.Field("script", process.script);
   io.Field("user", process.user);
   io.Field("cpu_seconds", process.cpu);
@@ -200,7 +192,7 @@ void Fields(Io& io, T& process) {
 template <typename Io, Like<ProcessGroup> T>
 void Fields(Io& io, T& group) {
   io.Field("pid", group.pid);
-  Fields(io, group.who);
+  Fields(io, group.labels);
   io.Field("alive", group.alive);
   io.Field("cpu_seconds", group.cpu);
   io.Field("devices", group.devices);
@@ -212,25 +204,17 @@ void Fields(Io& io, T& host) {
   io.Field("hostname", host.hostname);
   io.Field("os", host.os);
   io.Field("model", host.model);
-  io.Field("cpus", host.cpus);
   io.Field("cpu_seconds", host.cpu_seconds);
   io.Field("cpu_busy_ratio", host.cpu_busy_ratio);
   io.Field("cpu_system_ratio", host.cpu_system_ratio);
-  io.Field("cpu_frequency_hertz", host.cpu_frequency_hertz);
-  io.Field("temperatures_celsius", host.temperatures_celsius);
-  io.Field("memory_total_bytes", host.memory_total_bytes);
-  io.Field("memory_available_bytes", host.memory_available_bytes);
   io.Field("memory_available_estimated", host.memory_available_estimated);
-  io.Field("swap_total_bytes", host.swap_total_bytes);
-  io.Field("swap_used_bytes", host.swap_used_bytes);
   io.Field("pressure_seconds", host.pressure_seconds);
   io.Field("dram_transferred_bytes", host.dram_transferred_bytes);
   io.Field("cpu_energy_joules", host.cpu_energy_joules);
   io.Field("dram_energy_joules", host.dram_energy_joules);
   io.Field("package_energy_joules", host.package_energy_joules);
-  io.Field("dram_transfers_per_second", host.dram_transfers_per_second);
-  io.Field("thermal_pressure", host.thermal_pressure);
-  io.Field("memory_pressure_level", host.memory_pressure_level);
+  ForEachGauge<HostGauges>(
+      [&](const MetricInfo& metric, auto member) { io.Field(metric.json_key, host.*member); });
 }
 
 template <typename Io, Like<Source> T>

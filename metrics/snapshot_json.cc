@@ -2,9 +2,9 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "metrics/json_reader.h"
-#include "metrics/json_writer.h"
 #include "metrics/snapshot_fields.h"
+#include "util/json_reader.h"
+#include "util/json_writer.h"
 
 namespace accelstat {
 

@@ -1,118 +1,64 @@
 add_library(accelstat_platform STATIC
-  apple/ane.cc
-  apple/ane_awake.cc
-  apple/apple_probe.cc
-  apple/channels.cc
-  apple/clock_tables.cc
-  apple/energy.cc
-  apple/energy_bank.cc
-  apple/gpu.cc
-  apple/host_probe.cc
-  apple/power_sample.cc
-  apple/powermetrics.cc
-  apple/processes.cc
-  apple/system.cc
-  apple/temperature.cc
   capture/capture.cc
   capture/capture_file.cc
-  capture/capturing_door.cc
-  capture/masking.cc
-  capture/replay_door.cc
-  capture/rewriting.cc
-  child/supervisor.cc
-  drm/client_reader.cc
-  drm/client_reading.cc
-  drm/device_account.cc
-  drm/devices.cc
-  drm/drivers.cc
-  drm/drm_probe.cc
-  drm/fdinfo.cc
-  drm/identity.cc
-  drm/sleep_guard.cc
-  host/cpu_clocks.cc
-  host/cpu_sensors.cc
-  host/dram_traffic.cc
-  host/linux_host_probe.cc
-  host/proc_files.cc
-  host/rapl.cc
-  intel/engine_counters.cc
-  intel/gpu.cc
-  intel/gt.cc
-  intel/hwmon.cc
-  intel/intel_probe.cc
-  intel/npu.cc
-  intel/pmt.cc
-  intel/readiness.cc
-  intel/vram.cc
-  mediatek/apu.cc
-  mediatek/apu_files.cc
-  mediatek/apu_load.cc
-  mediatek/board.cc
-  mediatek/command_book.cc
-  mediatek/command_event.cc
-  mediatek/command_log.cc
-  mediatek/command_source.cc
-  mediatek/command_trace.cc
-  mediatek/dram_rate.cc
-  mediatek/mali.cc
-  mediatek/mali_files.cc
-  mediatek/mali_load.cc
-  mediatek/mediatek_probe.cc
-  mediatek/residency.cc
-  mediatek/sources.cc
-  meter.cc
-  neuron/application_clients.cc
-  neuron/applications.cc
-  neuron/chips.cc
-  neuron/monitor.cc
-  neuron/monitor_config.cc
-  neuron/monitor_line.cc
-  neuron/monitor_totals.cc
-  neuron/neuron_probe.cc
-  neuron/script_metrics.cc
-  neuron/sysfs.cc
+  capture/capturing_os.cc
+  capture/redaction.cc
+  capture/replay_os.cc
+  linux/drm/devices.cc
+  linux/drm/drivers.cc
+  linux/drm/fdinfo.cc
+  linux/drm/identity.cc
+  linux/drm/sleep_guard.cc
+  linux/pci_bus.cc
+  linux/pci_names.cc
+  linux/pmu.cc
+  linux/proc_files.cc
+  linux/rapl.cc
+  os/fd_cache.cc
   os/files.cc
-  os/kept_files.cc
-  os/line_reader.cc
-  os/mac/core_foundation.cc
-  os/mac/hid_sensors.cc
-  os/mac/host_calls.cc
-  os/mac/io_registry.cc
-  os/mac/io_report.cc
-  os/mac/mac_door.cc
-  os/mac/process_calls.cc
-  os/mac/smc.cc
-  os/posix.cc
+  os/lockstep.cc
   os/posix_child.cc
   os/posix_os.cc
+  os/stop_signals.cc
+  os/supervisor.cc
   os/trusted_path.cc
   os/user_command.cc
-  pci/pci_bus.cc
-  pci/pci_names.cc
-  perf/pmu.cc
-  plist/plist.cc
-  probe.cc
-  probe_runner.cc
-  probes.cc
+  probes/registry.cc
+  probes/selection.cc
   process/cgroup.cc
   process/command_line.cc
   process/container_names.cc
   process/descriptors.cc
   process/pid_finder.cc
+  process/process_scanner.cc
   process/process_stat.cc
-  process/process_walk.cc
+  process/scan_result.cc
   process/thread_load.cc
   process/user_names.cc
-  process/walk_result.cc
   process/watch_list.cc
-  process/watch_probe.cc
-  sample_loop.cc
-  sampler.cc)
+  sampler/probe_runner.cc
+  sampler/sample_loop.cc
+  sampler/sampler.cc)
 if(APPLE)
-  target_sources(accelstat_platform PRIVATE os/darwin_native.cc os/mac/darwin_layouts.cc)
+  target_sources(accelstat_platform PRIVATE os/darwin_native.cc)
 else()
   target_sources(accelstat_platform PRIVATE os/linux_capabilities.cc os/linux_native.cc os/linux_perf.cc)
 endif()
+if(ACCELSTAT_STATIC)
+  target_sources(accelstat_platform PRIVATE os/library_static.cc)
+else()
+  target_sources(accelstat_platform PRIVATE os/library_dlopen.cc)
+endif()
+
+add_subdirectory(probes/apple)
+add_subdirectory(probes/drm)
+add_subdirectory(probes/host)
+add_subdirectory(probes/intel)
+add_subdirectory(probes/mediatek)
+add_subdirectory(probes/neuron)
+add_subdirectory(probes/watch)
+
 accelstat_unify(accelstat_platform)
-target_link_libraries(accelstat_platform PUBLIC
-  accelstat_metrics absl::status absl::statusor pugixml simdjson Threads::Threads)
+# The registry stays an object of its own, so that tests/toy_npu can link another in its place.
+set_source_files_properties(probes/registry.cc PROPERTIES UNITY_GROUP UnifiedSource_registry)
+target_link_libraries(accelstat_platform PUBLIC accelstat_metrics Threads::Threads ${CMAKE_DL_LIBS})

@@ -1,86 +1,97 @@
-// What a source of readings must offer.
+// What a probe implements, and the ProbeSpec by which the rest of the program knows it.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
-#include <string_view>
-#include <utility>
+#include <vector>
 
-#include "absl/status/statusor.h"
-#include "absl/time/time.h"
 #include "metrics/readings.h"
+#include "metrics/source.h"
+#include "platform/linux/drm/sleep_guard.h"
+#include "platform/os/os.h"
+#include "platform/process/process_scanner.h"
+#include "platform/redaction_rules.h"
 
 namespace accelstat {
 
-// Finds its devices, again and again, and reads them without changing or waking anything. It
-// keeps no counters: the assembler does. All calls come from one thread, which is the probe's own.
+// Finds its devices and reads them without changing or waking anything. A probe returns raw counts,
+// and the assembler turns them into counters. All calls come from the probe's own thread.
 class Probe {
  public:
   virtual ~Probe() = default;
 
-  // Returns what could be read, and a Source for each thing that it tried. May block.
+  // Returns what could be read, and a Source for everything that was tried. May block.
   virtual Readings Read() = 0;
 
-  // Between samples that are far apart, a probe that cannot wait is read each interval. It may
-  // offer a cheaper way: Glance() reads only what could be lost, and returns true if all is as
-  // before but for the counts. Otherwise Read() follows. Recall() is called before each Read(), and
-  // gives the readings as of the last glance that returned true, if any has since the last Read().
-  virtual bool Glance() { return false; }
-  virtual std::optional<Readings> Recall() { return std::nullopt; }
+  // When samples are far apart, a probe whose readings lack `can_wait` is still read each interval.
+  // PollUnchanged() is an optional cheaper way: it reads only what could be lost, and returns true
+  // if nothing but the counts has changed. If it returns false, Read() follows.
+  virtual bool PollUnchanged() { return false; }
+  // Called before each Read(). Returns the readings of the last successful poll since the previous
+  // Read(), if there was one.
+  virtual std::optional<Readings> TakeCachedReadings() { return std::nullopt; }
 };
 
 struct NamedProbe {
-  std::string name;  // That of its folder.
+  std::string name;
   std::unique_ptr<Probe> probe;
 };
 
-// What to tell the user of a source.
-struct Advice {
-  std::string_view gives;
-  std::string_view if_absent{};
-  std::string_view if_denied = "Run as root: sudo accelstat";
-};
-
-// The state, cause and cure of a source whose read ended in `status`.
-Source Diagnose(std::string name, const absl::Status& status, const Advice& advice,
-                std::string bus_id = "");
-
-// Stores a result, and returns its status.
-template <typename T, typename Place>
-absl::Status Store(absl::StatusOr<T> result, Place& place) {
-  if (!result.ok()) return result.status();
-  place = *std::move(result);
-  return absl::OkStatus();
-}
-
-// Keeps in `worst` the status that says most: a failure over a refusal over an absence.
-void KeepWorst(absl::Status& worst, const absl::Status& status);
-
-// The rule for a count of time that the kernel keeps, and may report late or a little too high.
-CountRule KernelTimeRule(double unit_seconds, double max_per_second = 1);
-
-// The same for a device's own count, which starts again when its driver is bound anew.
-CountRule DeviceTimeRule(double unit_seconds, double max_per_second = 1);
-
-// The rule for a chip's count of energy.
-CountRule EnergyRule(double unit_joules, uint64_t modulus = 0);
-
-// Paces work that need not be done on every read.
-class Every {
- public:
-  explicit Every(absl::Duration period) : period_(period) {}
-
-  // True on the first call, and then once in each period.
-  bool Due(Instant now) {
-    if (now < next_) return false;
-    next_ = now + period_;
-    return true;
+// What the user chose on the command line.
+struct ProbeOptions {
+  // Returns the value of one of the specs' flags: empty if unset, and `true` for a switch that is
+  // on.
+  std::string Flag(const std::string& name) const {
+    return flags.contains(name) ? flags.at(name) : "";
   }
 
- private:
-  absl::Duration period_;
-  Instant next_ = -absl::InfiniteDuration();
+  std::set<std::string> left_out;
+  std::set<std::string> intrusive;
+  absl::Duration interval = absl::Seconds(1);
+  WatchList watch;
+  bool with_processes = true;  // False if the user wants no output to name a process.
+  std::map<std::string, std::string> flags;
 };
+
+// What all probes share. A probe may keep a copy.
+struct ProbeContext {
+  std::shared_ptr<Os> os;
+  ProbeOptions options;
+  std::shared_ptr<ProcessScanner> scanner;
+  std::shared_ptr<SleepGuard> sleep_guard;
+};
+
+struct ProbeFlag {
+  const char* name;
+  const char* value;  // The word for its value in --help. Empty for a switch.
+  const char* help;
+  // The flag selects what is read, so `doctor` takes it too and a capture stores it.
+  bool selects_source = true;
+  // If set, `top` takes the flag's values as operands too: their word in --help, and an example.
+  const char* top_operand = nullptr;
+  const char* top_operand_example = nullptr;
+};
+
+// Everything that the rest of the program knows about a chip. probes/registry.cc lists the specs.
+struct ProbeSpec {
+  std::string name;                       // As in --probes and in the `probe` label.
+  bool selectable = true;                 // False if --probes does not apply to it.
+  std::vector<std::string> families;      // Its devices' names without their numbers, for --expect.
+  std::vector<std::string> device_nodes;  // Path prefixes. A process that has one open is followed.
+  std::vector<ProbeFlag> flags;
+  std::vector<std::string> intrusive_sources;  // The names that it accepts in --intrusive.
+  RedactionRules redaction;
+  // Returns null if the probe does not apply to this operating system.
+  std::unique_ptr<Probe> (*make)(const ProbeContext&) = nullptr;
+};
+
+// A ProbeSpec::make for a probe that needs Linux and is constructed from the context.
+template <typename LinuxProbe>
+std::unique_ptr<Probe> MakeOnLinux(const ProbeContext& context) {
+  return context.os->IsMac() ? nullptr : std::make_unique<LinuxProbe>(context);
+}
 
 }  // namespace accelstat

@@ -9,40 +9,39 @@ add_executable(unit_tests
   metrics/counter_property_test.cc
   metrics/counter_test.cc
   metrics/snapshot_json_test.cc
-  metrics/text_test.cc
-  platform/apple/ane_test.cc
-  platform/apple/captures_test.cc
-  platform/apple/energy_test.cc
-  platform/apple/gpu_test.cc
-  platform/apple/libraries_test.cc
   platform/capture/capture_test.cc
-  platform/child/supervisor_test.cc
-  platform/drm/drm_probe_test.cc
-  platform/drm/fdinfo_test.cc
-  platform/drm/sleep_test.cc
   platform/faults_test.cc
   platform/gaps_test.cc
-  platform/kept_files_test.cc
-  platform/host/host_probe_test.cc
-  platform/host/proc_files_test.cc
-  platform/intel/captures_test.cc
-  platform/intel/engine_counters_test.cc
-  platform/intel/gpu_test.cc
-  platform/intel/npu_test.cc
-  platform/intel/readiness_test.cc
-  platform/mediatek/apu_test.cc
-  platform/mediatek/command_log_test.cc
-  platform/mediatek/command_property_test.cc
-  platform/mediatek/mali_test.cc
-  platform/neuron/monitor_line_test.cc
-  platform/neuron/monitor_totals_test.cc
-  platform/neuron/sysfs_test.cc
-  platform/pci/pci_names_test.cc
-  platform/plist/plist_test.cc
+  platform/linux/fdinfo_test.cc
+  platform/linux/pci_names_test.cc
+  platform/linux/proc_files_test.cc
+  platform/os/fd_cache_test.cc
+  platform/os/library_test.cc
+  platform/os/supervisor_test.cc
+  platform/probes/apple/ane_test.cc
+  platform/probes/apple/captures_test.cc
+  platform/probes/apple/energy_test.cc
+  platform/probes/apple/gpu_test.cc
+  platform/probes/apple/libraries_test.cc
+  platform/probes/drm/drm_probe_test.cc
+  platform/probes/drm/sleep_test.cc
+  platform/probes/host/host_probe_test.cc
+  platform/probes/intel/captures_test.cc
+  platform/probes/intel/engine_counters_test.cc
+  platform/probes/intel/gpu_test.cc
+  platform/probes/intel/npu_test.cc
+  platform/probes/intel/readiness_test.cc
+  platform/probes/mediatek/apu_test.cc
+  platform/probes/mediatek/command_log_test.cc
+  platform/probes/mediatek/command_property_test.cc
+  platform/probes/mediatek/mali_test.cc
+  platform/probes/neuron/monitor_line_test.cc
+  platform/probes/neuron/monitor_totals_test.cc
+  platform/probes/neuron/sysfs_test.cc
   platform/process/containers_test.cc
   platform/process/process_files_test.cc
-  platform/process/process_walk_test.cc
-  platform/sampler_test.cc
+  platform/process/process_scanner_test.cc
+  platform/sampler/sampler_test.cc
   profiles/captures_test.cc
   profiles/coreml_plan_test.cc
   profiles/neuron_profiler_test.cc
@@ -60,7 +59,9 @@ add_executable(unit_tests
   support/fake_mac_system.cc
   support/fake_os.cc
   support/faulty_os.cc
-  support/rig.cc)
+  support/rig.cc
+  util/text_test.cc
+  util/value_tree_test.cc)
 target_compile_definitions(unit_tests PRIVATE ACCELSTAT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 accelstat_unify(unit_tests)
 target_link_libraries(unit_tests PRIVATE accelstat_exporter accelstat_profiles gmock_main)

@@ -1,11 +1,17 @@
 // Pieces of PromQL that the dashboards share. They use no recording rule, so a dashboard works
 // before the rules are loaded, and on older data.
 
+import { readFileSync } from "node:fs";
+
 export const NODE = 'instance=~"$node"';
 export const DEVICE = `${NODE}, device=~"$device"`;
 
-// As RunsModels in exporter/report/summary.cc.
-const OTHER_ENGINES = "video|video_enhance|copy|dec|enc|enc_1|jpeg|vpe|dma|tfu|cache_clean|cpu";
+// The generator runs in dashboards/src.
+const OTHER_ENGINES = [
+  ...readFileSync("../../metrics/non_model_engines.inc", "utf8").matchAll(/"(\w+)"/g),
+]
+  .map((match) => match[1])
+  .join("|");
 export const RUNS_MODELS = `engine!~"${OTHER_ENGINES}"`;
 export const RUNS_NO_MODEL = `engine=~"${OTHER_ENGINES}"`;
 

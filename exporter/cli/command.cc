@@ -2,7 +2,7 @@
 
 #include "absl/strings/cord.h"
 #include "absl/strings/str_cat.h"
-#include "platform/os/files.h"
+#include "util/parse.h"
 
 namespace accelstat {
 namespace {

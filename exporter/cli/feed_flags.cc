@@ -7,6 +7,7 @@
 #include "exporter/cli/sampling_flags.h"
 #include "exporter/cli/security_flags.h"
 #include "gflags/gflags.h"
+#include "util/status.h"
 
 DEFINE_string(url, "", "Watch another machine's serve: HOST, HOST:PORT or https://HOST/PREFIX.");
 DEFINE_string(replay, "", "Read a recording in place of this machine.");

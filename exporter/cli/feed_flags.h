@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "exporter/cli/command.h"
-#include "exporter/cli/stop_signals.h"
 #include "exporter/feed/feed.h"
+#include "platform/os/stop_signals.h"
 
 namespace accelstat {
 

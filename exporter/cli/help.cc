@@ -3,7 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
-#include "exporter/terminal/layout.h"
+#include "exporter/views/layout.h"
 #include "gflags/gflags.h"
 
 namespace accelstat {

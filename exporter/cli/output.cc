@@ -9,7 +9,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "metrics/text.h"
+#include "util/text.h"
 
 namespace accelstat {
 

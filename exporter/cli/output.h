@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
-#include "exporter/terminal/layout.h"
+#include "exporter/views/layout.h"
 
 namespace accelstat {
 

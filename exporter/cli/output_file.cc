@@ -21,7 +21,7 @@ absl::StatusOr<OutputFile> OutputFile::Open(const std::string& path) {
   struct stat info {};
   const bool existed = lstat(path.c_str(), &info) == 0;
   FileDescriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666));
-  if (file.get() < 0 || fstat(file.get(), &info) != 0) return Failure(errno, "write", path);
+  if (file.get() < 0 || fstat(file.get(), &info) != 0) return ErrnoError(errno, "write", path);
   const bool has_text = S_ISREG(info.st_mode) && info.st_size > 0;
   if (has_text && !FLAGS_overwrite) {
     return absl::AlreadyExistsError(path + " exists. To replace it, add --overwrite");
@@ -40,7 +40,7 @@ OutputFile::~OutputFile() {
 absl::Status OutputFile::Append(std::string_view text) {
   made_in_vain_ = false;
   if (std::exchange(has_old_text_, false) && ftruncate(file_.get(), 0) != 0) {
-    return Failure(errno, "write", path_);
+    return ErrnoError(errno, "write", path_);
   }
   const off_t start = lseek(file_.get(), 0, SEEK_CUR);
   while (!text.empty()) {
@@ -51,7 +51,7 @@ absl::Status OutputFile::Append(std::string_view text) {
       // Standard output may be appending to a file, whose end is then not where we are.
       const bool ours = start >= 0 && (fcntl(file_.get(), F_GETFL) & O_APPEND) == 0;
       [[maybe_unused]] const bool cut = ours && ftruncate(file_.get(), start) == 0;
-      return Failure(error, "write", path_);
+      return ErrnoError(error, "write", path_);
     }
   }
   return absl::OkStatus();

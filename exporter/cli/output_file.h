@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "platform/os/posix.h"
+#include "util/posix.h"
 
 namespace accelstat {
 

@@ -5,9 +5,9 @@
 #include "absl/strings/ascii.h"
 #include "exporter/cli/arguments.h"
 #include "exporter/cli/output.h"
-#include "exporter/document/html.h"
-#include "exporter/document/plain.h"
-#include "exporter/document/spreadsheet.h"
+#include "exporter/report/csv.h"
+#include "exporter/report/html.h"
+#include "exporter/report/plain_text.h"
 #include "gflags/gflags.h"
 
 DEFINE_string(output, "", "Save the report, in the format of its ending: .json, .csv or .html.");

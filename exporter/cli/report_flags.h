@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "exporter/cli/command.h"
-#include "exporter/run/report.h"
+#include "exporter/report/report.h"
 #include "profiles/reader.h"
 
 namespace accelstat {

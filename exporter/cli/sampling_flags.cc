@@ -4,13 +4,14 @@
 #include <climits>
 #include <utility>
 
-#include "absl/strings/str_split.h"
+#include "absl/strings/str_join.h"
 #include "exporter/cli/arguments.h"
 #include "exporter/cli/output.h"
 #include "gflags/gflags.h"
-#include "platform/capture/doors.h"
+#include "platform/capture/capture_os.h"
 #include "platform/os/native.h"
-#include "platform/probes.h"
+#include "platform/probes/selection.h"
+#include "util/status.h"
 
 DEFINE_string(interval, "1s", "Time between samples, 100ms and up.");
 DEFINE_string(watch, "",
@@ -21,16 +22,7 @@ DEFINE_uint32(max_process_groups, 100,
               "In metrics, sum further processes as (other). 0 leaves out processes everywhere.");
 DEFINE_string(probes, "all", "The probes to use, or with a minus those to leave out: -drm.");
 DEFINE_string(intrusive, "",
-              "Sources to use although they cost power or change something: xe_pmu, apu_ftrace, "
-              "apu_clock, mali_proc.");
-DEFINE_string(neuron_monitor, "",
-              "The neuron-monitor to start, if it is not found by itself. - reads its output from "
-              "standard input.");
-DEFINE_string(neuron_rtd, "", "The addresses of Neuron Runtime 1.x daemons.");
-DEFINE_bool(neuron_compat, false, "Add the metrics of AWS's Prometheus script for Neuron.");
-DEFINE_string(powermetrics, "",
-              "The powermetrics to start, or off. By default macOS's own is, as root and where it "
-              "is needed.");
+              "");  // Its help lists the probes' sources, so WithSourceFlags() gives it.
 DEFINE_string(from_capture, "", "Read what doctor --capture saved, in place of this machine.");
 DEFINE_string(rootfs, "/", "Where /proc, /sys, /dev and /var are found.");
 DECLARE_string(capture);
@@ -38,20 +30,41 @@ DECLARE_string(capture);
 namespace accelstat {
 namespace {
 
-// A capture can answer only the sources that it was taken with.
-constexpr const char* kCapturedFlags[] = {"probes", "intrusive", "neuron_monitor", "neuron_rtd",
-                                          "powermetrics"};
+// Returns the flags of the probes' specs, which the first call registers with gflags.
+const std::vector<ProbeFlag>& ProbeFlags() {
+  static const std::vector<ProbeFlag> flags = [] {
+    std::vector<ProbeFlag> all = FromAllSpecs(&ProbeSpec::flags);
+    for (const ProbeFlag& flag : all) {
+      // gflags keeps the current and the default value for the life of the process.
+      const auto define = [&]<typename Value>(Value unset) {
+        gflags::FlagRegisterer(flag.name, flag.help, __FILE__, new Value(unset), new Value(unset));
+      };
+      *flag.value == '\0' ? define(false) : define(std::string());
+    }
+    return all;
+  }();
+  return flags;
+}
+
+// A capture holds only the sources that it was taken with, so it stores the flags that select them.
+std::vector<const char*> CapturedFlags() {
+  std::vector<const char*> names = {"probes", "intrusive"};
+  for (const ProbeFlag& flag : ProbeFlags()) {
+    if (flag.selects_source) names.push_back(flag.name);
+  }
+  return names;
+}
 
 absl::StatusOr<std::shared_ptr<Os>> OpenCapture() {
   absl::StatusOr<capture::Capture> kept = capture::Load(FLAGS_from_capture);
   if (!kept.ok()) return kept.status();
   if (!kept->damage.empty()) Say(kept->damage);
-  for (const char* name : kCapturedFlags) {
+  for (const char* name : CapturedFlags()) {
     const auto flag = kept->flags.find(name);
     if (flag == kept->flags.end()) continue;
     gflags::SetCommandLineOptionWithMode(name, flag->second.c_str(), gflags::SET_FLAG_IF_DEFAULT);
   }
-  return capture::MakeReplayDoor(*std::move(kept));
+  return capture::MakeReplayOs(*std::move(kept));
 }
 
 absl::StatusOr<ProbeOptions> ProbeOptionsFromFlags() {
@@ -64,24 +77,26 @@ absl::StatusOr<ProbeOptions> ProbeOptionsFromFlags() {
   if (!status.ok()) return BadFlag("intrusive", status.message());
   status = Store(WatchList::Parse(FLAGS_watch), options.watch);
   if (!status.ok()) return BadFlag("watch", status.message());
-  options.neuron = {.monitor = FLAGS_neuron_monitor,
-                    .daemons = absl::StrSplit(FLAGS_neuron_rtd, ',', absl::SkipWhitespace()),
-                    .script_metrics = FLAGS_neuron_compat,
-                    .script_applications = FLAGS_max_process_groups > 0};
-  options.powermetrics = FLAGS_powermetrics;
+  options.with_processes = FLAGS_max_process_groups > 0;
+  for (const ProbeFlag& flag : ProbeFlags()) {
+    const gflags::CommandLineFlagInfo info = gflags::GetCommandLineFlagInfoOrDie(flag.name);
+    if (info.current_value != info.default_value) options.flags[flag.name] = info.current_value;
+  }
   return options;
 }
 
 }  // namespace
 
 std::vector<FlagUse> WithSourceFlags(std::vector<FlagUse> own) {
-  own.insert(own.end(), {{"probes", "LIST"},
-                         {"intrusive", "LIST"},
-                         {"neuron_monitor", "PATH"},
-                         {"neuron_rtd", "LIST"},
-                         {"powermetrics", "PATH"},
-                         {"rootfs", "DIR"},
-                         {"from_capture", "FILE"}});
+  static const std::string intrusive_help =
+      absl::StrCat("Sources to use although they cost power or change something: ",
+                   absl::StrJoin(FromAllSpecs(&ProbeSpec::intrusive_sources), ", "), ".");
+  own.insert(own.end(),
+             {{"probes", "LIST"}, {"intrusive", "LIST", nullptr, intrusive_help.c_str()}});
+  for (const ProbeFlag& flag : ProbeFlags()) {
+    if (flag.selects_source) own.push_back({flag.name, flag.value});
+  }
+  own.insert(own.end(), {{"rootfs", "DIR"}, {"from_capture", "FILE"}});
   return own;
 }
 
@@ -89,8 +104,10 @@ std::vector<FlagUse> WithSamplingFlags(std::vector<FlagUse> own) {
   own.insert(own.end(), {{"interval", "DURATION"},
                          {"watch", "LIST"},
                          {"pid_label", ""},
-                         {"max_process_groups", "N"},
-                         {"neuron_compat", ""}});
+                         {"max_process_groups", "N"}});
+  for (const ProbeFlag& flag : ProbeFlags()) {
+    if (!flag.selects_source) own.push_back({flag.name, flag.value});
+  }
   return WithSourceFlags(std::move(own));
 }
 
@@ -105,14 +122,14 @@ absl::StatusOr<absl::Duration> IntervalFromFlags() {
 
 std::map<std::string, std::string> SourceFlagValues() {
   std::map<std::string, std::string> values;
-  for (const char* name : kCapturedFlags) {
+  for (const char* name : CapturedFlags()) {
     const gflags::CommandLineFlagInfo flag = gflags::GetCommandLineFlagInfoOrDie(name);
     if (!flag.is_default) values[name] = flag.current_value;
   }
   return values;
 }
 
-absl::StatusOr<std::shared_ptr<Os>> DoorFromFlags() {
+absl::StatusOr<std::shared_ptr<Os>> OsFromFlags() {
   // These choose what the probes read or write, or show it raw.
   if (native::HasLentCapabilities() &&
       (FLAGS_rootfs != "/" || !FLAGS_intrusive.empty() || !FLAGS_capture.empty())) {
@@ -126,7 +143,7 @@ absl::StatusOr<std::shared_ptr<Os>> DoorFromFlags() {
 }
 
 absl::StatusOr<std::unique_ptr<Sampler>> SamplerFromFlags() {
-  const absl::StatusOr<std::shared_ptr<Os>> os = DoorFromFlags();
+  const absl::StatusOr<std::shared_ptr<Os>> os = OsFromFlags();
   if (!os.ok()) return os.status();
   return SamplerFromFlags(*os);
 }

@@ -10,7 +10,7 @@
 #include "absl/status/statusor.h"
 #include "exporter/cli/command.h"
 #include "platform/process/watch_list.h"
-#include "platform/sampler.h"
+#include "platform/sampler/sampler.h"
 
 namespace accelstat {
 
@@ -23,7 +23,7 @@ std::vector<FlagUse> WithSamplingFlags(std::vector<FlagUse> own);
 absl::StatusOr<absl::Duration> IntervalFromFlags();
 
 // The machine, or a capture, which then sets the flags that it was taken with.
-absl::StatusOr<std::shared_ptr<Os>> DoorFromFlags();
+absl::StatusOr<std::shared_ptr<Os>> OsFromFlags();
 
 // Those flags, for a capture to keep.
 std::map<std::string, std::string> SourceFlagValues();

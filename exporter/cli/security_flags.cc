@@ -3,7 +3,7 @@
 #include "exporter/cli/arguments.h"
 #include "exporter/cli/output.h"
 #include "gflags/gflags.h"
-#include "platform/probe.h"
+#include "util/status.h"
 
 DEFINE_string(tls_cert, "", "Serve HTTPS with this certificate and its chain, in PEM form.");
 DEFINE_string(tls_key, "", "The certificate's private key, in PEM form.");

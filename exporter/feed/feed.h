@@ -8,8 +8,8 @@
 #include "absl/status/statusor.h"
 #include "exporter/http/client.h"
 #include "metrics/snapshot.h"
-#include "platform/os/line_reader.h"
-#include "platform/sampler.h"
+#include "platform/sampler/sampler.h"
+#include "util/line_reader.h"
 
 namespace accelstat {
 

@@ -5,13 +5,13 @@
 #include "absl/strings/str_cat.h"
 #include "exporter/feed/feed.h"
 #include "metrics/snapshot_json.h"
-#include "platform/os/line_reader.h"
+#include "util/line_reader.h"
 
 namespace accelstat {
 namespace {
 
 // A file that was cut at its start has one bad line there. Many are another kind of file.
-constexpr uint64_t kMostBadLinesFirst = 10;
+constexpr uint64_t kMaxBadLinesFirst = 10;
 
 // Time in which nothing was recorded, as over a suspend, is not sat through.
 constexpr absl::Duration kLongestReplayGap = absl::Seconds(2);
@@ -22,7 +22,7 @@ class RecordingFeed final : public Feed {
       : lines_(std::move(lines)), paced_(paced) {}
 
   absl::Status Start() {
-    ReadAhead(kMostBadLinesFirst);
+    ReadAhead(kMaxBadLinesFirst);
     if (next_) return absl::OkStatus();
     if (!failure_.ok()) return failure_;
     return absl::DataLossError(absl::StrCat("cannot replay ", lines_->name(), ": ",
@@ -52,8 +52,8 @@ class RecordingFeed final : public Feed {
   }
 
  private:
-  void ReadAhead(uint64_t most_skipped) {
-    while (!next_ && skipped_ < most_skipped) {
+  void ReadAhead(uint64_t max_skipped) {
+    while (!next_ && skipped_ < max_skipped) {
       const absl::StatusOr<std::string_view> line = lines_->Next();
       if (!line.ok()) {
         if (!absl::IsOutOfRange(line.status())) failure_ = line.status();

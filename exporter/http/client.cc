@@ -14,13 +14,13 @@
 #include "absl/strings/strip.h"
 #include "exporter/http/listen_address.h"
 #include "exporter/http/tls.h"
-#include "platform/os/files.h"
+#include "util/parse.h"
 
 namespace accelstat {
 namespace {
 
 constexpr int kAnswerWithinMilliseconds = 5000;
-constexpr size_t kMostAnswerBytes = size_t{64} << 20U;
+constexpr size_t kMaxAnswerBytes = size_t{64} << 20U;
 
 // civetweb's words for it name its own calls.
 std::string WhyNoConnection(std::string_view complaint) {
@@ -41,10 +41,10 @@ std::string RequestFor(const Url& url, const Credentials& credentials) {
 }
 
 absl::StatusOr<HttpAnswer> SecureExchange(const Url& url, const Credentials& credentials) {
-  const absl::StatusOr<std::string> text = ExchangeOverTls(
-      url, credentials.trusted_path, RequestFor(url, credentials), kMostAnswerBytes);
+  const absl::StatusOr<std::string> text =
+      ExchangeOverTls(url, credentials.trusted_path, RequestFor(url, credentials), kMaxAnswerBytes);
   if (!text.ok()) return text.status();
-  if (text->size() > kMostAnswerBytes) return absl::DataLossError("its answer is over 64 MiB");
+  if (text->size() > kMaxAnswerBytes) return absl::DataLossError("its answer is over 64 MiB");
   constexpr std::string_view kHeadEnd = "\r\n\r\n";
   const size_t end = text->find(kHeadEnd);
   const std::optional<int> status = ParseInteger<int>(text->substr(text->find(' ') + 1, 3));
@@ -72,7 +72,7 @@ absl::StatusOr<HttpAnswer> Exchange(const Url& url, const Credentials& credentia
   std::array<char, 16384> chunk;
   for (int size = 0; (size = mg_read(connection.get(), chunk.data(), chunk.size())) > 0;) {
     answer.body.append(chunk.data(), size);
-    if (answer.body.size() > kMostAnswerBytes)
+    if (answer.body.size() > kMaxAnswerBytes)
       return absl::DataLossError("its answer is over 64 MiB");
   }
   if (mg_get_response_info(connection.get())->content_length > std::ssize(answer.body)) {

@@ -6,7 +6,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
-#include "platform/os/files.h"
+#include "util/parse.h"
 
 namespace accelstat {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "exporter/report/history.h"
+#include "exporter/views/history.h"
 
 namespace accelstat {
 

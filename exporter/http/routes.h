@@ -10,7 +10,7 @@
 #include "exporter/http/server.h"
 #include "exporter/http/token.h"
 #include "metrics/snapshot.h"
-#include "platform/sample_loop.h"
+#include "platform/sampler/sample_loop.h"
 
 namespace accelstat {
 

@@ -16,9 +16,9 @@ absl::StatusOr<TlsContext> OpenTlsContext(const std::string& certificate_path,
                                           const std::string& key_path, const Complain& complain);
 
 // Sends `request`, and returns all that comes back until the server closes, or a little over
-// `most_bytes`. The server must have a certificate for the URL's host that is in, or is signed by
+// `max_bytes`. The server must have a certificate for the URL's host that is in, or is signed by
 // one in, the file `trusted_path`, or without that by one that the system trusts.
 absl::StatusOr<std::string> ExchangeOverTls(const Url& url, const std::string& trusted_path,
-                                            const std::string& request, size_t most_bytes);
+                                            const std::string& request, size_t max_bytes);
 
 }  // namespace accelstat

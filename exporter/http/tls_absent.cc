@@ -16,7 +16,7 @@ absl::StatusOr<TlsContext> OpenTlsContext(const std::string& /*certificate_path*
 }
 
 absl::StatusOr<std::string> ExchangeOverTls(const Url& /*url*/, const std::string& /*trusted_path*/,
-                                            const std::string& /*request*/, size_t /*most_bytes*/) {
+                                            const std::string& /*request*/, size_t /*max_bytes*/) {
   return NoTls();
 }
 

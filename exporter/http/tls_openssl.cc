@@ -156,7 +156,7 @@ absl::StatusOr<TlsContext> OpenTlsContext(const std::string& certificate_path,
 
 // civetweb's client would take a certificate for any host.
 absl::StatusOr<std::string> ExchangeOverTls(const Url& url, const std::string& trusted_path,
-                                            const std::string& request, size_t most_bytes) {
+                                            const std::string& request, size_t max_bytes) {
   // A late exchange is left running, and must not find OpenSSL cleaned up as we exit.
   OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, nullptr);
   const absl::StatusOr<Owned<SSL_CTX>> context = ClientContext(trusted_path);
@@ -171,9 +171,9 @@ absl::StatusOr<std::string> ExchangeOverTls(const Url& url, const std::string& t
   BIO_set_conn_hostname(link.get(), place.data());
   BIO* const socket = BIO_next(link.get());
   if (BIO_do_connect(socket) != 1) return absl::UnavailableError(TakeOpenSslError());
-  const timeval patience{.tv_sec = 10};
-  setsockopt(static_cast<int>(BIO_get_fd(socket, nullptr)), SOL_SOCKET, SO_RCVTIMEO, &patience,
-             sizeof patience);
+  const timeval timeout{.tv_sec = 10};
+  setsockopt(static_cast<int>(BIO_get_fd(socket, nullptr)), SOL_SOCKET, SO_RCVTIMEO, &timeout,
+             sizeof timeout);
 
   if (BIO_do_handshake(link.get()) != 1) {
     const auto verdict = SSL_get_verify_result(session);
@@ -188,7 +188,7 @@ absl::StatusOr<std::string> ExchangeOverTls(const Url& url, const std::string& t
   }
   std::string answer;
   std::array<char, 16384> chunk;
-  for (int size = 0; answer.size() <= most_bytes &&
+  for (int size = 0; answer.size() <= max_bytes &&
                      (size = BIO_read(link.get(), chunk.data(), chunk.size())) > 0;) {
     answer.append(chunk.data(), size);
   }

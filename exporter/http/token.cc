@@ -13,13 +13,13 @@ absl::StatusOr<std::shared_ptr<TokenFile>> OpenTokenFile(const std::string& path
                                                          const Complain& complain) {
   const auto parse = [path](const std::vector<std::string>& texts) -> absl::StatusOr<std::string> {
     // A request's head may be 16 KiB long.
-    constexpr size_t kMostTokenBytes = 8192;
+    constexpr size_t kMaxTokenBytes = 8192;
     const std::string_view token = absl::StripAsciiWhitespace(texts.front());
     const auto refuse = [&](std::string_view why) {
       return absl::DataLossError(absl::StrCat("cannot use the token in ", path, ": ", why));
     };
     if (token.empty()) return refuse("the file is empty");
-    if (token.size() > kMostTokenBytes) return refuse("it is over 8 KiB long");
+    if (token.size() > kMaxTokenBytes) return refuse("it is over 8 KiB long");
     if (!std::all_of(token.begin(), token.end(), absl::ascii_isgraph)) {
       return refuse("it must be one word of ASCII, as from: openssl rand -hex 32");
     }

@@ -24,9 +24,12 @@ std::string ReadQuestion(const std::string& path, size_t offset) {
   return absl::StrCat("read ", path, offset > 0 ? absl::StrCat(" from ", offset) : "");
 }
 
-std::string MacQuestionText(const MacQuestion& question) {
-  return absl::StrCat("ask ", question.topic, "/", question.subject,
-                      question.keys.empty() ? "" : "?", absl::StrJoin(question.keys, ","));
+std::string LibraryQueryKey(const LibraryQuery& question) {
+  // Release 0.1.0 knew only one library, so the format does not name that one.
+  const std::string_view library = question.topic.library->name;
+  return absl::StrCat("ask ", library == "mac" ? "" : absl::StrCat(library, ":"),
+                      question.topic.name, "/", question.subject, question.keys.empty() ? "" : "?",
+                      absl::StrJoin(question.keys, ","));
 }
 
 std::string PerfSubject(uint32_t type, int cpu, const std::vector<uint64_t>& configs) {

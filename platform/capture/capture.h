@@ -9,7 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "metrics/counter.h"
-#include "platform/os/mac_question.h"
+#include "platform/os/library.h"
 
 namespace accelstat::capture {
 
@@ -43,7 +43,7 @@ bool IsTakenOnce(std::string_view question);
 
 // The questions whose subject has several parts.
 std::string ReadQuestion(const std::string& path, size_t offset);
-std::string MacQuestionText(const MacQuestion& question);
+std::string LibraryQueryKey(const LibraryQuery& question);
 std::string PerfSubject(uint32_t type, int cpu, const std::vector<uint64_t>& configs);
 std::string IoctlQuestion(const std::string& path, uint32_t request, size_t result_bytes);
 // The program's name, and the how-manyth start of it this is. Counts that in `starts`.

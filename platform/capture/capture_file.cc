@@ -6,10 +6,10 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "metrics/text.h"
 #include "platform/capture/capture.h"
 #include "platform/os/files.h"
-#include "platform/os/line_reader.h"
+#include "util/line_reader.h"
+#include "util/text.h"
 
 namespace accelstat::capture {
 namespace {

@@ -1,4 +1,3 @@
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -8,13 +7,7 @@
 
 namespace accelstat::native {
 
-// The libraries stay loaded, as those of dyld's shared cache would anyway.
-mac::SymbolFinder AppleLibraries() {
-  return [](const char* library, const char* symbol) -> void* {
-    void* const handle = dlopen(library, RTLD_LAZY | RTLD_LOCAL);
-    return handle == nullptr ? nullptr : dlsym(handle, symbol);
-  };
-}
+bool IsMac() { return true; }
 
 // Here CLOCK_MONOTONIC goes on during sleep.
 clockid_t MonotonicClock() { return CLOCK_UPTIME_RAW; }

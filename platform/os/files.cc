@@ -5,19 +5,18 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 
 namespace accelstat {
 
-absl::Status Garbled(std::string_view path, std::string_view why) {
+absl::Status ParseError(std::string_view path, std::string_view why) {
   return absl::DataLossError(absl::StrCat("cannot understand ", path, ": ", why));
 }
 
 absl::StatusOr<std::string> ReadFile(Os& os, const std::string& path, size_t limit) {
   absl::StatusOr<std::string> text = os.Read(path, 0, limit + 1);
   if (text.ok() && text->size() > limit) {
-    return Garbled(path, absl::StrCat("it is larger than ", limit, " bytes"));
+    return ParseError(path, absl::StrCat("it is larger than ", limit, " bytes"));
   }
   return text;
 }
@@ -29,7 +28,7 @@ absl::StatusOr<std::string> ReadWord(Os& os, const std::string& path) {
   // The device tree ends its strings with a NUL.
   text->resize(std::min(text->find('\0'), text->size()));
   absl::StripAsciiWhitespace(&*text);
-  if (text->empty()) return Garbled(path, "it is empty");
+  if (text->empty()) return ParseError(path, "it is empty");
   return text;
 }
 
@@ -37,8 +36,8 @@ absl::StatusOr<uint64_t> ReadNumber(Os& os, const std::string& path, uint64_t mo
   const absl::StatusOr<std::string> word = ReadWord(os, path);
   if (!word.ok()) return word.status();
   const std::optional<uint64_t> number = ParseInteger(*word);
-  if (!number) return Garbled(path, "it holds no number");
-  if (*number > most) return Garbled(path, "its number is too large to be true");
+  if (!number) return ParseError(path, "it holds no number");
+  if (*number > most) return ParseError(path, "its number is too large to be true");
   return *number;
 }
 
@@ -53,7 +52,7 @@ absl::StatusOr<double> ReadCelsius(Os& os, const std::string& path) {
   if (!word.ok()) return word.status();
   const std::optional<int> millis = ParseInteger<int>(*word);
   if (!millis || *millis < -40'000 || *millis > 150'000) {
-    return Garbled(path, "it holds no temperature between -40 and 150 C");
+    return ParseError(path, "it holds no temperature between -40 and 150 C");
   }
   return *millis / 1000.0;
 }
@@ -72,19 +71,5 @@ absl::StatusOr<std::vector<std::string>> ListNumbered(Os& os, const std::string&
   });
   return names;
 }
-
-std::optional<std::string_view> FindValue(std::string_view text, std::string_view key,
-                                          char separator) {
-  for (const std::string_view line : absl::StrSplit(text, '\n')) {
-    const size_t split = line.find(separator);
-    if (split != std::string_view::npos &&
-        absl::StripAsciiWhitespace(line.substr(0, split)) == key) {
-      return absl::StripAsciiWhitespace(line.substr(split + 1));
-    }
-  }
-  return std::nullopt;
-}
-
-std::string_view BaseName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 }  // namespace accelstat

@@ -13,7 +13,7 @@
 
 namespace accelstat::native {
 
-mac::SymbolFinder AppleLibraries() { return nullptr; }
+bool IsMac() { return false; }
 
 clockid_t MonotonicClock() { return CLOCK_MONOTONIC; }
 

@@ -20,7 +20,7 @@ class LinuxPerfGroup final : public PerfGroup {
     std::vector<uint64_t> words(events_.size() + 1);
     const size_t bytes = words.size() * sizeof(uint64_t);
     const ssize_t size = read(events_.front().get(), words.data(), bytes);
-    if (size < 0) return Failure(errno, "read", "the counters");
+    if (size < 0) return ErrnoError(errno, "read", "the counters");
     // The kernel breaks up a group whose CPU goes offline.
     if (static_cast<size_t>(size) != bytes)
       return absl::UnavailableError("the counters have stopped");
@@ -49,11 +49,11 @@ absl::StatusOr<std::unique_ptr<PerfGroup>> native::OpenPerf(uint32_t type, int c
     const int leader = events.empty() ? -1 : events.front().get();
     const auto fd =
         syscall(SYS_perf_event_open, &attributes, -1, cpu, leader, PERF_FLAG_FD_CLOEXEC);
-    if (fd < 0) return Failure(errno, "open", "the perf counters");
+    if (fd < 0) return ErrnoError(errno, "open", "the perf counters");
     events.emplace_back(static_cast<int>(fd));
   }
   if (ioctl(events.front().get(), PERF_EVENT_IOC_ENABLE, PERF_IOC_FLAG_GROUP) != 0) {
-    return Failure(errno, "start", "the perf counters");
+    return ErrnoError(errno, "start", "the perf counters");
   }
   return std::make_unique<LinuxPerfGroup>(std::move(events));
 }

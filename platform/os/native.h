@@ -8,14 +8,12 @@
 #include <string>
 #include <vector>
 
-#include "platform/os/mac/library.h"
 #include "platform/os/os.h"
-#include "platform/os/posix.h"
+#include "util/posix.h"
 
 namespace accelstat::native {
 
-// Empty unless this is macOS.
-mac::SymbolFinder AppleLibraries();
+bool IsMac();
 
 // One that stands still while the machine is suspended.
 clockid_t MonotonicClock();

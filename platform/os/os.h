@@ -15,10 +15,11 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "metrics/counter.h"
-#include "platform/os/mac_question.h"
-#include "platform/plist/plist.h"
+#include "platform/os/library.h"
 
 namespace accelstat {
+
+class Lockstep;
 
 // Counters of the whole machine, which run from when they are opened.
 class PerfGroup {
@@ -61,7 +62,7 @@ class Child {
   virtual ~Child() = default;
 
   // What it has written, as soon as there is any, or nothing after `patience`.
-  virtual Output Poll(absl::Duration patience) = 0;
+  virtual Output Poll(absl::Duration timeout) = 0;
 };
 
 // Paths are absolute, as seen from the root that the door was opened on. A failure's message names
@@ -71,9 +72,11 @@ class Os {
  public:
   virtual ~Os() = default;
 
-  // For the doors of captures, which go by samples. The second is known only of a replay.
   virtual void BeginSample() {}
+  // Set only for a replay.
   virtual std::optional<size_t> SamplesLeft() { return std::nullopt; }
+  // Set only for a capture or a replay, in which the clocks move only at the start of a sample.
+  virtual Lockstep* lockstep() { return nullptr; }
 
   // Up to `length` bytes from `offset`: fewer only where the file ends.
   virtual absl::StatusOr<std::string> Read(const std::string& path, size_t offset,
@@ -110,7 +113,7 @@ class Os {
 
   // A Mac has no /proc or /sys, and answers questions instead.
   virtual bool IsMac() = 0;
-  virtual absl::StatusOr<Plist> Ask(const MacQuestion& question) = 0;
+  virtual absl::StatusOr<ValueTree> Query(const LibraryQuery& question) = 0;
 
   virtual Instant Now() = 0;
   virtual absl::Time WallTime() = 0;

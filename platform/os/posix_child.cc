@@ -34,9 +34,9 @@ struct Pipe {
 
 // Reads once from each that is ready, and marks one that has ended with -1. Returns whether any
 // was.
-bool ReadSome(std::array<int, 2>& fds, absl::Duration patience, Child::Output& output) {
+bool ReadSome(std::array<int, 2>& fds, absl::Duration timeout, Child::Output& output) {
   std::array<pollfd, 2> waits = {{{fds[0], POLLIN}, {fds[1], POLLIN}}};
-  if (poll(waits.data(), waits.size(), static_cast<int>(absl::ToInt64Milliseconds(patience))) <= 0)
+  if (poll(waits.data(), waits.size(), static_cast<int>(absl::ToInt64Milliseconds(timeout))) <= 0)
     return false;
   std::array<char, 65536> chunk;
   for (size_t i = 0; i < waits.size(); ++i) {
@@ -53,9 +53,9 @@ bool ReadSome(std::array<int, 2>& fds, absl::Duration patience, Child::Output& o
 
 class StandardInputChild final : public Child {
  public:
-  Output Poll(absl::Duration patience) override {
+  Output Poll(absl::Duration timeout) override {
     Output output;
-    ReadSome(fds_, patience, output);
+    ReadSome(fds_, timeout, output);
     if (fds_[0] < 0) output.ending = "closed our standard input";
     return output;
   }
@@ -95,7 +95,7 @@ class PosixChild final : public Child {
     const FileDescriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
     if (!out_.Open() || !errors_.Open() || !verdict.Open() || !lifeline_.Open() ||
         !AddFile(spec.file_text, arguments)) {
-      return Failure(errno, "start", spec.program);
+      return ErrnoError(errno, "start", spec.program);
     }
     std::vector<std::string> variables = Environment(spec.default_variables);
     const std::vector<char*> argv = Pointers(arguments);
@@ -103,26 +103,26 @@ class PosixChild final : public Child {
     const pid_t parent = getpid();
     pid_ = fork();
     if (pid_ == 0) Become(argv, envp, parent, nothing.get(), verdict.write.get());
-    if (pid_ < 0) return Failure(errno, "start", spec.program);
+    if (pid_ < 0) return ErrnoError(errno, "start", spec.program);
     setpgid(pid_, pid_);
     for (Pipe* pipe : {&out_, &errors_, &verdict}) pipe->write = FileDescriptor();
     keeper_ = fork();
     if (keeper_ == 0) Keep();
-    if (keeper_ < 0) return Failure(errno, "start", spec.program);
+    if (keeper_ < 0) return ErrnoError(errno, "start", spec.program);
     setpgid(keeper_, pid_);
     fds_ = {out_.read.get(), errors_.read.get()};
 
     int error = 0;
     if (read(verdict.read.get(), &error, sizeof(error)) > 0)
-      return Failure(error, "start", spec.program);
+      return ErrnoError(error, "start", spec.program);
     return absl::OkStatus();
   }
 
-  Output Poll(absl::Duration patience) override {
+  Output Poll(absl::Duration timeout) override {
     // Asked first, so that nothing that it wrote before its end is left unread.
     std::optional<std::string> ending = Ending();
     Output output;
-    if (!ReadSome(fds_, ending ? absl::ZeroDuration() : patience, output))
+    if (!ReadSome(fds_, ending ? absl::ZeroDuration() : timeout, output))
       output.ending = std::move(ending);
     return output;
   }

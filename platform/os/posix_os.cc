@@ -14,26 +14,24 @@
 #include <climits>
 #include <cstdlib>
 #include <ctime>
+#include <map>
+#include <mutex>
 #include <string_view>
 #include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "platform/os/fd_cache.h"
 #include "platform/os/files.h"
-#include "platform/os/kept_files.h"
-#include "platform/os/mac/mac_door.h"
 #include "platform/os/native.h"
 #include "platform/os/os.h"
-#include "platform/os/posix.h"
 #include "platform/os/posix_child.h"
 #include "platform/os/trusted_path.h"
+#include "util/posix.h"
 
 namespace accelstat {
 namespace {
-
-// A root that has this folder stands for a Mac, and holds its answers as files.
-constexpr char kMacAnswers[] = "/mac-answers";
 
 class PosixNode final : public DeviceNode {
  public:
@@ -44,7 +42,7 @@ class PosixNode final : public DeviceNode {
     // DRM asks its callers to try again on these two.
     for (int tries = 3; ioctl(file_.get(), request, argument) != 0;) {
       if ((errno != EINTR && errno != EAGAIN) || --tries == 0)
-        return Failure(errno, "query", path_);
+        return ErrnoError(errno, "query", path_);
     }
     return absl::OkStatus();
   }
@@ -69,7 +67,7 @@ absl::StatusOr<std::string> ReadUpTo(const FileDescriptor& file, size_t length,
     if (size > 0) {
       text.append(chunk.data(), size);
     } else if (errno != EINTR) {
-      return Failure(errno, "read", path);
+      return ErrnoError(errno, "read", path);
     }
   }
   return text;
@@ -79,7 +77,7 @@ absl::StatusOr<std::string> ReadLinkAt(const std::string& root, const std::strin
   std::array<char, PATH_MAX> target;  // Not zeroed: this is called for each descriptor.
   target[0] = 0;
   const ssize_t size = readlink((root + path).c_str(), target.data(), target.size());
-  if (size < 0) return Failure(errno, "read the link", path);
+  if (size < 0) return ErrnoError(errno, "read the link", path);
   return std::string(target.data(), size);
 }
 
@@ -95,19 +93,16 @@ class PosixOs final : public Os {
   explicit PosixOs(std::string root)
       : root_(std::move(root)),
         own_pid_(FindOwnPid(root_)),
-        mac_in_files_(!root_.empty() && access((root_ + kMacAnswers).c_str(), F_OK) == 0) {
-    const mac::SymbolFinder libraries = native::AppleLibraries();
-    if (libraries && root_.empty()) mac_ = std::make_unique<mac::MacDoor>(libraries);
-  }
+        is_mac_(root_.empty() ? native::IsMac() : IsSimulated("mac")) {}
 
   void BeginSample() override { kept_.Tidy(); }
 
   absl::StatusOr<std::string> Read(const std::string& path, size_t offset, size_t length) override {
     if (std::optional<std::string> text = kept_.Read(path, offset, length)) return *std::move(text);
     FileDescriptor file = Open(path, O_RDONLY);
-    if (file.get() < 0) return Failure(errno, "read", path);
+    if (file.get() < 0) return ErrnoError(errno, "read", path);
     if (offset > 0 && lseek(file.get(), static_cast<off_t>(offset), SEEK_SET) < 0) {
-      return Failure(errno, "read", path);
+      return ErrnoError(errno, "read", path);
     }
     absl::StatusOr<std::string> text = ReadUpTo(file, length, path, /*may_run_dry=*/false);
     if (text.ok()) kept_.Offer(path, std::move(file));
@@ -116,31 +111,31 @@ class PosixOs final : public Os {
 
   absl::StatusOr<std::string> Drain(const std::string& path, size_t length) override {
     const FileDescriptor file = Open(path, O_RDONLY | O_NONBLOCK);
-    if (file.get() < 0) return Failure(errno, "read", path);
+    if (file.get() < 0) return ErrnoError(errno, "read", path);
     return ReadUpTo(file, length, path, /*may_run_dry=*/true);
   }
 
   absl::Status Write(const std::string& path, std::string_view text) override {
     const FileDescriptor file = Open(path, O_WRONLY);
     if (file.get() < 0 || write(file.get(), text.data(), text.size()) < 0) {
-      return Failure(errno, "write", path);
+      return ErrnoError(errno, "write", path);
     }
     return absl::OkStatus();
   }
 
   absl::Status MakeFolder(const std::string& path) override {
-    if (mkdir((root_ + path).c_str(), S_IRWXU) != 0) return Failure(errno, "make", path);
+    if (mkdir((root_ + path).c_str(), S_IRWXU) != 0) return ErrnoError(errno, "make", path);
     return absl::OkStatus();
   }
 
   absl::Status RemoveFolder(const std::string& path) override {
-    if (rmdir((root_ + path).c_str()) != 0) return Failure(errno, "remove", path);
+    if (rmdir((root_ + path).c_str()) != 0) return ErrnoError(errno, "remove", path);
     return absl::OkStatus();
   }
 
   absl::StatusOr<std::vector<std::string>> List(const std::string& path) override {
     const std::unique_ptr<DIR, FolderCloser> folder(opendir((root_ + path).c_str()));
-    if (!folder) return Failure(errno, "list", path);
+    if (!folder) return ErrnoError(errno, "list", path);
     std::vector<std::string> names;
     while (true) {
       errno = 0;
@@ -149,7 +144,7 @@ class PosixOs final : public Os {
       const std::string_view name = entry->d_name;
       if (name != "." && name != "..") names.emplace_back(name);
     }
-    if (errno != 0) return Failure(errno, "list", path);
+    if (errno != 0) return ErrnoError(errno, "list", path);
     return names;
   }
 
@@ -161,19 +156,19 @@ class PosixOs final : public Os {
     if (faccessat(AT_FDCWD, (root_ + path).c_str(), R_OK | W_OK, AT_EACCESS) == 0) {
       return absl::OkStatus();
     }
-    return Failure(errno, "open", path);
+    return ErrnoError(errno, "open", path);
   }
 
   absl::StatusOr<std::string> DeviceNumber(const std::string& path) override {
     struct stat info {};
-    if (stat((root_ + path).c_str(), &info) != 0) return Failure(errno, "examine", path);
+    if (stat((root_ + path).c_str(), &info) != 0) return ErrnoError(errno, "examine", path);
     if (!S_ISCHR(info.st_mode)) return absl::NotFoundError(path + " is no device");
     return absl::StrCat(major(info.st_rdev), ":", minor(info.st_rdev));
   }
 
   absl::StatusOr<std::unique_ptr<DeviceNode>> OpenNode(const std::string& path) override {
     FileDescriptor file = Open(path, O_RDONLY | O_NONBLOCK);
-    if (file.get() < 0) return Failure(errno, "open", path);
+    if (file.get() < 0) return ErrnoError(errno, "open", path);
     return std::make_unique<PosixNode>(std::move(file), path);
   }
 
@@ -217,13 +212,15 @@ class PosixOs final : public Os {
 
   bool IsRoot() override { return geteuid() == 0; }
 
-  bool IsMac() override { return mac_ || mac_in_files_; }
+  bool IsMac() override { return is_mac_; }
 
-  absl::StatusOr<Plist> Ask(const MacQuestion& question) override {
-    if (mac_) return mac_->Ask(question);
-    const std::string path = absl::StrCat(kMacAnswers, "/", question.topic,
-                                          question.subject.empty() ? "" : "/", question.subject);
-    return ReadAndParse(*this, path + ".plist", ParsePlist, kLargeFileBytes);
+  absl::StatusOr<ValueTree> Query(const LibraryQuery& query) override {
+    const Library& library = *query.topic.library;
+    if (!IsSimulated(library.name)) return AdapterOf(library).Query(query);
+    const std::string path =
+        absl::StrCat("/", library.name, "-answers/", query.topic.name,
+                     query.subject.empty() ? "" : "/", query.subject, ".plist");
+    return ReadAndParse(*this, path, ParsePlist, kLargeFileBytes);
   }
 
   Instant Now() override { return absl::DurationFromTimespec(Time(native::MonotonicClock())); }
@@ -243,6 +240,21 @@ class PosixOs final : public Os {
   }
 
  private:
+  // A root with a folder `<library>-answers` simulates that library, with a plist for each query.
+  bool IsSimulated(std::string_view library) const {
+    return !root_.empty() &&
+           access(absl::StrCat(root_, "/", library, "-answers").c_str(), F_OK) == 0;
+  }
+
+  // One library that hangs while it loads must not hold up the others.
+  LibraryAdapter& AdapterOf(const Library& library) {
+    std::unique_lock lock(adapters_mutex_);
+    std::pair<std::once_flag, std::unique_ptr<LibraryAdapter>>& slot = adapters_[&library];
+    lock.unlock();
+    std::call_once(slot.first, [&] { slot.second = library.make_adapter(FindSymbol); });
+    return *slot.second;
+  }
+
   FileDescriptor Open(const std::string& path, int flags) const {
     return FileDescriptor(open((root_ + path).c_str(), flags | O_CLOEXEC | O_NOCTTY));
   }
@@ -255,17 +267,18 @@ class PosixOs final : public Os {
 
   std::string root_;  // Without a final slash.
   std::optional<int> own_pid_;
-  std::unique_ptr<mac::MacDoor> mac_;
-  bool mac_in_files_;
-  KeptFiles kept_;
+  bool is_mac_;
+  std::mutex adapters_mutex_;
+  std::map<const Library*, std::pair<std::once_flag, std::unique_ptr<LibraryAdapter>>> adapters_;
+  FdCache kept_;
 };
 
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<Os>> OpenOs(const std::string& rootfs) {
   struct stat info {};
-  if (stat(rootfs.c_str(), &info) != 0) return Failure(errno, "open", rootfs);
-  if (!S_ISDIR(info.st_mode)) return Failure(ENOTDIR, "open", rootfs);
+  if (stat(rootfs.c_str(), &info) != 0) return ErrnoError(errno, "open", rootfs);
+  if (!S_ISDIR(info.st_mode)) return ErrnoError(ENOTDIR, "open", rootfs);
   return std::make_shared<PosixOs>(rootfs.substr(0, rootfs.find_last_not_of('/') + 1));
 }
 

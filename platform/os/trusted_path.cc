@@ -11,7 +11,7 @@ namespace accelstat {
 
 // Follows the path a name at a time, since a link may pass through a folder that its end is not in.
 bool OnlyRootCanChange(const std::string& path) {
-  constexpr int kMostLinks = 40;
+  constexpr int kMaxLinks = 40;
   std::string checked;
   std::string rest = path;
   for (int links = 0; !rest.empty();) {
@@ -28,7 +28,7 @@ bool OnlyRootCanChange(const std::string& path) {
       continue;
     }
     std::array<char, PATH_MAX> target{};
-    if (++links > kMostLinks || readlink(next.c_str(), target.data(), target.size() - 1) <= 0)
+    if (++links > kMaxLinks || readlink(next.c_str(), target.data(), target.size() - 1) <= 0)
       return false;
     if (target[0] == '/') checked.clear();
     rest.insert(0, std::string(target.data()) + (rest.empty() ? "" : "/"));

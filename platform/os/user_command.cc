@@ -139,14 +139,14 @@ absl::StatusOr<std::unique_ptr<UserCommand>> UserCommand::Prepare(
     std::vector<std::string> arguments) {
   std::unique_ptr<UserCommand> command(new UserCommand());
   std::array<int, 2> ends{};
-  if (!native::OpenPipe(ends)) return Failure(errno, "start", arguments.front());
+  if (!native::OpenPipe(ends)) return ErrnoError(errno, "start", arguments.front());
   command->orders_reader_ = FileDescriptor(ends[0]);
   command->orders_ = FileDescriptor(ends[1]);
-  if (!native::OpenPipe(ends)) return Failure(errno, "start", arguments.front());
+  if (!native::OpenPipe(ends)) return ErrnoError(errno, "start", arguments.front());
   command->news_ = FileDescriptor(ends[0]);
   const FileDescriptor news_writer(ends[1]);
   command->keeper_pid_ = fork();
-  if (command->keeper_pid_ < 0) return Failure(errno, "start", arguments.front());
+  if (command->keeper_pid_ < 0) return ErrnoError(errno, "start", arguments.front());
   if (command->keeper_pid_ == 0) {
     command->orders_ = FileDescriptor();
     BeKeeper(arguments, command->orders_reader_.get(), news_writer.get());

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "platform/os/posix.h"
+#include "util/posix.h"
 
 namespace accelstat {
 

@@ -64,7 +64,7 @@ std::string_view OtherScript(const Interpreter& interpreter, Arguments arguments
 }  // namespace
 
 Command ParseCommandLine(std::string_view text) {
-  constexpr size_t kMostNameBytes = 255;
+  constexpr size_t kMaxNameBytes = 255;
   std::vector<std::string_view> words = absl::StrSplit(text, '\0');
   if (!words.empty()) words.pop_back();  // Empty, or an argument that was cut short.
   if (words.empty()) return {};
@@ -79,7 +79,14 @@ Command ParseCommandLine(std::string_view text) {
   for (const Interpreter& interpreter : kInterpreters) {
     if (interpreter.program == unversioned) script = OtherScript(interpreter, arguments);
   }
-  return {std::string(program), std::string(BaseName(script).substr(0, kMostNameBytes))};
+  return {std::string(program), std::string(BaseName(script).substr(0, kMaxNameBytes))};
+}
+
+std::string RedactCommandLine(std::string_view text) {
+  const Command command = ParseCommandLine(text);
+  if (command.script.empty()) return std::string("masked") + '\0';
+  // A program that sets its title has its whole command line in its first argument.
+  return command.program.substr(0, command.program.find(' ')) + '\0' + command.script + '\0';
 }
 
 }  // namespace accelstat

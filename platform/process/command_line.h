@@ -14,4 +14,7 @@ struct Command {
 // `text` is /proc/PID/cmdline, or its start: arguments that each end in a NUL.
 Command ParseCommandLine(std::string_view text);
 
+// Returns a command line in the same form, with only the interpreter and the script left.
+std::string RedactCommandLine(std::string_view text);
+
 }  // namespace accelstat

@@ -7,43 +7,44 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "metrics/source.h"
 #include "platform/os/files.h"
 
 namespace accelstat {
 namespace {
 
 constexpr size_t kShortIdDigits = 12;
-constexpr size_t kMostNameBytes = 255;
+constexpr size_t kMaxNameBytes = 255;
 
 // Links named `<pod>_<namespace>_<container>-<id>.log`. The kubelet cuts a name to 255 bytes, which
 // takes off the end of the id.
-absl::StatusOr<Who> FindInContainerLogs(Os& os, std::string_view id) {
-  constexpr size_t kFewestDigits = 6;
+absl::StatusOr<ProcessLabels> FindInContainerLogs(Os& os, std::string_view id) {
+  constexpr size_t kMinDigits = 6;
   const absl::StatusOr<std::vector<std::string>> names = os.List("/var/log/containers");
   if (!names.ok()) return names.status();
   for (const std::string& name : *names) {
     const std::string_view stem = absl::StripSuffix(name, ".log");
     const size_t dash = stem.rfind('-');
     const std::string_view digits = stem.substr(dash + 1);
-    if (digits.size() < kFewestDigits || !id.starts_with(digits)) continue;
+    if (digits.size() < kMinDigits || !id.starts_with(digits)) continue;
     const std::vector<std::string> parts = absl::StrSplit(stem.substr(0, dash), '_');
     if (parts.size() != 3) continue;
-    return Who{.kubernetes_namespace = parts[1], .pod = parts[0], .container = parts[2]};
+    return ProcessLabels{.kubernetes_namespace = parts[1], .pod = parts[0], .container = parts[2]};
   }
   return absl::NotFoundError("/var/log/containers does not list it");
 }
 
 // Folders named `<namespace>_<pod>_<uid>`, with one inside for each container.
-absl::StatusOr<Who> FindInPodLogs(Os& os, std::string_view uid) {
+absl::StatusOr<ProcessLabels> FindInPodLogs(Os& os, std::string_view uid) {
   const absl::StatusOr<std::vector<std::string>> names = os.List("/var/log/pods");
   if (!names.ok()) return names.status();
   for (const std::string& name : *names) {
     const std::vector<std::string> parts = absl::StrSplit(name, '_');
     if (parts.size() != 3 || parts[2] != uid) continue;
     const std::vector<std::string> containers = OrEmpty(os.List("/var/log/pods/" + name));
-    return Who{.kubernetes_namespace = parts[0],
-               .pod = parts[1],
-               .container = containers.size() == 1 ? containers.front() : ""};
+    return ProcessLabels{.kubernetes_namespace = parts[0],
+                         .pod = parts[1],
+                         .container = containers.size() == 1 ? containers.front() : ""};
   }
   return absl::NotFoundError("/var/log/pods does not list it");
 }
@@ -53,9 +54,9 @@ absl::StatusOr<std::string> ReadJsonText(Os& os, const std::string& path, std::s
   if (!json.ok()) return json.status();
   simdjson::dom::parser parser;
   std::string_view text;
-  if (parser.parse(*json)[key].get(text) != simdjson::SUCCESS || text.size() > kMostNameBytes ||
+  if (parser.parse(*json)[key].get(text) != simdjson::SUCCESS || text.size() > kMaxNameBytes ||
       absl::StripPrefix(text, "/").empty()) {
-    return Garbled(path, absl::StrCat("it gives no ", key));
+    return ParseError(path, absl::StrCat("it gives no ", key));
   }
   return std::string(text);
 }
@@ -89,12 +90,12 @@ void ContainerNames::Look(Os& os, const ContainerId& container, Entry& entry) {
   } else if (found(Store(FindInPodLogs(os, container.pod_uid), entry.names))) {
     // The container's link may yet turn up, but a pod's sandbox never has one.
     entry.failure = absl::OkStatus();
-    entry.looking = Every(absl::Seconds(entry.names.container.empty() ? 2 : 30));
+    entry.looking = RateLimiter(absl::Seconds(entry.names.container.empty() ? 2 : 30));
     entry.looking.Due(os.Now());
   }
 }
 
-void ContainerNames::Label(Os& os, const ContainerId& container, Who& who) {
+void ContainerNames::Label(Os& os, const ContainerId& container, ProcessLabels& labels) {
   const Instant now = os.Now();
   if (forgetting_.Due(now)) {
     std::erase_if(entries_,
@@ -104,13 +105,14 @@ void ContainerNames::Label(Os& os, const ContainerId& container, Who& who) {
   Entry& entry = entries_[container.id + container.pod_uid];
   entry.used = now;
   if (!entry.complete && entry.looking.Due(now)) Look(os, container, entry);
-  who.kubernetes_namespace = entry.names.kubernetes_namespace;
-  who.pod = entry.names.pod;
-  who.container = entry.names.container;
+  labels.kubernetes_namespace = entry.names.kubernetes_namespace;
+  labels.pod = entry.names.pod;
+  labels.container = entry.names.container;
   // A pod's only log folder is not that of its sandbox, nor of a process outside any container.
-  const bool guess_is_wrong = !entry.complete && (who.process == "pause" || container.id.empty());
-  if (who.container.empty() || guess_is_wrong)
-    who.container = container.id.substr(0, kShortIdDigits);
+  const bool guess_is_wrong =
+      !entry.complete && (labels.process == "pause" || container.id.empty());
+  if (labels.container.empty() || guess_is_wrong)
+    labels.container = container.id.substr(0, kShortIdDigits);
 }
 
 std::optional<Source> ContainerNames::Diagnosis() const {

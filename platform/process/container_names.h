@@ -9,8 +9,8 @@
 #include "absl/status/statusor.h"
 #include "metrics/snapshot.h"
 #include "platform/os/os.h"
-#include "platform/probe.h"
 #include "platform/process/cgroup.h"
+#include "util/rate_limiter.h"
 
 namespace accelstat {
 
@@ -18,23 +18,23 @@ class ContainerNames {
  public:
   // Sets the namespace, the pod and the container. Until its name is found, a container is called
   // by its short id. Cheap enough for every sample: what is missing is looked for now and then.
-  void Label(Os& os, const ContainerId& container, Who& who);
+  void Label(Os& os, const ContainerId& container, ProcessLabels& labels);
 
   // Nothing while no container is known.
   std::optional<Source> Diagnosis() const;
 
  private:
   struct Entry {
-    Who names;
+    ProcessLabels names;
     bool complete = false;
     absl::Status failure;  // Why it is not complete.
-    Every looking{absl::Seconds(2)};
+    RateLimiter looking{absl::Seconds(2)};
     Instant used;
   };
 
   void Look(Os& os, const ContainerId& container, Entry& entry);
 
-  Every forgetting_{absl::Minutes(1)};
+  RateLimiter forgetting_{absl::Minutes(1)};
   std::map<std::string, Entry> entries_;
 };
 

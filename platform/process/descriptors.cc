@@ -7,19 +7,9 @@
 #include "platform/os/files.h"
 
 namespace accelstat {
-namespace {
 
-constexpr std::string_view kNodePrefixes[] = {"/dev/dri/", "/dev/accel/", "/dev/neuron",
-                                              "/dev/apusys", "/dev/mali"};
-
-bool IsAccelerator(std::string_view node) {
-  return std::any_of(std::begin(kNodePrefixes), std::end(kNodePrefixes),
-                     [&](std::string_view prefix) { return node.starts_with(prefix); });
-}
-
-}  // namespace
-
-absl::StatusOr<std::vector<Descriptor>> ScanDescriptors(Os& os, const std::string& folder) {
+absl::StatusOr<std::vector<Descriptor>> ScanDescriptors(
+    Os& os, const std::string& folder, const std::vector<std::string>& node_prefixes) {
   const absl::StatusOr<std::vector<std::string>> names = ListNumbered(os, folder + "/fd", "");
   if (!names.ok()) return names.status();
   std::vector<Descriptor> descriptors;
@@ -28,7 +18,11 @@ absl::StatusOr<std::vector<Descriptor>> ScanDescriptors(Os& os, const std::strin
     // Root without CAP_SYS_PTRACE may list the folder but read none of its links.
     if (absl::IsPermissionDenied(node.status())) return node.status();
     const std::optional<int> number = ParseInteger<int>(name);
-    if (node.ok() && number && IsAccelerator(*node)) descriptors.push_back({*number, *node});
+    if (node.ok() && number &&
+        std::any_of(node_prefixes.begin(), node_prefixes.end(),
+                    [&](const std::string& prefix) { return node->starts_with(prefix); })) {
+      descriptors.push_back({*number, *node});
+    }
   }
   return descriptors;
 }

@@ -18,7 +18,8 @@ struct Descriptor {
 
 // `folder` is that of a process or thread. An accelerator is known by the link's text alone: a
 // stat could hang on a dead network mount, and a plain folder tree has no device nodes.
-absl::StatusOr<std::vector<Descriptor>> ScanDescriptors(Os& os, const std::string& folder);
+absl::StatusOr<std::vector<Descriptor>> ScanDescriptors(
+    Os& os, const std::string& folder, const std::vector<std::string>& node_prefixes);
 
 bool IsStillOpen(Os& os, const std::string& folder, const Descriptor& descriptor);
 

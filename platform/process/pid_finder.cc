@@ -10,7 +10,7 @@ namespace accelstat {
 namespace {
 
 // Beyond this many new ids a listing is cheaper.
-constexpr int kMostTries = 128;
+constexpr int kMaxTries = 128;
 
 std::optional<int> ReadLastId(Os& os) {
   if (!os.OwnPid()) return std::nullopt;
@@ -33,7 +33,7 @@ absl::StatusOr<FoundPids> PidFinder::Find(Os& os, bool want_all) {
   const std::optional<int> from = std::exchange(last_id_, ReadLastId(os));
   const std::vector<int> missed = std::exchange(missed_, {});
   FoundPids found;
-  if (!want_all && from && last_id_ >= from && *last_id_ - *from <= kMostTries) {
+  if (!want_all && from && last_id_ >= from && *last_id_ - *from <= kMaxTries) {
     for (const int id : missed) TryId(os, id, found.pids);
     for (int id = *from; id < *last_id_; ++id) {
       if (!TryId(os, id + 1, found.pids)) missed_.push_back(id + 1);

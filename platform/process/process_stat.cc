@@ -8,14 +8,14 @@
 namespace accelstat {
 
 absl::StatusOr<ProcessStat> ParseProcessStat(std::string_view text) {
-  constexpr size_t kMostNameBytes = 255;
+  constexpr size_t kMaxNameBytes = 255;
   constexpr uint64_t kKernelThreadFlag = 0x00200000;  // PF_KTHREAD in linux/sched.h.
 
   // The name may itself hold parentheses and spaces, but nothing after it does.
   const size_t open = text.find(" (");
   const size_t close = text.rfind(") ");
   if (open == std::string_view::npos || close == std::string_view::npos || close < open + 2 ||
-      close - open > kMostNameBytes) {
+      close - open > kMaxNameBytes) {
     return absl::DataLossError("it holds no name");
   }
   // Fields are numbered as in proc_pid_stat(5). A 25th shows that the 24th is whole.

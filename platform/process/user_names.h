@@ -7,7 +7,7 @@
 #include <string>
 
 #include "platform/os/os.h"
-#include "platform/probe.h"
+#include "util/rate_limiter.h"
 
 namespace accelstat {
 
@@ -17,7 +17,7 @@ class UserNames {
   std::string OfProcess(Os& os, const std::string& process_folder);
 
  private:
-  Every forgetting_{absl::Minutes(5)};
+  RateLimiter forgetting_{absl::Minutes(5)};
   std::map<uint32_t, std::string> names_;
 };
 

@@ -14,11 +14,11 @@
 namespace accelstat {
 namespace {
 
-constexpr std::pair<std::string_view, std::string Who::*> kPrefixes[] = {
-    {"process:", &Who::process},
-    {"container:", &Who::container},
-    {"namespace:", &Who::kubernetes_namespace},
-    {"pod:", &Who::pod}};
+constexpr std::pair<std::string_view, std::string ProcessLabels::*> kPrefixes[] = {
+    {"process:", &ProcessLabels::process},
+    {"container:", &ProcessLabels::container},
+    {"namespace:", &ProcessLabels::kubernetes_namespace},
+    {"pod:", &ProcessLabels::pod}};
 
 bool Glob(const std::string& glob, const std::string& text) {
   return !text.empty() && (glob == text || fnmatch(glob.c_str(), text.c_str(), 0) == 0);
@@ -38,7 +38,7 @@ absl::StatusOr<WatchList> WatchList::Parse(std::string_view text) {
       return absl::InvalidArgumentError(absl::StrCat(
           "'", item, "' is not NAME, process:NAME, container:NAME, namespace:NAME or pod:NAME"));
     }
-    list.patterns_.push_back({plain ? &Who::process : prefix->second, std::string(glob)});
+    list.patterns_.push_back({plain ? &ProcessLabels::process : prefix->second, std::string(glob)});
   }
   return list;
 }
@@ -60,15 +60,16 @@ WatchList WatchList::DescendantsOf(int pid) {
 }
 
 bool WatchList::NeedsContainers() const {
-  return std::any_of(patterns_.begin(), patterns_.end(),
-                     [](const Pattern& pattern) { return pattern.label != &Who::process; });
+  return std::any_of(patterns_.begin(), patterns_.end(), [](const Pattern& pattern) {
+    return pattern.label != &ProcessLabels::process;
+  });
 }
 
-bool WatchList::Matches(const Who& who, const Command& command) const {
+bool WatchList::Matches(const ProcessLabels& labels, const Command& command) const {
   return std::any_of(patterns_.begin(), patterns_.end(), [&](const Pattern& pattern) {
-    if (Glob(pattern.glob, who.*pattern.label)) return true;
+    if (Glob(pattern.glob, labels.*pattern.label)) return true;
     // The kernel cuts the name to 15 bytes, and a program may change it.
-    return pattern.label == &Who::process &&
+    return pattern.label == &ProcessLabels::process &&
            (Glob(pattern.glob, command.program) || Glob(pattern.glob, command.script));
   });
 }

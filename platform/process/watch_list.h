@@ -29,11 +29,11 @@ class WatchList {
   bool HasPatterns() const { return !patterns_.empty(); }
   bool HasByPid(int pid, int parent) const { return pid == pid_ || parent == parent_; }
   bool NeedsContainers() const;
-  bool Matches(const Who& who, const Command& command) const;
+  bool Matches(const ProcessLabels& labels, const Command& command) const;
 
  private:
   struct Pattern {
-    std::string Who::*label = &Who::process;
+    std::string ProcessLabels::*label = &ProcessLabels::process;
     std::string glob;
   };
   std::vector<Pattern> patterns_;

@@ -1,6 +1,6 @@
 """The whole output for a capture of each simulated machine is compared with tests/golden/.
 
-After an intended change, scripts/update-golden rewrites the expected files.
+After an intended change, scripts/update-generated rewrites the expected files.
 """
 
 import gzip
@@ -50,4 +50,4 @@ def test_capture_gives_the_golden_output(accelstat, simulate, root, tmp_path, na
     for file, text in outputs.items():
         if UPDATING:
             (GOLDEN / file).write_text(text)
-        assert text == (GOLDEN / file).read_text(), "If this is intended, run scripts/update-golden"
+        assert text == (GOLDEN / file).read_text(), "If intended, run scripts/update-generated"

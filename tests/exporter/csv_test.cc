@@ -1,4 +1,4 @@
-#include "exporter/report/csv.h"
+#include "exporter/views/csv.h"
 
 #include "gmock/gmock.h"
 #include "tests/exporter/example.h"
@@ -25,7 +25,7 @@ TEST(Csv, MachineWithoutDevicesStillHasARow) { EXPECT_EQ(Rows("device", Snapshot
 TEST(Csv, NamesStayText) {
   Snapshot snapshot;
   for (const char* name : {"=1+1", "-2", " @x", "a,\"b\"", "a;=1"})
-    snapshot.processes.push_back({.who = {name}});
+    snapshot.processes.push_back({.labels = {name}});
   EXPECT_EQ(Rows("process", snapshot), "'=1+1\n'-2\n' @x\n\"a,\"\"b\"\"\"\n\"a;=1\"\n");
 }
 

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "exporter/run/inquiry.h"
+#include "exporter/analysis/report_builder.h"
 #include "gmock/gmock.h"
 
 namespace accelstat {
@@ -17,7 +17,7 @@ using Scene = std::function<void(Snapshot&, double seconds)>;
 
 // One second of baseline and two of a command that takes 0.6 CPUs, beside an idle GPU.
 Report ReportOnScene(const Scene& scene, const char* expected = "gpu", double cpu_seconds = 1.2) {
-  Inquiry inquiry(/*has_command=*/true);
+  ReportBuilder builder(/*has_command=*/true);
   for (int sample = -10; sample <= 20; ++sample) {
     const double seconds = std::max(sample, 0) / 10.0;
     Snapshot snapshot{.host = Host()};
@@ -27,9 +27,9 @@ Report ReportOnScene(const Scene& scene, const char* expected = "gpu", double cp
         {.pid = 7, .cpu = CpuTime{0.6 * seconds}, .cpu_ratio = 0.6, .watched = true}};
     scene(snapshot, seconds);
     if (sample <= 0) snapshot.processes.clear();
-    inquiry.Add(snapshot, {0.1, /*in_baseline=*/sample <= 0});
+    builder.Add(snapshot, {0.1, /*in_baseline=*/sample <= 0});
   }
-  return inquiry.OnCommand({{.cpu = CpuTime{cpu_seconds}}, 2, 0.1, *Expectation::Parse(expected)});
+  return builder.OnCommand({{.cpu = CpuTime{cpu_seconds}}, 2, 0.1, *Expectation::Parse(expected)});
 }
 
 void WorkTheGpu(Snapshot& snapshot, double seconds, double load) {
@@ -69,8 +69,8 @@ TEST(RunVerdict, IsNoOnlyWhereAllWasSeen) {
        },
        "ROCm"},
       {[](Snapshot& s, double) {
-         s.devices = {
-             {.name = "gpu0", .kind = "gpu", .energy_joules = 0, .energy_age_seconds = 60}};
+         s.devices = {{.name = "gpu0", .kind = "gpu", .energy_joules = 0}};
+         s.devices[0].energy_age_seconds = 60;
        },
        "cannot be read"},
       {[](Snapshot& s, double) {
@@ -92,7 +92,7 @@ TEST(RunExpectation, AllowsForTheSliceThatIsLostAtExit) {
   EXPECT_EQ(ReportOnScene(half, "gpu1").expectation->reason, "this machine has no gpu1");
 }
 
-TEST(RunHindrances, ComeWithTheirEvidence) {
+TEST(RunBottlenecks, ComeWithTheirEvidence) {
   const Report report = ReportOnScene([](Snapshot& s, double t) {
     WorkTheGpu(s, t, 0.5);
     s.devices[0].throttled["thermal"] = t > 1.55;
@@ -100,7 +100,7 @@ TEST(RunHindrances, ComeWithTheirEvidence) {
     s.processes[0].busiest_thread_ratio = 0.99;
     s.host->pressure_seconds["memory"] = 500 + 0.05 * t;
   });
-  const auto says = [](const char* text) { return Field(&Hindrance::evidence, text); };
+  const auto says = [](const char* text) { return Field(&Bottleneck::evidence, text); };
   EXPECT_THAT(report.held_back,
               ElementsAre(says("gpu0 was throttled (thermal) for 25% of the time"),
                           says("the memory of gpu0 filled up: 98/100 B"),
@@ -113,7 +113,7 @@ TEST(RunTimeline, StaysBoundedAndKeepsItsMean) {
   for (int second = 1; second <= 8000; ++second) {
     timeline.Add({.host = Host{.cpu_busy_ratio = second % 8 == 0 ? 1 : 0}}, second);
   }
-  ASSERT_EQ(timeline.points().size(), Timeline::kMostPoints);
+  ASSERT_EQ(timeline.points().size(), Timeline::kMaxPoints);
   EXPECT_EQ(timeline.points().back().seconds, 8000);
   for (const TimelinePoint& point : timeline.points()) {
     EXPECT_DOUBLE_EQ(point.host.at("cpu_ratio"), 1.0 / 8);

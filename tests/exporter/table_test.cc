@@ -1,7 +1,7 @@
-#include "exporter/terminal/table.h"
+#include "exporter/views/table/table.h"
 
 #include "absl/strings/str_split.h"
-#include "exporter/terminal/units.h"
+#include "exporter/views/units.h"
 #include "gmock/gmock.h"
 #include "tests/exporter/example.h"
 
@@ -50,7 +50,7 @@ TEST(Table, StaysWithinEightyColumnsWhateverTheNames) {
   for (int i = 0; i < 100; ++i) wide += "模x";
   Snapshot snapshot = Example();
   snapshot.devices[0].model = snapshot.devices[0].engines[0].id.name = wide;
-  snapshot.processes[1].who = {wide, wide, wide, wide};
+  snapshot.processes[1].labels = {wide, wide, wide, wide};
   snapshot.processes[1].user = snapshot.processes[1].devices[0].engines[1].id.name = wide;
   for (const Charset charset : {Charset::kUtf8, Charset::kAscii}) {
     const std::string table = RenderTable(snapshot, charset);

@@ -1,24 +1,24 @@
 #include <cmath>
 
 #include "absl/strings/str_split.h"
-#include "metrics/text.h"
-#include "platform/apple/clock_tables.h"
-#include "platform/apple/power_sample.h"
-#include "platform/drm/fdinfo.h"
-#include "platform/host/proc_files.h"
-#include "platform/mediatek/board.h"
-#include "platform/mediatek/command_event.h"
-#include "platform/mediatek/mali_files.h"
-#include "platform/neuron/monitor_line.h"
-#include "platform/neuron/monitor_totals.h"
-#include "platform/neuron/script_metrics.h"
-#include "platform/pci/pci_bus.h"
-#include "platform/pci/pci_names.h"
-#include "platform/plist/plist.h"
+#include "platform/linux/drm/fdinfo.h"
+#include "platform/linux/pci_bus.h"
+#include "platform/linux/pci_names.h"
+#include "platform/linux/proc_files.h"
+#include "platform/probes/apple/clock_tables.h"
+#include "platform/probes/apple/power_sample.h"
+#include "platform/probes/mediatek/board.h"
+#include "platform/probes/mediatek/command_event.h"
+#include "platform/probes/mediatek/mali_files.h"
+#include "platform/probes/neuron/monitor_line.h"
+#include "platform/probes/neuron/monitor_totals.h"
+#include "platform/probes/neuron/script_metrics.h"
 #include "platform/process/cgroup.h"
 #include "platform/process/command_line.h"
 #include "platform/process/process_stat.h"
 #include "tests/fuzz/targets.h"
+#include "util/text.h"
+#include "util/value_tree.h"
 
 namespace accelstat::fuzz {
 namespace {
@@ -85,7 +85,7 @@ void MonitorLines(std::string_view input) {
 }
 
 void Plists(std::string_view input) {
-  if (const absl::StatusOr<Plist> plist = ParsePlist(input); plist.ok()) FormatPlist(*plist);
+  if (const absl::StatusOr<ValueTree> plist = ParsePlist(input); plist.ok()) FormatPlist(*plist);
 }
 
 void Powermetrics(std::string_view input) {

@@ -1,32 +1,33 @@
 #include <cmath>
 
 #include "absl/strings/str_split.h"
+#include "exporter/analysis/expectation.h"
+#include "exporter/analysis/files.h"
 #include "exporter/cli/arguments.h"
-#include "exporter/commands.h"
-#include "exporter/document/html.h"
-#include "exporter/document/plain.h"
-#include "exporter/document/spreadsheet.h"
+#include "exporter/commands/commands.h"
 #include "exporter/http/client.h"
 #include "exporter/http/listen_address.h"
 #include "exporter/http/token.h"
 #include "exporter/report/csv.h"
-#include "exporter/run/expectation.h"
-#include "exporter/run/files.h"
-#include "exporter/terminal/diagnosis.h"
-#include "exporter/terminal/table.h"
-#include "exporter/top/screen.h"
+#include "exporter/report/html.h"
+#include "exporter/report/plain_text.h"
+#include "exporter/views/csv.h"
+#include "exporter/views/table/diagnosis.h"
+#include "exporter/views/table/table.h"
+#include "exporter/views/top/screen.h"
 #include "metrics/assembler.h"
 #include "metrics/registry.h"
 #include "metrics/snapshot_json.h"
-#include "metrics/text.h"
 #include "platform/capture/capture.h"
-#include "platform/capture/doors.h"
-#include "platform/capture/masking.h"
-#include "platform/os/line_reader.h"
-#include "platform/probes.h"
+#include "platform/capture/capture_os.h"
+#include "platform/capture/redaction.h"
+#include "platform/probes/registry.h"
+#include "platform/probes/selection.h"
 #include "profiles/fields.h"
 #include "profiles/reader.h"
 #include "tests/fuzz/targets.h"
+#include "util/line_reader.h"
+#include "util/text.h"
 
 namespace accelstat::fuzz {
 namespace {
@@ -119,7 +120,7 @@ void Snapshots(std::string_view input) {
 void Captures(std::string_view input) {
   absl::StatusOr<capture::Capture> loaded = capture::Load(FileWith(input));
   if (!loaded.ok()) return;
-  capture::Mask(*loaded);
+  capture::Redact(ProbeSpecs(), *loaded);
   capture::Format(*loaded);
 }
 
@@ -128,12 +129,12 @@ void Replays(std::string_view input) {
   absl::StatusOr<capture::Capture> loaded = capture::Load(FileWith(input));
   if (!loaded.ok()) return;
   const size_t samples = loaded->samples.size();
-  const std::shared_ptr<Os> os = capture::MakeReplayDoor(*std::move(loaded));
+  const std::shared_ptr<Os> os = capture::MakeReplayOs(*std::move(loaded));
   const std::vector<NamedProbe> probes = MakeProbes(os, {});
   Assembler assembler({"fuzz"}, os->Now());
   for (size_t sample = 0; sample < samples; ++sample) {
     os->BeginSample();
-    std::vector<ProbeReport> reports;
+    std::vector<ProbeResult> reports;
     reports.reserve(probes.size());
     for (const NamedProbe& probe : probes) {
       reports.push_back({probe.name, std::make_shared<Readings>(probe.probe->Read())});

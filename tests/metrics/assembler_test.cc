@@ -2,7 +2,6 @@
 
 #include "gmock/gmock.h"
 #include "metrics/snapshot_json.h"
-#include "platform/probe.h"
 #include "tests/support/rig.h"
 
 namespace accelstat {
@@ -20,7 +19,7 @@ class AssemblerTest : public ::testing::Test {
   // A second later. A probe without readings is stuck.
   std::map<std::string, double> Assemble(const std::vector<std::optional<Readings>>& probes) {
     if (!assembler_) assembler_.emplace(options, now);
-    std::vector<ProbeReport> reports;
+    std::vector<ProbeResult> reports;
     reports.reserve(probes.size());
     for (const std::optional<Readings>& readings : probes) {
       reports.push_back({absl::StrCat("p", reports.size()),
@@ -38,7 +37,7 @@ class AssemblerTest : public ::testing::Test {
     for (const std::string& name : names) {
       const int pid = static_cast<int>(readings.owners.size()) + 10;
       const std::string key = absl::StrCat(pid);
-      readings.owners.push_back({.key = key, .pid = pid, .who = {name}});
+      readings.owners.push_back({.key = key, .pid = pid, .labels = {name}});
       readings.clients.push_back({.bus_id = "b",
                                   .id = key,
                                   .owner = key,
@@ -49,8 +48,8 @@ class AssemblerTest : public ::testing::Test {
     return readings;
   }
 
-  static std::string Busy(const std::string& who) {
-    return "process_busy_seconds_total{device='gpu0',engine='e'," + who + "}";
+  static std::string Busy(const std::string& labels) {
+    return "process_busy_seconds_total{device='gpu0',engine='e'," + labels + "}";
   }
 
   AssemblerOptions options{"1.2.3"};
@@ -64,8 +63,15 @@ class AssemblerTest : public ::testing::Test {
 constexpr char kEngine[] = "engine_busy_seconds_total{device='gpu0',engine='e'}";
 
 TEST_F(AssemblerTest, NamesFollowBusOrderAndAreNeverReused) {
-  const auto names = [&](std::vector<DeviceReading> devices) {
-    Assemble({Readings{.devices = std::move(devices)}});
+  struct Found {
+    const char *bus_id, *hardware_id, *family;
+  };
+  const auto names = [&](const std::vector<Found>& found) {
+    Readings readings;
+    for (const auto& [bus_id, hardware_id, family] : found) {
+      readings.devices.push_back({.bus_id = bus_id, .hardware_id = hardware_id, .family = family});
+    }
+    Assemble({readings});
     std::string text;
     for (const Device& device : snapshot.devices) text += device.bus_id + "=" + device.name + " ";
     return text;

@@ -3,7 +3,6 @@
 
 #include "gmock/gmock.h"
 #include "metrics/assembler.h"
-#include "platform/probe.h"
 #include "tests/support/rig.h"
 
 namespace accelstat {
@@ -83,7 +82,7 @@ TEST_P(CounterProperty, GarbageNeverOutrunsTheRule) {
   for (int i = 0; i < 2000; ++i) {
     const double before = total;
     Feed(UpTo(UINT64_MAX - 1) >> UpTo(63), rule);
-    ASSERT_LE(total - before, rule.max_per_second * (i + 1) + rule.max_lump);
+    ASSERT_LE(total - before, rule.max_per_second * (i + 1) + rule.max_burst);
   }
 }
 
@@ -111,7 +110,7 @@ TEST_P(CounterProperty, ClientsThatComeAndGoAddUpForTheEngineAndForTheirGroups) 
       const std::string id = std::to_string(client.id);
       const ClientEngineReading engine{{"e"}, Count{client.millis, time, KernelTimeRule(1e-3)}};
       readings->clients.push_back({"bus", id, id, time, client.opened, {{engine}}});
-      readings->owners.push_back({.key = id, .who = {client.name}});
+      readings->owners.push_back({.key = id, .labels = {client.name}});
     }
     series = SeriesOf(assembler.Assemble({{"test", readings}}, time, absl::UnixEpoch()));
     ASSERT_NEAR(series["engine_busy_seconds_total{device='gpu0',engine='e'}"],

@@ -1,7 +1,6 @@
 #include "metrics/counter.h"
 
 #include "gmock/gmock.h"
-#include "platform/probe.h"
 
 namespace accelstat {
 namespace {
@@ -37,6 +36,34 @@ TEST(Counter, DipIsNotCountedTwice) {
 
 TEST(Counter, LumpIsKeptWhole) {
   EXPECT_DOUBLE_EQ(Total(KernelTimeRule(1e-3), {0, 0, 0, 0, 4000}), 4);
+}
+
+TEST(Counter, FirstCountOfANewEpochIsOnlyABaseline) {
+  for (const bool summed : {false, true}) {
+    Counter counter;
+    const auto advance = [&](int second, uint64_t millis, uint64_t epoch) {
+      Count count{.raw = millis,
+                  .time = absl::Seconds(second),
+                  .rule = KernelTimeRule(1e-3),
+                  .epoch = epoch};
+      if (summed) count.summed = {.total = static_cast<double>(millis) / 1000};
+      return counter.Advance(count, kTiming);
+    };
+    advance(0, 0, 0);
+    EXPECT_DOUBLE_EQ(advance(1, 500, 0), 0.5);
+    EXPECT_DOUBLE_EQ(advance(2, 1250, 1), 0);
+    EXPECT_EQ(counter.rate(), std::nullopt);
+    EXPECT_DOUBLE_EQ(advance(3, 1500, 1), 0.25);
+  }
+}
+
+TEST(Counter, KnownGainBetweenEpochsIsCountedAndKeepsTheRate) {
+  Counter counter;
+  Count count{.raw = 9000, .rule = KernelTimeRule(1e-3)};
+  counter.Advance(count, kTiming);
+  count = {.time = absl::Seconds(2), .rule = count.rule, .epoch = 1, .gain_between_epochs = 0.5};
+  EXPECT_DOUBLE_EQ(counter.Advance(count, kTiming), 0.5);
+  EXPECT_THAT(counter.rate(), Optional(0.5 / 2));
 }
 
 TEST(Counter, OneWildReadingCostsNothing) {
@@ -81,7 +108,8 @@ TEST(Counter, TicksBecomeSecondsByTheirOwnClockUnlessItStandsStill) {
   EXPECT_EQ(counter.rate(), std::nullopt);
 }
 
-constexpr CountRule kIdle{.unit = 1e-3, .modulus = 1ULL << 32U, .max_lump = 1, .counts_idle = true};
+constexpr CountRule kIdle{
+    .unit = 1e-3, .modulus = 1ULL << 32U, .max_burst = 1, .counts_idle = true};
 
 TEST(Counter, AwakeIsWhatIdleTimeLeaves) {
   EXPECT_THAT(Total(kIdle, {(1ULL << 32U) - 300, 450, 1450}), DoubleNear(0.25, 1e-9));
@@ -118,14 +146,14 @@ TEST(CounterFromSource, StartsAtThePastUnlessThatCannotBe) {
 }
 
 TEST(StepTrackerTest, PeakThatTheCountStaysBelowForAMinuteIsGivenUp) {
-  constexpr CountRule kLumpy{.max_lump = 10'000, .max_dip = 10'000};
+  constexpr CountRule kBursty{.max_burst = 10'000, .max_dip = 10'000};
   StepTracker steps;
-  steps.Advance(100, absl::Seconds(0), kLumpy);
-  EXPECT_EQ(steps.Advance(5000, absl::Seconds(1), kLumpy), 4900);
-  EXPECT_EQ(steps.Advance(102, absl::Seconds(2), kLumpy), 0);
-  EXPECT_EQ(steps.Advance(103, absl::Seconds(3), kLumpy), 0);
-  EXPECT_EQ(steps.Advance(162, absl::Seconds(62), kLumpy), 0);
-  EXPECT_EQ(steps.Advance(163, absl::Seconds(63), kLumpy), 1);
+  steps.Advance(100, absl::Seconds(0), kBursty);
+  EXPECT_EQ(steps.Advance(5000, absl::Seconds(1), kBursty), 4900);
+  EXPECT_EQ(steps.Advance(102, absl::Seconds(2), kBursty), 0);
+  EXPECT_EQ(steps.Advance(103, absl::Seconds(3), kBursty), 0);
+  EXPECT_EQ(steps.Advance(162, absl::Seconds(62), kBursty), 0);
+  EXPECT_EQ(steps.Advance(163, absl::Seconds(63), kBursty), 1);
 }
 
 }  // namespace

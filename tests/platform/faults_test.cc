@@ -9,7 +9,7 @@
 #include "absl/strings/str_replace.h"
 #include "metrics/snapshot_json.h"
 #include "platform/os/files.h"
-#include "platform/sampler.h"
+#include "platform/sampler/sampler.h"
 #include "tests/support/busy_machine.h"
 #include "tests/support/rig.h"
 
@@ -38,7 +38,7 @@ class FaultRig : public ::testing::Test {
                            : NameEndsIn(name, "_celsius")                     ? -273
                                                                               : 0;
       if (!std::isfinite(value) || value < least || (NameEndsIn(name, "_ratio") && value > 1)) {
-        ADD_FAILURE() << name << " is " << value << " at " << machine->door->Now();
+        ADD_FAILURE() << name << " is " << value << " at " << machine->shared_os->Now();
       }
     }
     EXPECT_EQ(ParseSnapshot(ToJson(snapshot)).status(), absl::OkStatus());
@@ -94,7 +94,7 @@ class FaultRig : public ::testing::Test {
     for (const auto& [name, gain] : healthy) {
       engines += name.starts_with("engine_busy_seconds_total") && gain > 0.99 ? 1 : 0;
     }
-    EXPECT_EQ(engines, machine->door->IsMac() ? 2 : 5) << "each device is seen at work";
+    EXPECT_EQ(engines, machine->shared_os->IsMac() ? 2 : 5) << "each device is seen at work";
     return healthy;
   }
 
@@ -112,13 +112,14 @@ class SeededFaults : public FaultRig,
  protected:
   SeededFaults() {
     machine = std::get<0>(GetParam()) ? MakeBusyMac() : MakeBusyLinux();
-    machine->door->plan = [this, own = std::this_thread::get_id()](const std::string& subject) {
+    machine->shared_os->plan = [this,
+                                own = std::this_thread::get_id()](const std::string& subject) {
       return std::this_thread::get_id() == own && stormy ? Plan(subject) : Fault();
     };
   }
 
   void Start() {
-    const auto sampler = std::make_shared<SteppedSampler>(machine->door, machine->options);
+    const auto sampler = std::make_shared<SteppedSampler>(machine->shared_os, machine->options);
     sample = [this, sampler] {
       // Some faults fall between samples.
       for (int skips = stormy && Below(8) == 0 ? Below(4) : 0; skips > 0; --skips) {
@@ -158,7 +159,7 @@ class SeededFaults : public FaultRig,
         return machine->SetPlugged(device, Below(3) > 0);
       }
       case 3:
-        machine->door->wall_step_seconds += Below(1000) - 500;
+        machine->shared_os->wall_step_seconds += Below(1000) - 500;
         return;
       case 4:
         return machine->Suspend(Below(100'000));
@@ -240,15 +241,15 @@ class LastingFaults : public FaultRig {
  protected:
   LastingFaults() {
     machine = MakeBusyLinux();
-    machine->door->plan = [this](const std::string& subject) {
+    machine->shared_os->plan = [this](const std::string& subject) {
       std::unique_lock lock(mutex);
       released.wait(lock, [&] { return hung.empty() || !absl::StrContains(subject, hung); });
       return Fault();
     };
     const auto sampler = std::make_shared<Sampler>(
-        machine->door, MakeProbes(machine->door, machine->options),
+        machine->shared_os, MakeProbes(machine->shared_os, machine->options),
         SamplerOptions{.assembler = {"test"}, .stuck_after = absl::ZeroDuration()});
-    sample = [this, sampler] { return *sampler->Sample(patience); };
+    sample = [this, sampler] { return *sampler->Sample(timeout); };
   }
   ~LastingFaults() override { sample = nullptr; }
 
@@ -268,7 +269,7 @@ class LastingFaults : public FaultRig {
 
   // Waits for threads, however slow the machine.
   void StepUntilStuck(int probes) {
-    patience = absl::Milliseconds(20);
+    timeout = absl::Milliseconds(20);
     int in_a_row = 0;
     for (int tries = 0; tries < 1000 && in_a_row < 5; ++tries) {
       Step();
@@ -276,10 +277,10 @@ class LastingFaults : public FaultRig {
       std::this_thread::sleep_for(std::chrono::milliseconds(ProbesStuck() > probes ? 10 : 0));
     }
     EXPECT_EQ(ProbesStuck(), probes);
-    patience = absl::Minutes(1);
+    timeout = absl::Minutes(1);
   }
 
-  absl::Duration patience = absl::Minutes(1);
+  absl::Duration timeout = absl::Minutes(1);
   std::mutex mutex;
   std::condition_variable released;
   std::string hung;

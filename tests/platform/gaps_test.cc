@@ -17,7 +17,7 @@ class ChurnWithGaps : public ::testing::TestWithParam<std::tuple<bool, unsigned>
   static std::vector<std::map<std::string, double>> Scrapes(bool with_gaps) {
     const auto [mac, seed] = GetParam();
     const std::unique_ptr<BusyMachine> machine = mac ? MakeBusyMac() : MakeBusyLinux();
-    SteppedSampler sampler(machine->door, machine->options, {.max_groups = 1000});
+    SteppedSampler sampler(machine->shared_os, machine->options, {.max_groups = 1000});
     sampler.Sample();
     machine->AwaitTool();
     machine->Tick();  // Some files appear only now.

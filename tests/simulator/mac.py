@@ -1,4 +1,4 @@
-"""An Apple Silicon Mac. Synthetic: it answers as platform/os/mac_question.h says."""
+"""An Apple Silicon Mac. Synthetic: it answers as platform/probes/apple/macos/queries.h says."""
 
 import plistlib
 import struct

@@ -10,7 +10,7 @@
 #include "exporter/http/page_history.h"
 #include "metrics/registry.h"
 #include "metrics/snapshot_json.h"
-#include "platform/sampler.h"
+#include "platform/sampler/sampler.h"
 #include "tests/support/busy_machine.h"
 #include "tests/support/heap.h"
 
@@ -19,7 +19,7 @@ namespace {
 
 constexpr int kStretches = 10;
 // The first stretch must outlast all that is kept for five minutes, twice over.
-constexpr int kLeastSamples = 1000 * kStretches;
+constexpr int kMinSamples = 1000 * kStretches;
 constexpr int kScrapeEvery = 15;
 constexpr int kRestartEvery = 7;
 // For the blocks of deques and the allocator's caches. A million samples have 142,857 restarts, so
@@ -51,7 +51,7 @@ class Soak {
  public:
   explicit Soak(BusyMachine& machine)
       : machine_(machine),
-        sampler_(machine.door, MakeProbes(machine.door, machine.options),
+        sampler_(machine.shared_os, MakeProbes(machine.shared_os, machine.options),
                  {.assembler = {"soak"}, .stuck_after = absl::Minutes(1)}) {
     sampler_.Sample();
     machine_.AwaitTool();
@@ -68,7 +68,7 @@ class Soak {
       if (sample_ % (10 * kScrapeEvery) != 0) continue;
       ToJson(*snapshot);
       Raise(most.history_series, CountOf(history_.ToJson(0, absl::Seconds(1)), "\"metric\""));
-      Raise(most.descriptors, CountEntries("/proc/self/fd") + machine_.door->open_handles);
+      Raise(most.descriptors, CountEntries("/proc/self/fd") + machine_.shared_os->open_handles);
       Raise(most.threads, CountEntries("/proc/self/task"));
     }
     return most;
@@ -135,8 +135,8 @@ int main(int count, char** arguments) {
   const std::string_view name = count == 3 ? arguments[1] : "";
   int samples = 0;
   if ((name != "linux" && name != "mac") || !absl::SimpleAtoi(arguments[2], &samples) ||
-      samples < accelstat::kLeastSamples) {
-    std::cerr << "usage: soak linux|mac SAMPLES, from " << accelstat::kLeastSamples << " up\n";
+      samples < accelstat::kMinSamples) {
+    std::cerr << "usage: soak linux|mac SAMPLES, from " << accelstat::kMinSamples << " up\n";
     return 2;
   }
   const auto machine = name == "mac" ? accelstat::MakeBusyMac() : accelstat::MakeBusyLinux();

@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "platform/intel/ioctls.h"
+#include "platform/probes/intel/ioctls.h"
 #include "tests/support/busy_machine.h"
 #include "tests/support/fake_linux.h"
 
@@ -43,7 +43,7 @@ class MonitorPipe {
     explicit Reader(MonitorPipe& pipe) : pipe_(pipe) { pipe_.SetRunning(true); }
     ~Reader() override { pipe_.SetRunning(false); }
 
-    Output Poll(absl::Duration /*patience*/) override {
+    Output Poll(absl::Duration /*timeout*/) override {
       std::unique_lock lock(pipe_.mutex_);
       if (!pipe_.output_ && std::exchange(pipe_.busy_, false)) pipe_.changed_.notify_all();
       pipe_.changed_.wait_for(lock, std::chrono::milliseconds(10),
@@ -88,7 +88,7 @@ absl::Status AnswerVramQuery(uint32_t /*request*/, void* argument) {
 class BusyLinux final : public BusyMachine {
  public:
   BusyLinux() {
-    options.neuron = {.monitor = "/bin/neuron-monitor", .script_metrics = true};
+    options.flags = {{"neuron_monitor", "/bin/neuron-monitor"}, {"neuron_compat", "true"}};
     os_.start = [this](const ChildSpec&) { return std::make_unique<MonitorPipe::Reader>(pipe_); };
     os_.ioctl = AnswerVramQuery;
     os_.own_pid = 2;
@@ -109,7 +109,7 @@ class BusyLinux final : public BusyMachine {
 
   void Tick() override {
     {
-      const std::lock_guard lock(door->mutex);
+      const std::lock_guard lock(shared_os->mutex);
       os_.Advance(absl::Seconds(1));
       ++awake_;
       ++since_resume_;
@@ -118,13 +118,13 @@ class BusyLinux final : public BusyMachine {
       LogCommand();
       WriteCounts();
     }
-    const Fault fault = door->plan("neuron-monitor");
+    const Fault fault = shared_os->plan("neuron-monitor");
     if (fault.kind == Fault::Kind::kNone) pipe_.Write(MonitorLine() + "\n");
     if (fault.kind == Fault::Kind::kGarbage) pipe_.Write(Garble(MonitorLine(), fault.noise) + "\n");
   }
 
   void Restart(int number, Successor successor) override {
-    const std::lock_guard lock(door->mutex);
+    const std::lock_guard lock(shared_os->mutex);
     Job& job = jobs_.at(number);
     fake_linux::EndProcess(os_, job.pid);
     os_.links.erase(job.log);
@@ -145,7 +145,7 @@ class BusyLinux final : public BusyMachine {
   }
 
   void SetPlugged(int device, bool plugged) override {
-    const std::lock_guard lock(door->mutex);
+    const std::lock_guard lock(shared_os->mutex);
     if (device_ages_.at(device).has_value() == plugged) return;
     device_ages_.at(device) = plugged ? std::optional<uint64_t>(0) : std::nullopt;
     if (!plugged) {
@@ -176,9 +176,9 @@ class BusyLinux final : public BusyMachine {
   }
 
   void Suspend(int seconds) override {
-    const std::lock_guard lock(door->mutex);
+    const std::lock_guard lock(shared_os->mutex);
     asleep_ += seconds;
-    door->wall_step_seconds += seconds;
+    shared_os->wall_step_seconds += seconds;
     since_resume_ = 0;
     WriteCounts();
   }
@@ -275,7 +275,7 @@ class BusyLinux final : public BusyMachine {
         R"("neuron_hardware_info":{"neuron_device_count":1,"neuroncore_per_device_count":2}})");
   }
 
-  FakeOs& os_ = door->inner;
+  FakeOs& os_ = shared_os->inner;
   MonitorPipe pipe_;
   std::array<Job, kJobs> jobs_;
   std::array<std::optional<uint64_t>, kDevices> device_ages_;

@@ -1,7 +1,7 @@
 #include <array>
 
 #include "absl/strings/str_format.h"
-#include "platform/os/mac/mac_door.h"
+#include "platform/probes/apple/macos/mac_backend.h"
 #include "tests/support/busy_machine.h"
 #include "tests/support/fake_mac.h"
 
@@ -14,7 +14,9 @@ constexpr uint64_t kTicksInASecond = 24'000'000;
 class BusyMac final : public BusyMachine {
  public:
   BusyMac() {
-    door->inner.mac = [this](const MacQuestion& question) { return libraries_->Ask(question); };
+    shared_os->inner.mac = [this](const LibraryQuery& question) {
+      return libraries_->Query(question);
+    };
     mac_.SetText("machdep.cpu.brand_string", "Apple M1 Max");
     mac_.SetText("kern.osproductversion", "26.5");
     mac_.SetNumbers("hw.memsize", uint64_t{1} << 34U);
@@ -29,8 +31,8 @@ class BusyMac final : public BusyMachine {
   }
 
   void Tick() override {
-    const std::lock_guard lock(door->mutex);
-    door->inner.Advance(absl::Seconds(1));
+    const std::lock_guard lock(shared_os->mutex);
+    shared_os->inner.Advance(absl::Seconds(1));
     mac_.now += kTicksInASecond;
     mac_.cpu_ticks[0][0] += 50;
     mac_.cpu_ticks[0][2] += 50;
@@ -47,7 +49,7 @@ class BusyMac final : public BusyMachine {
   }
 
   void Restart(int number, Successor successor) override {
-    const std::lock_guard lock(door->mutex);
+    const std::lock_guard lock(shared_os->mutex);
     Job& job = jobs_.at(number);
     mac_.processes.erase(job.pid);
     mac_.coalition_ticks.erase(job.coalition);
@@ -58,19 +60,19 @@ class BusyMac final : public BusyMachine {
     mac_.processes[job.pid] = {
         .name = absl::StrFormat("job%d-%08d", number, successor.new_names ? serial_ : 0),
         .coalition = job.coalition,
-        .started_seconds = static_cast<uint64_t>(absl::ToUnixSeconds(door->WallTime())),
+        .started_seconds = static_cast<uint64_t>(absl::ToUnixSeconds(shared_os->WallTime())),
         .neural_bytes = 4096};
     WriteGpu();
   }
 
   // Nothing can be taken out of a Mac, but its GPU's driver restarts.
   void SetPlugged(int device, bool plugged) override {
-    const std::lock_guard lock(door->mutex);
+    const std::lock_guard lock(shared_os->mutex);
     if (device == 0) has_gpu_ = plugged;
     WriteGpu();
   }
 
-  void Suspend(int seconds) override { door->wall_step_seconds += seconds; }
+  void Suspend(int seconds) override { shared_os->wall_step_seconds += seconds; }
 
  private:
   struct Job {
@@ -81,10 +83,10 @@ class BusyMac final : public BusyMachine {
 
   void WriteGpu() {
     FakeMac::Entry gpu{.type = "AGXAcceleratorG13X"};
-    gpu.properties["PerformanceStatistics"] = Plist::Dictionary{{"Device Utilization %", 50}};
+    gpu.properties["PerformanceStatistics"] = ValueTree::Dictionary{{"Device Utilization %", 50}};
     for (const Job& job : jobs_) {
-      Plist::Array usage;
-      usage.emplace_back(Plist::Dictionary{{"accumulatedGPUTime", job.gpu_nanoseconds}});
+      ValueTree::Array usage;
+      usage.emplace_back(ValueTree::Dictionary{{"accumulatedGPUTime", job.gpu_nanoseconds}});
       gpu.children.push_back(
           {.type = "AGXDeviceUserClient",
            .id = job.coalition,
@@ -95,7 +97,7 @@ class BusyMac final : public BusyMachine {
   }
 
   FakeMac mac_;
-  std::optional<mac::MacDoor> libraries_;
+  std::optional<mac::MacBackend> libraries_;
   std::array<Job, kJobs> jobs_;
   int serial_ = 0;
   bool has_gpu_ = true;

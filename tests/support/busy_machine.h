@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "platform/probes.h"
+#include "platform/probes/selection.h"
 #include "tests/support/faulty_os.h"
 
 namespace accelstat {
@@ -34,7 +34,7 @@ class BusyMachine {
   virtual void AwaitTool() {}
   virtual void KillTool() {}
 
-  const std::shared_ptr<FaultyOs> door = std::make_shared<FaultyOs>();
+  const std::shared_ptr<FaultyOs> shared_os = std::make_shared<FaultyOs>();
   ProbeOptions options;
 };
 

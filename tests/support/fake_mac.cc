@@ -49,22 +49,22 @@ Ref Create(Object object) {
 Ref CreateDictionary(const std::map<std::string, Ref>& owned) {
   Object object{kDictionary};
   for (const auto& [key, value] : owned) {
-    object.items.insert(object.items.end(), {Create(Plist(key)), value});
+    object.items.insert(object.items.end(), {Create(ValueTree(key)), value});
   }
   return Create(std::move(object));
 }
 
-Ref Create(const Plist& value) {
+Ref Create(const ValueTree& value) {
   if (value.As<std::string>() != nullptr) return Create({kString, value});
-  if (value.As<Plist::Data>() != nullptr) return Create({kData, value});
-  if (value.As<Plist::Array>() != nullptr) {
+  if (value.As<ValueTree::Data>() != nullptr) return Create({kData, value});
+  if (value.As<ValueTree::Array>() != nullptr) {
     Object array{kArray};
-    for (const Plist& item : value.items()) array.items.push_back(Create(item));
+    for (const ValueTree& item : value.items()) array.items.push_back(Create(item));
     return Create(std::move(array));
   }
-  if (value.As<Plist::Dictionary>() == nullptr) return Create({kNumber, value});
+  if (value.As<ValueTree::Dictionary>() == nullptr) return Create({kNumber, value});
   std::map<std::string, Ref> entries;
-  for (const Plist::Entry& entry : value.entries()) entries[entry.key] = Create(entry.value);
+  for (const ValueTree::Entry& entry : value.entries()) entries[entry.key] = Create(entry.value);
   return CreateDictionary(entries);
 }
 
@@ -90,7 +90,7 @@ SymbolTable CoreFoundationSymbols() {
       {"CFArrayGetTypeID", TypeId<kArray>()},
       {"CFDictionaryGetTypeID", TypeId<kDictionary>()},
       {"CFStringCreateWithCString", Function([](Ref, const char* text, uint32_t encoding) {
-         return encoding == 0x08000100 ? Create(Plist(text)) : nullptr;
+         return encoding == 0x08000100 ? Create(ValueTree(text)) : nullptr;
        })},
       {"CFStringGetCString", Function([](Ref string, char* buffer, long size, uint32_t) -> uint8_t {
          const std::string text(Use(string, kString).value.text());
@@ -99,13 +99,13 @@ SymbolTable CoreFoundationSymbols() {
          return 1;
        })},
       {"CFNumberCreate", Function([](Ref, long type, const void* value) {
-         return type == 3 ? Create(Plist(*static_cast<const int32_t*>(value))) : nullptr;
+         return type == 3 ? Create(ValueTree(*static_cast<const int32_t*>(value))) : nullptr;
        })},
       {"CFNumberIsFloatType", Function([](Ref number) -> uint8_t {
          return Use(number, kNumber).value.As<double>() != nullptr ? 1 : 0;
        })},
       {"CFNumberGetValue", Function([](Ref number, long type, void* out) -> uint8_t {
-         const Plist& value = Use(number, kNumber).value;
+         const ValueTree& value = Use(number, kNumber).value;
          const void* const bytes = type == 4   ? static_cast<const void*>(value.As<int64_t>())
                                    : type == 6 ? value.As<double>()
                                                : nullptr;
@@ -158,7 +158,7 @@ size_t FakeMac::Held() const {
   return state.objects.size() + state.ports.size() + state.arrays.size() + state.tokens;
 }
 
-mac::SymbolFinder FakeMac::Finder() {
+SymbolFinder FakeMac::Finder() {
   return [this](const char* library, const char* symbol) {
     return missing.contains(symbol) ? nullptr : fake_mac::Libraries().at(library).at(symbol);
   };

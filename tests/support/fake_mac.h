@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "platform/os/mac/library.h"
-#include "platform/plist/plist.h"
+#include "platform/probes/apple/macos/paths.h"
+#include "util/value_tree.h"
 
 namespace accelstat {
 
@@ -28,7 +28,7 @@ struct FakeMac {
     std::string type;
     std::string name;
     uint64_t id = 0;
-    std::map<std::string, Plist> properties;
+    std::map<std::string, ValueTree> properties;
     std::vector<Entry> children;
   };
   struct Process {
@@ -46,7 +46,7 @@ struct FakeMac {
   FakeMac& operator=(const FakeMac&) = delete;
   ~FakeMac();
 
-  mac::SymbolFinder Finder();
+  SymbolFinder Finder();
   static std::vector<std::string> SymbolNames();
 
   // Objects, ports, arrays and tokens that have not been given back.

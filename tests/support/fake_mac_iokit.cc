@@ -37,12 +37,12 @@ Ref CreateChannels(const std::string& subject) {
   for (const FakeMac::Channel& channel : Current().mac->channels.at(subject)) {
     std::string element(64, '\0');
     std::memcpy(&element[24], &channel.updated, 8);
-    const Ref object = CreateDictionary({{"RawElements", Create(Plist::Data{element})}});
+    const Ref object = CreateDictionary({{"RawElements", Create(ValueTree::Data{element})}});
     Object& made = Use(object, kDictionary);
     made.channel = &channel;
     // What the getters lend is kept in the channel, under no key.
     const auto keep = [&](const std::string& text) {
-      made.items.insert(made.items.end(), {Create(Plist("")), Create(Plist(text))});
+      made.items.insert(made.items.end(), {Create(ValueTree("")), Create(ValueTree(text))});
     };
     keep(channel.name);
     keep(channel.unit + " ");
@@ -173,7 +173,7 @@ SymbolTable IoKitSymbols() {
           {"IOHIDEventSystemClientSetMatching", Function([](Ref client, Ref matching) {
              std::string filter;
              for (const Ref item : Use(matching, kDictionary).items) {
-               const Plist& value = Current().objects.at(item)->value;
+               const ValueTree& value = Current().objects.at(item)->value;
                absl::StrAppend(&filter, value.text(),
                                value.count() ? absl::StrCat(*value.count()) : "");
              }

@@ -19,7 +19,7 @@ enum Type : unsigned long { kString = 7, kNumber, kData, kArray, kDictionary, kO
 // A CoreFoundation object, which owns its items.
 struct Object {
   Type type = kOpaque;
-  Plist value;
+  ValueTree value;
   std::vector<Ref> items;  // Of a dictionary: key, value, key, value...
   const FakeMac::Channel* channel = nullptr;
   int references = 1;
@@ -36,7 +36,7 @@ struct State {
 State& Current();
 
 Ref Create(Object object);
-Ref Create(const Plist& value);
+Ref Create(const ValueTree& value);
 Ref CreateDictionary(const std::map<std::string, Ref>& owned);
 Object& Use(Ref object, Type type);
 void Release(Ref object);

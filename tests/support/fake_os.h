@@ -49,7 +49,7 @@ class FakeOs final : public Os {
   std::string Variable(const std::string& name) override { return variables[name]; }
   bool IsRoot() override { return root; }
   bool IsMac() override { return mac != nullptr; }
-  absl::StatusOr<Plist> Ask(const MacQuestion& question) override { return mac(question); }
+  absl::StatusOr<ValueTree> Query(const LibraryQuery& question) override { return mac(question); }
   Instant Now() override {
     const std::lock_guard lock(clock_mutex_);
     return now;
@@ -75,7 +75,7 @@ class FakeOs final : public Os {
   std::function<void(const std::string& path)> on_make;
 
   bool root = false;
-  std::function<absl::StatusOr<Plist>(const MacQuestion&)> mac;
+  std::function<absl::StatusOr<ValueTree>(const LibraryQuery&)> mac;
   std::function<absl::StatusOr<std::unique_ptr<Child>>(const ChildSpec&)> start;
   std::map<std::string, std::string> variables;
   std::optional<int> own_pid;

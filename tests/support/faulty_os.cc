@@ -26,8 +26,8 @@ void Damage(std::vector<uint64_t>& counts, uint64_t noise) {
   if (!counts.empty()) counts[Draw(noise, counts.size())] = wild[noise % std::size(wild)];
 }
 
-void Damage(Plist& plist, uint64_t noise) {
-  plist = ParsePlist(Garble(FormatPlist(plist), noise)).value_or(Plist("garbage"));
+void Damage(ValueTree& plist, uint64_t noise) {
+  plist = ParsePlist(Garble(FormatPlist(plist), noise)).value_or(ValueTree("garbage"));
 }
 
 void Damage(absl::Duration& clock, uint64_t noise) { clock = absl::Nanoseconds(noise >> 8U); }
@@ -78,15 +78,16 @@ auto FaultyOs::Pass(const std::string& subject, Call call) {
 
 class FaultyOs::Node final : public DeviceNode {
  public:
-  Node(FaultyOs& door, std::unique_ptr<DeviceNode> node) : door_(door), node_(std::move(node)) {
-    ++door_.open_handles;
+  Node(FaultyOs& shared_os, std::unique_ptr<DeviceNode> node)
+      : shared_os_(shared_os), node_(std::move(node)) {
+    ++shared_os_.open_handles;
   }
-  ~Node() override { --door_.open_handles; }
+  ~Node() override { --shared_os_.open_handles; }
 
   absl::Status Ioctl(uint32_t request, void* argument, Results results) override {
     absl::Status status =
-        door_.Pass("ioctl", [&] { return node_->Ioctl(request, argument, results); });
-    Fault fault = door_.plan("ioctl's reply");
+        shared_os_.Pass("ioctl", [&] { return node_->Ioctl(request, argument, results); });
+    Fault fault = shared_os_.plan("ioctl's reply");
     for (const std::span<std::byte> bytes : results) {
       if (fault.kind == Fault::Kind::kNone || bytes.empty()) continue;
       bytes[Draw(fault.noise, bytes.size())] = std::byte{0xff};
@@ -95,24 +96,24 @@ class FaultyOs::Node final : public DeviceNode {
   }
 
  private:
-  FaultyOs& door_;
+  FaultyOs& shared_os_;
   std::unique_ptr<DeviceNode> node_;
 };
 
 class FaultyOs::Counters final : public PerfGroup {
  public:
-  Counters(FaultyOs& door, std::unique_ptr<PerfGroup> group)
-      : door_(door), group_(std::move(group)) {
-    ++door_.open_handles;
+  Counters(FaultyOs& shared_os, std::unique_ptr<PerfGroup> group)
+      : shared_os_(shared_os), group_(std::move(group)) {
+    ++shared_os_.open_handles;
   }
-  ~Counters() override { --door_.open_handles; }
+  ~Counters() override { --shared_os_.open_handles; }
 
   absl::StatusOr<std::vector<uint64_t>> Read() override {
-    return door_.Pass("perf counts", [&] { return group_->Read(); });
+    return shared_os_.Pass("perf counts", [&] { return group_->Read(); });
   }
 
  private:
-  FaultyOs& door_;
+  FaultyOs& shared_os_;
   std::unique_ptr<PerfGroup> group_;
 };
 
@@ -167,9 +168,9 @@ absl::StatusOr<std::unique_ptr<PerfGroup>> FaultyOs::OpenPerf(
   return std::make_unique<Counters>(*this, *std::move(group));
 }
 
-absl::StatusOr<Plist> FaultyOs::Ask(const MacQuestion& question) {
-  return Pass(absl::StrCat(question.topic, " ", question.subject),
-              [&] { return inner.Ask(question); });
+absl::StatusOr<ValueTree> FaultyOs::Query(const LibraryQuery& question) {
+  return Pass(absl::StrCat(question.topic.name, " ", question.subject),
+              [&] { return inner.Query(question); });
 }
 
 absl::StatusOr<absl::Duration> FaultyOs::CpuClock(int pid) {

@@ -32,7 +32,7 @@ class FaultyOs final : public Os {
   absl::StatusOr<std::unique_ptr<DeviceNode>> OpenNode(const std::string& path) override;
   absl::StatusOr<std::unique_ptr<PerfGroup>> OpenPerf(
       uint32_t type, int cpu, const std::vector<uint64_t>& configs) override;
-  absl::StatusOr<Plist> Ask(const MacQuestion& question) override;
+  absl::StatusOr<ValueTree> Query(const LibraryQuery& question) override;
   absl::StatusOr<absl::Duration> CpuClock(int pid) override;
 
   absl::StatusOr<std::unique_ptr<Child>> Start(const ChildSpec& spec) override {

@@ -37,9 +37,9 @@ void Rig::Skip() {
 
 const Snapshot& Rig::Sample(absl::Duration wait) {
   Wait(wait);
-  if (!sampler_) sampler_.emplace(door, options, grouping);
+  if (!sampler_) sampler_.emplace(shared_os, options, grouping);
   snapshot = sampler_->Sample();
-  reports = sampler_->reports();
+  results = sampler_->results();
   const std::map<std::string, double> before = std::exchange(series_, SeriesOf(snapshot));
   for (const auto& [name, value] : series_) {
     const bool counter = name.substr(0, name.find('{')).ends_with("_total");

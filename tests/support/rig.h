@@ -9,7 +9,7 @@
 
 #include "gmock/gmock.h"
 #include "metrics/assembler.h"
-#include "platform/probes.h"
+#include "platform/probes/selection.h"
 #include "tests/support/fake_os.h"
 #include "tests/support/stepped_sampler.h"
 
@@ -45,12 +45,12 @@ class Rig : public ::testing::Test {
                      const std::string& node = "/dev/dri/renderD128");
   void EndProcess(int pid);
 
-  std::shared_ptr<FakeOs> door = std::make_shared<FakeOs>();
-  FakeOs& os = *door;
+  std::shared_ptr<FakeOs> shared_os = std::make_shared<FakeOs>();
+  FakeOs& os = *shared_os;
   ProbeOptions options;  // These two count until the first sample.
   GroupingOptions grouping;
   Snapshot snapshot;
-  std::vector<ProbeReport> reports;
+  std::vector<ProbeResult> results;
 
  private:
   void Wait(absl::Duration time);

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "metrics/assembler.h"
-#include "platform/backlog.h"
-#include "platform/probe_runner.h"
-#include "platform/probes.h"
+#include "platform/probes/selection.h"
+#include "platform/sampler/backlog.h"
+#include "platform/sampler/probe_runner.h"
 
 namespace accelstat {
 
@@ -21,27 +21,27 @@ class SteppedSampler {
         assembler_({"test", options.interval, grouping}, os_->Now()) {}
 
   Snapshot Sample() {
-    reports_.clear();
+    results_.clear();
     for (size_t i = 0; i < probes_.size(); ++i) {
-      Take(i, /*may_glance=*/false);
-      reports_.push_back({probes_[i].name, backlogs_[i].latest(), {}, backlogs_[i].TakeEarlier()});
+      Take(i, /*may_poll=*/false);
+      results_.push_back({probes_[i].name, backlogs_[i].latest(), {}, backlogs_[i].TakeEarlier()});
     }
-    return assembler_.Assemble(reports_, os_->Now(), os_->WallTime());
+    return assembler_.Assemble(results_, os_->Now(), os_->WallTime());
   }
 
   // An interval in which nobody asks for a sample.
   void Skip() {
     for (size_t i = 0; i < probes_.size(); ++i) {
-      if (!backlogs_[i].CanWait()) Take(i, /*may_glance=*/true);
+      if (!backlogs_[i].CanWait()) Take(i, /*may_poll=*/true);
     }
   }
 
   // Of the last sample.
-  const std::vector<ProbeReport>& reports() const { return reports_; }
+  const std::vector<ProbeResult>& results() const { return results_; }
 
  private:
-  void Take(size_t i, bool may_glance) {
-    for (auto& readings : TakeReadings(*probes_[i].probe, may_glance)) {
+  void Take(size_t i, bool may_poll) {
+    for (auto& readings : TakeReadings(*probes_[i].probe, may_poll)) {
       backlogs_[i].Add(std::move(readings));
     }
   }
@@ -50,7 +50,7 @@ class SteppedSampler {
   std::vector<NamedProbe> probes_;
   std::vector<Backlog> backlogs_;
   Assembler assembler_;
-  std::vector<ProbeReport> reports_;
+  std::vector<ProbeResult> results_;
 };
 
 }  // namespace accelstat

@@ -4,11 +4,12 @@
 #include <fstream>
 
 #include "metrics/snapshot_json.h"
-#include "platform/capture/doors.h"
-#include "platform/capture/masking.h"
-#include "platform/intel/ioctls.h"
-#include "platform/intel/vram.h"
-#include "tests/platform/apple/mac_rig.h"
+#include "platform/capture/capture_os.h"
+#include "platform/capture/redaction.h"
+#include "platform/probes/apple/macos/queries.h"
+#include "platform/probes/intel/ioctls.h"
+#include "platform/probes/intel/vram.h"
+#include "tests/platform/probes/apple/mac_rig.h"
 
 namespace accelstat {
 namespace {
@@ -18,33 +19,33 @@ using ::testing::Not;
 
 // Masked, and through its file.
 std::shared_ptr<Os> ReplayOf(capture::Capture kept, std::string* text = nullptr) {
-  capture::Mask(kept);
+  capture::Redact(ProbeSpecs(), kept);
   const std::string path = absl::StrCat(::testing::TempDir(), "capture-", getpid());
   std::ofstream(path) << capture::Format(kept);
   if (text != nullptr) *text = capture::Format(kept);
   absl::StatusOr<capture::Capture> loaded = capture::Load(path);
   unlink(path.c_str());
-  return capture::MakeReplayDoor(std::move(loaded).value());
+  return capture::MakeReplayOs(std::move(loaded).value());
 }
 
-TEST(CaptureDoors, AnyBytesErrorsAndCountersComeBack) {
+TEST(CaptureOs, AnyBytesErrorsAndCountersComeBack) {
   const auto os = std::make_shared<FakeOs>();
   std::string bytes = "\n\nback\\x41slash \r\n\xe2\x80\xae end \t";
   for (int byte = 0; byte < 256; ++byte) bytes += static_cast<char>(byte);
   os->files["/a b\n"] = bytes;
   os->Deny("/denied");
-  const auto door = capture::MakeCapturingDoor(os);
+  const auto shared_os = capture::MakeCapturingOs(os);
   os->perf_counts[{7, 1}] = 5;
-  const auto group = door->OpenPerf(7, 0, {1});
+  const auto group = shared_os->OpenPerf(7, 0, {1});
   for (const uint64_t count : {5, 9}) {
-    door->BeginSample();
+    shared_os->BeginSample();
     os->perf_counts[{7, 1}] = count;
-    ASSERT_TRUE((*group)->Read().ok() && door->Read("/a b\n", 0, 4).ok() &&
-                door->Read("/a b\n", 0, 999).ok());
-    door->Read("/denied", 0, 1).IgnoreError();
+    ASSERT_TRUE((*group)->Read().ok() && shared_os->Read("/a b\n", 0, 4).ok() &&
+                shared_os->Read("/a b\n", 0, 999).ok());
+    shared_os->Read("/denied", 0, 1).IgnoreError();
   }
 
-  const std::shared_ptr<Os> replay = ReplayOf(door->Kept());
+  const std::shared_ptr<Os> replay = ReplayOf(shared_os->Kept());
   const auto replayed = replay->OpenPerf(7, 0, {1});
   for (const uint64_t count : {5, 9}) {
     replay->BeginSample();
@@ -56,7 +57,7 @@ TEST(CaptureDoors, AnyBytesErrorsAndCountersComeBack) {
   EXPECT_EQ(replay->SamplesLeft(), 0);
 }
 
-TEST(CaptureDoors, IoctlsComeBackWithoutTheirPointers) {
+TEST(CaptureOs, IoctlsComeBackWithoutTheirPointers) {
   const auto os = std::make_shared<FakeOs>();
   os->files["/dev/dri/renderD128"] = "";
   os->ioctl = [](uint32_t, void* argument) {
@@ -74,9 +75,9 @@ TEST(CaptureDoors, IoctlsComeBackWithoutTheirPointers) {
     return absl::OkStatus();
   };
   const DrmDevice device{.driver = "xe", .nodes = {"/dev/dri/renderD128"}};
-  const auto door = capture::MakeCapturingDoor(os);
-  ASSERT_EQ(QueryVram(*door, device)->used_bytes, 1024);
-  const Memory memory = QueryVram(*ReplayOf(door->Kept()), device).value();
+  const auto shared_os = capture::MakeCapturingOs(os);
+  ASSERT_EQ(QueryVram(*shared_os, device)->used_bytes, 1024);
+  const Memory memory = QueryVram(*ReplayOf(shared_os->Kept()), device).value();
   EXPECT_EQ(memory.used_bytes, 1024);
   EXPECT_EQ(memory.total_bytes, 4096);
 }
@@ -98,14 +99,14 @@ TEST_F(MacCaptureTest, ReplayGivesTheSameSnapshotButForTheMaskedNames) {
         Publish(2000, 700);
       }
       through->BeginSample();
-      reports.clear();
+      results.clear();
       for (const NamedProbe& probe : probes)
-        reports.push_back({probe.name, std::make_shared<Readings>(probe.probe->Read())});
-      snapshot = assembler.Assemble(reports, through->Now(), through->WallTime());
+        results.push_back({probe.name, std::make_shared<Readings>(probe.probe->Read())});
+      snapshot = assembler.Assemble(results, through->Now(), through->WallTime());
     }
     return snapshot;
   };
-  const auto capturing = capture::MakeCapturingDoor(door);
+  const auto capturing = capture::MakeCapturingOs(shared_os);
   Snapshot live = run(capturing, true);
   ASSERT_NEAR(*live.devices.at(1).power_watts, 0.7, 1e-9);
   live.host->hostname = "host";
@@ -114,9 +115,9 @@ TEST_F(MacCaptureTest, ReplayGivesTheSameSnapshotButForTheMaskedNames) {
   std::string text;
   EXPECT_EQ(ToJson(run(ReplayOf(capturing->Kept(), &text), false)), ToJson(live));
   const std::shared_ptr<Os> replay = ReplayOf(capturing->Kept());
-  EXPECT_THAT(std::string(replay->Ask({mac_topic::kArguments, "9"})->bytes()),
+  EXPECT_THAT(std::string(replay->Query({mac_topic::kArguments, "9"})->bytes()),
               Not(HasSubstr("secret")));
-  EXPECT_EQ(replay->Ask({mac_topic::kServices, "H11ANEIn", {"a later key"}})->items().size(), 1);
+  EXPECT_EQ(replay->Query({mac_topic::kServices, "H11ANEIn", {"a later key"}})->items().size(), 1);
 }
 
 }  // namespace

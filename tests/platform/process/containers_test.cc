@@ -72,8 +72,8 @@ class Containers : public Rig {
   void AddLog(const std::string& stem) { os.links["/var/log/containers/" + stem + ".log"] = "x"; }
 
   std::string Labels() {
-    const Who& who = Sample().processes.at(0).who;
-    return who.kubernetes_namespace + "/" + who.pod + "/" + who.container;
+    const ProcessLabels& labels = Sample().processes.at(0).labels;
+    return labels.kubernetes_namespace + "/" + labels.pod + "/" + labels.container;
   }
 };
 

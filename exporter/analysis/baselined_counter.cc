@@ -1,0 +1,49 @@
+#include "exporter/analysis/baselined_counter.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace accelstat {
+namespace {
+
+// A short baseline cannot show how a neighbour's load drifts, so a tenth of it is allowed for.
+constexpr double kMinDrift = 0.1;
+
+}  // namespace
+
+Rise& Rise::operator+=(const Rise& more) {
+  amount += more.amount;
+  spread += more.spread;
+  return *this;
+}
+
+void BaselinedCounter::Add(Step step, double gain, std::optional<double> rate) {
+  if (!step.in_baseline) {
+    total_ += gain;
+    seconds_ += step.seconds;
+    const double speed = std::max(rate.value_or(0), 0.0);
+    unreported_ = gain > 0 ? 0 : std::min(unreported_ + speed * step.seconds, speed);
+    rated_total_ += rate.value_or(0) * step.seconds;
+    rated_seconds_ += rate ? step.seconds : 0;
+  } else if (rate) {
+    ++idle_samples_;
+    idle_sum_ += *rate;
+    idle_squares_ += *rate * *rate;
+  }
+}
+
+std::optional<Rise> BaselinedCounter::AboveBaseline() const {
+  if (idle_samples_ < 2) return std::nullopt;
+  if (idle_squares_ < 1e-12) return Rise{std::max(total_, 0.0)};
+  const double mean = idle_sum_ / idle_samples_;
+  const double deviation = std::sqrt(std::max(idle_squares_ / idle_samples_ - mean * mean, 0.0));
+  // Load comes in phases, so the noise is not taken to average out over the run.
+  return Rise{std::max(rated_total_ - mean * rated_seconds_, 0.0),
+              std::max(2 * deviation, kMinDrift * mean) * seconds_};
+}
+
+Rise BaselinedCounter::AboveBaselineOrZero() const {
+  return AboveBaseline().value_or(Rise{std::max(total_, 0.0)});
+}
+
+}  // namespace accelstat

@@ -1,0 +1,100 @@
+#include "exporter/analysis/bottlenecks.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "exporter/report/phrases.h"
+#include "exporter/views/summary.h"
+#include "exporter/views/units.h"
+
+namespace accelstat {
+namespace {
+
+// Shares of the run. Loading a model saturates a thread for a while in any run.
+constexpr double kMaxOfTheRun = 0.5;
+constexpr double kPartOfTheRun = 0.1;
+constexpr double kHeavyStalls = 0.02;
+
+class BottleneckList {
+ public:
+  explicit BottleneckList(double wall_seconds) : wall_seconds_(wall_seconds) {}
+
+  double ShareOf(double seconds) const {
+    return wall_seconds_ > 0 ? std::min(seconds / wall_seconds_, 1.0) : 0;
+  }
+
+  // Returns whether `what` lasted for the share `least` of the run, and so was added.
+  bool Add(const char* cause, std::string_view what, double seconds, double least) {
+    if (ShareOf(seconds) < least) return false;
+    const std::string share = Percent(ShareOf(seconds));
+    list.push_back({cause, absl::StrCat(what, " for ", share, " of the time")});
+    return true;
+  }
+
+  std::vector<Bottleneck> list;
+
+ private:
+  double wall_seconds_;
+};
+
+void AddForDevice(const DeviceReport& device, const DeviceObservation& seen, bool has_command,
+                  BottleneckList& found) {
+  const std::string& name = device.device;
+  const double load = device.busy_seconds ? found.ShareOf(device.busy_seconds->value) : 0;
+  // In a short run, a source that reports once a second has few seconds that are full.
+  if (load >= 0.9) {
+    found.list.push_back(
+        {"device_full", absl::StrCat(name, " was busy for ", Percent(load), " of the time")});
+  } else {
+    found.Add("device_full", name + " was at least 90% busy", seen.full_seconds, kMaxOfTheRun);
+  }
+  for (const auto& [reason, seconds] : seen.throttled_seconds) {
+    found.Add("throttling", absl::StrCat(name, " was throttled (", reason, ")"), seconds,
+              kPartOfTheRun);
+  }
+  const std::optional<uint64_t> total = MainMemory(seen.last).total_bytes;
+  if (total > 0U && seen.peak_bytes >= *total - *total / 20) {
+    found.list.push_back({"memory", absl::StrCat("the memory of ", name,
+                                                 " filled up: ", BytesOf(seen.peak_bytes, total))});
+  }
+  if (!has_command) return;
+  for (const Neighbour& other : device.neighbours) {
+    if (other.busy_seconds) {
+      found.Add("neighbour", absl::StrCat(NameOf(other), " also worked ", name),
+                *other.busy_seconds, kPartOfTheRun);
+    } else if (&other == &device.neighbours.front() && device.busy_seconds) {
+      found.Add("neighbour",
+                absl::StrCat(NameOf(other), " also held ", name, ", which did other work"),
+                seen.unbilled.total() - device.busy_seconds->value, kPartOfTheRun);
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Bottleneck> FindBottlenecks(const Observation& seen, const Report& report) {
+  BottleneckList found(report.wall_seconds.value_or(0));
+  for (const DeviceReport& device : report.devices) {
+    if (device.answer != Answer::kYes) continue;
+    AddForDevice(device, seen.devices().at(device.device), report.command.has_value(), found);
+  }
+  // A thread that spins while it waits for a full device holds nothing back.
+  const bool device_full =
+      std::any_of(found.list.begin(), found.list.end(),
+                  [](const Bottleneck& h) { return h.cause == "device_full"; });
+  const HostObservation& host = seen.host();
+  if (!found.Add("all_cpus", "the CPUs were at least 90% busy", host.full_seconds, kMaxOfTheRun) &&
+      !device_full &&
+      !found.Add("cpu_thread", "a thread took at least 90% of a CPU",
+                 seen.command().full_thread_seconds, kMaxOfTheRun)) {
+    found.Add("cpu_thread", "a process took about one CPU, as one saturated thread does,",
+              seen.command().one_cpu_seconds, kMaxOfTheRun);
+  }
+  found.Add("throttling", "the thermal pressure was raised", host.hot_seconds, kPartOfTheRun);
+  found.Add("memory", "the system was short of memory", host.short_of_memory_seconds,
+            kPartOfTheRun);
+  found.Add("memory", "tasks were stalled on memory", host.memory_stall_seconds, kHeavyStalls);
+  return found.list;
+}
+
+}  // namespace accelstat

@@ -1,0 +1,86 @@
+#include "exporter/analysis/expectation.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
+#include "exporter/views/units.h"
+#include "platform/probes/selection.h"
+
+namespace accelstat {
+namespace {
+
+std::string_view WithoutNumber(std::string_view name) {
+  return name.substr(0, name.find_last_not_of("0123456789") + 1);
+}
+
+int Promise(Answer met) { return met == Answer::kYes ? 2 : met == Answer::kNo ? 0 : 1; }
+
+}  // namespace
+
+absl::StatusOr<Expectation> Expectation::Parse(std::string_view text) {
+  Expectation expectation;
+  const size_t colon = text.find(':');
+  expectation.text_ = text;
+  expectation.name_ = absl::AsciiStrToLower(text.substr(0, colon));
+  std::set<std::string, std::less<>> families;
+  for (const std::string& family : FromAllSpecs(&ProbeSpec::families)) families.insert(family);
+  if (!families.contains(WithoutNumber(expectation.name_))) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "it must be one of ", absl::StrJoin(families, ", "), ", or a device such as gpu0"));
+  }
+  if (colon == std::string_view::npos) return expectation;
+  double percent = 0;
+  if (!absl::SimpleAtod(absl::StripSuffix(text.substr(colon + 1), "%"), &percent) ||
+      !(percent >= 0 && percent <= 100)) {
+    return absl::InvalidArgumentError("after the colon must come a percentage from 0 to 100");
+  }
+  if (percent > 0) expectation.share_ = percent / 100;
+  return expectation;
+}
+
+bool Expectation::Names(const DeviceReport& device) const {
+  return name_ == device.kind || name_ == device.device || name_ == WithoutNumber(device.device);
+}
+
+Outcome Expectation::CheckOne(const DeviceReport& device, double wall_seconds,
+                              double unseen_seconds) const {
+  const auto outcome = [&](Answer met, const auto&... reason) {
+    return Outcome{text_, met, absl::StrCat(device.device, ": ", reason...)};
+  };
+  if (device.answer == Answer::kNo) return outcome(Answer::kNo, device.reason);
+  if (device.answer != Answer::kYes) return outcome(Answer::kCannotTell, device.reason);
+  if (!share_) return outcome(Answer::kYes, "it was used");
+  if (!device.busy_seconds) return outcome(Answer::kCannotTell, "its load is unknown");
+
+  const Figure& busy = *device.busy_seconds;
+  const bool own = busy.attribution == Attribution::kOwn;
+  const double wanted = *share_ * wall_seconds;
+  const double spread = busy.spread.value_or(0);
+  const Answer met = busy.value - spread >= wanted                           ? Answer::kYes
+                     : busy.value + (own ? unseen_seconds : spread) < wanted ? Answer::kNo
+                                                                             : Answer::kCannotTell;
+  return outcome(met, "busy for ", own ? "" : "an estimated ",
+                 Percent(std::min(busy.value / wall_seconds, 1.0)), " of the time",
+                 met == Answer::kCannotTell ? ", which is too close to tell" : "");
+}
+
+Outcome Expectation::Check(const Report& report, double unseen_seconds, bool blind) const {
+  std::optional<Outcome> best;
+  for (const DeviceReport& device : report.devices) {
+    if (!Names(device)) continue;
+    const Outcome outcome = CheckOne(device, report.wall_seconds.value_or(0), unseen_seconds);
+    if (!best || Promise(outcome.met) > Promise(best->met) ||
+        (best->met == Answer::kNo && device.answer == Answer::kYes)) {
+      best = outcome;
+    }
+  }
+  if (best) return *best;
+  if (blind) return {text_, Answer::kCannotTell, "a probe is failing: see accelstat doctor"};
+  return {text_, Answer::kNo, "this machine has no " + name_};
+}
+
+}  // namespace accelstat

@@ -1,0 +1,109 @@
+// Adds up the snapshots of a run or a recording. The command's processes are the watched ones.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "exporter/analysis/baselined_counter.h"
+#include "metrics/snapshot.h"
+
+namespace accelstat {
+
+// A process on one device. Seconds are those of the run.
+struct Holder {
+  std::string name;
+  std::optional<int> pid;
+  bool own = false;
+  bool shared = false;  // An app that the command is a part of, or a service that it may call.
+  bool billed = false;  // The platform counts its time.
+  double held_seconds = 0;
+  double executions = 0;
+  BaselinedCounter busy;  // On the engines that run models.
+  std::map<EngineId, double> engine_seconds;
+};
+
+struct DeviceObservation {
+  Device last;
+  double seen_seconds = 0;
+  BaselinedCounter unbilled;  // The time on engines that run models which no listed process has.
+  BaselinedCounter awake;
+  BaselinedCounter energy;
+  BaselinedCounter interrupts;
+  bool energy_stalled = false;
+  bool users_hidden = false;
+  std::map<EngineId, double> engine_seconds;
+  std::map<std::string, Holder> holders;
+  std::optional<uint64_t> own_peak_bytes;
+  std::optional<uint64_t> peak_bytes;
+  std::optional<uint64_t> idle_bytes;  // The most in the baseline.
+  double full_seconds = 0;
+  std::map<std::string, double> throttled_seconds;  // By reason.
+};
+
+struct CommandObservation {
+  std::string name;  // Of the first process.
+  int living = 0;
+  bool seen = false;
+  double unreadable_seconds = 0;
+  std::optional<CpuTime> cpu;
+  double last_cpu_ratio = 0;  // When any was last seen.
+  std::optional<uint64_t> peak_resident_bytes;
+  double full_thread_seconds = 0;
+  double one_cpu_seconds = 0;  // In which a process whose threads are unknown took about one CPU.
+};
+
+struct HostObservation {
+  double full_seconds = 0;
+  double hot_seconds = 0;
+  double short_of_memory_seconds = 0;
+  double memory_stall_seconds = 0;
+  std::set<std::string> failing_probes;
+};
+
+class Observation {
+ public:
+  // Without a command, a watched process is one like any other.
+  explicit Observation(bool has_command) : has_command_(has_command) {}
+
+  // The first snapshot only sets where the counters start.
+  void Add(const Snapshot& snapshot, Step step);
+
+  double seconds() const { return seconds_; }
+  double longest_step() const { return longest_step_; }
+  const std::map<std::string, DeviceObservation>& devices() const { return devices_; }
+  const CommandObservation& command() const { return command_; }
+  const HostObservation& host() const { return host_; }
+
+ private:
+  struct Mark {
+    double value = 0;
+    double time = 0;
+  };
+
+  double Gain(const std::string& counter, double value);
+  void AddCommand(const Snapshot& snapshot, Step step);
+  void AddHost(const Snapshot& snapshot, Step step);
+  void AddDevice(const Device& device, const Snapshot& snapshot, Step step);
+  void AddPower(const Device& device, Step step, DeviceObservation& seen);
+  struct Work {
+    double gain = 0;
+    std::optional<double> rate;
+  };
+  Work AddHolders(const Device& device, const Snapshot& snapshot, Step step,
+                  DeviceObservation& seen);
+
+  bool has_command_;
+  bool started_ = false;
+  double clock_ = 0;
+  double seconds_ = 0;
+  double longest_step_ = 0;
+  std::map<std::string, Mark> marks_;
+  std::map<std::string, DeviceObservation> devices_;
+  CommandObservation command_;
+  HostObservation host_;
+};
+
+}  // namespace accelstat

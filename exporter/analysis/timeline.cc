@@ -1,0 +1,95 @@
+#include "exporter/analysis/timeline.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "exporter/views/loads.h"
+#include "exporter/views/summary.h"
+
+namespace accelstat {
+namespace {
+
+void PutKnown(Gauges& gauges, const std::string& name, std::optional<double> value) {
+  if (value) gauges[name] = *value;
+}
+
+// That of the busiest engine that runs models.
+std::optional<double> ModelLoad(const Device& device) {
+  std::optional<double> load = device.engines.empty() ? device.utilization_ratio : std::nullopt;
+  for (const Engine& engine : device.engines) {
+    if (engine.id.RunsModels()) load = std::max(load, engine.busy_ratio);
+  }
+  return load;
+}
+
+std::optional<double> OwnLoad(const Device& device, const Snapshot& snapshot) {
+  std::map<EngineId, double> sums;
+  std::optional<double> load;
+  for (const Process& process : snapshot.processes) {
+    const DeviceUse* const use = FindUse(process, device.name);
+    if (!process.watched || use == nullptr) continue;
+    for (const EngineUse& engine : use->engines) {
+      if (!engine.id.RunsModels() || !engine.busy_ratio) continue;
+      load = std::clamp(sums[engine.id] += *engine.busy_ratio, load.value_or(0), 1.0);
+    }
+  }
+  return load;
+}
+
+TimelinePoint PointOf(const Snapshot& snapshot, bool has_command) {
+  TimelinePoint point;
+  for (const Device& device : snapshot.devices) {
+    PutKnown(point.busy, device.name, ModelLoad(device));
+    if (has_command) PutKnown(point.own_busy, device.name, OwnLoad(device, snapshot));
+    if (device.engines.empty()) PutKnown(point.awake, device.name, AwakeRatio(device));
+  }
+  for (const Process& process : snapshot.processes) {
+    const std::optional<CpuShare> share = CpuShareOf(process, snapshot);
+    if (!has_command || !process.watched || !share) continue;
+    double& sum = point.host["own_cpu_ratio"];
+    sum = std::min(sum + share->user + share->system, 1.0);
+  }
+  if (snapshot.host) {
+    PutKnown(point.host, "cpu_ratio", snapshot.host->cpu_busy_ratio);
+    PutKnown(point.host, "dram_bytes", UsedBytes(*snapshot.host));
+    PutKnown(point.host, "dram_bytes_per_second",
+             SumOfRates(snapshot.host->dram_transferred_bytes));
+  }
+  return point;
+}
+
+// `share` is the weight of `later`.
+void Blend(TimelinePoint& point, const TimelinePoint& later, double share) {
+  using P = TimelinePoint;
+  point.seconds = later.seconds;
+  for (const auto gauges : {&P::host, &P::busy, &P::own_busy, &P::awake}) {
+    for (const auto& [name, value] : later.*gauges) {
+      double& mean = (point.*gauges).try_emplace(name, value).first->second;
+      mean += (value - mean) * share;
+    }
+  }
+}
+
+}  // namespace
+
+void Timeline::Add(const Snapshot& snapshot, double seconds) {
+  TimelinePoint point = PointOf(snapshot, has_command_);
+  point.seconds = seconds;
+  if (samples_in_last_ < samples_per_point_) {
+    Blend(points_.back(), point, 1.0 / static_cast<double>(++samples_in_last_));
+    return;
+  }
+  if (points_.size() == kMaxPoints) {
+    std::vector<TimelinePoint> halved;
+    for (size_t i = 0; i < kMaxPoints; i += 2) {
+      Blend(halved.emplace_back(std::move(points_[i])), points_[i + 1], 0.5);
+    }
+    points_ = std::move(halved);
+    samples_per_point_ *= 2;
+  }
+  points_.push_back(std::move(point));
+  samples_in_last_ = 1;
+}
+
+}  // namespace accelstat

@@ -1,0 +1,65 @@
+#include <cstdlib>
+#include <future>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "exporter/cli/arguments.h"
+#include "exporter/cli/output.h"
+#include "exporter/cli/sampling_flags.h"
+#include "exporter/cli/security_flags.h"
+#include "exporter/commands/commands.h"
+#include "exporter/http/routes.h"
+#include "exporter/http/server.h"
+#include "gflags/gflags.h"
+#include "platform/os/stop_signals.h"
+#include "platform/sampler/sample_loop.h"
+
+DEFINE_string(listen, "127.0.0.1:10137", "Where to listen. :PORT is every interface.");
+
+namespace accelstat {
+namespace {
+
+// Answers in progress get a moment. A client that does not take its answer cannot hold us up.
+void StopInTime(std::unique_ptr<HttpServer> server) {
+  const std::future<void> stopped = std::async(std::launch::async, [&] { server.reset(); });
+  if (stopped.wait_for(std::chrono::milliseconds(1500)) == std::future_status::timeout) {
+    std::_Exit(EXIT_SUCCESS);
+  }
+}
+
+absl::Status Serve(const Operands& /*operands*/) {
+  const absl::StatusOr<ListenAddress> address = ParseListenAddress(FLAGS_listen);
+  if (!address.ok()) return BadFlag("listen", address.status().message());
+  const absl::StatusOr<ServerSecurity> security = ServerSecurityFromFlags();
+  if (!security.ok()) return security.status();
+  const StopSignals signals(/*pass_on=*/false);
+  absl::StatusOr<std::unique_ptr<Sampler>> sampler = SamplerFromFlags();
+  if (!sampler.ok()) return sampler.status();
+
+  PageHistory history((*sampler)->interval());
+  SampleLoop loop(*std::move(sampler), [&](const Snapshot& snapshot) { history.Add(snapshot); });
+  Routes routes(loop, history, security->token);
+  absl::StatusOr<std::unique_ptr<HttpServer>> server = HttpServer::Start(
+      *address, security->tls, [&](const Request& request) { return routes.Answer(request); });
+  if (!server.ok()) return server.status();
+  Say(absl::StrCat("serving ", security->tls ? "https://" : "http://",
+                   address->host.empty() ? "0.0.0.0" : address->host, ":", (*server)->port(),
+                   "/metrics, and a live page at /"));
+
+  signals.SleepUntil(std::nullopt);
+  loop.RequestStop();
+  StopInTime(*std::move(server));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+CliCommand ServeCommand() {
+  return {.name = "serve",
+          .summary = "Serve /metrics for Prometheus, and a live page at /.",
+          .flags = WithSamplingFlags(WithServerSecurityFlags({{"listen", "HOST:PORT"}})),
+          .examples = {"accelstat serve", "sudo accelstat serve --listen=:10137 --watch=ollama"},
+          .run = Serve};
+}
+
+}  // namespace accelstat

@@ -1,0 +1,75 @@
+#include <functional>
+#include <utility>
+
+#include "exporter/cli/arguments.h"
+#include "exporter/cli/feed_flags.h"
+#include "exporter/cli/output.h"
+#include "exporter/commands/commands.h"
+#include "exporter/views/csv.h"
+#include "exporter/views/table/table.h"
+#include "gflags/gflags.h"
+#include "metrics/registry.h"
+#include "metrics/snapshot_json.h"
+
+DEFINE_string(format, "table", "table, json, csv or prometheus.");
+DEFINE_uint32(count, 1, "How many samples to take. 0 goes on until stopped.");
+DEFINE_string(fields, "", "The columns of CSV, which this implies. --fields=help lists them.");
+DECLARE_string(replay);
+
+namespace accelstat {
+namespace {
+
+using Renderer = std::function<std::string(const std::shared_ptr<const Snapshot>&, bool first)>;
+
+absl::StatusOr<Renderer> RendererFromFlags() {
+  const bool format_given = !gflags::GetCommandLineFlagInfoOrDie("format").is_default;
+  if (FLAGS_format == "csv" || (!FLAGS_fields.empty() && !format_given)) {
+    const absl::StatusOr<CsvLayout> layout = CsvLayout::Parse(FLAGS_fields);
+    if (!layout.ok()) return BadFlag("fields", layout.status().message());
+    return [layout = *layout](const auto& snapshot, bool first) {
+      return (first ? layout.Header() : "") + layout.Rows(*snapshot);
+    };
+  }
+  if (!FLAGS_fields.empty()) return BadFlag("fields", "it goes only with --format=csv");
+  if (FLAGS_format == "table") {
+    return [charset = OutputCharset()](const auto& snapshot, bool first) {
+      return (first ? "" : "\n") + RenderTable(*snapshot, charset);
+    };
+  }
+  if (FLAGS_format == "json") return [](const auto& snapshot, bool) { return ToJson(*snapshot); };
+  if (FLAGS_format == "prometheus") {
+    return [](const auto& snapshot, bool first) {
+      return (first ? "" : "\n") + Registry(snapshot).Text();
+    };
+  }
+  return BadFlag("format", "it must be table, json, csv or prometheus");
+}
+
+absl::Status Show(const Operands& /*operands*/) {
+  if (FLAGS_fields == "help") return Print(CsvLayout::Help());
+  const absl::StatusOr<Renderer> render = RendererFromFlags();
+  if (!render.ok()) return render.status();
+  const bool whole =
+      !FLAGS_replay.empty() && gflags::GetCommandLineFlagInfoOrDie("count").is_default;
+  const uint64_t count = whole ? 0 : FLAGS_count;
+  const StopSignals signals(/*pass_on=*/true);
+  const absl::StatusOr<FeedChoice> choice = FeedFromFlags(count, /*paced=*/false);
+  if (!choice.ok()) return choice.status();
+  bool first = true;
+  return Consume(*choice->feed, count, signals, [&](const SnapshotPointer& snapshot) {
+    return Print((*render)(snapshot, std::exchange(first, false)));
+  });
+}
+
+}  // namespace
+
+CliCommand ShowCommand() {
+  return {.name = "show",
+          .summary = "Print the devices, their processes and the host. This is the default.",
+          .flags = WithFeedFlags({{"format", "FORMAT"}, {"count", "N"}, {"fields", "LIST"}}),
+          .examples = {"accelstat", "accelstat show --watch=ollama --count=0",
+                       "accelstat show --format=csv --fields=time,device,utilization_ratio"},
+          .run = Show};
+}
+
+}  // namespace accelstat

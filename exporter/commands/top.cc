@@ -1,0 +1,97 @@
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "absl/strings/str_join.h"
+#include "exporter/cli/feed_flags.h"
+#include "exporter/cli/output.h"
+#include "exporter/cli/sampling_flags.h"
+#include "exporter/commands/commands.h"
+#include "exporter/commands/top_receiver.h"
+#include "exporter/views/top/keys.h"
+#include "exporter/views/top/screen.h"
+#include "exporter/views/top/terminal.h"
+#include "gflags/gflags.h"
+#include "platform/probes/selection.h"
+
+DECLARE_string(replay);
+
+namespace accelstat {
+namespace {
+
+bool WantsColour() {
+  const char* const value = std::getenv("NO_COLOR");  // NOLINT(concurrency-mt-unsafe): never set.
+  return value == nullptr || *value == '\0';
+}
+
+void Interact(top::Terminal& terminal, top::Receiver& receiver, const StopSignals& signals,
+              top::View& view) {
+  while (!signals.stopped()) {
+    receiver.Deliver(view);
+    const auto [columns, rows] = terminal.Size();
+    terminal.Draw(top::Render(view, columns, rows));
+    const std::optional<std::vector<ftxui::Event>> keys = terminal.Wait(signals.descriptor());
+    if (!keys) return;
+    for (const ftxui::Event& key : *keys) {
+      const top::Request request = top::Press(key, view);
+      if (request == top::Request::kQuit) return;
+      receiver.SetPaused(view.paused, /*step=*/request == top::Request::kStep);
+    }
+  }
+}
+
+// Returns the probe's flag whose values, which are addresses, `top` also takes as operands.
+ProbeFlag OperandFlag() {
+  const std::vector<ProbeFlag> flags = FromAllSpecs(&ProbeSpec::flags);
+  return *std::find_if(flags.begin(), flags.end(),
+                       [](const ProbeFlag& flag) { return flag.top_operand != nullptr; });
+}
+
+absl::Status Top(const Operands& addresses) {
+  const ProbeFlag flag = OperandFlag();
+  for (const std::string& address : addresses) {
+    if (address.find(':') == std::string::npos) {
+      return absl::InvalidArgumentError(absl::StrCat("'", address, "' is not an address such as ",
+                                                     flag.top_operand_example,
+                                                     ". For a recording, use --replay"));
+    }
+  }
+  if (!addresses.empty())
+    gflags::SetCommandLineOption(flag.name, absl::StrJoin(addresses, ",").c_str());
+  if (FLAGS_replay == "-")
+    return absl::InvalidArgumentError("top needs standard input for its keys");
+  const absl::StatusOr<absl::Duration> interval = IntervalFromFlags();
+  if (!interval.ok()) return interval.status();
+  const StopSignals signals(/*pass_on=*/false);
+  absl::StatusOr<FeedChoice> choice = FeedFromFlags(0, /*paced=*/true);
+  if (!choice.ok()) return choice.status();
+
+  top::View view{.style = {OutputCharset(), WantsColour()},
+                 .origin = choice->origin,
+                 .recorded = choice->recorded};
+  absl::StatusOr<std::unique_ptr<top::Terminal>> terminal = top::Terminal::Take();
+  if (!terminal.ok()) return terminal.status();
+  top::Receiver receiver(std::move(choice->feed), *interval, top::Terminal::Wake);
+  Interact(**terminal, receiver, signals, view);
+  terminal->reset();
+  if (!view.skipped.empty()) Say(view.skipped);
+  // Probes may have things to put back. A request to another machine is not worth a wait.
+  if (!receiver.Stop(absl::Milliseconds(view.origin.empty() ? 8000 : 100)))
+    std::_Exit(EXIT_SUCCESS);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+CliCommand TopCommand() {
+  static const std::string usage = absl::StrCat("[", OperandFlag().top_operand, "...]");
+  return {.name = "top",
+          .summary = "A live view in the terminal. ? lists its keys.",
+          .operands = {usage, 0, SIZE_MAX},
+          .flags = WithFeedFlags({}),
+          .examples = {"accelstat top", "accelstat top --url=board",
+                       "accelstat top --replay=run.jsonl"},
+          .run = Top};
+}
+
+}  // namespace accelstat

@@ -1,0 +1,72 @@
+#include "exporter/report/html.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "exporter/report/sections.h"
+#include "exporter/web/page.h"
+
+namespace accelstat {
+namespace {
+
+// A browser slows down on many more.
+constexpr size_t kMaxHtmlRows = 2000;
+
+constexpr std::string_view kDataStart = R"(<script id="report" type="application/json">)";
+
+std::string HtmlText(std::string_view text) {
+  return absl::StrReplaceAll(
+      text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}});
+}
+
+std::string HtmlTable(const Section& section) {
+  if (section.rows.empty()) return "";
+  const auto cell = [&](const char* tag, size_t column, const std::string& text) {
+    return absl::StrCat("<", tag, section.columns[column].number ? R"( class="number">)" : ">",
+                        HtmlText(text), "</", tag, ">");
+  };
+  std::string html = R"(<div class="scrolling"><table><thead><tr>)";
+  for (size_t i = 0; i < section.columns.size(); ++i)
+    html += cell("th", i, section.columns[i].text);
+  html += "</tr></thead><tbody>\n";
+  for (const std::vector<std::string>& row : section.rows) {
+    html += "<tr>";
+    for (size_t i = 0; i < row.size(); ++i) html += cell("td", i, row[i]);
+    html += "</tr>\n";
+  }
+  return html + "</tbody></table></div>\n";
+}
+
+std::string HtmlSections(const std::vector<Section>& sections) {
+  std::string html;
+  for (const Section& section : sections) {
+    html += "<section>\n";
+    if (!section.title.empty()) absl::StrAppend(&html, "<h2>", HtmlText(section.title), "</h2>\n");
+    html += HtmlTable(section);
+    for (const std::string& sentence : section.sentences) {
+      absl::StrAppend(&html, "<p>", HtmlText(sentence), "</p>\n");
+    }
+    html += "</section>\n";
+  }
+  return html;
+}
+
+}  // namespace
+
+std::string ToHtml(const Report& report) {
+  // In JSON a < can stand only in a string, where it could end the script.
+  const std::string data = absl::StrReplaceAll(ToJson(report), {{"<", "\\u003c"}});
+  return absl::StrReplaceAll(
+      ReportPage(), {{"<!--verdict-->", HtmlText(report.verdict)},
+                     {"<!--run-->", HtmlSections(RunSections(report))},
+                     {"<!--profile-->", HtmlSections(ProfileSections(report, kMaxHtmlRows))},
+                     {"<!--data-->", absl::StrCat(kDataStart, data, "</script>")}});
+}
+
+std::optional<std::string_view> JsonInHtml(std::string_view text) {
+  const size_t start = text.find(kDataStart);
+  if (start == std::string_view::npos) return std::nullopt;
+  text.remove_prefix(start + kDataStart.size());
+  return text.substr(0, text.find('<'));
+}
+
+}  // namespace accelstat

@@ -1,0 +1,84 @@
+#include "exporter/report/phrases.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "exporter/views/units.h"
+
+namespace accelstat {
+
+// A node with sixteen devices must fit the line too.
+std::string Listed(Words names) {
+  constexpr size_t kMaxNames = 4;
+  if (names.size() > kMaxNames) {
+    const size_t more = names.size() - kMaxNames + 1;
+    names.resize(kMaxNames - 1);
+    names.push_back(absl::StrCat(more, " more"));
+  }
+  if (names.size() < 2) return absl::StrJoin(names, "");
+  return absl::StrCat(absl::StrJoin(names.begin(), names.end() - 1, ", "), " and ", names.back());
+}
+
+std::string Clauses(Words clauses) {
+  std::erase(clauses, "");
+  return absl::StrJoin(clauses, "; ");
+}
+
+std::string NameOf(const Neighbour& neighbour) {
+  if (!neighbour.pid) return neighbour.process;
+  return absl::StrCat(neighbour.process, " (pid ", *neighbour.pid, ")");
+}
+
+std::string CostText(double cost, profiles::Unit unit) {
+  return unit == profiles::Unit::kSeconds ? Seconds(cost) : absl::StrFormat("%.4g", cost);
+}
+
+double CostPerRun(const profiles::Profile& profile, std::optional<profiles::Place> place) {
+  double sum = 0;
+  for (const profiles::Entry& entry : profile.devices) {
+    if (!place || entry.place == place) sum += entry.cost.per_run;
+  }
+  return sum;
+}
+
+std::string ProfileVerdict(const profiles::Profile& profile) {
+  using profiles::Place;
+  const bool forecast = profile.unit != profiles::Unit::kSeconds;
+  if (profile.nodes.empty()) {
+    return "this profile times the stages of a run, and does not tell operators apart";
+  }
+  const double total = CostPerRun(profile);
+  const auto share = [&](double cost) {
+    if (!(total > 0)) return std::string();
+    return absl::StrCat(" (", Percent(cost / total), forecast ? ")" : " of the time)");
+  };
+  uint64_t nodes = 0;
+  uint64_t on_cpu = 0;
+  Words elsewhere;
+  for (const profiles::Entry& device : profile.devices) {
+    nodes += device.nodes;
+    if (device.place == Place::kCpu) {
+      on_cpu += device.nodes;
+    } else {
+      elsewhere.push_back((device.device.empty() ? "an unknown device" : device.device) +
+                          share(device.cost.per_run));
+    }
+  }
+  const std::string_view lead = forecast ? "forecast: would run " : "ran ";
+  if (elsewhere.empty())
+    return absl::StrCat(lead, "all on the CPU, and no operator on an accelerator");
+  const bool certain =
+      std::none_of(profile.devices.begin(), profile.devices.end(),
+                   [](const auto& entry) { return entry.place == Place::kUnknown; });
+  const double cpu_cost = CostPerRun(profile, Place::kCpu);
+  return Clauses(
+      {absl::StrCat(lead, "on ", Listed(elsewhere)),
+       on_cpu > 0 ? absl::StrCat(on_cpu, " of ", nodes, " nodes ", forecast ? "would fall" : "fell",
+                                 " back to the CPU", share(cpu_cost))
+       : certain  ? "no node is left to the CPU"
+                  : ""});
+}
+
+}  // namespace accelstat

@@ -1,0 +1,176 @@
+#include "exporter/report/report.h"
+
+#include "absl/strings/str_cat.h"
+#include "metrics/snapshot_fields.h"
+#include "util/json_reader.h"
+#include "util/json_writer.h"
+
+namespace accelstat {
+
+std::string_view Name(Answer answer) {
+  constexpr std::string_view kNames[] = {"yes", "no", "elsewhere", "cannot_tell"};
+  return kNames[static_cast<size_t>(answer)];
+}
+
+std::string_view Name(Attribution attribution) {
+  constexpr std::string_view kNames[] = {"own", "device", "estimate"};
+  return kNames[static_cast<size_t>(attribution)];
+}
+
+template <typename Io, Like<profiles::Entry> T>
+void Fields(Io& io, T& entry) {
+  io.Field("name", entry.name);
+  io.Field("type", entry.type);
+  io.Field("device", entry.device);
+  io.Field("place", entry.place);
+  io.Field("nodes", entry.nodes);
+  io.Field("per_run", entry.cost.per_run);
+  io.Field("warm_up", entry.cost.warm_up);
+  io.Field("total", entry.cost.total);
+  io.Field("calls", entry.cost.calls);
+}
+
+template <typename Io, Like<profiles::Stage> T>
+void Fields(Io& io, T& stage) {
+  io.Field("table", stage.table);
+  io.Field("name", stage.name);
+  io.Field("seconds", stage.seconds);
+  io.Field("calls", stage.calls);
+  io.Field("seconds_per_run", stage.seconds_per_run);
+}
+
+template <typename Io, Like<profiles::Coverage> T>
+void Fields(Io& io, T& coverage) {
+  io.Field("delegate", coverage.delegate);
+  io.Field("nodes", coverage.nodes);
+  io.Field("of_nodes", coverage.of_nodes);
+  io.Field("partitions", coverage.partitions);
+}
+
+template <typename Io, Like<profiles::Profile> T>
+void Fields(Io& io, T& profile) {
+  io.Field("format", profile.format);
+  io.Field("unit", profile.unit);
+  io.Field("runs", profile.runs);
+  io.Field("warm_up_seconds", profile.warm_up_seconds);
+  io.Field("run_seconds", profile.run_seconds);
+  io.Field("devices", profile.devices);
+  io.Field("types", profile.types);
+  io.Field("nodes", profile.nodes);
+  io.Field("stages", profile.stages);
+  io.Field("coverage", profile.coverage);
+  io.Field("skipped", profile.skipped);
+  io.Field("notes", profile.notes);
+}
+
+template <typename Io, Like<Figure> T>
+void Fields(Io& io, T& figure) {
+  io.Field("value", figure.value);
+  io.Field("attribution", figure.attribution);
+  io.Field("spread", figure.spread);
+}
+
+template <typename Io, Like<EngineReport> T>
+void Fields(Io& io, T& engine) {
+  Fields(io, engine.id);
+  io.Field("own_seconds", engine.own_seconds);
+  io.Field("device_seconds", engine.device_seconds);
+}
+
+template <typename Io, Like<Neighbour> T>
+void Fields(Io& io, T& neighbour) {
+  io.Field("process", neighbour.process);
+  io.Field("pid", neighbour.pid);
+  io.Field("busy_seconds", neighbour.busy_seconds);
+  io.Field("rose", neighbour.rose);
+}
+
+template <typename Io, Like<DeviceReport> T>
+void Fields(Io& io, T& device) {
+  io.Field("device", device.device);
+  io.Field("kind", device.kind);
+  io.Field("model", device.model);
+  io.Field("used", device.answer);
+  io.Field("reason", device.reason);
+  io.Field("opened", device.opened);
+  io.Field("busy_seconds", device.busy_seconds);
+  io.Field("awake_seconds", device.awake_seconds);
+  io.Field("peak_memory_bytes", device.peak_memory_bytes);
+  io.Field("energy_joules", device.energy_joules);
+  io.Field("engines", device.engines);
+  io.Field("neighbours", device.neighbours);
+}
+
+template <typename Io, Like<CommandReport> T>
+void Fields(Io& io, T& command) {
+  io.Field("name", command.name);
+  io.Field("attached", command.attached);
+  io.Field("exit_status", command.exit_status);
+  io.Field("signal", command.signal);
+  io.Field("cpu_seconds", command.cpu);
+  io.Field("peak_resident_bytes", command.peak_resident_bytes);
+}
+
+template <typename Io, Like<Bottleneck> T>
+void Fields(Io& io, T& bottleneck) {
+  io.Field("cause", bottleneck.cause);
+  io.Field("evidence", bottleneck.evidence);
+}
+
+template <typename Io, Like<TimelinePoint> T>
+void Fields(Io& io, T& point) {
+  io.Field("seconds", point.seconds);
+  io.Field("host", point.host);
+  io.Field("busy", point.busy);
+  io.Field("own_busy", point.own_busy);
+  io.Field("awake", point.awake);
+}
+
+template <typename Io, Like<Outcome> T>
+void Fields(Io& io, T& outcome) {
+  io.Field("expected", outcome.expected);
+  io.Field("met", outcome.met);
+  io.Field("reason", outcome.reason);
+}
+
+template <typename Io, Like<Report> T>
+void Fields(Io& io, T& report) {
+  int version = kReportVersion;
+  io.Field(kReportVersionField, version);
+  io.Field("accelstat_version", report.accelstat_version);
+  io.Field("time", report.time);
+  io.Field("verdict", report.verdict);
+  io.Field("expectation", report.expectation);
+  io.Field("command", report.command);
+  io.Field("wall_seconds", report.wall_seconds);
+  io.Field("baseline_seconds", report.baseline_seconds);
+  io.Field("devices", report.devices);
+  io.Field("held_back", report.held_back);
+  io.Field("notes", report.notes);
+  io.Field("profile", report.profile);
+  io.Field("timeline", report.timeline);
+}
+
+std::string ToJson(const Report& report) { return JsonWriter::Write(report) + "\n"; }
+
+absl::StatusOr<Report> ParseReport(std::string_view json) {
+  simdjson::dom::parser parser;
+  simdjson::dom::element root;
+  int64_t version = 0;
+  if (parser.parse(json.data(), json.size()).get(root) != simdjson::SUCCESS ||
+      root[kReportVersionField].get(version) != simdjson::SUCCESS || version < 1) {
+    return absl::DataLossError("it is a report that is cut off or damaged");
+  }
+  if (version > kReportVersion) {
+    return absl::UnimplementedError(
+        absl::StrCat("it has version ", version, " of the format, which needs a newer accelstat"));
+  }
+  Report report;
+  if (const std::optional<std::string> field = JsonReader::Read(root, report)) {
+    return absl::DataLossError(absl::StrCat("its field '", *field, "' is damaged"));
+  }
+  if (report.verdict.empty()) return absl::DataLossError("it lacks its field 'verdict'");
+  return report;
+}
+
+}  // namespace accelstat

@@ -1,0 +1,176 @@
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "exporter/report/phrases.h"
+#include "exporter/report/sections.h"
+#include "exporter/views/summary.h"
+#include "exporter/views/units.h"
+
+namespace accelstat {
+namespace {
+
+std::string BytesIn(double bytes) { return Bytes(static_cast<uint64_t>(std::min(bytes, 1e19))); }
+std::string Joules(double joules) {
+  return absl::StrFormat("%.*f J", joules < 99.95 ? 1 : 0, joules);
+}
+
+std::string Marked(const std::optional<Figure>& figure, std::string (*format)(double),
+                   std::string_view own_mark = "") {
+  if (!figure) return "-";
+  std::string value = format(figure->value);
+  if (figure->attribution == Attribution::kOwn) return absl::StrCat(own_mark, value);
+  if (figure->attribution == Attribution::kDevice) return value;
+  return absl::StrCat("~", value, figure->spread > 0 ? " ±" + format(*figure->spread) : "");
+}
+
+std::string ShareOfRun(double seconds, const Report& report) {
+  return report.wall_seconds > 0 ? Percent(std::min(seconds / *report.wall_seconds, 1.0)) : "-";
+}
+
+std::string EngineName(const EngineId& id) {
+  return id.core ? absl::StrCat("core ", *id.core) : id.name;
+}
+
+std::string Overview(const Report& report) {
+  std::vector<std::string> parts = {Seconds(report.wall_seconds.value_or(0)) + " wall"};
+  if (!report.command) return "Recording: " + parts.front();
+  const CommandReport& command = *report.command;
+  if (command.cpu) {
+    const double seconds = command.cpu->user_seconds + command.cpu->system_seconds;
+    parts.push_back(Seconds(seconds) + " CPU");
+    if (report.wall_seconds > 0) {
+      absl::StrAppend(&parts.back(), " (", Percent(seconds / *report.wall_seconds), ")");
+    }
+  }
+  if (command.peak_resident_bytes) {
+    parts.push_back(Bytes(command.peak_resident_bytes) + " peak resident");
+  }
+  if (command.signal) {
+    parts.push_back(absl::StrCat("ended by signal ", *command.signal));
+  } else if (command.exit_status > 0) {
+    parts.push_back(absl::StrCat("exit status ", *command.exit_status));
+  }
+  return absl::StrCat(command.name, ": ", absl::StrJoin(parts, ", "));
+}
+
+// Each is an engine, its time and its share.
+std::vector<std::vector<std::string>> BusyCells(const DeviceReport& device, const Report& report) {
+  std::vector<std::vector<std::string>> rows;
+  const auto add = [&](std::string name, const Figure& figure) {
+    rows.push_back(
+        {std::move(name), Marked(figure, Seconds, "≥"), ShareOfRun(figure.value, report)});
+  };
+  if (device.busy_seconds && device.busy_seconds->attribution == Attribution::kEstimate) {
+    const bool one = device.engines.size() == 1;
+    add(one ? EngineName(device.engines.front().id) : "any", *device.busy_seconds);
+  }
+  for (const EngineReport& engine : device.engines) {
+    const std::optional<double> seconds =
+        report.command ? engine.own_seconds : engine.device_seconds;
+    if (!(seconds >= kMinWorkSeconds)) continue;
+    add(EngineName(engine.id),
+        {*seconds, report.command ? Attribution::kOwn : Attribution::kDevice});
+  }
+  if (rows.empty() && device.awake_seconds) add("awake", *device.awake_seconds);
+  if (rows.empty()) rows.push_back({"-", "-", "-"});
+  return rows;
+}
+
+Section DeviceSection(const Report& report) {
+  Section section{.columns = {{"Device"},
+                              {"Used"},
+                              {"Engine"},
+                              {"Busy", true},
+                              {"Share", true},
+                              {"Memory", true},
+                              {"Energy", true}}};
+  std::vector<std::pair<std::string, std::vector<std::string>>> reasons;
+  for (const DeviceReport& device : report.devices) {
+    bool first = true;
+    for (std::vector<std::string>& row : BusyCells(device, report)) {
+      row.insert(row.begin(), 2, "");
+      row.resize(section.columns.size());
+      if (std::exchange(first, false)) {
+        row[0] = device.device;
+        row[1] = absl::StrReplaceAll(Name(device.answer), {{"_", " "}});
+        row[5] = Marked(device.peak_memory_bytes, BytesIn);
+        row[6] = Marked(device.energy_joules, Joules);
+      }
+      section.rows.push_back(std::move(row));
+    }
+    if (device.reason.empty()) continue;
+    if (reasons.empty() || reasons.back().first != device.reason)
+      reasons.push_back({device.reason, {}});
+    reasons.back().second.push_back(device.device);
+  }
+  for (const auto& [reason, names] : reasons) {
+    section.sentences.push_back(absl::StrCat(absl::StrJoin(names, ", "), ": ", reason, "."));
+  }
+  return section;
+}
+
+std::vector<std::string> Legend(const Section& devices, const Report& report) {
+  const auto shows = [&](size_t column, std::string_view start) {
+    return std::any_of(devices.rows.begin(), devices.rows.end(),
+                       [&](const auto& row) { return row[column].starts_with(start); });
+  };
+  std::vector<std::string> parts;
+  if (shows(3, "≥")) parts.emplace_back("≥ its own time, less the last moment before it exits.");
+  if (shows(3, "~") || shows(5, "~") || shows(6, "~")) {
+    parts.emplace_back(report.baseline_seconds ? "~ an estimate: what the device did above idle."
+                                               : "~ an estimate.");
+  }
+  if (shows(2, "awake")) parts.emplace_back("Awake is time powered on, and no load.");
+  const bool whole = std::any_of(report.devices.begin(), report.devices.end(), [](const auto& d) {
+    return d.energy_joules && d.energy_joules->attribution == Attribution::kDevice;
+  });
+  if (whole) parts.emplace_back("Energy is that of the whole device.");
+  return parts;
+}
+
+Section ProcessSection(const Report& report) {
+  Section section{.title = "Processes",
+                  .columns = {{"Device"}, {"Process"}, {"Busy", true}, {"Share", true}}};
+  for (const DeviceReport& device : report.devices) {
+    for (const Neighbour& process : device.neighbours) {
+      const std::optional<double> seconds = process.busy_seconds;
+      section.rows.push_back({device.device, NameOf(process), seconds ? Seconds(*seconds) : "-",
+                              seconds ? ShareOfRun(*seconds, report) : "-"});
+    }
+  }
+  section.sentences = {"Busy is time on engines that run models, and so without video and copies."};
+  return section;
+}
+
+}  // namespace
+
+std::vector<Section> RunSections(const Report& report) {
+  if (!report.wall_seconds) return {};
+  std::vector<Section> sections = {{.sentences = {Overview(report)}}};
+  if (const std::optional<Outcome>& outcome = report.expectation) {
+    const char* const met = outcome->met == Answer::kYes  ? "met"
+                            : outcome->met == Answer::kNo ? "NOT MET"
+                                                          : "cannot tell";
+    sections.front().sentences.push_back(
+        absl::StrCat("--expect=", outcome->expected, ": ", met, " (", outcome->reason, ")"));
+  }
+  if (!report.devices.empty()) {
+    Section& devices = sections.emplace_back(DeviceSection(report));
+    for (std::string& line : Legend(devices, report)) devices.sentences.push_back(std::move(line));
+  }
+  if (Section processes = ProcessSection(report); !report.command && !processes.rows.empty()) {
+    sections.push_back(std::move(processes));
+  }
+  if (!report.held_back.empty()) {
+    Section& section = sections.emplace_back(Section{.title = "Likely held back"});
+    for (const Bottleneck& one : report.held_back) section.sentences.push_back("- " + one.evidence);
+  }
+  if (!report.notes.empty()) sections.push_back({.sentences = report.notes});
+  return sections;
+}
+
+}  // namespace accelstat

@@ -1,0 +1,190 @@
+#include "exporter/views/details.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "exporter/views/summary.h"
+#include "exporter/views/units.h"
+#include "metrics/runtime_use.h"
+
+namespace accelstat {
+namespace {
+
+using Phrases = std::vector<std::string>;
+
+std::string PerSecond(double rate, std::string_view what) {
+  return absl::StrFormat("%.*f %s/s", rate < 10 ? 1 : 0, rate, what);
+}
+
+void AddRuns(const std::map<std::string, CounterValue>& executions,
+             const std::vector<Latency>& latencies, Phrases& details) {
+  if (const std::optional<double> runs = SumOfRates(executions)) {
+    details.push_back(PerSecond(*runs, "runs"));
+  }
+  if (const auto failed = executions.find("failed");
+      failed != executions.end() && failed->second.total > 0) {
+    details.push_back(absl::StrFormat("%.0f FAILED", failed->second.total));
+  }
+  const bool has_total =
+      std::any_of(latencies.begin(), latencies.end(),
+                  [](const Latency& latency) { return latency.scope == "total"; });
+  for (const Latency& latency : latencies) {
+    if (latency.scope == (has_total ? "total" : "device") &&
+        (latency.percentile == "p50" || latency.percentile == "p99")) {
+      details.push_back(absl::StrFormat("%s %.1f ms", latency.percentile, latency.seconds * 1e3));
+    }
+  }
+}
+
+void AddReasons(std::string_view lead, const std::map<std::string, bool>& flags, Phrases& details) {
+  std::vector<std::string_view> reasons;
+  for (const auto& [reason, set] : flags) {
+    if (set) reasons.push_back(reason);
+  }
+  if (!reasons.empty()) details.push_back(absl::StrCat(lead, absl::StrJoin(reasons, ", ")));
+}
+
+void AddActivity(const Device& device, Phrases& details) {
+  AddRuns(device.executions, device.latencies, details);
+  if (!device.queue_depths.empty()) {
+    double queued = 0;
+    for (const auto& [engine, depth] : device.queue_depths) queued += depth;
+    details.push_back(absl::StrFormat("%.0f queued", queued));
+  }
+  if (device.firmware_running) {
+    details.emplace_back(*device.firmware_running ? "firmware running" : "firmware stopped");
+  }
+  if (device.interrupts && device.interrupts->rate) {
+    details.push_back(PerSecond(*device.interrupts->rate, "interrupts"));
+  }
+  if (const std::optional<double> rate = SumOfRates(device.transferred_bytes)) {
+    details.push_back("DRAM " + GigabytesPerSecond(*rate));
+  }
+}
+
+std::optional<double> WattsOf(const std::optional<CounterValue>& energy) {
+  return energy ? energy->rate : std::nullopt;
+}
+
+// These two have a comma before each part.
+std::string CpuExtras(const Host& host, Charset charset) {
+  std::string cpu;
+  if (const auto hertz = Highest(host.cpu_frequency_hertz)) cpu += ", " + Megahertz(hertz);
+  if (const auto celsius = Highest(host.temperatures_celsius)) {
+    cpu += ", " + Celsius(celsius, charset);
+  }
+  if (const auto package = WattsOf(host.package_energy_joules)) {
+    cpu += ", package " + Watts(package);
+  } else if (const auto cores = WattsOf(host.cpu_energy_joules)) {
+    cpu += ", " + Watts(cores);
+  }
+  return cpu;
+}
+
+std::string DramExtras(const Host& host) {
+  std::string dram;
+  if (const auto rate = SumOfRates(host.dram_transferred_bytes)) {
+    dram += ", " + GigabytesPerSecond(*rate);
+  }
+  if (host.dram_transfers_per_second) {
+    absl::StrAppendFormat(&dram, ", %.0f MT/s", *host.dram_transfers_per_second / 1e6);
+  }
+  if (const auto watts = WattsOf(host.dram_energy_joules)) dram += ", " + Watts(watts);
+  if (host.swap_used_bytes > 0U) dram += ", swap " + Bytes(host.swap_used_bytes);
+  return dram;
+}
+
+void AddPressure(const Host& host, Phrases& details) {
+  if (const std::optional<int> level = host.thermal_pressure;
+      level >= 0 && level < std::ssize(kThermalPressures)) {
+    const std::string phrase = absl::StrCat("thermal pressure ", kThermalPressures[*level]);
+    details.push_back(*level == 0 ? phrase : absl::AsciiStrToUpper(phrase));
+  }
+  if (host.memory_pressure_level > 1) details.emplace_back("MEMORY PRESSURE");
+}
+
+}  // namespace
+
+Phrases DeviceDetails(const Device& device) {
+  Phrases details;
+  if (device.cores) details.push_back(absl::StrCat(*device.cores, " cores"));
+  AddActivity(device, details);
+  for (const Clock& clock : device.clocks) {
+    if (clock.limit_hertz && !clock.hertz) {
+      details.push_back(absl::StrCat(clock.name, " cap ", Megahertz(clock.limit_hertz)));
+    }
+  }
+  if (device.power_limit_watts) details.push_back("limit " + Watts(device.power_limit_watts));
+  if (const std::optional<double> rpm = Highest(device.fans_rpm)) {
+    details.push_back(absl::StrFormat("fan %.0f rpm", *rpm));
+  }
+  return details;
+}
+
+std::string PowerOf(const Device& device) {
+  if (device.power_watts || !device.power_ratio) return Watts(device.power_watts);
+  return absl::StrFormat("%.0f%%max", *device.power_ratio * 100);
+}
+
+Phrases DeviceAlarms(const Device& device) {
+  Phrases details;
+  AddReasons("THROTTLED: ", device.throttled, details);
+  AddReasons("UNHEALTHY: ", device.unhealthy, details);
+  for (const auto& [type, count] : device.hardware_errors) {
+    if (count > 0) details.push_back(absl::StrFormat("%s %.0f", type, count));
+  }
+  return details;
+}
+
+std::string NameOf(const Process& process) {
+  const std::string name =
+      absl::StrCat(process.labels.process, process.script.empty() ? "" : " ", process.script);
+  return name.empty() ? "-" : name;
+}
+
+Phrases ProcessDetails(const Process& process, const Snapshot& snapshot) {
+  const ProcessLabels& labels = process.labels;
+  Phrases details;
+  if (!labels.pod.empty()) {
+    details.push_back(absl::StrCat("pod ", labels.kubernetes_namespace, "/", labels.pod));
+  }
+  if (!labels.container.empty()) details.push_back("container " + labels.container);
+  if (!labels.tag.empty()) details.push_back("tag " + labels.tag);
+  Phrases members;
+  for (const Process& other : snapshot.processes) {
+    if (other.pid && std::count(process.members.begin(), process.members.end(), *other.pid) > 0) {
+      members.push_back(absl::StrCat(NameOf(other), " (", *other.pid, ")"));
+    }
+  }
+  if (!members.empty()) details.push_back("the whole app, with " + absl::StrJoin(members, ", "));
+  if (const int models = CountModels(process.runtime.models); models > 0) {
+    details.push_back(absl::StrCat(models, models == 1 ? " model" : " models"));
+  }
+  AddRuns(process.runtime.executions, process.runtime.latencies, details);
+  return details;
+}
+
+Phrases HostDetails(const Host& host, Charset charset) {
+  Phrases details = {
+      absl::StrCat("CPU ", Percent(host.cpu_busy_ratio),
+                   host.cpus ? absl::StrCat(" of ", *host.cpus) : "", CpuExtras(host, charset)),
+      absl::StrCat("DRAM ", host.memory_available_estimated ? "~" : "",
+                   BytesOf(UsedBytes(host), host.memory_total_bytes), DramExtras(host))};
+  AddPressure(host, details);
+  return details;
+}
+
+Phrases HostExtras(const Host& host, Charset charset) {
+  Phrases details;
+  if (const std::string cpu = CpuExtras(host, charset); !cpu.empty())
+    details.push_back("CPU" + cpu.substr(1));
+  if (const std::string dram = DramExtras(host); !dram.empty())
+    details.push_back("DRAM" + dram.substr(1));
+  AddPressure(host, details);
+  return details;
+}
+
+}  // namespace accelstat

@@ -1,0 +1,65 @@
+#include "exporter/views/summary.h"
+
+#include <algorithm>
+
+namespace accelstat {
+
+Memory MainMemory(const Device& device) {
+  // Some drivers list a device region even on a chip that has none.
+  for (const Memory& memory : device.memory) {
+    if (memory.total_bytes > 0U || memory.used_bytes > 0U) return memory;
+  }
+  return device.memory.empty() ? Memory() : device.memory.front();
+}
+
+std::optional<uint64_t> MainBytes(const DeviceUse& use, const Device& device) {
+  const std::map<Location, uint64_t> bytes = BytesByLocation(use.memory);
+  const auto main = bytes.find(MainMemory(device).location);
+  if (main == bytes.end()) return std::nullopt;
+  return main->second;
+}
+
+int EngineRank(std::string_view name) {
+  if (name == "compute") return 0;
+  return name == "render" ? 1 : 2;
+}
+
+std::optional<double> AwakeRatio(const Device& device) {
+  std::optional<double> highest;
+  for (const Awake& awake : device.awake) highest = std::max(highest, awake.ratio);
+  return highest;
+}
+
+std::optional<double> MainHertz(const Device& device) {
+  return device.clocks.empty() ? std::nullopt : device.clocks.front().hertz;
+}
+
+std::optional<double> Highest(const Gauges& gauges) {
+  std::optional<double> highest;
+  for (const auto& [name, value] : gauges) highest = std::max(highest.value_or(value), value);
+  return highest;
+}
+
+std::optional<uint64_t> UsedBytes(const Host& host) {
+  if (!host.memory_available_bytes || host.memory_total_bytes < host.memory_available_bytes)
+    return std::nullopt;
+  return *host.memory_total_bytes - *host.memory_available_bytes;
+}
+
+std::optional<double> SumOfRates(const std::map<std::string, CounterValue>& tallies) {
+  std::optional<double> sum;
+  for (const auto& [name, tally] : tallies) {
+    if (!tally.rate) return std::nullopt;
+    sum = sum.value_or(0) + *tally.rate;
+  }
+  return sum;
+}
+
+const Device* FindDevice(const Snapshot& snapshot, const std::string& name) {
+  for (const Device& device : snapshot.devices) {
+    if (device.name == name) return &device;
+  }
+  return nullptr;
+}
+
+}  // namespace accelstat

@@ -1,0 +1,14 @@
+// The table that `show` prints.
+#pragma once
+
+#include <string>
+
+#include "exporter/views/layout.h"
+#include "metrics/snapshot.h"
+
+namespace accelstat {
+
+// At most 80 columns wide.
+std::string RenderTable(const Snapshot& snapshot, Charset charset);
+
+}  // namespace accelstat

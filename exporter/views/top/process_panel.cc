@@ -1,0 +1,161 @@
+#include "exporter/views/top/process_panel.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "exporter/views/details.h"
+#include "exporter/views/summary.h"
+#include "exporter/views/units.h"
+
+namespace accelstat::top {
+namespace {
+
+enum ListColumn {
+  kPidColumn,
+  kUserColumn,
+  kNameColumn,
+  kPodColumn,
+  kDeviceColumn,
+  kLoadColumn,
+  kMemoryColumn,
+  kCpuColumn,
+  kListColumns
+};
+
+struct Listed {
+  const Process* process = nullptr;
+  std::optional<ClassLoad> load;
+  std::optional<uint64_t> bytes;
+  std::array<std::string, kListColumns> cells;
+};
+
+Listed ToListed(const Process& process, const Snapshot& snapshot) {
+  Listed row{&process};
+  std::string device = "none";
+  bool attached = false;
+  for (const DeviceUse& use : process.devices) {
+    const std::optional<ClassLoad> load = Busiest(LoadByClass(use.engines));
+    const bool busier = load && (!row.load || load->ratio > row.load->ratio);
+    if (busier) row.load = load;
+    if (busier || &use == &process.devices.front()) device = use.device;
+    attached = attached || use.attached;
+    const Device* const whole = FindDevice(snapshot, use.device);
+    if (const auto bytes = whole != nullptr ? MainBytes(use, *whole) : std::nullopt) {
+      row.bytes = row.bytes.value_or(0) + *bytes;
+    }
+  }
+  if (process.devices.size() > 1) absl::StrAppend(&device, "+", process.devices.size() - 1);
+  std::string load = !attached && !process.devices.empty() ? "closed" : row.load ? "idle" : "-";
+  if (row.load && row.load->ratio >= 0.0001) {
+    load = absl::StrCat(Shorten(row.load->name, 10), " ", Percent(row.load->ratio));
+  }
+  const ProcessLabels& labels = process.labels;
+  row.cells = {process.pid ? absl::StrCat(*process.pid) : "-",
+               process.user,
+               NameOf(process),
+               labels.pod.empty() ? labels.container
+                                  : absl::StrCat(labels.kubernetes_namespace, "/", labels.pod),
+               device,
+               load,
+               Bytes(row.bytes),
+               Percent(process.cpu_ratio)};
+  return row;
+}
+
+bool ComesFirst(const Listed& a, const Listed& b, SortKey key) {
+  switch (key) {
+    case SortKey::kLoad:
+      return (a.load ? a.load->ratio : -1) > (b.load ? b.load->ratio : -1);
+    case SortKey::kMemory:
+      return a.bytes > b.bytes;
+    case SortKey::kCpu:
+      return a.process->cpu_ratio > b.process->cpu_ratio;
+    case SortKey::kPid:
+      return a.process->pid < b.process->pid;
+    case SortKey::kName:
+      return a.cells[kNameColumn] < b.cells[kNameColumn];
+    case SortKey::kPod:
+      break;
+  }
+  return a.cells[kPodColumn] < b.cells[kPodColumn];
+}
+
+std::vector<Listed> ListedProcesses(const View& view) {
+  std::vector<Listed> rows;
+  for (const Process* process : view.ChosenProcesses()) {
+    Listed row = ToListed(*process, *view.snapshot);
+    std::string words = absl::StrJoin(row.cells.begin(), row.cells.begin() + kDeviceColumn, " ");
+    absl::StrAppend(&words, " ", process->labels.container, " ", process->labels.tag);
+    for (const DeviceUse& use : process->devices) absl::StrAppend(&words, " ", use.device);
+    if (absl::StrContainsIgnoreCase(words, view.filter)) rows.push_back(std::move(row));
+  }
+  std::stable_sort(rows.begin(), rows.end(), [&](const Listed& a, const Listed& b) {
+    return view.reversed ? ComesFirst(b, a, view.sort) : ComesFirst(a, b, view.sort);
+  });
+  return rows;
+}
+
+std::array<std::string, kListColumns> Titles(const View& view) {
+  std::array<std::string, kListColumns> titles = {"PID",    "USER", "PROCESS", "POD",
+                                                  "DEVICE", "LOAD", "MEMORY",  "CPU"};
+  constexpr ListColumn kSorted[] = {kLoadColumn, kMemoryColumn, kCpuColumn,
+                                    kPidColumn,  kNameColumn,   kPodColumn};
+  const bool falling = (view.sort <= SortKey::kCpu) != view.reversed;
+  const bool utf8 = view.style.charset == Charset::kUtf8;
+  titles.at(kSorted[static_cast<size_t>(view.sort)]) +=
+      falling ? (utf8 ? "▼" : "v") : (utf8 ? "▲" : "^");
+  return titles;
+}
+
+}  // namespace
+
+Element ProcessPanel(View& view, int columns, int rows) {
+  const std::vector<Listed> listed = ListedProcesses(view);
+  const bool pods = view.sort == SortKey::kPod ||
+                    std::any_of(listed.begin(), listed.end(),
+                                [](const Listed& row) { return !row.cells[kPodColumn].empty(); });
+  const int user = pods && columns < 100 ? 0 : 8;
+  const int rest = std::max(columns - 48 - (user > 0 ? user + 1 : 0), 16) - 1;
+  const int pod = pods ? std::min(rest / 2 + 1, 48) : 0;
+  const std::array<int, kListColumns> widths = {
+      7, -user, -(rest - pod), -std::max(pod - 1, 0), -10, 14, 8, 5};
+  const auto line = [&](std::array<std::string, kListColumns> cells) {
+    // The pod says more than its namespace.
+    if (std::string& name = cells[kPodColumn]; static_cast<int>(Columns(name)) >= pod)
+      name.erase(0, name.find('/') + 1);
+    Elements parts;
+    for (size_t i = 0; i < cells.size(); ++i) {
+      if (widths.at(i) == 0) continue;
+      if (i > 0) parts.push_back(Text(view.style, " "));
+      parts.push_back(Cell(view.style, cells.at(i), widths.at(i)));
+    }
+    return ftxui::hbox(std::move(parts));
+  };
+
+  const bool with_details = rows > 3;
+  Cursor& cursor = view.process_cursor;
+  const int count = static_cast<int>(listed.size());
+  cursor.Fit(count, rows - (with_details ? 2 : 1));
+  Elements lines = {ftxui::inverted(line(Titles(view)))};
+  for (int row = cursor.top; row < std::min(count, cursor.top + cursor.page); ++row) {
+    const Element element = line(listed[row].cells);
+    lines.push_back(row == cursor.row ? ftxui::underlined(ftxui::bold(element)) : element);
+  }
+  if (listed.empty()) {
+    lines.push_back(Text(view.style, view.filter.empty() ? "No process holds an accelerator."
+                                                         : "No process matches."));
+  } else if (with_details) {
+    const Process& process = *listed[cursor.row].process;
+    std::vector<std::string> details = ProcessDetails(process, *view.snapshot);
+    details.insert(details.begin(), absl::StrCat(cursor.row + 1, "/", count, " ", NameOf(process)));
+    lines.push_back(ftxui::filler());
+    lines.push_back(Text(view.style, Fitting(details, columns)));
+  }
+  return ftxui::vbox(std::move(lines));
+}
+
+}  // namespace accelstat::top

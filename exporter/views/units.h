@@ -1,0 +1,24 @@
+// Numbers with their units, for people. An unknown one is a dash.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "exporter/views/layout.h"
+#include "metrics/snapshot.h"
+
+namespace accelstat {
+
+std::string Percent(std::optional<double> ratio);
+std::string Seconds(double seconds);
+std::string Bytes(std::optional<uint64_t> bytes);
+std::string BytesOf(std::optional<uint64_t> used, std::optional<uint64_t> total);  // 1.5/16 GiB
+std::string_view LocationWord(Location location);
+std::string Watts(std::optional<double> watts);
+std::string GigabytesPerSecond(double bytes_per_second);
+std::string Megahertz(std::optional<double> hertz);
+std::string Celsius(std::optional<double> celsius, Charset charset);
+
+}  // namespace accelstat

@@ -1,0 +1,84 @@
+#include "metrics/client_tracker.h"
+
+#include <algorithm>
+
+#include "util/text.h"
+
+namespace accelstat {
+
+void AddWork(std::vector<EngineWork>& sum, const EngineWork& more) {
+  const auto same = std::find_if(sum.begin(), sum.end(),
+                                 [&](const EngineWork& work) { return work.id == more.id; });
+  if (same == sum.end()) {
+    sum.push_back(more);
+    return;
+  }
+  same->known = same->known || more.known;
+  same->gained_seconds += more.gained_seconds;
+  if (more.ratio) same->ratio = same->ratio.value_or(0) + *more.ratio;
+}
+
+RuntimeUse ClientTracker::RuntimeGains(const ClientReading& reading, const Timing& timing,
+                                       Client& client) {
+  const auto gains = [&](const std::map<std::string, Count>& counts,
+                         std::map<std::string, Counter>& counters) {
+    std::map<std::string, CounterValue> gained;
+    for (const auto& [name, count] : CleanKeys(counts)) {
+      gained[name].total = counters[name].Advance(count, timing, reading.opened_after);
+      gained[name].rate = counters[name].rate();
+    }
+    return gained;
+  };
+  RuntimeUse use{gains(reading.executions, client.executions),
+                 gains(reading.execution_errors, client.execution_errors),
+                 /*execution_device=*/"",
+                 reading.latencies,
+                 reading.memory_categories,
+                 reading.models.value_or(std::vector<Model>())};
+  for (Latency& latency : use.latencies) {
+    latency = {CleanText(latency.scope), CleanText(latency.percentile), latency.seconds};
+  }
+  for (MemoryCategory& part : use.memory_categories) part.category = CleanText(part.category);
+  for (Model& model : use.models) model.name = CleanText(model.name);
+  return use;
+}
+
+std::vector<ClientWork> ClientTracker::Update(const std::vector<const ClientReading*>& clients,
+                                              const Timing& timing, Instant now) {
+  ++update_;
+  std::vector<ClientWork> works;
+  for (const ClientReading* reading : clients) {
+    Client& client = clients_[{reading->bus_id, reading->id}];
+    if (client.update == update_) continue;
+    client.update = update_;
+    client.seen = now;
+
+    ClientWork work{.bus_id = reading->bus_id,
+                    .owner = reading->owner,
+                    .memory = reading->memory,
+                    .runtime = RuntimeGains(*reading, timing, client),
+                    .lists_models = reading->models.has_value(),
+                    .closed = reading->closed};
+    for (Region& region : work.memory) region.name = CleanText(region.name);
+    if (reading->engines) {
+      const std::optional<Instant> zero_at =
+          client.engines_listed ? client.engines_listed : reading->opened_after;
+      work.engines.emplace();
+      for (const ClientEngineReading& engine : *reading->engines) {
+        const EngineId id{CleanText(engine.id.name), engine.id.core};
+        Counter& counter = client.engines[id];
+        if (!engine.busy) continue;
+        const double gained = counter.Advance(*engine.busy, timing, zero_at);
+        AddWork(*work.engines, {id, /*known=*/true, gained, counter.rate()});
+      }
+      // Those that are garbled, or that an earlier reading had and this one lacks.
+      for (const auto& [id, counter] : client.engines) AddWork(*work.engines, {.id = id});
+      client.engines_listed = reading->time;
+    }
+    works.push_back(std::move(work));
+  }
+  std::erase_if(clients_, [&](const auto& entry) { return now - entry.second.seen > kRetention; });
+  return works;
+}
+
+}  // namespace accelstat

@@ -1,0 +1,171 @@
+#include "metrics/process_tracker.h"
+
+#include <algorithm>
+
+#include "metrics/runtime_use.h"
+#include "util/text.h"
+
+namespace accelstat {
+namespace {
+
+ProcessLabels CleanLabels(const ProcessLabels& labels) {
+  return {CleanText(labels.process), CleanText(labels.kubernetes_namespace), CleanText(labels.pod),
+          CleanText(labels.container), CleanText(labels.tag)};
+}
+
+void AddRegion(std::vector<Region>& memory, const Region& more) {
+  const auto same = std::find_if(memory.begin(), memory.end(),
+                                 [&](const Region& region) { return region.name == more.name; });
+  if (same == memory.end()) {
+    memory.push_back(more);
+  } else {
+    same->bytes += more.bytes;
+  }
+}
+
+void AddClient(const ClientWork& client, bool with_ratios, DeviceUse& use) {
+  use.attached = use.attached || !client.closed;
+  if (client.lists_models)
+    use.models_loaded = use.models_loaded.value_or(0) + CountModels(client.runtime.models);
+  for (const Region& region : client.memory) AddRegion(use.memory, region);
+  if (!client.engines) return;
+  for (const EngineWork& work : *client.engines) {
+    if (!work.known) continue;
+    auto engine = std::find_if(use.engines.begin(), use.engines.end(),
+                               [&](const EngineUse& other) { return other.id == work.id; });
+    if (engine == use.engines.end()) {
+      if (work.id.core && work.gained_seconds == 0) continue;
+      engine = use.engines.insert(engine, {.id = work.id});
+    }
+    engine->busy_seconds += work.gained_seconds;
+    if (with_ratios && work.ratio) {
+      engine->busy_ratio = std::min(engine->busy_ratio.value_or(0) + *work.ratio, 1.0);
+    }
+  }
+}
+
+void AddCpu(const CpuTime& gain, std::optional<CpuTime>& total) {
+  const CpuTime before = total.value_or(CpuTime{});
+  total = {before.user_seconds + gain.user_seconds, before.system_seconds + gain.system_seconds};
+}
+
+std::vector<DeviceUse> ListUses(const std::map<std::string, DeviceUse>& devices) {
+  std::vector<DeviceUse> uses;
+  for (const auto& [name, use] : devices) uses.emplace_back(use).device = name;
+  return uses;
+}
+
+}  // namespace
+
+void ProcessTracker::Totals::ClearGauges() {
+  for (auto& [name, use] : devices) {
+    use.attached = false;
+    use.memory.clear();
+    use.models_loaded.reset();
+    for (EngineUse& engine : use.engines) engine.busy_ratio.reset();
+  }
+  KeepOnlyCounters(runtime);
+}
+
+void ProcessTracker::Totals::Add(const std::string& device, const ClientWork& client,
+                                 bool of_group) {
+  if (!device.empty()) AddClient(client, /*with_ratios=*/!of_group, devices[device]);
+  if (of_group) {
+    AddToGroup(client.runtime, device, runtime);
+  } else {
+    AddToProcess(client.runtime, device, runtime);
+  }
+}
+
+ProcessTracker::Group& ProcessTracker::GroupOf(const Process& process) {
+  const GroupKey key{process.labels, options_.pid_label ? process.pid : std::nullopt};
+  if (const auto group = groups_.find(key); group != groups_.end()) return group->second;
+  const GroupKey other{{.process = "(other)"}, std::nullopt};
+  const size_t named = groups_.size() - groups_.count(other);
+  return groups_[named < static_cast<size_t>(options_.max_groups) ? key : other];
+}
+
+Process ProcessTracker::Account(const OwnerWork& work, const Timing& timing, Instant now) {
+  const OwnerReading& reading = *work.reading;
+  Process process{.pid = reading.pid,
+                  .labels = CleanLabels(reading.labels),
+                  .script = CleanText(reading.script),
+                  .user = CleanText(reading.user),
+                  .resident_bytes = reading.resident_bytes,
+                  .application = CleanText(reading.application),
+                  .cpu_share = reading.cpu_share,
+                  .members = reading.members,
+                  .watched = reading.watched,
+                  .unreadable = reading.unreadable,
+                  .service = reading.service,
+                  .busiest_thread_ratio = reading.busiest_thread_ratio};
+  Owner& owner = owners_[reading.key];
+  owner.seen = now;
+  Group& group = GroupOf(process);
+  group.seen = now;
+  group.alive = group.alive || !reading.exited;
+  group.probe = work.probe;
+
+  if (reading.cpu) {
+    const CpuTime gain{owner.user.Advance(reading.cpu->user, timing, reading.started_after),
+                       owner.system.Advance(reading.cpu->system, timing, reading.started_after)};
+    AddCpu(gain, owner.totals.cpu);
+    AddCpu(gain, group.totals.cpu);
+    process.cpu = owner.totals.cpu;
+    const std::optional<double> user = owner.user.rate();
+    const std::optional<double> system = owner.system.rate();
+    if (user && system) {
+      process.cpu_ratio = *user + *system;
+      process.cpu_system_ratio = system;
+    }
+  }
+  owner.totals.ClearGauges();
+  for (const auto& [device, clients] : work.clients) {
+    for (const ClientWork* client : clients) {
+      owner.totals.Add(device, *client, /*of_group=*/false);
+      group.totals.Add(device, *client, /*of_group=*/true);
+    }
+  }
+  process.devices = ListUses(owner.totals.devices);
+  process.runtime = owner.totals.runtime;
+  return process;
+}
+
+void ProcessTracker::Update(const std::vector<OwnerWork>& owners,
+                            const std::set<std::string>& probes_down, const Timing& timing,
+                            Instant now, Snapshot& snapshot) {
+  if (options_.max_groups == 0) return;
+  std::set<GroupKey> withheld;
+  for (auto& [key, group] : groups_) {
+    group.totals.ClearGauges();
+    if (group.alive && probes_down.contains(group.probe)) {
+      withheld.insert(key);
+      group.seen = now;
+    }
+    group.alive = false;
+  }
+  for (const OwnerWork& work : owners) {
+    Process process = Account(work, timing, now);
+    if (!work.reading->exited) snapshot.processes.push_back(std::move(process));
+  }
+  std::stable_sort(snapshot.processes.begin(), snapshot.processes.end(),
+                   [](const Process& left, const Process& right) { return left.pid < right.pid; });
+
+  const auto expired = [&](const auto& entry) { return now - entry.second.seen > kRetention; };
+  std::erase_if(owners_, expired);
+  std::erase_if(groups_, expired);
+  for (auto& [key, group] : groups_) {
+    if (!group.alive && withheld.contains(key)) {
+      group.alive = true;
+      continue;
+    }
+    snapshot.groups.push_back({.labels = key.first,
+                               .pid = key.second,
+                               .alive = group.alive,
+                               .cpu = group.totals.cpu,
+                               .devices = ListUses(group.totals.devices),
+                               .runtime = group.totals.runtime});
+  }
+}
+
+}  // namespace accelstat

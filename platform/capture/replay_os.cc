@@ -1,0 +1,228 @@
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <functional>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "platform/capture/capture_os.h"
+#include "platform/os/files.h"
+#include "platform/os/lockstep.h"
+
+namespace accelstat::capture {
+namespace {
+
+using Finder = std::function<absl::StatusOr<std::string>(const std::string& question)>;
+
+class ReplayedChild final : public Child {
+ public:
+  ReplayedChild(const Capture& capture, const std::atomic<size_t>& sample, std::string name)
+      : capture_(capture), sample_(sample), name_(std::move(name)) {}
+
+  // Returns the output of the current sample, once.
+  Output Poll(absl::Duration /*timeout*/) override {
+    const size_t sample = sample_;
+    if (std::exchange(polled_sample_, sample) == sample) return {};
+    const auto find = [&](const char* verb) -> std::optional<std::string> {
+      const Answer* const answer = capture_.Find(verb + name_, sample);
+      return answer == nullptr ? std::nullopt : std::optional(answer->text);
+    };
+    return {find("output ").value_or(""), find("errors ").value_or(""), find("ending ")};
+  }
+
+ private:
+  const Capture& capture_;
+  const std::atomic<size_t>& sample_;
+  std::string name_;
+  std::optional<size_t> polled_sample_;
+};
+
+class ReplayedNode final : public DeviceNode {
+ public:
+  ReplayedNode(std::string path, Finder find) : path_(std::move(path)), find_(std::move(find)) {}
+
+  absl::Status Ioctl(uint32_t request, void* /*argument*/, Results results) override {
+    size_t size = 0;
+    for (const std::span<std::byte> result : results) size += result.size();
+    const absl::StatusOr<std::string> bytes = find_(IoctlQuestion(path_, request, size));
+    if (!bytes.ok()) return bytes.status();
+    if (bytes->size() != size) return ParseError(path_, "the capture's answer has another size");
+    const char* next = bytes->data();
+    for (const std::span<std::byte> result : results) {
+      if (!result.empty()) std::memcpy(result.data(), next, result.size());
+      next += result.size();
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  std::string path_;
+  Finder find_;
+};
+
+class ReplayedPerf final : public PerfGroup {
+ public:
+  ReplayedPerf(std::string subject, size_t count, Finder find)
+      : subject_(std::move(subject)), count_(count), find_(std::move(find)) {}
+
+  absl::StatusOr<std::vector<uint64_t>> Read() override {
+    const absl::StatusOr<std::string> text = find_("counters " + subject_);
+    if (!text.ok()) return text.status();
+    std::vector<uint64_t> values;
+    for (const std::string_view word : absl::StrSplit(*text, ' ')) {
+      if (const std::optional<uint64_t> value = ParseInteger(word)) values.push_back(*value);
+    }
+    if (values.size() != count_)
+      return ParseError("the counters", "the capture has another number of them");
+    return values;
+  }
+
+ private:
+  std::string subject_;
+  size_t count_;
+  Finder find_;
+};
+
+class ReplayOs final : public Os {
+ public:
+  explicit ReplayOs(Capture capture) : capture_(std::move(capture)) {}
+
+  std::optional<size_t> SamplesLeft() override { return capture_.samples.size() - begun_; }
+
+  void BeginSample() override {
+    if (SamplesLeft() == 0U || begun_++ == 0) return;
+    lockstep_.Sync();
+    ++index_;
+    lockstep_.Sync();
+  }
+
+  Lockstep* lockstep() override { return &lockstep_; }
+
+  absl::StatusOr<std::string> Read(const std::string& path, size_t offset, size_t length) override {
+    absl::StatusOr<std::string> text = Find(ReadQuestion(path, offset));
+    if (text.ok() && text->size() > length) text->resize(length);
+    return text;
+  }
+  absl::StatusOr<std::vector<std::string>> List(const std::string& path) override {
+    const absl::StatusOr<std::string> names = Find("list " + path);
+    if (!names.ok()) return names.status();
+    return std::vector<std::string>(absl::StrSplit(*names, '\n', absl::SkipEmpty()));
+  }
+  absl::StatusOr<std::string> ReadLink(const std::string& path) override {
+    return Find("link " + path);
+  }
+  absl::Status CheckAccess(const std::string& path) override {
+    return Find("access " + path).status();
+  }
+  absl::StatusOr<std::string> Drain(const std::string& path, size_t /*length*/) override {
+    const std::string question = "drain " + path;
+    if (capture_.Find(question, index_) == nullptr) return "";
+    return Find(question);
+  }
+  absl::Status Write(const std::string& path, std::string_view /*text*/) override {
+    return Find("write " + path).status();
+  }
+  absl::Status MakeFolder(const std::string& path) override {
+    return Find("make " + path).status();
+  }
+  absl::Status RemoveFolder(const std::string& path) override {
+    return Find("remove " + path).status();
+  }
+  absl::StatusOr<std::string> DeviceNumber(const std::string& path) override {
+    return Find("number " + path);
+  }
+
+  absl::StatusOr<std::unique_ptr<DeviceNode>> OpenNode(const std::string& path) override {
+    if (absl::Status status = Find("open " + path).status(); !status.ok()) return status;
+    return std::make_unique<ReplayedNode>(path, finder_);
+  }
+  absl::StatusOr<std::unique_ptr<PerfGroup>> OpenPerf(
+      uint32_t type, int cpu, const std::vector<uint64_t>& configs) override {
+    const std::string subject = PerfSubject(type, cpu, configs);
+    if (absl::Status status = Find("perf " + subject).status(); !status.ok()) return status;
+    return std::make_unique<ReplayedPerf>(subject, configs.size(), finder_);
+  }
+
+  absl::StatusOr<std::unique_ptr<Child>> Start(const ChildSpec& spec) override {
+    const std::lock_guard lock(mutex_);
+    const std::string name = RunName(spec.program, starts_);
+    // Release 0.1.0 restarted tools by the real clock, so the start may be in another sample.
+    const Answer* const answer = capture_.Find("start " + name, capture_.samples.size() - 1);
+    if (answer != nullptr && !answer->status.ok()) return answer->status;
+    return std::make_unique<ReplayedChild>(capture_, index_, name);
+  }
+
+  std::unique_ptr<Child> StandardInput() override {
+    return Start({"-"}).value_or(std::make_unique<ReplayedChild>(capture_, index_, ""));
+  }
+
+  std::optional<std::string> FindProgram(const std::string& /*folder*/,
+                                         const std::string& name) override {
+    const std::string path = Lasting("program " + name);
+    return path.empty() ? std::nullopt : std::optional(path);
+  }
+  std::string Variable(const std::string& name) override { return Lasting("variable " + name); }
+
+  absl::StatusOr<ValueTree> Query(const LibraryQuery& question) override {
+    absl::StatusOr<std::string> text = Find(LibraryQueryKey(question));
+    // A later probe may want other properties of the same services.
+    const std::string start = LibraryQueryKey({question.topic, question.subject}) + "?";
+    for (size_t index = index_ + 1; absl::IsNotFound(text.status()) && index-- > 0;) {
+      const auto& answers = capture_.samples[index].answers;
+      const auto other = answers.lower_bound(start);
+      if (other != answers.end() && other->first.starts_with(start)) text = Find(other->first);
+    }
+    if (!text.ok()) return text.status();
+    return ParsePlist(*text);
+  }
+
+  Instant Now() override { return capture_.samples[index_].now; }
+  absl::Time WallTime() override { return capture_.samples[index_].wall_time; }
+  bool IsRoot() override { return Fact("root").has_value(); }
+  bool IsMac() override { return Fact("mac").has_value(); }
+  int TicksPerSecond() override { return Fact("ticks_per_second").value_or(100); }
+  int PageBytes() override { return Fact("page_bytes").value_or(4096); }
+  std::optional<int> OwnPid() override { return Fact("own_pid"); }
+  absl::StatusOr<absl::Duration> CpuClock(int pid) override {
+    const absl::StatusOr<std::string> text = Find(absl::StrCat("cpu_clock ", pid));
+    if (!text.ok()) return text.status();
+    return absl::Nanoseconds(ParseInteger<int64_t>(*text).value_or(0));
+  }
+
+ private:
+  absl::StatusOr<std::string> Find(const std::string& question) const {
+    const Answer* const answer = capture_.Find(question, index_);
+    if (answer == nullptr) return absl::NotFoundError("the capture has no answer to: " + question);
+    if (!answer->status.ok()) return answer->status;
+    return answer->text;
+  }
+
+  // For what does not change, whenever it was asked.
+  std::string Lasting(const std::string& question) const {
+    const Answer* const answer = capture_.Find(question, capture_.samples.size() - 1);
+    return answer == nullptr ? "" : answer->text;
+  }
+  std::optional<int> Fact(const std::string& name) const {
+    const std::optional<int> value = ParseInteger<int>(Lasting("fact " + name));
+    return value > 0 ? value : std::nullopt;
+  }
+
+  const Capture capture_;
+  const Finder finder_ = [this](const std::string& question) { return Find(question); };
+  size_t begun_ = 0;
+  std::atomic<size_t> index_ = 0;
+  Lockstep lockstep_;
+
+  std::mutex mutex_;
+
+  std::map<std::string, int> starts_;
+};
+
+}  // namespace
+
+std::shared_ptr<Os> MakeReplayOs(Capture capture) {
+  return std::make_shared<ReplayOs>(std::move(capture));
+}
+
+}  // namespace accelstat::capture

@@ -1,0 +1,99 @@
+#include "platform/probes/apple/channels.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "metrics/readings.h"
+#include "metrics/source.h"
+#include "platform/probes/apple/macos/queries.h"
+
+namespace accelstat::apple {
+namespace {
+
+bool IsOff(std::string_view state) {
+  return state == "OFF" || state == "IDLE" || state == "DOWN" || state == "INACT";
+}
+
+// What is left of `name` after a start that is as `pattern` says.
+std::optional<std::string_view> After(std::string_view name, std::string_view pattern) {
+  for (const char wanted : pattern) {
+    if (wanted == '#') {
+      while (!name.empty() && absl::ascii_isdigit(name.front())) name.remove_prefix(1);
+    } else if (name.starts_with(wanted)) {
+      name.remove_prefix(1);
+    } else {
+      return std::nullopt;
+    }
+  }
+  return name;
+}
+
+}  // namespace
+
+absl::StatusOr<ValueTree> SampleFirst(Os& os, std::initializer_list<std::string> subjects) {
+  absl::Status failure;
+  for (const std::string& subject : subjects) {
+    absl::StatusOr<ValueTree> answer = os.Query({mac_topic::kIoReport, subject});
+    if (answer.ok()) return answer;
+    KeepWorst(failure, answer.status());
+  }
+  return failure;
+}
+
+absl::StatusOr<ValueTree> SamplePmp(Os& os, const std::string& subgroup) {
+  return SampleFirst(os, {"PMP/" + subgroup, "PMP0/" + subgroup});
+}
+
+bool IsNamed(std::string_view name, std::string_view pattern) {
+  for (const std::string_view mark : {"", "DIE_#_", "DIE# ", "PRIM "}) {
+    const std::optional<std::string_view> rest = After(name, mark);
+    if (rest && After(*rest, pattern) == "") return true;
+  }
+  return false;
+}
+
+bool HasState(const ValueTree& channel, std::string_view name) {
+  const std::span<const ValueTree> states = channel["states"].items();
+  return std::any_of(states.begin(), states.end(),
+                     [&](const ValueTree& state) { return state["name"].text() == name; });
+}
+
+Count TimeInStates(const ValueTree& channel, Instant now,
+                   absl::FunctionRef<bool(size_t, std::string_view)> counts) {
+  Count count{.time = now, .rule = DeviceTimeRule(1), .clock_ticks = 0};
+  size_t index = 0;
+  for (const ValueTree& state : channel["states"].items()) {
+    const uint64_t residency = state["residency"].count().value_or(0);
+    *count.clock_ticks += residency;
+    if (counts(index++, state["name"].text())) count.raw += residency;
+  }
+  return count;
+}
+
+Count PoweredTime(const ValueTree& channel, Instant now) {
+  return TimeInStates(channel, now, [](size_t, std::string_view name) { return !IsOff(name); });
+}
+
+std::optional<double> ClockMeter::Advance(const ValueTree& channel, std::span<const double> table) {
+  const std::span<const ValueTree> states = channel["states"].items();
+  const std::vector<uint64_t> before = std::exchange(last_, {});
+  for (const ValueTree& state : states) last_.push_back(state["residency"].count().value_or(0));
+  if (before.size() != last_.size() || before == last_) return std::nullopt;
+
+  double cycles = 0;
+  double powered = 0;
+  size_t step = 0;
+  for (size_t i = 0; i < states.size(); ++i) {
+    if (last_[i] < before[i]) return std::nullopt;
+    if (IsOff(states[i]["name"].text())) continue;
+    const auto time = static_cast<double>(last_[i] - before[i]);
+    if (time > 0 && step >= table.size()) return std::nullopt;
+    if (time > 0) cycles += time * table[step];
+    powered += time;
+    ++step;
+  }
+  return powered > 0 ? cycles / powered : 0;
+}
+
+}  // namespace accelstat::apple

@@ -1,0 +1,155 @@
+#include <map>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "platform/os/files.h"
+#include "platform/probe.h"
+#include "platform/probes/apple/channels.h"
+#include "platform/probes/apple/clock_tables.h"
+#include "platform/probes/apple/macos/queries.h"
+#include "platform/probes/apple/system.h"
+#include "platform/probes/apple/temperature.h"
+
+namespace accelstat {
+namespace apple {
+namespace {
+
+class MacHostProbe final : public Probe {
+ public:
+  explicit MacHostProbe(std::shared_ptr<Os> os) : os_(std::move(os)) {}
+
+  Readings Read() override {
+    if (naming_.Due(os_->Now())) ReadNames();
+    HostReading host{.gauges = names_};
+    Host& gauges = host.gauges;
+    const absl::Status cpu_time = ReadCpuTime(host);
+    const absl::Status memory = ReadMemory(gauges);
+    const absl::StatusOr<double>& celsius = thermometer_.Read(*os_);
+    if (celsius.ok()) gauges.temperatures_celsius["cpu"] = *celsius;
+    constexpr char kNeedsSilicon[] = "It needs Apple Silicon, and no virtual machine.";
+    std::vector<Source> sources = {
+        DiagnoseOnMac("CPU time", cpu_time, {"host_processor_info"}),
+        DiagnoseOnMac("memory", memory, {"host_statistics64"}),
+        DiagnoseOnMac("swap", ReadSwap(gauges), {"vm.swapusage"}),
+        DiagnoseOnMac("CPU clocks", ReadClocks(gauges), {"IOReport", kNeedsSilicon}),
+        DiagnoseOnMac("CPU temperature", celsius.status(),
+                      {"the mean of its sensors", kNeedsSilicon}),
+        DiagnoseOnMac("thermal pressure", ReadThermalPressure(gauges), {"notifyd"})};
+    return {.present = true,
+            .failed = !cpu_time.ok() && !memory.ok(),
+            .host = std::move(host),
+            .sources = std::move(sources)};
+  }
+
+ private:
+  void ReadNames() {
+    const std::string version = SysctlText(*os_, "kern.osproductversion");
+    names_.hostname = SysctlText(*os_, "kern.hostname");
+    names_.os = absl::StrCat("macOS", version.empty() ? "" : " ", version);
+    names_.model = SysctlText(*os_, "hw.model");
+    system_ = ReadSystem(*os_);
+  }
+
+  absl::Status ReadCpuTime(HostReading& host) {
+    const absl::StatusOr<ValueTree> cpus = os_->Query({mac_topic::kCpuTicks});
+    if (!cpus.ok()) return cpus.status();
+    const Instant now = os_->Now();
+    CountRule rule = KernelTimeRule(1.0 / os_->TicksPerSecond());
+    rule.modulus = uint64_t{1} << 32U;
+    int number = 0;
+    for (const ValueTree& cpu : cpus->items()) {
+      for (const auto& [mode, ticks] : cpu.entries()) {
+        if (!ticks.count()) continue;
+        host.cpu_time[mode].push_back({*ticks.count(), now, rule, absl::StrCat(number)});
+      }
+      ++number;
+    }
+    if (host.cpu_time.empty()) return ParseError("the CPUs' ticks", "there are none");
+    host.gauges.cpus = number;
+    return absl::OkStatus();
+  }
+
+  // What is used is Activity Monitor's "Memory Used".
+  absl::Status ReadMemory(Host& host) {
+    const uint64_t level = OrEmpty(SysctlNumber(*os_, "kern.memorystatus_vm_pressure_level"));
+    if (level == 1 || level == 2 || level == 4)
+      host.memory_pressure_level = static_cast<int>(level);
+    uint64_t page_bytes = 0;
+    ValueTree pages;
+    absl::Status status = Store(SysctlNumber(*os_, "hw.memsize"), host.memory_total_bytes);
+    if (system_.translated) status.Update(system_.silicon);
+    status.Update(Store(SysctlNumber(*os_, "hw.pagesize"), page_bytes));
+    status.Update(Store(os_->Query({mac_topic::kMemoryPages}), pages));
+    if (!status.ok()) return status;
+    double used = 0;
+    for (const std::string_view kind : {"internal", "wired", "compressor", "purgeable"}) {
+      const std::optional<double> count = pages[kind].number();
+      if (!count) return ParseError("the counts of pages", absl::StrCat("they lack ", kind));
+      used += (kind == "purgeable" ? -*count : *count) * static_cast<double>(page_bytes);
+    }
+    if (used <= 0 || used > static_cast<double>(*host.memory_total_bytes)) {
+      return ParseError("the counts of pages", "they do not fit the machine's memory");
+    }
+    host.memory_available_bytes = *host.memory_total_bytes - static_cast<uint64_t>(used);
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadSwap(Host& host) {
+    const absl::StatusOr<std::string> usage = SysctlBytes(*os_, "vm.swapusage");
+    if (!usage.ok()) return usage.status();
+    // An xsw_usage: total, available and used.
+    if (!IntegerAt<uint64_t>(*usage, 16)) return ParseError("vm.swapusage", "it is too short");
+    host.swap_total_bytes = IntegerAt<uint64_t>(*usage, 0);
+    host.swap_used_bytes = IntegerAt<uint64_t>(*usage, 16);
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadClocks(Host& host) {
+    if (!system_.silicon.ok()) return absl::NotFoundError("this machine does not give them");
+    if (absl::Status status = tables_.Load(*os_); !status.ok()) return status;
+    const auto sample = SampleFirst(*os_, {"CPU Stats/CPU Complex Performance States"});
+    if (!sample.ok()) return sample.status();
+    bool any_table = false;
+    for (const ValueTree& channel : (*sample)["channels"].items()) {
+      const std::string name(channel["name"].text());
+      const std::vector<double> table = tables_.OfCluster(name);
+      if (table.empty()) continue;
+      any_table = true;
+      // On macOS 27 a cluster can seem idle while its CPUs work, so 0 is not believed.
+      const std::optional<double> hertz = clocks_[name].Advance(channel, table);
+      if (hertz > 0) host.cpu_frequency_hertz[name] = *hertz;
+    }
+    return any_table ? absl::OkStatus() : absl::NotFoundError("pmgr has no table for any cluster");
+  }
+
+  absl::Status ReadThermalPressure(Host& host) {
+    const absl::StatusOr<ValueTree> answer = os_->Query({mac_topic::kThermalPressure});
+    if (!answer.ok()) return answer.status();
+    const std::optional<uint64_t> level = answer->count();
+    if (!level || *level >= std::size(kThermalPressures)) {
+      return ParseError("the thermal pressure", "it is no known level");
+    }
+    host.thermal_pressure = static_cast<int>(*level);
+    return absl::OkStatus();
+  }
+
+  const std::shared_ptr<Os> os_;
+  RateLimiter naming_{absl::Minutes(1)};
+  Host names_;
+  System system_;
+  ClockTables tables_;
+  std::map<std::string, ClockMeter> clocks_;
+  Thermometer thermometer_ = Thermometer::OfCpu();
+};
+
+}  // namespace
+}  // namespace apple
+
+ProbeSpec MacHostProbeSpec() {
+  return {.name = "host", .make = [](const ProbeContext& context) -> std::unique_ptr<Probe> {
+            return context.os->IsMac() ? std::make_unique<apple::MacHostProbe>(context.os)
+                                       : nullptr;
+          }};
+}
+
+}  // namespace accelstat

@@ -1,0 +1,45 @@
+#include "platform/probes/apple/macos/mac_backend.h"
+
+#include "platform/os/files.h"
+
+namespace accelstat::mac {
+
+MacBackend::MacBackend(const SymbolFinder& finder)
+    : cf_(finder),
+      mach_(finder),
+      registry_(finder, cf_),
+      host_(finder, mach_),
+      processes_(finder, mach_),
+      report_(finder, cf_, mach_),
+      smc_(finder, registry_, mach_),
+      hid_(finder, cf_) {}
+
+absl::StatusOr<ValueTree> MacBackend::Query(const LibraryQuery& question) {
+  const auto& [topic, subject, keys] = question;
+  if (topic == mac_topic::kIoReport) return report_.Sample(subject);
+  if (topic == mac_topic::kServices) return registry_.Services(subject, keys);
+  if (topic == mac_topic::kClients) return registry_.Clients(subject, keys);
+  if (topic == mac_topic::kSmc) return smc_.Read(subject);
+  if (topic == mac_topic::kHidTemperatures) return hid_.Read();
+  if (topic == mac_topic::kSysctl) return host_.Sysctl(subject);
+  if (topic == mac_topic::kCpuTicks) return host_.CpuTicks();
+  if (topic == mac_topic::kMemoryPages) return host_.MemoryPages();
+  if (topic == mac_topic::kThermalPressure) return host_.ThermalPressure();
+  if (topic == mac_topic::kCoalitions) return processes_.Coalitions();
+  if (topic == mac_topic::kProcesses) return processes_.Processes();
+  if (const std::optional<uint32_t> number = ParseInteger<uint32_t>(subject)) {
+    const int pid = static_cast<int>(*number);
+    if (topic == mac_topic::kCoalitionOf) return processes_.CoalitionOf(pid);
+    if (topic == mac_topic::kUsage) return processes_.Usage(pid);
+    if (topic == mac_topic::kArguments) return processes_.Arguments(pid);
+    if (topic == mac_topic::kUser) return processes_.User(*number);
+  }
+  return absl::UnimplementedError(absl::StrCat("there is no such question as ", topic.name));
+}
+
+}  // namespace accelstat::mac
+
+constinit const accelstat::Library accelstat::kMacLibrary{
+    "mac", [](const SymbolFinder& finder) -> std::unique_ptr<LibraryAdapter> {
+      return std::make_unique<mac::MacBackend>(finder);
+    }};

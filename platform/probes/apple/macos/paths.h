@@ -1,0 +1,16 @@
+// The paths of Apple's libraries. No header of Apple's is included in this folder, so that all of
+// it builds, and is tested, on any operating system.
+#pragma once
+
+#include "platform/os/library.h"
+
+namespace accelstat::mac {
+
+// These are in dyld's shared cache, and not on disk.
+inline constexpr char kSystemPath[] = "/usr/lib/libSystem.B.dylib";
+inline constexpr char kIoReportPath[] = "/usr/lib/libIOReport.dylib";
+inline constexpr char kIoKitPath[] = "/System/Library/Frameworks/IOKit.framework/IOKit";
+inline constexpr char kCoreFoundationPath[] =
+    "/System/Library/Frameworks/CoreFoundation.framework/CoreFoundation";
+
+}  // namespace accelstat::mac

@@ -1,0 +1,159 @@
+#include "platform/probes/apple/processes.h"
+
+#include <climits>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "platform/os/files.h"
+#include "platform/probes/apple/macos/queries.h"
+
+namespace accelstat::apple {
+namespace {
+
+constexpr double kMaxMacCpus = 1024;
+
+}  // namespace
+
+std::optional<int> CreatorPid(const ValueTree& client) {
+  std::string_view text = client["IOUserClientCreator"].text();
+  if (!absl::ConsumePrefix(&text, "pid ")) return std::nullopt;
+  return ParseInteger<int>(text.substr(0, text.find(',')));
+}
+
+absl::Status Processes::Update(bool has_neural_memory) {
+  const Instant now = os_.Now();
+  const absl::StatusOr<ValueTree> list = os_.Query({mac_topic::kProcesses});
+  if (!list.ok()) return list.status();
+  const bool sweep = sweeping_.Due(now);
+  if (sweep) usage_status_ = absl::OkStatus();
+  const bool doubt_coalitions = doubting_coalitions_.Due(now);
+
+  std::map<int, Process> before = std::exchange(all_, {});
+  for (const ValueTree& row : list->items()) {
+    const std::optional<uint64_t> number = row["pid"].count();
+    if (!number || *number > INT_MAX) continue;
+    const auto pid = static_cast<int>(*number);
+    const uint64_t started_us = row["started_us"].count().value_or(0);
+    auto known = before.extract(pid);
+    const bool is_new = !known || known.mapped().started_us != started_us;
+    Process& process = is_new ? all_[pid] : all_.insert(std::move(known)).position->second;
+    if (is_new) {
+      process = {.key = absl::StrCat("process ", pid, " ", started_us),
+                 .started_us = started_us,
+                 .baseline = {.time = listed_}};
+    }
+    process.uid = static_cast<uint32_t>(row["uid"].count().value_or(0));
+    process.parent = static_cast<int>(row["parent"].count().value_or(0));
+    process.usage.reset();
+    if (doubt_coalitions) process.coalition.reset();
+    if (is_new || process.name != row["name"].text()) {
+      process.name = row["name"].text();
+      process.command.reset();
+      process.watched =
+          process.watched ||
+          (watch_.HasPatterns() && watch_.Matches({process.name}, CommandOf(pid, process)));
+    }
+    if (sweep || is_new || process.followed) {
+      const ValueTree& usage = UsageOf(pid, process);
+      if (has_neural_memory) process.neural_bytes = usage["neural_bytes"].count().value_or(0);
+    }
+    process.followed = process.followed || process.watched || process.neural_bytes > 0;
+  }
+  if (watch_.is_family()) FindFamily();
+  listed_ = now;
+  return absl::OkStatus();
+}
+
+// One whose parent has exited before it is seen belongs to launchd, and is missed.
+void Processes::FindFamily() {
+  for (bool found = true; std::exchange(found, false);) {
+    for (auto& [pid, process] : all_) {
+      if (process.watched) continue;
+      const Process* const parent = Find(process.parent);
+      if (watch_.HasByPid(pid, process.parent) || (parent != nullptr && parent->watched)) {
+        found = process.watched = process.followed = true;
+      }
+    }
+  }
+}
+
+Processes::Process* Processes::Find(std::optional<int> pid) {
+  const auto found = pid ? all_.find(*pid) : all_.end();
+  return found == all_.end() ? nullptr : &found->second;
+}
+
+const Command& Processes::CommandOf(int pid, Process& process) {
+  if (!process.command) {
+    process.command =
+        ParseCommandLine(OrEmpty(os_.Query({mac_topic::kArguments, absl::StrCat(pid)})).bytes());
+  }
+  return *process.command;
+}
+
+const ValueTree& Processes::UsageOf(int pid, Process& process) {
+  if (!process.usage) {
+    absl::StatusOr<ValueTree> usage = os_.Query({mac_topic::kUsage, absl::StrCat(pid)});
+    // Even root is refused some of the system's own.
+    const bool guarded = absl::IsPermissionDenied(usage.status()) && os_.IsRoot();
+    if (!absl::IsNotFound(usage.status()) && !guarded) KeepWorst(usage_status_, usage.status());
+    process.usage = OrEmpty(std::move(usage));
+  }
+  return *process.usage;
+}
+
+std::string Processes::UserName(uint32_t uid) {
+  const auto [entry, is_new] = users_.try_emplace(uid);
+  if (is_new) entry->second = OrEmpty(os_.Query({mac_topic::kUser, absl::StrCat(uid)})).text();
+  return entry->second.empty() ? absl::StrCat(uid) : entry->second;
+}
+
+OwnerReading Processes::DescribeCoalition(uint64_t id) {
+  OwnerReading owner{.key = absl::StrCat("coalition ", id)};
+  const Process* oldest = nullptr;
+  for (auto& [pid, process] : all_) {
+    if (!process.coalition) {
+      process.coalition =
+          OrEmpty(os_.Query({mac_topic::kCoalitionOf, absl::StrCat(pid)})).count().value_or(0);
+    }
+    if (process.coalition != id) continue;
+    if (oldest == nullptr || process.started_us < oldest->started_us) oldest = &process;
+    if (process.followed) owner.members.push_back(pid);
+  }
+  if (oldest != nullptr) {
+    owner.labels.process = oldest->name;
+    owner.user = UserName(oldest->uid);
+  }
+  return owner;
+}
+
+void Processes::Report(std::vector<OwnerReading>& owners) {
+  for (auto& [pid, process] : all_) {
+    if (!process.followed && !process.usage) continue;
+    const ValueTree& usage = UsageOf(pid, process);
+    const std::optional<uint64_t> user = usage["user_ns"].count();
+    const std::optional<uint64_t> system = usage["system_ns"].count();
+    const Instant now = os_.Now();
+    Process::Baseline& baseline = process.baseline;
+    if (!process.followed) {
+      if (user && system) baseline = {*user, *system, now};
+      continue;
+    }
+    OwnerReading owner{.key = process.key,
+                       .pid = pid,
+                       .labels = {process.name},
+                       .script = CommandOf(pid, process).script,
+                       .user = UserName(process.uid),
+                       .started_after = baseline.time,
+                       .resident_bytes = usage["footprint_bytes"].count(),
+                       .watched = process.watched};
+    const CountRule rule = KernelTimeRule(1e-9, kMaxMacCpus);
+    if (user >= baseline.user_ns && system >= baseline.system_ns) {
+      owner.cpu = {{*user - baseline.user_ns, now, rule},
+                   {*system - baseline.system_ns, now, rule}};
+    }
+    owners.push_back(std::move(owner));
+  }
+}
+
+}  // namespace accelstat::apple

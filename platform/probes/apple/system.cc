@@ -1,0 +1,55 @@
+#include "platform/probes/apple/system.h"
+
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "platform/os/files.h"
+#include "platform/probes/apple/macos/queries.h"
+
+namespace accelstat::apple {
+
+absl::StatusOr<std::string> SysctlBytes(Os& os, const std::string& name) {
+  const absl::StatusOr<ValueTree> answer = os.Query({mac_topic::kSysctl, name});
+  if (!answer.ok()) return answer.status();
+  return std::string(answer->bytes());
+}
+
+absl::StatusOr<uint64_t> SysctlNumber(Os& os, const std::string& name) {
+  const absl::StatusOr<std::string> bytes = SysctlBytes(os, name);
+  if (!bytes.ok()) return bytes.status();
+  if (bytes->size() == sizeof(uint64_t)) return *IntegerAt<uint64_t>(*bytes, 0);
+  if (bytes->size() == sizeof(uint32_t)) return *IntegerAt<uint32_t>(*bytes, 0);
+  return ParseError(name, "it holds no number");
+}
+
+std::string SysctlText(Os& os, const std::string& name) {
+  const std::string bytes = OrEmpty(SysctlBytes(os, name));
+  return bytes.substr(0, bytes.find('\0'));
+}
+
+System ReadSystem(Os& os) {
+  const std::string version = SysctlText(os, "kern.osproductversion");
+  const std::optional<int> major = ParseInteger<int>(version.substr(0, version.find('.')));
+  System system{.chip = SysctlText(os, "machdep.cpu.brand_string"),
+                .accounts_for_ane = !major || *major >= 15};
+  system.translated = OrEmpty(SysctlNumber(os, "sysctl.proc_translated")) != 0;
+  if (system.translated) {
+    system.silicon = absl::UnimplementedError("this build runs under Rosetta: build it for arm64");
+  } else if (OrEmpty(SysctlNumber(os, "kern.hv_vmm_present")) != 0) {
+    system.silicon = absl::NotFoundError("this is a virtual machine, which sees neither");
+  } else if (absl::StrContains(system.chip, "Intel")) {
+    system.silicon = absl::NotFoundError("this is an Intel Mac, which has neither");
+  }
+  return system;
+}
+
+Source DiagnoseOnMac(std::string name, const absl::Status& status, const Advice& advice,
+                     std::string bus_id) {
+  Source source = Diagnose(std::move(name), status, advice, std::move(bus_id));
+  if (source.state == SourceState::kFailing) {
+    source.cure = "This macOS may have changed it. Please report this, with the chip and version.";
+  }
+  return source;
+}
+
+}  // namespace accelstat::apple

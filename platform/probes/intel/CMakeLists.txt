@@ -1,0 +1,10 @@
+target_sources(accelstat_platform PRIVATE
+  engine_counters.cc
+  gpu.cc
+  gt.cc
+  hwmon.cc
+  intel_probe.cc
+  npu.cc
+  pmt.cc
+  readiness.cc
+  vram.cc)

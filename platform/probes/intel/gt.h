@@ -1,0 +1,49 @@
+// A GT is a part of an Intel GPU with its own clock and sleep state, such as the media engines.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "metrics/snapshot.h"
+#include "platform/linux/drm/devices.h"
+#include "platform/os/os.h"
+
+namespace accelstat {
+
+struct GtFiles;
+
+class Gt {
+ public:
+  // Reads no file that wakes the GPU.
+  static absl::StatusOr<std::vector<Gt>> FindAll(Os& os, const DrmDevice& device);
+
+  const std::string& name() const { return name_; }
+  int number() const;
+  bool clock_wakes() const;
+
+  // Fills in what it can, and returns why the actual frequency is missing.
+  absl::Status ReadClock(Os& os, Clock& clock) const;
+
+  // These two wake the GPU. The count of idle time has no id.
+  absl::StatusOr<Count> ReadIdle(Os& os) const;
+  // A reason that is already true in `throttled` stays so.
+  absl::Status ReadThrottling(Os& os, std::map<std::string, bool>& throttled) const;
+
+  bool counts_idle() const { return !idle_paths_.empty(); }
+
+ private:
+  Gt(Os& os, const GtFiles& files, std::string name, std::string folder);
+
+  const GtFiles* files_;
+  std::string name_;
+  std::string folder_;
+  absl::Status idle_listed_;
+  absl::Status throttle_listed_;
+  std::vector<std::string> idle_paths_;
+  std::map<std::string, std::string> throttle_paths_;  // By reason.
+};
+
+}  // namespace accelstat

@@ -1,0 +1,17 @@
+target_sources(accelstat_platform PRIVATE
+  apu.cc
+  apu_files.cc
+  apu_load.cc
+  board.cc
+  command_event.cc
+  command_log.cc
+  command_source.cc
+  command_trace.cc
+  command_tracker.cc
+  dram_rate.cc
+  mali.cc
+  mali_files.cc
+  mali_load.cc
+  mediatek_probe.cc
+  residency.cc
+  sources.cc)

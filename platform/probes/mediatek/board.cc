@@ -1,0 +1,65 @@
+#include "platform/probes/mediatek/board.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "metrics/readings.h"
+#include "metrics/source.h"
+#include "platform/os/files.h"
+
+namespace accelstat::mediatek {
+namespace {
+
+// From Linux's Documentation/devicetree/bindings/arm/mediatek.yaml. A Genio 510 lists the 700's
+// die too, so the order matters.
+constexpr std::pair<std::string_view, std::string_view> kGenios[] = {
+    {"8365", "Genio 350"},  {"8370", "Genio 510"}, {"8390", "Genio 700"},
+    {"8395", "Genio 1200"}, {"8371", "Genio 520"}, {"8391", "Genio 720"}};
+
+constexpr std::string_view kPowerTrackedChips[] = {"8188", "8195", "8370", "8390", "8395", "6878"};
+
+}  // namespace
+
+absl::StatusOr<Board> ParseBoard(std::string_view compatible) {
+  std::vector<std::string> chips;
+  const std::string names = absl::AsciiStrToLower(compatible);
+  for (std::string_view name : absl::StrSplit(names, '\0')) {
+    if (!absl::ConsumePrefix(&name, "mediatek,")) continue;
+    name = absl::StripLeadingAsciiWhitespace(name);
+    if (!absl::ConsumePrefix(&name, "mt")) continue;
+    name = name.substr(0, name.find_first_not_of("0123456789"));
+    if (name.size() == 4) chips.emplace_back(name);
+  }
+  if (chips.empty()) return absl::NotFoundError("the device tree names no MediaTek chip");
+  const auto lists = [&](std::string_view chip) {
+    return std::find(chips.begin(), chips.end(), chip) != chips.end();
+  };
+  const auto* const genio = std::find_if(std::begin(kGenios), std::end(kGenios),
+                                         [&](const auto& known) { return lists(known.first); });
+  return Board{genio != std::end(kGenios) ? std::string(genio->second) : "MT" + chips.back(),
+               std::any_of(std::begin(kPowerTrackedChips), std::end(kPowerTrackedChips), lists)};
+}
+
+absl::StatusOr<Board> ReadBoard(Os& os) {
+  absl::Status failure = absl::NotFoundError("there is no device tree");
+  // The second is an absolute link to the first, which under --rootfs would lead outside.
+  for (const char* folder : {"/sys/firmware/devicetree/base", "/proc/device-tree"}) {
+    const absl::StatusOr<std::string> names = ReadFile(os, absl::StrCat(folder, "/compatible"));
+    if (names.ok()) return ParseBoard(*names);
+    KeepWorst(failure, names.status());
+  }
+  // SELinux may hide the tree, but not that MediaTek's own drivers are there.
+  if (absl::IsPermissionDenied(failure)) {
+    for (const char* path : {"/dev/apusys", "/proc/ged"}) {
+      if (!absl::IsNotFound(os.CheckAccess(path))) return Board{"MediaTek"};
+    }
+  }
+  return failure;
+}
+
+}  // namespace accelstat::mediatek

@@ -1,0 +1,111 @@
+#include "platform/probes/mediatek/command_source.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+#include "platform/os/files.h"
+#include "platform/probes/mediatek/sources.h"
+
+namespace accelstat::mediatek {
+namespace {
+
+// The most by which NTP slews our clock against sched_clock.
+constexpr double kMaxDrift = 500e-6;
+
+}  // namespace
+
+CommandSource::CommandSource(Os& os)
+    : os_(os), book_([this](int thread) { return ProcessOf(thread); }) {}
+
+std::optional<int> CommandSource::ProcessOf(int thread) {
+  const auto [entry, is_new] = threads_.try_emplace(thread);
+  if (is_new) {
+    const std::string status =
+        OrEmpty(os_.Read(absl::StrCat("/proc/", thread, "/status"), 0, 1024));
+    entry->second = ParseInteger<int>(FindValue(status, "Tgid", ':').value_or(""));
+  }
+  return entry->second;
+}
+
+void CommandSource::Complain(std::string trouble, uint64_t lost) {
+  trouble_ = std::move(trouble);
+  trouble_time_ = os_.Now();
+  lost_ += lost;
+}
+
+// Events from `first` to `last` came between the last read and `now`, which bounds the offset. The
+// lower bound is kept, so that an open command is never counted past the present.
+void CommandSource::Align(absl::Duration first, absl::Duration last, Instant now) {
+  const absl::Duration least = last - now;
+  const absl::Duration most =
+      last_read_ ? std::max(first - *last_read_, least) : absl::InfiniteDuration();
+  offset_ = offset_ > most ? least : std::max(least, offset_.value_or(least));
+  // The history's last line may have been old. The time since then is from before we watched.
+  if (last_read_ && !std::exchange(aligned_, true)) {
+    book_.SkipTo(std::min(first, *last_read_ + std::clamp(absl::ZeroDuration(), *offset_, most)));
+  }
+}
+
+CommandWindow CommandSource::Skip() {
+  const Instant now = os_.Now();
+  const absl::Duration elapsed = now - std::exchange(last_read_, now).value_or(now);
+  if (offset_) *offset_ -= elapsed * kMaxDrift;
+  return {.covered = elapsed};
+}
+
+absl::StatusOr<CommandWindow> CommandSource::Read(bool powered_off) {
+  const absl::StatusOr<NewLines> lines = ReadNewLines();
+  const Instant now = os_.Now();
+  if (!lines.ok()) return lines.status();
+  CommandWindow window{.covered = now - last_read_.value_or(now)};
+  if (offset_) *offset_ -= window.covered * kMaxDrift;
+
+  std::vector<CommandEvent> events;
+  std::string gap = lines->gap;
+  uint64_t dropped = 0;
+  for (const std::string_view line : absl::StrSplit(lines->text, '\n', absl::SkipWhitespace())) {
+    if (std::optional<CommandEvent> event = Parse(line)) {
+      understood_ = understood_ || event->verb != CommandEvent::Verb::kOther;
+      events.push_back(*std::move(event));
+    } else if (const uint64_t count = DroppedBefore(line); count > 0) {
+      gap = "its buffer overflowed";
+      dropped += count + std::exchange(events, {}).size();
+      continue;
+    } else {
+      Complain("a line was skipped: " + Quote(line), lines->history ? 0 : 1);
+    }
+    if (!understood_) sample_line_ = Quote(line);
+  }
+  if (!events.empty()) Align(events.front().time, events.back().time, now);
+  last_read_ = now;
+  if (!understood_ && !sample_line_.empty()) return ParseError(Name(), sample_line_);
+
+  const uint64_t missed_before = book_.missed();
+  const uint64_t unended_before = book_.unended();
+  if (!gap.empty() || powered_off) book_.ForgetOpen();
+  threads_.clear();
+  for (const CommandEvent& event : events) book_.Add(event);
+  if (offset_) {
+    book_.ComeBackTo(now + *offset_);
+    book_.AdvanceTo(now + *offset_);
+  }
+  window.batch = book_.Take();
+  if (lines->history) return CommandWindow();
+
+  if (!gap.empty()) {
+    const absl::Duration elapsed = window.covered;
+    window.covered = events.empty() ? absl::ZeroDuration()
+                                    : std::min(elapsed, now + *offset_ - events.front().time);
+    Complain(absl::StrFormat("%s, so a read covered %.2f s of %.2f s", gap,
+                             absl::ToDoubleSeconds(window.covered), absl::ToDoubleSeconds(elapsed)),
+             std::max({dropped, book_.missed() - missed_before, uint64_t{1}}));
+  } else if (const uint64_t unended = book_.unended() - unended_before; unended > 0) {
+    Complain("a command never ended, and was counted as running for up to 30 s", unended);
+  }
+  return window;
+}
+
+}  // namespace accelstat::mediatek

@@ -1,0 +1,321 @@
+// AWS Inferentia and Trainium, from neuron-monitor and from the driver's sysfs.
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "platform/linux/proc_files.h"
+#include "platform/os/files.h"
+#include "platform/probe.h"
+#include "platform/probes/neuron/applications.h"
+#include "platform/probes/neuron/monitor.h"
+#include "platform/probes/neuron/sysfs.h"
+
+namespace accelstat {
+namespace neuron {
+namespace {
+
+constexpr char kToolsFolder[] = "/opt/aws/neuron/bin";
+
+// What the monitor says of the hardware comes first, because its core numbers depend on it.
+Topology TopologyOf(Topology from_sysfs, const MonitorTotals& totals) {
+  Topology topology = std::move(from_sysfs);
+  const Hardware hardware = totals.hardware.value_or(Hardware());
+  const bool tools_1x = std::any_of(totals.applications.begin(), totals.applications.end(),
+                                    [](const auto& app) { return app.second.identity.index; });
+  if (topology.model.empty()) topology.model = hardware.device_type;
+  const Chip* chip = FindChip(topology.model);
+  if (topology.model.empty()) chip = FindChip(tools_1x ? "inf1" : totals.instance_type);
+  if (chip != nullptr) {
+    topology.model = chip->name;
+    topology.memory_bytes = chip->MemoryBytes();
+    if (topology.cores_per_device == 0) topology.cores_per_device = chip->logical_cores;
+  }
+  if (hardware.memory_bytes > 0U) topology.memory_bytes = hardware.memory_bytes;
+  if (totals.hardware) {
+    topology.devices = hardware.devices;
+    topology.cores_per_device = hardware.cores_per_device;
+  } else if (topology.devices == 0 && topology.cores_per_device > 0) {
+    if (!totals.ecc.empty()) topology.devices = totals.ecc.rbegin()->first + 1;
+    if (!totals.busy_seconds.empty()) {
+      const int needed = totals.busy_seconds.rbegin()->first / topology.cores_per_device + 1;
+      topology.devices = std::clamp(needed, topology.devices, kMaxDevices);
+    }
+  }
+  return topology;
+}
+
+bool CoresFit(const MonitorLine& line, const Topology& topology) {
+  int highest = -1;
+  for (const Application& app : line.applications) {
+    if (!app.counters) continue;
+    for (const auto& [number, core] : app.counters->cores) highest = std::max(highest, number);
+  }
+  return highest < 0 || topology.DeviceOf(highest);
+}
+
+// An idle node's line names no core, so they are made from the topology. `epoch` changes
+// whenever sysfs has stood in.
+void AddCores(const MonitorTotals& totals, const Topology& topology, uint64_t epoch, Instant now,
+              std::map<int, DeviceReading>& devices) {
+  const bool complete = totals.ApplicationsCounted() == totals.line->applications.size();
+  const bool tells_load = totals.TellsLoad();
+  const auto count = [&](const Summed& sum) {
+    Count counted = ToCount(sum, now);
+    counted.epoch = epoch;  // A late line covers time that sysfs has already given.
+    return std::vector{counted};
+  };
+  const Summed zero{.rate = totals.has_rates ? std::optional(0.0) : std::nullopt, .since = now};
+  // Every monitor that names the type of its devices also counts FLOPs.
+  const bool idle_flops =
+      totals.busy_seconds.empty() && totals.hardware && !totals.hardware->device_type.empty();
+  for (int core = 0; core < topology.devices * topology.cores_per_device; ++core) {
+    DeviceReading& device = devices[core / topology.cores_per_device];
+    device.clients_incomplete = !complete;
+    if (!tells_load) continue;
+    EngineReading& engine = device.engines.emplace_back(EngineReading{
+        {kEngineClass, core},
+        complete ? Basis::kSampled : Basis::kClients,
+        count(totals.busy_seconds.contains(core) ? totals.busy_seconds.at(core) : zero)});
+    if (totals.flops.contains(core)) {
+      engine.flops = count(totals.flops.at(core));
+    } else if (idle_flops) {
+      engine.flops = count(zero);
+    }
+  }
+}
+
+// The assembler sums the memory of clients, but cannot know that having none means 0.
+void AddUnusedMemory(const MonitorLine& line, const std::vector<ClientReading>& clients,
+                     std::map<int, DeviceReading>& devices) {
+  // Less is found on devices than was reported where an application does not say which it is on.
+  uint64_t unplaced = 0;
+  bool complete = !line.IsBlind();
+  for (const Application& app : line.applications) {
+    complete = complete && app.memory && app.memory->device_bytes;
+    if (app.memory) unplaced += app.memory->device_bytes.value_or(0);
+  }
+  for (const ClientReading& client : clients)
+    unplaced -= BytesByLocation(client.memory)[Location::kDevice];
+  complete = complete && unplaced == 0;
+  for (auto& [number, device] : devices) {
+    const std::string key = DeviceKey(number);
+    const bool used = std::any_of(clients.begin(), clients.end(), [&](const ClientReading& client) {
+      return client.bus_id == key && !client.closed;
+    });
+    if (!complete) device.clients_incomplete = true;
+    if (complete && !used && device.memory.empty())
+      device.memory = {{Location::kDevice, Basis::kClients, 0}};
+  }
+}
+
+class NeuronProbe final : public Probe {
+ public:
+  NeuronProbe(const ProbeContext& context, NeuronOptions options)
+      : os_(context.os),
+        scanner_(context.scanner),
+        options_(std::move(options)),
+        interval_(context.options.interval) {}
+
+  Readings Read() override {
+    const absl::Status driver = sysfs_.Find(*os_);
+    if (absl::IsNotFound(driver) && counting_chips_.Due(os_->Now())) {
+      const std::vector<PciDevice> bus = ListPciDevices(*os_);
+      chips_on_bus_ = std::count_if(bus.begin(), bus.end(),
+                                    [](const PciDevice& device) { return IsNeuron(device.id); });
+    }
+    const bool expected =
+        !absl::IsNotFound(driver) || !options_.monitor.empty() || !options_.daemons.empty();
+    Readings out{.present = expected || chips_on_bus_ > 0, .sources = {DiagnoseDriver(driver)}};
+    if (expected && !monitor_) StartMonitor();
+    if (!expected && !monitor_) {
+      out.failed = out.present;
+      return out;
+    }
+
+    const MonitorView view = monitor_ ? monitor_->View() : MonitorView();
+    const Topology topology = TopologyOf(sysfs_.GuessTopology(), view.totals);
+    AddMonitorSources(view, out);
+    std::map<int, DeviceReading> devices;
+    const bool from_sysfs = view.fresh ? !view.totals.TellsLoad() : !view.starting;
+    sysfs_.Read(*os_, from_sysfs ? std::optional(topology.cores_per_device) : std::nullopt, devices,
+                out.sources);
+    if (std::any_of(devices.begin(), devices.end(),
+                    [](const auto& entry) { return !entry.second.engines.empty(); })) {
+      ++monitor_epoch_;
+    }
+    if (view.fresh) {
+      AddMonitorFigures(view, topology, devices, out);
+    } else if (!monitor_) {
+      applications_.ReportHolders(*Scan({}, out), os_->Now(), out);
+    }
+    const bool monitor_failed = view.fresh ? view.totals.line->IsBlind() : !view.starting;
+    out.failed = monitor_ ? monitor_failed : !driver.ok();
+    for (auto& [number, device] : devices)
+      out.devices.push_back(Named(number, topology, std::move(device)));
+    return out;
+  }
+
+ private:
+  static DeviceReading Named(int number, const Topology& topology, DeviceReading device) {
+    device.bus_id = DeviceKey(number);
+    device.number = number;
+    device.family = device.driver = "neuron";
+    device.vendor = "aws";
+    device.model = topology.model;
+    if (device.memory.empty()) device.memory = {{.location = Location::kDevice}};
+    device.memory.front().total_bytes = topology.memory_bytes;
+    return device;
+  }
+
+  Source DiagnoseDriver(const absl::Status& status) const {
+    if (!absl::IsNotFound(status)) return Diagnose("driver", status, {"sysfs"});
+    if (chips_on_bus_ == 0)
+      return Diagnose("driver", absl::NotFoundError("no Neuron device in /sys"), {});
+    return {.name = "driver",
+            .state = SourceState::kFailing,
+            .detail = absl::StrCat("hardware present, driver missing: ", chips_on_bus_,
+                                   " Neuron devices on the PCI bus have none"),
+            .cure = "Install aws-neuronx-dkms, then: sudo modprobe neuron"};
+  }
+
+  void StartMonitor() {
+    std::optional<std::string> program = options_.monitor;
+    if (program->empty()) {
+      if (!finding_monitor_.Due(os_->Now())) return;
+      program = os_->FindProgram(kToolsFolder, "neuron-monitor");
+    }
+    if (program) monitor_ = std::make_unique<Monitor>(os_, *program, options_, interval_);
+  }
+
+  void AddMonitorSources(const MonitorView& view, Readings& out) const {
+    out.sources.insert(out.sources.end(), view.sources.begin(), view.sources.end());
+    out.starting = view.starting;
+    if (monitor_) {
+      out.lost_events = view.bad_lines;
+      return;
+    }
+    out.sources.push_back(
+        {.name = "neuron-monitor",
+         .state = SourceState::kAbsent,
+         .detail = absl::StrCat(
+             "it is neither in ", kToolsFolder,
+             " nor on the PATH, so there are no applications, models or latencies",
+             os_->IsRoot() ? ". Root does not take one from where others can write" : ""),
+         .cure = "Install aws-neuronx-tools, or name it: --neuron_monitor=PATH"});
+  }
+
+  std::shared_ptr<const ScanResult> Scan(const std::vector<int>& pids, Readings& out) {
+    std::shared_ptr<const ScanResult> scan = scanner_->Scan(pids);
+    // The monitor names every application, so only being unable to see them at all costs anything.
+    if (!monitor_ || scan->container_pids) out.sources.push_back(DiagnoseScan(*scan));
+    return scan;
+  }
+
+  void AddMonitorFigures(const MonitorView& view, const Topology& topology,
+                         std::map<int, DeviceReading>& devices, Readings& out) {
+    const MonitorTotals& totals = view.totals;
+    std::vector<int> pids;
+    pids.reserve(totals.line->applications.size());
+    for (const Application& app : totals.line->applications) pids.push_back(app.pid);
+    const std::shared_ptr<const ScanResult> scan = Scan(pids, out);
+    const Instant now = os_->Now();
+    const size_t in_sysfs = devices.size();
+
+    applications_.Report(view, topology, *scan, totals.cpus > 0 ? totals.cpus : CountCpus(), now,
+                         out);
+    AddCores(totals, topology, monitor_epoch_, now, devices);
+    AddUnusedMemory(*totals.line, out.clients, devices);
+    for (const auto& [number, counts] : totals.ecc) {
+      for (const auto& [type, sum] : counts) {
+        // Once sysfs has given a count, the monitor's would repeat it.
+        const std::pair key(number, type);
+        if (!devices.contains(number) || ecc_in_sysfs_.contains(key)) continue;
+        if (!devices[number].hardware_errors.emplace(type, ToCount(sum, now)).second)
+          ecc_in_sysfs_.insert(key);
+      }
+    }
+    out.foreign = view.script_metrics;
+
+    if (!CoresFit(*totals.line, topology) || topology.devices == 0 ||
+        (in_sysfs > 0 && static_cast<int>(in_sysfs) != topology.devices)) {
+      out.sources.push_back(
+          {.name = "core numbers",
+           .state = SourceState::kFailing,
+           .detail = "neuron-monitor's cores do not fit the devices that are known",
+           .cure = "In a container, give the monitor all of /dev/neuron*."});
+    }
+  }
+
+  int CountCpus() {
+    if (!cpus_)
+      cpus_ = OrEmpty(ReadAndParse(*os_, "/proc/stat", ParseProcStat, kLargeFileBytes)).size();
+    return *cpus_;
+  }
+
+  const std::shared_ptr<Os> os_;
+  const std::shared_ptr<ProcessScanner> scanner_;
+  const NeuronOptions options_;
+  const absl::Duration interval_;
+  RateLimiter counting_chips_{absl::Minutes(5)};
+  RateLimiter finding_monitor_{absl::Seconds(10)};
+  int64_t chips_on_bus_ = 0;
+  uint64_t monitor_epoch_ = 0;
+  std::optional<int> cpus_;
+  std::set<std::pair<int, std::string>> ecc_in_sysfs_;
+  Sysfs sysfs_;
+  Applications applications_;
+  std::unique_ptr<Monitor> monitor_;
+};
+
+std::unique_ptr<Probe> MakeNeuronProbe(const ProbeContext& context) {
+  const ProbeOptions& chosen = context.options;
+  NeuronOptions options{
+      .monitor = chosen.Flag("neuron_monitor"),
+      .daemons = absl::StrSplit(chosen.Flag("neuron_rtd"), ',', absl::SkipWhitespace()),
+      .script_metrics = !chosen.Flag("neuron_compat").empty(),
+      .script_applications = chosen.with_processes};
+  // A monitor that the user names is started on any operating system.
+  if (context.os->IsMac() && options.monitor.empty()) return nullptr;
+  return std::make_unique<NeuronProbe>(context, std::move(options));
+}
+
+// Finds EC2 instance ids, such as i-0123456789abcdef0, in the monitor's output.
+void FindInstanceIds(std::string_view request, const std::string& text, PrivateWords& words) {
+  if (!request.starts_with("output")) return;
+  for (size_t at = 0; (at = text.find("\"i-", at)) != std::string::npos;) {
+    const size_t end = text.find_first_not_of("0123456789abcdef", ++at + 2);
+    if (end != std::string::npos && end - at >= 10)
+      words.identifiers.insert(text.substr(at, end - at));
+  }
+}
+
+}  // namespace
+}  // namespace neuron
+
+ProbeSpec NeuronProbeSpec() {
+  return {
+      .name = "neuron",
+      .families = {"neuron"},
+      .device_nodes = {"/dev/neuron"},
+      .flags = {{"neuron_monitor", "PATH",
+                 "The neuron-monitor program to start, if it is not found automatically. Give - to "
+                 "read its output from standard input."},
+                {.name = "neuron_rtd",
+                 .value = "LIST",
+                 .help = "The addresses of Neuron Runtime 1.x daemons.",
+                 .top_operand = "NEURON_DAEMON_ADDRESS",
+                 .top_operand_example = "unix:/run/neuron.sock"},
+                {.name = "neuron_compat",
+                 .value = "",
+                 .help = "Add the metrics of AWS's Prometheus script for Neuron.",
+                 .selects_source = false}},
+      .redaction = {.secret_fields = {"instance_id", "instance_name", "subnet_id", "ami_id",
+                                      "ultraserver_id", "hostname", "serial_number", "serial"},
+                    .name_fields = {"name", "neuron_runtime_tag", "error", "pod_name", "address"},
+                    .find_words = neuron::FindInstanceIds},
+      .make = neuron::MakeNeuronProbe};
+}
+
+}  // namespace accelstat

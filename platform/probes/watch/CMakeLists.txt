@@ -1,0 +1,2 @@
+target_sources(accelstat_platform PRIVATE
+  watch_probe.cc)

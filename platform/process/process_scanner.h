@@ -1,0 +1,96 @@
+// The one walk over processes that serves all probes.
+#pragma once
+
+#include <condition_variable>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "metrics/readings.h"
+#include "platform/os/os.h"
+#include "platform/process/container_names.h"
+#include "platform/process/descriptors.h"
+#include "platform/process/pid_finder.h"
+#include "platform/process/process_stat.h"
+#include "platform/process/scan_result.h"
+#include "platform/process/thread_load.h"
+#include "platform/process/user_names.h"
+#include "platform/process/watch_list.h"
+
+namespace accelstat {
+
+// Each walk looks at new, young and followed processes only. The others get a look every 13
+// seconds, and only if they have run since the last. Thread-safe.
+class ProcessScanner {
+ public:
+  ProcessScanner(std::shared_ptr<Os> os, std::vector<std::string> node_prefixes, WatchList watch,
+                 absl::Duration interval);
+
+  // Probes that ask for the same sample share one walk. `wanted` are pids of the machine's own
+  // namespace that a vendor's tool has named. They are followed from then on, whatever they hold.
+  // While another's walk is stuck, the result is a failure with no processes.
+  std::shared_ptr<const ScanResult> Scan(const std::vector<int>& wanted = {});
+
+ private:
+  struct Entry {
+    bool IsYoung(Instant now) const;
+
+    std::optional<uint64_t> start_ticks;
+    std::optional<absl::Duration> cpu_clock;  // At the last look.
+    std::optional<Instant> known_as_of;       // When its descriptors were last known in full.
+    std::optional<Instant> born_after;        // Unknown for those of the first walk.
+    bool is_new = true;
+    bool wanted = false;
+    bool in_family = false;  // Of a watch list that is a family.
+    int parent = 0;
+    absl::Status readable;
+    std::unique_ptr<FollowedProcess> followed;
+    std::unique_ptr<ThreadLoad> threads;
+  };
+
+  std::shared_ptr<const ScanResult> ScanExclusively(const std::vector<int>& wanted, Instant now);
+  bool Want(const std::vector<int>& pids);
+  absl::Status FindNew(bool sweep, Instant now);
+  void Drop(int pid);
+  void VisitOrDrop(int pid, Entry& entry, bool sweep, Instant now);
+  bool Visit(int pid, Entry& entry, bool sweep, Instant now);
+  void FindFamily(Instant now);
+  bool HasRun(int pid, Entry& entry);
+  void Examine(int pid, const std::optional<ProcessStat>& stat, Entry& entry, Instant now);
+  void Describe(int pid, const std::optional<ProcessStat>& stat, Entry& entry, bool holds_node);
+  void Measure(const std::optional<ProcessStat>& stat, OwnerReading& owner);
+  std::optional<Instant> StartTime(const ProcessStat& stat);
+  bool SeesOnlyAContainer();
+  absl::Status CheckForHidden();
+
+  const std::shared_ptr<Os> os_;
+  const std::vector<std::string> node_prefixes_;
+  const WatchList watch_;
+  const absl::Duration interval_;
+
+  std::mutex mutex_;
+  std::condition_variable scanned_;
+  std::optional<Instant> scanning_since_;  // Whoever has set it owns all that follows.
+
+  PidFinder finder_;
+  UserNames users_;
+  ContainerNames containers_;
+  std::map<int, Entry> entries_;
+  std::set<int> active_;                       // Those that each walk looks at.
+  std::set<std::pair<bool, int>> unreadable_;  // With whether it is a refusal: failures come first.
+  uint64_t serial_ = 0;
+  std::optional<Instant> last_search_;
+  std::optional<Instant> last_sweep_;
+  absl::Status why_hidden_;
+  bool container_pids_ = false;
+  std::shared_ptr<const ScanResult> result_;
+  Instant result_time_;
+};
+
+}  // namespace accelstat

@@ -1,0 +1,39 @@
+// What a walk over processes gives to the probes.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "metrics/readings.h"
+#include "platform/process/cgroup.h"
+#include "platform/process/descriptors.h"
+
+namespace accelstat {
+
+// A process that is watched, or that holds or has held an accelerator's node.
+struct FollowedProcess {
+  OwnerReading owner;
+  ContainerId container;
+  std::string folder;  // Where its fd and fdinfo folders are.
+  std::vector<Descriptor> descriptors;
+
+  bool Holds(std::string_view node) const;
+};
+
+struct ScanResult {
+  absl::Status status;
+  std::vector<FollowedProcess> processes;  // By pid.
+  int unreadable = 0;                      // Processes whose descriptors cannot be listed.
+  absl::Status why_unreadable;
+  absl::Status why_hidden;      // Not OK if /proc leaves out some of the machine's processes.
+  bool container_pids = false;  // The pids here are not the machine's own.
+  std::optional<Source> container_names;  // Once a process in a container has been met.
+};
+
+// The state, cause and cure of what a walk could see.
+Source DiagnoseScan(const ScanResult& scan);
+
+}  // namespace accelstat

@@ -1,0 +1,47 @@
+// Runs one probe on a thread of its own, with one read in flight.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "metrics/assembler.h"
+#include "platform/probe.h"
+
+namespace accelstat {
+
+// One turn of a probe, oldest first: nothing if a glance was enough. What it throws is a failure.
+std::vector<std::shared_ptr<const Readings>> TakeReadings(Probe& probe, bool may_poll);
+
+class ProbeRunner {
+ public:
+  ProbeRunner(NamedProbe probe, absl::Duration reuse_read_within);
+  ProbeRunner(const ProbeRunner&) = delete;
+  ProbeRunner& operator=(const ProbeRunner&) = delete;
+  // Does not wait for a read that is stuck: its thread keeps the probe alive.
+  ~ProbeRunner();
+
+  // Starts a read, unless the last that was asked for is still in flight. Returns whether it did.
+  // Until the next call, a probe that cannot wait then goes on by itself at each `interval`.
+  bool Start(std::optional<absl::Duration> interval);
+
+  // Returns when no read is in flight, or at the deadline.
+  void Wait(std::chrono::steady_clock::time_point deadline);
+
+  // The last readings, or none if a read has been in flight for `stuck_after`.
+  ProbeResult TakeResult(absl::Duration stuck_after);
+
+ private:
+  struct Shared;
+  static void Run(const std::shared_ptr<Shared>& shared);
+
+  std::string name_;
+  std::shared_ptr<Shared> shared_;
+  std::thread thread_;
+};
+
+}  // namespace accelstat

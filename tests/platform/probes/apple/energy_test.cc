@@ -1,0 +1,179 @@
+#include <atomic>
+#include <thread>
+
+#include "absl/strings/str_format.h"
+#include "tests/platform/probes/apple/mac_rig.h"
+
+namespace accelstat {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+
+constexpr char kAneWatts[] = "power_watts{device='ane0'}";
+constexpr char kAneJoules[] = "energy_joules_total{device='ane0'}";
+
+using AppleEnergyTest = MacRig;
+
+TEST_F(AppleEnergyTest, IdleAneDrawsNothingWhileTheCpusCounterMoves) {
+  Live();
+  EXPECT_FALSE(Has(kAneJoules));
+  Live();
+  EXPECT_EQ(Value(kAneWatts), 0);
+  EXPECT_DOUBLE_EQ(Value("host_cpu_energy_joules_total"), 2);
+}
+
+TEST_F(AppleEnergyTest, BatchesAreTimedByTheirOwnStamps) {
+  Publish(1, 0);
+  Wait(0.1);
+  // 3 W, in batches of 2 s that each have a tail.
+  for (int batch = 0; batch < 4; ++batch) {
+    Publish(3960, batch == 0 ? 6000 : 5940, 1.9);
+    Wait(1.9);
+    EXPECT_NEAR(Value(kAneWatts), 3, 1e-6);
+    Publish(40, 60, 0.02);
+    Wait(0.1);
+    EXPECT_NEAR(Value(kAneWatts), 3, 1e-6);
+  }
+}
+
+TEST_F(AppleEnergyTest, StallGivesNeitherZeroNorASpike) {
+  Live(3000);
+  Live(3000);
+  for (int second = 0; second < 600; ++second) {
+    Channel("GPU Energy").value += 500'000'000;
+    Wait();
+    if (second >= 10) {
+      ASSERT_FALSE(Has(kAneWatts) || Has(kAneJoules) || Has("host_cpu_energy")) << second;
+    }
+  }
+  EXPECT_DOUBLE_EQ(Value("energy_age_seconds{device='ane0'}"), 600);
+  EXPECT_NEAR(Value("power_watts{device='gpu0'}"), 0.5, 1e-9);
+  EXPECT_THAT(Doctor("energy", "ane0"), AllOf(HasSubstr("stalled"), HasSubstr("sudo")));
+
+  Publish(1'200'000, 1'800'000, 1);
+  Wait();
+  EXPECT_FALSE(Has(kAneWatts));
+  Live(1000);
+  EXPECT_NEAR(Value(kAneWatts), 1, 1e-9);
+  EXPECT_NEAR(Value(kAneJoules), 3 + 1, 1e-9);
+}
+
+TEST_F(AppleEnergyTest, CounterThatNeverMovesGivesNothingHoweverFreshItsStamp) {
+  for (int second = 0; second < 5; ++second) {
+    Publish(0, 0, 1);
+    Wait();
+    EXPECT_FALSE(Has(kAneJoules));
+    EXPECT_EQ(snapshot.probes[1].starting, second < 3);
+  }
+  Live(400'000);  // All that was kept back.
+  EXPECT_FALSE(Has(kAneJoules));
+}
+
+TEST_F(AppleEnergyTest, UptimeThatJumpsTimesNoSpan) {
+  constexpr char kGpuWatts[] = "power_watts{device='gpu0'}";
+  const auto work = [&](int millijoules) {
+    Channel("GPU Energy").value += int64_t{millijoules} * 1'000'000;
+    Live(millijoules);
+  };
+  work(3000);
+  work(3000);
+  mac.now += 1'000'000 * kMachTicks;
+  work(3000);
+  EXPECT_NEAR(Value(kGpuWatts), 3, 1e-9);
+  mac.now -= 1'000'000 * kMachTicks;
+  work(3000);
+  work(5000);
+  EXPECT_NEAR(Value(kGpuWatts), 5, 1e-9);
+  EXPECT_NEAR(Value(kAneWatts), 5, 1e-9);
+}
+
+TEST_F(AppleEnergyTest, LongIntervalIsNoStall) {
+  options.interval = absl::Minutes(1);
+  for (int sample = 0; sample < 3; ++sample) {
+    Publish(120'000, 60'000, 60);
+    Wait(60);
+  }
+  EXPECT_DOUBLE_EQ(Value(kAneWatts), 1);
+}
+
+TEST_F(AppleEnergyTest, BaseM1HasItsAneInThePmp) {
+  mac.channels["Energy Model"] = {{"GPU Energy", "nJ"}};
+  mac.channels["PMP/Energy Counters"] = {
+      {"ANE", "mJ"}, {"GPU", "mJ"}, {"ECPU", "mJ"}, {"PCPU", "mJ"}};
+  Wait();
+  for (FakeMac::Channel& channel : mac.channels["PMP/Energy Counters"]) channel.value += 500;
+  Wait();
+  EXPECT_DOUBLE_EQ(Value(kAneWatts), 0.5);
+  EXPECT_DOUBLE_EQ(Value("host_cpu_energy_joules_total"), 1);
+  EXPECT_EQ(Value("power_watts{device='gpu0'}"), 0);
+}
+
+TEST_F(AppleEnergyTest, UnknownUnitAndMissingValueCostOnlyTheirRail) {
+  Channel("ANE0").unit = "pJ";
+  Channel("DRAM0").value = INT64_MIN;
+  Live(5);
+  Live(5);
+  EXPECT_FALSE(Has(kAneJoules) || Has("host_dram_energy"));
+  EXPECT_THAT(Doctor("energy", "ane0"), HasSubstr("unknown unit: pJ"));
+  EXPECT_TRUE(Has("host_cpu_energy"));
+}
+
+// Writes one sample of 1 s each time that it is told to.
+class FakePowermetrics final : public Child {
+ public:
+  explicit FakePowermetrics(std::shared_ptr<std::atomic<int>> ane_millijoules)
+      : next_(std::move(ane_millijoules)) {}
+
+  Output Poll(absl::Duration /*timeout*/) override {
+    if (std::exchange(written_, false)) *next_ = 0;
+    std::this_thread::yield();
+    written_ = *next_ > 0;
+    if (!written_) return {};
+    return {absl::StrFormat(
+        "<?xml?><plist><dict><key>elapsed_ns</key><integer>1000000000</integer><key>processor</key>"
+        "<dict><key>cpu_energy</key><integer>9</integer><key>ane_energy</key><integer>%d</integer>"
+        "</dict></dict></plist>",
+        next_->load())};
+  }
+
+ private:
+  std::shared_ptr<std::atomic<int>> next_;
+  bool written_ = false;
+};
+
+TEST_F(AppleEnergyTest, RootStartsPowermetricsOnlyOnAStallAndNothingCountsTwice) {
+  os.root = true;
+  const auto next = std::make_shared<std::atomic<int>>(0);
+  const auto starts = std::make_shared<std::atomic<int>>(0);
+  os.start = [=](const ChildSpec& spec) {
+    if (spec.program == "/usr/bin/powermetrics") ++*starts;
+    return std::make_unique<FakePowermetrics>(next);
+  };
+  const auto tool_says = [&](int millijoules) {
+    os.Advance(absl::Seconds(1));
+    mac.now += kMachTicks;
+    for (*next = millijoules; *next != 0;) std::this_thread::yield();
+  };
+  Live();
+  Live();
+  EXPECT_EQ(*starts, 0);
+  Wait(11);
+  tool_says(33'000);  // What was kept back.
+  Wait(0);
+  EXPECT_FALSE(Has(kAneWatts));
+  tool_says(3000);
+  Publish(9, 36'000);
+  Wait(0);
+  EXPECT_DOUBLE_EQ(Value(kAneWatts), 3);
+  EXPECT_EQ(Doctor("energy", "ane0"), "working: powermetrics -> ");
+  tool_says(3000);
+  Publish(9, 3000);
+  Wait(0);
+  EXPECT_EQ(Doctor("energy", "ane0"), "working: IOReport -> ");
+  EXPECT_DOUBLE_EQ(Value(kAneJoules), 6);
+  EXPECT_EQ(*starts, 1);
+}
+
+}  // namespace
+}  // namespace accelstat

@@ -1,0 +1,123 @@
+// Reads what JsonWriter wrote.
+#pragma once
+
+#include <simdjson.h>
+
+#include <cmath>
+#include <concepts>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "util/text.h"
+
+namespace accelstat {
+
+// A struct is read by the same `Fields` that writes it. A field that is missing or null keeps its
+// default, and an unknown one is passed over. All text is cleaned.
+class JsonReader {
+ public:
+  using Element = simdjson::dom::element;
+
+  // Returns the name of the first field that has another type than it should or is below zero, if
+  // any.
+  template <typename Struct>
+  static std::optional<std::string> Read(Element element, Struct& value) {
+    JsonReader reader;
+    if (!reader.Value(element, value)) return "";
+    return std::move(reader.bad_field_);
+  }
+
+  template <typename T>
+  void Field(std::string_view key, T& value) {
+    Element element;
+    if (object_[key].get(element) != simdjson::SUCCESS || element.is_null()) return;
+    // A model's id is a vendor's. No figure is below zero but temperatures, which are in maps.
+    double number = 0;
+    const bool negative = element.get(number) == simdjson::SUCCESS && number < 0 && key != "id";
+    if ((negative || !Value(element, value)) && !bad_field_) bad_field_ = key;
+  }
+
+  void Flag(std::string_view key, bool& value) { Field(key, value); }
+
+ private:
+  template <typename T>
+  bool Value(Element element, std::optional<T>& value) {
+    return Value(element, value.emplace());
+  }
+
+  template <typename T>
+  bool Value(Element element, std::vector<T>& items) {
+    simdjson::dom::array array;
+    if (element.get(array) != simdjson::SUCCESS) return false;
+    for (const Element item : array) {
+      if (!Value(item, items.emplace_back())) return false;
+    }
+    return true;
+  }
+
+  template <typename T>
+  bool Value(Element element, std::map<std::string, T>& fields) {
+    simdjson::dom::object object;
+    if (element.get(object) != simdjson::SUCCESS) return false;
+    for (const auto field : object) {
+      if (!Value(field.value, fields[CleanText(field.key)])) return false;
+    }
+    return true;
+  }
+
+  template <typename T>
+  bool Value(Element element, T& value) {
+    if constexpr (std::same_as<T, bool> || std::same_as<T, uint64_t> || std::same_as<T, double>) {
+      return element.get(value) == simdjson::SUCCESS;
+    } else if constexpr (std::integral<T>) {
+      int64_t wide = 0;
+      if (element.get(wide) != simdjson::SUCCESS || !std::in_range<T>(wide)) return false;
+      value = static_cast<T>(wide);
+      return true;
+    } else if constexpr (std::same_as<T, absl::Duration>) {
+      double seconds = 0;
+      if (!Value(element, seconds)) return false;
+      value = absl::Nanoseconds(std::round(seconds * 1e9));
+      return value < absl::InfiniteDuration();  // Which could not be written again.
+    } else if constexpr (std::same_as<T, std::string> || std::same_as<T, absl::Time> ||
+                         std::is_enum_v<T>) {
+      std::string_view text;
+      return element.get(text) == simdjson::SUCCESS && FromText(text, value);
+    } else {
+      const simdjson::dom::object outer = object_;
+      const bool is_object = element.get(object_) == simdjson::SUCCESS;
+      if (is_object) Fields(*this, value);
+      object_ = outer;
+      return is_object;
+    }
+  }
+
+  static bool FromText(std::string_view text, std::string& value) {
+    value = CleanText(text);
+    return true;
+  }
+  static bool FromText(std::string_view text, absl::Time& time) {
+    return absl::ParseTime(absl::RFC3339_full, text, &time, nullptr) &&
+           time > absl::InfinitePast() && time < absl::InfiniteFuture();
+  }
+  // A word of a later release becomes the last value, which in each enum promises least.
+  template <typename Enum>
+  static bool FromText(std::string_view text, Enum& value) {
+    for (int number = 0; number <= static_cast<int>(Enum::kLast); ++number) {
+      value = static_cast<Enum>(number);
+      if (Name(value) == text) break;
+    }
+    return true;
+  }
+
+  simdjson::dom::object object_;
+  std::optional<std::string> bad_field_;
+};
+
+}  // namespace accelstat

@@ -1,0 +1,57 @@
+// Reads a text file that a user has brought, a line at a time.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "util/posix.h"
+
+namespace accelstat {
+
+// Takes any line ending, a byte-order mark, and the UTF-16 that PowerShell writes.
+class LineReader {
+ public:
+  static constexpr size_t kMaxLineBytes = size_t{64} << 20U;
+
+  // `-` is standard input.
+  static absl::StatusOr<std::unique_ptr<LineReader>> Open(const std::string& path);
+
+  // Without its ending, and valid until the next call. OutOfRange at the end, and after an error.
+  absl::StatusOr<std::string_view> Next();
+
+  // At least the first `bytes` of what is left, if there are as many, without taking them.
+  absl::StatusOr<std::string_view> Peek(size_t bytes);
+
+  // In place of lines: the next piece of the text, and at the end an empty one.
+  absl::StatusOr<std::string_view> NextPiece();
+
+  const std::string& name() const { return name_; }
+  uint64_t number() const { return number_; }
+  // Whether the last line had an ending, which one that was cut off has not.
+  bool ended() const { return ended_; }
+
+ private:
+  enum class Encoding { kUnknown, kUtf8, kUtf16Little, kUtf16Big };
+
+  LineReader(FileDescriptor file, std::string name)
+      : file_(std::move(file)), name_(std::move(name)) {}
+  absl::Status Fill();
+  void DecodeUtf16();
+
+  FileDescriptor file_;
+  std::string name_;
+  Encoding encoding_ = Encoding::kUnknown;
+  std::string raw_;  // Not yet decoded.
+  std::string text_;
+  size_t start_ = 0;
+  bool at_end_ = false;
+  bool peeked_ = false;
+  bool after_return_ = false;
+  bool ended_ = true;
+  uint64_t number_ = 0;
+};
+
+}  // namespace accelstat

@@ -1,0 +1,30 @@
+// What the files that make system calls share.
+#pragma once
+
+#include <string_view>
+#include <utility>
+
+#include "absl/status/status.h"
+
+namespace accelstat {
+
+// `cannot <action> <subject>: <cause>`, with the code that os.h promises for an errno.
+absl::Status ErrnoError(int error, std::string_view action, std::string_view subject);
+
+class FileDescriptor {
+ public:
+  explicit FileDescriptor(int fd = -1) : fd_(fd) {}
+  FileDescriptor(FileDescriptor&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  FileDescriptor& operator=(FileDescriptor&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~FileDescriptor();
+
+  int get() const { return fd_; }
+
+ private:
+  int fd_;
+};
+
+}  // namespace accelstat

@@ -1,0 +1,26 @@
+// Changes to text that leave what is around them as it is.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "absl/functional/function_ref.h"
+
+namespace accelstat {
+
+using Rewrite = absl::FunctionRef<std::string(std::string_view)>;
+
+// Replaces what follows each `lead`, up to the first of `ends`.
+void ReplaceAfter(std::string& text, std::string_view lead, std::string_view ends,
+                  std::string_view by);
+
+// Only where it has no letter or digit on either side.
+void ReplaceWord(std::string& text, const std::string& word, std::string_view by);
+
+// Each run of letters and digits.
+void RewriteWords(std::string& text, Rewrite rewrite);
+
+// The text of each JSON field of that name that is not empty, with its escapes as they are.
+void RewriteJsonField(std::string& text, std::string_view name, Rewrite rewrite);
+
+}  // namespace accelstat
