@@ -9,7 +9,7 @@
 
 namespace accelstat {
 
-ProbeState Assembler::Judge(const ProbeResult& result) {
+ProbeState Assembler::StateOf(const ProbeResult& result) {
   ProbeHistory& history = history_[result.name];
   ProbeState state{.name = result.name, .duration = result.duration};
   if (result.readings) {
@@ -36,7 +36,7 @@ ProbeState Assembler::Judge(const ProbeResult& result) {
                                                 });
   if (failing && result.readings && result.readings != history.last) ++history.errors;
   history.last = result.readings;
-  // A probe that cannot answer may well have hardware, so its failure must show.
+  // A probe that is down may well have hardware, so its failure must show in the metrics.
   state.present = history.was_present || !state.up;
   state.errors = history.errors;
   return state;
@@ -65,15 +65,16 @@ std::vector<OwnerWork> Assembler::MatchOwners(const std::vector<ProbeResult>& re
 }
 
 void Assembler::CountEarlier(const std::vector<ProbeResult>& results, Instant now) {
-  std::map<uint64_t, size_t> probe_by_turn;
+  std::map<uint64_t, size_t> probe_by_sequence;
   std::vector<ProbeResult> then;
   then.reserve(results.size());
   for (const ProbeResult& result : results) {
-    for (const auto& [turn, readings] : result.earlier) probe_by_turn[turn] = then.size();
+    for (const auto& [sequence, readings] : result.earlier)
+      probe_by_sequence[sequence] = then.size();
     then.push_back({result.name, history_[result.name].last, result.duration});
   }
-  for (const auto& [turn, probe] : probe_by_turn) {
-    then[probe].readings = results[probe].earlier.at(turn);
+  for (const auto& [sequence, probe] : probe_by_sequence) {
+    then[probe].readings = results[probe].earlier.at(sequence);
     AssembleLatest(then, now);
   }
 }
@@ -110,7 +111,7 @@ Snapshot Assembler::AssembleLatest(const std::vector<ProbeResult>& results, Inst
   snapshot.devices = devices_.Update(devices, works, timing_);
   std::set<std::string> probes_down;
   for (const ProbeResult& result : results) {
-    if (!snapshot.probes.emplace_back(Judge(result)).up) probes_down.insert(result.name);
+    if (!snapshot.probes.emplace_back(StateOf(result)).up) probes_down.insert(result.name);
   }
   processes_.Update(MatchOwners(results, works), probes_down, timing_, now, snapshot);
   return snapshot;

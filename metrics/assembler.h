@@ -1,4 +1,4 @@
-// Turns the probes' readings into snapshots. The only owner of counters' state.
+// Turns the probes' readings into snapshots. The trackers that it owns keep the counters' state.
 #pragma once
 
 #include <map>
@@ -18,12 +18,13 @@
 
 namespace accelstat {
 
-// A probe's latest readings. The same ones may be handed in again while it works on the next.
+// A probe's latest readings. The same readings may be passed again while the next read is running.
 struct ProbeResult {
   std::string name;
   std::shared_ptr<const Readings> readings;  // Null while the probe is stuck.
-  absl::Duration duration;                   // Of the read, or of the wait for it so far.
-  // From between two samples, by their turn among those of all probes. They are counted first.
+  absl::Duration duration;                   // How long the read took, or has taken so far.
+  // Readings from between two samples, by a sequence number that all probes share. They are counted
+  // before `readings`.
   std::map<uint64_t, std::shared_ptr<const Readings>> earlier;
 };
 
@@ -41,7 +42,7 @@ class Assembler {
         timing_{started, options_.interval},
         processes_(options_.grouping) {}
 
-  // `reports` are ordered best source first.
+  // Where two results give the same value, the one that comes first is used.
   Snapshot Assemble(const std::vector<ProbeResult>& results, Instant now, absl::Time wall_time);
 
  private:
@@ -53,7 +54,7 @@ class Assembler {
 
   Snapshot AssembleLatest(const std::vector<ProbeResult>& results, Instant now);
   void CountEarlier(const std::vector<ProbeResult>& results, Instant now);
-  ProbeState Judge(const ProbeResult& result);
+  ProbeState StateOf(const ProbeResult& result);
   std::vector<OwnerWork> MatchOwners(const std::vector<ProbeResult>& results,
                                      const std::vector<ClientWork>& clients) const;
 

@@ -157,7 +157,7 @@ inline constexpr MetricInfo kAll[] = {
 
 }  // namespace catalog
 
-// A place in the catalog. Naming a metric that it lacks does not compile.
+// An index into the catalog. Naming a metric that is not in the catalog does not compile.
 class MetricId {
  public:
   // NOLINTNEXTLINE(google-explicit-constructor): lets callers write just the name.

@@ -71,7 +71,7 @@ std::vector<ClientWork> ClientTracker::Update(const std::vector<const ClientRead
         const double gained = counter.Advance(*engine.busy, timing, zero_at);
         AddWork(*work.engines, {id, /*known=*/true, gained, counter.rate()});
       }
-      // Those that are garbled, or that an earlier reading had and this one lacks.
+      // Adds, as unknown, the engines that could not be parsed or that only earlier readings had.
       for (const auto& [id, counter] : client.engines) AddWork(*work.engines, {.id = id});
       client.engines_listed = reading->time;
     }

@@ -1,4 +1,5 @@
-// Follows clients from reading to reading, so that their work outlives them.
+// Tracks clients from one reading to the next, so that their work is still counted after they
+// close.
 #pragma once
 
 #include <map>
@@ -14,9 +15,9 @@ namespace accelstat {
 
 struct EngineWork {
   EngineId id;
-  bool known = false;           // Its count could be read.
+  bool known = false;           // The engine's count could be read.
   double gained_seconds = 0;    // Since the last update.
-  std::optional<double> ratio;  // May exceed 1 when time arrives in a lump.
+  std::optional<double> ratio;  // May exceed 1 when time arrives in a burst.
 };
 
 struct ClientWork {
@@ -24,17 +25,18 @@ struct ClientWork {
   std::string owner;
   std::optional<std::vector<EngineWork>> engines;
   std::vector<Region> memory;
-  RuntimeUse runtime;  // Its totals are what was gained since the last update.
+  RuntimeUse runtime;  // Holds the gains since the last update, not totals.
   bool lists_models = false;
   bool closed = false;
 };
 
-// Adds `more` to the entry of the same engine. The sum's ratio is that of the known parts.
+// Adds `more` to the entry for the same engine. The summed ratio leaves out unknown ratios.
 void AddWork(std::vector<EngineWork>& sum, const EngineWork& more);
 
 class ClientTracker {
  public:
-  // Returns what each client has done. Of two readings of one client the first is used.
+  // Returns each client's work since the last update. If a client is given twice, the first is
+  // used.
   std::vector<ClientWork> Update(const std::vector<const ClientReading*>& clients,
                                  const Timing& timing, Instant now);
 
@@ -43,14 +45,14 @@ class ClientTracker {
     std::map<EngineId, Counter> engines;
     std::map<std::string, Counter> executions;
     std::map<std::string, Counter> execution_errors;
-    std::optional<Instant> engines_listed;  // When the engines in use were last known.
+    std::optional<Instant> engines_listed;  // When its engines were last read.
     uint64_t update = 0;
     Instant seen;
   };
   static RuntimeUse RuntimeGains(const ClientReading& reading, const Timing& timing,
                                  Client& client);
 
-  // A client stays for a while, because one that misses a reading is not new when it returns.
+  // A client is kept for a while, so that it does not count as new after it misses one reading.
   std::map<std::pair<std::string, std::string>, Client> clients_;
   uint64_t update_ = 0;
 };

@@ -1,12 +1,12 @@
-// Tells which of a probe's readings the assembler can do without.
+// Finds the readings that can be dropped without changing any total.
 #pragma once
 
 #include "metrics/readings.h"
 
 namespace accelstat {
 
-// Whether `after` has the same devices, clients, owners and sources as `before`, with counts that
-// have only gone on. Of a run of such readings, the first and the last give the same totals as all.
+// Returns true if `after` has the same devices, clients, owners and sources as `before`, and no
+// count has fallen. In a series of such readings, only the first and the last are needed.
 bool Continues(const Readings& before, const Readings& after);
 
 }  // namespace accelstat

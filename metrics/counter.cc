@@ -6,21 +6,21 @@
 namespace accelstat {
 namespace {
 
-// Our clock is read beside a source's count, never at the same instant.
+// Allows for the delay between reading a source's count and reading our clock.
 constexpr double kClockSlackSeconds = 0.25;
 
 // Lets a sample that is a little early still end a span of "one interval".
 constexpr double kIntervalTolerance = 0.95;
 
-// How long the walk over processes may take to find a new client, in addition to two intervals.
+// How long the process scan may take to find a new client, in addition to two intervals.
 constexpr absl::Duration kDiscoveryDelay = absl::Seconds(20);
 
-// Garbage can pass for a lump or a first reading. To wait until the true count has caught up with
-// it could take days.
+// A corrupt value can look like a burst or a first reading. The true count could take days to catch
+// up with it, so it is dropped after this long.
 constexpr absl::Duration kFalsePeakAfter = absl::Minutes(1);
 
-// A first reading that would have taken longer is garbage, and so large that it would round away
-// all that is added to it.
+// A first reading that implies a longer history is corrupt. It would be so large that later gains
+// were lost to rounding.
 constexpr absl::Duration kLongestPast = absl::Hours(24 * 365 * 30);
 
 // Stands in for a tick of unknown length where only the order of magnitude matters.
@@ -56,34 +56,34 @@ std::optional<uint64_t> StepTracker::Follow(Mark& mark, const Mark& next, const 
 std::optional<uint64_t> StepTracker::Advance(uint64_t raw, Instant time, const CountRule& rule) {
   if (rule.modulus > 0 && raw >= rule.modulus) return std::nullopt;
   const Mark next{raw, time};
-  if (!believed_) {
-    believed_ = next;
+  if (!accepted_) {
+    accepted_ = next;
     return 0;
   }
-  if (const std::optional<uint64_t> step = Follow(*believed_, next, rule)) {
-    doubted_.reset();
+  if (const std::optional<uint64_t> step = Follow(*accepted_, next, rule)) {
+    suspect_.reset();
     return step;
   }
-  if (doubted_) {
-    Mark mark = *doubted_;
+  if (suspect_) {
+    Mark mark = *suspect_;
     if (const std::optional<uint64_t> step = Follow(mark, next, rule)) {
       const bool restarted_from_zero =
-          doubted_->raw < believed_->raw &&
-          Amount(doubted_->raw, rule) <= MaxGrowth(rule, doubted_->time - believed_->time);
-      const uint64_t before_doubt = restarted_from_zero ? doubted_->raw : 0;
-      believed_ = mark;
-      doubted_.reset();
-      return before_doubt + *step;
+          suspect_->raw < accepted_->raw &&
+          Amount(suspect_->raw, rule) <= MaxGrowth(rule, suspect_->time - accepted_->time);
+      const uint64_t before_suspect = restarted_from_zero ? suspect_->raw : 0;
+      accepted_ = mark;
+      suspect_.reset();
+      return before_suspect + *step;
     }
   }
-  doubted_ = next;
+  suspect_ = next;
   return std::nullopt;
 }
 
 std::optional<double> TickConverter::Convert(uint64_t ticks, uint64_t clock_ticks, Instant time) {
   pending_ticks_ += static_cast<double>(ticks);
   if (last_time_ && clock_ticks == last_clock_ticks_) return std::nullopt;
-  // Where the clock wrapped, was reset or stood still, its last known speed serves.
+  // If the clock wrapped, was reset or stood still, its last known speed is used.
   if (last_time_ && clock_ticks > last_clock_ticks_) {
     seconds_per_tick_ = absl::ToDoubleSeconds(time - *last_time_) /
                         static_cast<double>(clock_ticks - last_clock_ticks_);
@@ -105,8 +105,9 @@ std::optional<double> RateWindow::Add(Instant time, double total, absl::Duration
   return (total - oldest.total) / absl::ToDoubleSeconds(time - oldest.time);
 }
 
-// Unknown idle time would pass for time awake, so a stretch with a doubtful end is not counted.
-std::optional<double> Counter::MeasureRest(const Count& count) {
+// Unknown idle time would look like time awake, so a span that ends in a suspect reading is
+// skipped.
+std::optional<double> Counter::MeasureNonIdle(const Count& count) {
   const std::optional<Instant> since = std::exchange(last_idle_time_, count.time);
   if (!since) steps_ = StepTracker();
   const std::optional<uint64_t> step = steps_.Advance(count.raw, count.time, count.rule);
@@ -116,8 +117,8 @@ std::optional<double> Counter::MeasureRest(const Count& count) {
     return std::nullopt;
   }
   if (!since) return 0;
-  // The two clocks are never read at once, so an idle stretch can come out below zero. The surplus
-  // is carried over, or the jitter would add up to time awake.
+  // The two clocks are not read at the same instant, so the result can be slightly negative. That
+  // surplus is carried over, or the jitter would add up to time awake.
   const double rest =
       absl::ToDoubleSeconds(count.time - *since) - Amount(*step, count.rule) - idle_surplus_;
   idle_surplus_ = std::clamp(-rest, 0.0, kClockSlackSeconds);
@@ -130,7 +131,7 @@ std::optional<double> Counter::Measure(const Count& count, uint64_t extra_raw) {
     last_idle_time_.reset();
   }
   if (count.asleep) return 0;
-  if (count.rule.counts_idle) return MeasureRest(count);
+  if (count.rule.counts_idle) return MeasureNonIdle(count);
   CountRule rule = count.rule;
   if (count.clock_ticks) rule.unit *= kNominalTickSeconds;
   const std::optional<uint64_t> step = steps_.Advance(count.raw, count.time, rule);
@@ -143,7 +144,7 @@ std::optional<double> Counter::Measure(const Count& count, uint64_t extra_raw) {
 }
 
 double Counter::AdvanceSummed(const Summed& summed, Instant time) {
-  // An older sum may have been counted before, by a counter that has since been forgotten.
+  // An older sum may have been counted already, by a Counter that has since expired.
   if (!last_time_ && time - summed.since >= kRetention) total_ = summed.total;
   last_time_ = time;
   rate_ = summed.rate;
@@ -181,7 +182,7 @@ double Counter::Advance(const Count& count, const Timing& timing, std::optional<
     if (first && !from_zero_) window_.Add(count.time, total_, timing.interval);
     return 0;
   }
-  // A source can be older than it looks: a descriptor is handed over with its counts.
+  // A source can be older than it looks, since a descriptor can be passed on with its counts.
   const double most = MaxGrowth(count.rule, count.time - timing.started);
   if (*gain > most + (from_zero_ ? 0 : count.rule.max_burst)) {
     gain = 0;
@@ -225,7 +226,7 @@ double CounterFromSource::Advance(const std::vector<Count>& counts, const Timing
 }
 
 CountRule KernelTimeRule(double unit_seconds, double max_per_second) {
-  // No real delay comes near a day, and garbage seldom comes under it.
+  // No real delay comes near a day, and a corrupt value is seldom less.
   constexpr double kDaySeconds = 24 * 3600;
   return {.unit = unit_seconds,
           .max_per_second = max_per_second,

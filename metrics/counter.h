@@ -1,4 +1,4 @@
-// All arithmetic on running counts: wraps, dips, resets, and sources that come and go.
+// Turns raw counts into counters that never fall, despite wraps, dips, resets and missing readings.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,7 @@ namespace accelstat {
 // A point on the monotonic clock, which stands still while the machine is suspended.
 using Instant = absl::Duration;
 
-// How long the state of a source or a group of processes outlives its last sighting.
+// How long the state of a source or of a process group is kept after it was last seen.
 inline constexpr absl::Duration kRetention = absl::Minutes(5);
 
 // How a source's raw count behaves. Amounts are in the base unit: seconds, joules or bytes.
@@ -23,10 +23,10 @@ struct CountRule {
   double unit = 1;            // The amount that one raw count stands for.
   uint64_t modulus = 0;       // The raw count wraps to 0 here. 0 if it never does.
   double max_per_second = 1;  // The fastest that the amount can really grow.
-  double max_burst = 0;       // What may arrive at once on top of that, having been held back.
+  double max_burst = 0;       // Extra amount that may arrive at once, if reported late.
   double max_dip = 0;         // A fall up to this size is a dip; a larger one is a reset.
-  bool restarts = false;      // It can start again from 0: a fall below half is a reset too.
-  bool counts_idle = false;   // It counts the time to leave out. The amount is the rest.
+  bool restarts = false;      // The count can restart at 0, so a fall below half is a reset.
+  bool counts_idle = false;   // The count is idle time. The amount is the remaining time.
 };
 
 // The rule for a time counter of the kernel, which may be reported late or a little too high.
@@ -35,24 +35,24 @@ CountRule KernelTimeRule(double unit_seconds, double max_per_second = 1);
 CountRule DeviceTimeRule(double unit_seconds, double max_per_second = 1);
 CountRule EnergyRule(double unit_joules, uint64_t modulus = 0);
 
-// What a probe has added up itself, from a stream of figures that each cover a period.
+// A total that a probe has added up itself, from reports that each cover a period.
 struct Summed {
   double total = 0;
   std::optional<double> rate;  // Per second, in the last period.
   Instant since;               // When the total was 0.
 };
 
-// One reading of a running count.
+// One reading of a cumulative count.
 struct Count {
   uint64_t raw = 0;
   Instant time;
   CountRule rule;
-  // Tells apart the sources that are added up to one counter, such as CPU packages.
+  // Distinguishes the sources that are summed into one counter, such as CPU packages.
   std::string id;
-  // Set if `raw` counts ticks of a free-running clock of unknown speed: that clock's reading.
-  // `rule.unit` is then the amount that a second's worth of ticks stands for.
+  // If `raw` counts ticks of a clock of unknown speed, this is that clock's current value.
+  // `rule.unit` is then the amount that one second of ticks stands for.
   std::optional<uint64_t> clock_ticks;
-  // The source is powered down, so `raw` is not a new reading and nothing has been added.
+  // The source is powered down, so it has gained nothing and `raw` is ignored.
   bool asleep = false;
   // A probe changes this when the count cannot be compared with its earlier ones: after a driver is
   // bound again, say, or another source has covered the time. The count is then a new baseline.
@@ -61,33 +61,33 @@ struct Count {
   std::optional<double> gain_between_epochs;
   // Changes when the clock of `clock_ticks` may have stood still, although `raw` carries on.
   uint64_t clock_epoch = 0;
-  // Stands in for `raw` and its rule, and is believed as it is.
+  // If set, this is used without checks in place of `raw` and `rule`.
   std::optional<Summed> summed;
 };
 
 struct Timing {
-  Instant started;          // When watching began. Nothing from before it is counted.
-  absl::Duration interval;  // The shortest span of a rate.
+  Instant started;          // When sampling began. Nothing from before then is counted.
+  absl::Duration interval;  // The shortest time over which a rate is computed.
 };
 
-// Turns successive raw counts into steps that are never negative. A reading that breaks the rule
-// is believed only once the next one agrees with it, so a garbled value costs nothing.
+// Turns successive raw counts into steps that are never negative. A reading that breaks the rule is
+// accepted only if the next one agrees with it, so a single corrupt value has no effect.
 class StepTracker {
  public:
-  // Returns the raw counts gained since the last believed reading, 0 for the first reading, and
-  // nothing while this one is in doubt.
+  // Returns the raw counts gained since the last accepted reading: 0 for the first reading, and
+  // nothing for a suspect one.
   std::optional<uint64_t> Advance(uint64_t raw, Instant time, const CountRule& rule);
 
  private:
   struct Mark {
     uint64_t raw = 0;
     Instant time;
-    bool steady = false;  // It last rose by a step that needed no lump.
+    bool steady = false;  // The last rise was within `max_per_second`.
   };
   static std::optional<uint64_t> Follow(Mark& mark, const Mark& next, const CountRule& rule);
 
-  std::optional<Mark> believed_;
-  std::optional<Mark> doubted_;
+  std::optional<Mark> accepted_;
+  std::optional<Mark> suspect_;
 };
 
 // Converts ticks of a clock to seconds, by comparing that clock with ours.
@@ -96,7 +96,7 @@ class TickConverter {
   // Returns nothing while the clock's speed is unknown. The ticks are then kept for a later call.
   std::optional<double> Convert(uint64_t ticks, uint64_t clock_ticks, Instant time);
 
-  // The clock may stand still from here to the next reading.
+  // Says that the clock may stand still before the next reading.
   void Interrupt() { last_time_.reset(); }
 
  private:
@@ -106,7 +106,7 @@ class TickConverter {
   std::optional<double> seconds_per_tick_;
 };
 
-// The growth of a total per second, over the shortest recent span of at least one interval.
+// Computes a total's growth per second, over the shortest recent span of at least one interval.
 class RateWindow {
  public:
   // `time` must rise from call to call. Returns nothing until the points span an interval.
@@ -120,12 +120,12 @@ class RateWindow {
   std::deque<Point> points_;
 };
 
-// What one source has counted while we watched it.
+// Tracks what one source has counted since sampling began.
 class Counter {
  public:
-  // Returns the amount gained, which is never negative. A repeated reading gains nothing.
-  // `zero_at` is a time at which the source did not exist yet. If that is recent, the source's
-  // first reading is work done under our watch, and counts. Otherwise it is only a baseline.
+  // Returns the amount gained, which is never negative. A repeated reading gains nothing. `zero_at`
+  // is a time when the source did not exist yet. If that time is recent, the first reading counts
+  // as work. Otherwise the first reading is only a baseline.
   double Advance(const Count& count, const Timing& timing, std::optional<Instant> zero_at = {});
 
   // Per second, as of the last reading.
@@ -133,7 +133,7 @@ class Counter {
 
  private:
   std::optional<double> Measure(const Count& count, uint64_t extra_raw);
-  std::optional<double> MeasureRest(const Count& count);
+  std::optional<double> MeasureNonIdle(const Count& count);
 
   double AdvanceSummed(const Summed& summed, Instant time);
   double StartEpoch(const Count& count, const Timing& timing);
@@ -159,7 +159,7 @@ class CounterSum {
 
   double total() const { return total_; }
 
-  // Per second, over the sources of the last reading. Unknown if that of any of them is.
+  // Per second, summed over the sources of the last reading. Unknown if any of their rates is.
   std::optional<double> rate() const { return rate_; }
 
  private:
@@ -172,8 +172,8 @@ class CounterSum {
   std::optional<double> rate_;
 };
 
-// A sum that starts at its sources' own values, for counts whose past matters or that people
-// compare with other tools'.
+// A sum that starts at its sources' own values in place of 0, for counts whose history matters or
+// that people compare with other tools.
 class CounterFromSource {
  public:
   // Returns the total.

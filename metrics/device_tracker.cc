@@ -30,7 +30,7 @@ Device Describe(const DeviceReading& reading) {
   return device;
 }
 
-// What the clients of one device say of its engines.
+// The sum of what one device's clients report about its engines.
 struct ClientSum {
   std::vector<EngineWork> engines;
   bool any_gave_time = false;
@@ -84,7 +84,8 @@ void DeviceTracker::AddEngines(const DeviceReading& reading,
                                const std::vector<const ClientWork*>& clients, const Timing& timing,
                                State& state, Device& device) {
   const ClientSum sum = SumClients(clients);
-  const bool clients_tell = sum.any_gave_time || (clients.empty() && reading.idle_without_clients);
+  const bool clients_give_time =
+      sum.any_gave_time || (clients.empty() && reading.idle_without_clients);
   if (sum.any_gave_time && (!sum.all_gave_time || (sum.any_has_ratio && !sum.all_have_ratio))) {
     device.clients_incomplete = true;
   }
@@ -96,7 +97,7 @@ void DeviceTracker::AddEngines(const DeviceReading& reading,
 
   for (EngineState& engine : state.engines) {
     const auto own = FindEngine(reading.engines, engine.id);
-    // Cores can be numbered anew, and then the old numbers are no idle cores.
+    // Cores can be renumbered, and the old numbers must not then show as idle cores.
     if (own == reading.engines.end() && engine.id.core) continue;
     if (own != reading.engines.end() && !own->busy.empty()) {
       engine.busy_seconds += engine.own.Advance(own->busy, timing);
@@ -106,8 +107,8 @@ void DeviceTracker::AddEngines(const DeviceReading& reading,
         engine.flops.Advance(own->flops, timing);
         device.engines.back().flops = {engine.flops.total(), engine.flops.rate()};
       }
-    } else if (clients_tell) {
-      // The clients cover this stretch, so the own count must not add it again when it returns.
+    } else if (clients_give_time) {
+      // The clients cover this span, so the device's count must not add it again when it returns.
       engine.own = CounterSum();
       const auto work = FindEngine(sum.engines, engine.id);
       const bool used = work != sum.engines.end();
@@ -129,7 +130,7 @@ void DeviceTracker::AddEngines(const DeviceReading& reading,
     for (const Engine& engine : device.engines) {
       if (engine.id.name == busiest->name) device.utilization_basis = engine.basis;
     }
-  } else if (state.engines.empty() && clients_tell) {
+  } else if (state.engines.empty() && clients_give_time) {
     device.utilization_ratio = 0;
   }
 }
@@ -144,7 +145,7 @@ void DeviceTracker::AddAwakeAndEnergy(const DeviceReading& reading, const Timing
   if (reading.energy.empty()) return;
   state.energy.Advance(reading.energy, timing);
   device.energy_joules = state.energy.total();
-  // A card that sleeps still draws power, but how much cannot be read.
+  // A suspended card still draws power, but the amount cannot be read.
   if (!reading.energy.front().asleep) device.power_watts = state.energy.rate();
 }
 
@@ -192,7 +193,7 @@ void DeviceTracker::AddMemory(const DeviceReading& reading,
 std::vector<Device> DeviceTracker::Update(const std::vector<const DeviceReading*>& readings,
                                           const std::vector<ClientWork>& clients,
                                           const Timing& timing) {
-  std::map<std::string, DeviceReading> merged;  // In bus order, which numbers the new ones.
+  std::map<std::string, DeviceReading> merged;  // In bus order, by which new devices are numbered.
   for (const DeviceReading* reading : readings) {
     const auto [entry, is_first] = merged.try_emplace(reading->bus_id, *reading);
     if (!is_first) Merge(entry->second, *reading);

@@ -20,7 +20,7 @@ class DeviceTracker {
   std::vector<Device> Update(const std::vector<const DeviceReading*>& readings,
                              const std::vector<ClientWork>& clients, const Timing& timing);
 
-  // Empty for a device that was never seen.
+  // Returns an empty name for a device that was never seen.
   std::string NameOf(const std::string& bus_id) const;
 
  private:
@@ -54,8 +54,8 @@ class DeviceTracker {
   static void AddMemory(const DeviceReading& reading, const std::vector<const ClientWork*>& clients,
                         State& state, Device& device);
 
-  std::map<std::string, State> states_;  // By bus id. Kept, so that a device may return.
-  // Likewise those whose place another has taken, by bus id and hardware id.
+  std::map<std::string, State> states_;  // By bus id. Never erased, as a device may return.
+  // Devices that another has replaced at their bus address, by bus id and hardware id.
   std::map<std::pair<std::string, std::string>, State> displaced_;
   std::map<std::string, int> next_number_;
 };

@@ -103,7 +103,7 @@ void Merge(DeviceReading& best, const DeviceReading& other) {
   }
 }
 
-// Only what a chip's probe can know is looked for.
+// Only the values that a chip's probe can know are merged.
 void Merge(HostReading& best, const HostReading& other) {
   FillGauges<HostGauges>(best.gauges, other.gauges);
   FillOne(best.gauges.model, other.gauges.model);

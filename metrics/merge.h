@@ -1,4 +1,4 @@
-// Joins what several probes know of one thing. Where both give a value, that of `best` stays.
+// Merges what several probes have read. Where both readings have a value, `best` keeps its own.
 #pragma once
 
 #include <algorithm>
@@ -14,7 +14,7 @@ void Merge(HostReading& best, const HostReading& other);
 void CopyGauges(const DeviceGauges& from, DeviceGauges& to);
 void CopyGauges(const HostGauges& from, HostGauges& to);
 
-// The entry for a location, which is added if there is none.
+// Returns the entry for `location`, and adds it if it is missing.
 Memory& MemoryAt(std::vector<Memory>& memory, Location location);
 
 template <typename Items>

@@ -1,4 +1,4 @@
-// Sums for a probe whose source is no running count.
+// Helpers for a probe whose source is not a cumulative count.
 #pragma once
 
 #include <cstdint>
@@ -8,13 +8,13 @@
 
 namespace accelstat {
 
-// Turns a load that is only ever known for the moment into a count of busy time.
+// Integrates an instantaneous load into a count of busy time.
 class LoadIntegrator {
  public:
-  // `ratio` is taken to have held since the last call.
+  // Assumes that the load has been `ratio` since the last call.
   Count Add(double ratio, Instant now);
 
-  // The load could not be read, so the time until it can is not counted.
+  // Call this when the load cannot be read. The time until the next Add() is then not counted.
   void Interrupt() {
     if (last_) ++epoch_;
     last_.reset();
@@ -26,8 +26,8 @@ class LoadIntegrator {
   uint64_t epoch_ = 0;
 };
 
-// Adds up amounts that each belong to a stretch of time. Its rate is over the last stretches that
-// make up an interval, so time that none of them covers does not lower it.
+// Adds up amounts that each cover a span of time. The rate is computed over the latest spans that
+// make up an interval, so gaps between spans do not lower it.
 class Meter {
  public:
   Meter(absl::Duration interval, Instant now) : interval_(interval), sum_{.since = now} {
@@ -36,7 +36,7 @@ class Meter {
 
   void Add(double amount, absl::Duration length);
 
-  // The rate so far says nothing of what follows.
+  // Forgets the history from which the rate is computed.
   void Restart();
 
   Count ToCount(Instant now) const { return {.time = now, .summed = sum_}; }

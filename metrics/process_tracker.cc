@@ -85,7 +85,7 @@ ProcessTracker::Group& ProcessTracker::GroupOf(const Process& process) {
   return groups_[named < static_cast<size_t>(options_.max_groups) ? key : other];
 }
 
-Process ProcessTracker::Account(const OwnerWork& work, const Timing& timing, Instant now) {
+Process ProcessTracker::UpdateOwner(const OwnerWork& work, const Timing& timing, Instant now) {
   const OwnerReading& reading = *work.reading;
   Process process{.pid = reading.pid,
                   .labels = CleanLabels(reading.labels),
@@ -145,7 +145,7 @@ void ProcessTracker::Update(const std::vector<OwnerWork>& owners,
     group.alive = false;
   }
   for (const OwnerWork& work : owners) {
-    Process process = Account(work, timing, now);
+    Process process = UpdateOwner(work, timing, now);
     if (!work.reading->exited) snapshot.processes.push_back(std::move(process));
   }
   std::stable_sort(snapshot.processes.begin(), snapshot.processes.end(),

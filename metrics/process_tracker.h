@@ -17,27 +17,28 @@ namespace accelstat {
 
 struct GroupingOptions {
   bool pid_label = false;
-  int max_groups = 100;  // The rest is summed as "(other)". 0 leaves out processes altogether.
+  int max_groups = 100;  // Further groups are summed as "(other)". 0 leaves out all processes.
 };
 
-// An owner with what it has done since the last update.
+// An owner, with its clients' work since the last update.
 struct OwnerWork {
   const OwnerReading* reading = nullptr;
   std::string probe;
-  std::map<std::string, std::vector<const ClientWork*>> clients;  // By device name, if any.
+  // By device name, which may be empty.
+  std::map<std::string, std::vector<const ClientWork*>> clients;
 };
 
 class ProcessTracker {
  public:
   explicit ProcessTracker(GroupingOptions options) : options_(options) {}
 
-  // Fills the snapshot's processes and groups. The owners that a probe in `probes_down` last
-  // reported are neither alive nor gone: they are withheld until it is back.
+  // Fills the snapshot's processes and groups. Owners that were last reported by a probe in
+  // `probes_down` may or may not be alive, so they are left out until that probe recovers.
   void Update(const std::vector<OwnerWork>& owners, const std::set<std::string>& probes_down,
               const Timing& timing, Instant now, Snapshot& snapshot);
 
  private:
-  // Only gains are added to these, so an owner can change its labels without a jump anywhere.
+  // Only gains are added to these totals, so no counter jumps when an owner's labels change.
   struct Totals {
     std::optional<CpuTime> cpu;
     std::map<std::string, DeviceUse> devices;
@@ -54,14 +55,14 @@ class ProcessTracker {
   };
   struct Group {
     Totals totals;
-    std::string probe;  // That of its latest member.
+    std::string probe;  // The probe that reported the latest member.
     bool alive = false;
     Instant seen;
   };
   using GroupKey = std::pair<ProcessLabels, std::optional<int>>;
 
   Group& GroupOf(const Process& process);
-  Process Account(const OwnerWork& work, const Timing& timing, Instant now);
+  Process UpdateOwner(const OwnerWork& work, const Timing& timing, Instant now);
 
   GroupingOptions options_;
   std::map<std::string, Owner> owners_;

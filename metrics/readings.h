@@ -1,5 +1,5 @@
-// What a probe hands to the assembler: raw, vendor-neutral, and without any history. Text is as
-// the source gave it. Whatever could not be read is left empty.
+// What a probe returns to the assembler: raw, vendor-neutral values without history. Text is not
+// yet cleaned. Whatever could not be read is left empty.
 #pragma once
 
 #include <map>
@@ -14,8 +14,9 @@
 
 namespace accelstat {
 
-// An engine's own busy time, scaled so that the counts together gain at most a second a second.
-// Without counts it only says that the engine exists, so that its series can start at 0.
+// An engine's busy time as the device counts it, scaled so that the counts together gain at most
+// one second per second. Without counts, it only declares the engine, so that its series starts at
+// 0.
 struct EngineReading {
   EngineId id;
   Basis basis = Basis::kMeasured;
@@ -25,8 +26,8 @@ struct EngineReading {
 
 struct DeviceReading : DeviceGauges {
   std::string bus_id;       // The key under which probes' readings are merged.
-  std::string hardware_id;  // Tells that another device has taken the same place on the bus.
-  std::string family;       // The name without its number: gpu, or a word for an NPU.
+  std::string hardware_id;  // Changes if another device takes this bus address.
+  std::string family;       // The device's name without its number, such as gpu.
   std::string vendor;
   std::string model;
   std::string driver;
@@ -40,7 +41,7 @@ struct DeviceReading : DeviceGauges {
   std::vector<Count> energy;
   std::vector<Clock> clocks;
   std::map<std::string, Count> hardware_errors;
-  // The driver's own number, which is then its name. `bus_id` is then a key, and no address.
+  // If set, the device is named by this number of the driver's, and `bus_id` is not shown.
   std::optional<int> number;
   std::map<std::string, std::vector<Count>> transferred_bytes;  // By direction.
   std::map<std::string, Count> executions;
@@ -52,30 +53,31 @@ struct DeviceReading : DeviceGauges {
 
 struct ClientEngineReading {
   EngineId id;
-  std::optional<Count> busy;  // Scaled by the number of units in the class. Empty if garbled.
+  std::optional<Count> busy;  // Scaled by the number of units in the class. Empty if corrupt.
 };
 
 // One open context on a device. It is listed once, however many processes share it.
 struct ClientReading {
-  std::string bus_id;  // Empty for what an application does on no device in particular.
+  std::string bus_id;  // Empty for an application's activity that is tied to no device.
   std::string id;      // Unique on its device.
   std::string owner;   // An OwnerReading's key.
   Instant time;
-  std::optional<Instant> opened_after;  // A time at which it did not exist yet.
-  // Empty if the time is unknown. An engine that no list has held yet has not been used.
+  std::optional<Instant> opened_after;  // A time when the client did not exist yet.
+  // Empty if busy time is unknown. An engine that has never been listed has not been used.
   std::optional<std::vector<ClientEngineReading>> engines;
   std::vector<Region> memory;
   std::map<std::string, Count> executions;
   std::map<std::string, Count> execution_errors;
   std::vector<Latency> latencies;
-  std::vector<MemoryCategory> memory_categories;  // The assembler fills in the device of these two.
+  // The assembler fills in `device` here and in `models`.
+  std::vector<MemoryCategory> memory_categories;
   std::optional<std::vector<Model>> models;
-  bool closed = false;  // It is gone, and is listed only for its last counts.
+  bool closed = false;  // The client is gone, and is listed only for its final counts.
 };
 
-// A process, or whatever else a platform accounts work to. A probe reports it until it exits.
+// A process, or whatever else a platform attributes work to. A probe reports it until it exits.
 struct OwnerReading {
-  std::string key;  // Never reused, as a pid is.
+  std::string key;  // Unlike a pid, a key is never reused.
   std::optional<int> pid;
   ProcessLabels labels;
   std::string script;
@@ -89,7 +91,7 @@ struct OwnerReading {
   std::optional<uint64_t> resident_bytes;
   std::string application;
   std::optional<CpuShare> cpu_share;
-  bool exited = false;  // It is listed only for its last counts.
+  bool exited = false;  // The owner is gone, and is listed only for its final counts.
   std::vector<int> members;
   bool watched = false;
   bool unreadable = false;
@@ -99,7 +101,7 @@ struct OwnerReading {
 
 // Several probes may each know a part of the host.
 struct HostReading {
-  // Names and gauges, which reach the snapshot as they are. Its counters are ignored.
+  // Names and gauges, which reach the snapshot unchanged. The counters in this struct are ignored.
   Host gauges;
   std::map<std::string, std::vector<Count>> cpu_time;      // By mode, a count per CPU.
   std::map<std::string, std::vector<Count>> pressure;      // By resource.
@@ -121,7 +123,7 @@ struct Readings {
   std::optional<uint64_t> lost_events;
   bool starting = false;
   std::shared_ptr<const ForeignMetrics> foreign;
-  // Its sources keep their counts, so nothing is lost if it is next read many intervals from now.
+  // The probe's sources are cumulative, so nothing is lost if it is not read for many intervals.
   bool can_wait = false;
 };
 

@@ -1,4 +1,4 @@
-// A snapshot as Prometheus metrics.
+// Converts a snapshot to Prometheus metrics.
 #pragma once
 
 #include <memory>
@@ -16,10 +16,10 @@ class Registry : public prometheus::Collectable {
  public:
   explicit Registry(std::shared_ptr<const Snapshot> snapshot) : snapshot_(std::move(snapshot)) {}
 
-  // The families of the catalog that have a value, in its order.
+  // Returns the metrics that have a value, in the catalog's order.
   std::vector<prometheus::MetricFamily> Collect() const override;
 
-  // The same in Prometheus's text format.
+  // Returns the same metrics in Prometheus's text format.
   std::string Text() const;
 
  private:

@@ -15,7 +15,7 @@ void AddCounterValues(const CounterValues& more, CounterValues& sum) {
   }
 }
 
-// Percentiles cannot be added, so the worst stands for all.
+// Percentiles cannot be added, so the highest is kept.
 void AddExecutions(const RuntimeUse& more, const std::string& device, RuntimeUse& sum) {
   if (!more.executions.empty()) sum.execution_device = device;
   AddCounterValues(more.executions, sum.executions);

@@ -1,4 +1,4 @@
-// Sums of what ML runtimes say of themselves.
+// Sums the figures that ML runtimes report about themselves.
 #pragma once
 
 #include <string>
@@ -13,7 +13,7 @@ int CountModels(const std::vector<Model>& models);
 
 void KeepOnlyCounters(RuntimeUse& use);
 
-// `device` is the one that `more` is about, if any.
+// `device` is the device that `more` applies to, or empty.
 void AddToProcess(const RuntimeUse& more, const std::string& device, RuntimeUse& sum);
 void AddToGroup(const RuntimeUse& more, const std::string& device, RuntimeUse& sum);
 

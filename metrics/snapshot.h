@@ -30,7 +30,7 @@ enum class Location { kDevice, kSystem, kUnknown, kLast = kUnknown };
 
 enum class SourceState { kWorking, kAbsent, kDenied, kFailing, kLast = kFailing };
 
-// The words used in every output. That of an unknown location is empty.
+// Return the words used in every output. The word for an unknown location is empty.
 std::string_view Name(Basis basis);
 std::string_view Name(Location location);
 std::string_view Name(SourceState state);
@@ -45,7 +45,7 @@ struct CounterValue {
   std::optional<double> rate;
 };
 
-// A class of units, or one of its units where the source tells them apart.
+// A class of hardware units, such as `compute`, or one core of it if the source reports cores.
 struct EngineId {
   std::string name;
   std::optional<int> core;
@@ -89,7 +89,7 @@ struct Awake {
 };
 
 struct Latency {
-  std::string scope;       // What it spans, such as total or device.
+  std::string scope;       // What was timed, such as total or device.
   std::string percentile;  // Such as p99.
   double seconds = 0;
 };
@@ -111,14 +111,14 @@ struct Device : DeviceGauges {
   std::vector<Memory> memory;
   std::optional<double> energy_joules;
   std::optional<double> power_watts;
-  std::vector<Clock> clocks;                      // The main clock first.
-  std::map<std::string, double> hardware_errors;  // By type. Includes those before we started.
+  std::vector<Clock> clocks;                              // The main clock first.
+  std::map<std::string, double> hardware_errors;          // By type, since the driver was loaded.
   std::map<std::string, CounterValue> transferred_bytes;  // By direction.
   std::map<std::string, CounterValue> executions;         // By result.
   std::vector<Latency> latencies;
   std::optional<CounterValue> interrupts;
-  bool users_hidden = false;   // A process can use it without being listed on it.
-  std::string uncounted_work;  // A kind of work that its busy figures leave out.
+  bool users_hidden = false;   // A process can use the device without being listed on it.
+  std::string uncounted_work;  // A kind of work that the busy figures leave out.
 };
 
 // The labels by which processes are grouped.
@@ -127,9 +127,9 @@ struct ProcessLabels {
   std::string kubernetes_namespace;
   std::string pod;
   std::string container;
-  std::string tag;  // One that the user gave the application.
+  std::string tag;  // A name that the user gave the application.
 
-  // Not `auto`: the strings of Xcode 14 lack this operator.
+  // The return type is not `auto`, because std::string in Xcode 14 lacks this operator.
   std::strong_ordering operator<=>(const ProcessLabels&) const = default;
 };
 
@@ -173,8 +173,8 @@ struct Model {
   std::string device;
 };
 
-// What an ML runtime says of itself. A group has its worst latencies, its categories summed over
-// devices and cores, and no models.
+// What an ML runtime reports about itself. For a group, the latencies are the highest, the memory
+// categories are summed over devices and cores, and there are no models.
 struct RuntimeUse {
   std::map<std::string, CounterValue> executions;        // By result.
   std::map<std::string, CounterValue> execution_errors;  // By type.
@@ -203,24 +203,24 @@ struct Process {
   std::string user;
   std::optional<CpuTime> cpu;
   std::optional<double> cpu_ratio;         // 1 is one CPU.
-  std::optional<double> cpu_system_ratio;  // The part of that in the kernel.
+  std::optional<double> cpu_system_ratio;  // The part of `cpu_ratio` in the kernel.
   std::optional<uint64_t> resident_bytes;
   std::vector<DeviceUse> devices;
-  std::string application;            // What a vendor's tool calls it.
-  std::optional<CpuShare> cpu_share;  // As that tool gives it.
+  std::string application;            // The name that a vendor's tool gives the process.
+  std::optional<CpuShare> cpu_share;  // As reported by that tool.
   RuntimeUse runtime;
-  std::vector<int> members;  // Of an app that is billed as a whole: the pids listed beside it.
+  std::vector<int> members;  // If work is attributed to a whole app, the pids of its processes.
   bool watched = false;
-  bool unreadable = false;  // What it holds cannot be read.
-  bool service = false;     // The system has it run models for other processes.
+  bool unreadable = false;  // The process's open devices cannot be read.
+  bool service = false;     // A system service that runs models for other processes.
   std::optional<double> busiest_thread_ratio;
 };
 
 // The sum of the processes with the same labels, past ones included.
 struct ProcessGroup {
   ProcessLabels labels;
-  std::optional<int> pid;  // Only where pids are a label.
-  bool alive = false;      // Once false, only the counters mean anything.
+  std::optional<int> pid;  // Set only with --pid_label.
+  bool alive = false;      // Once false, only the counters are valid.
   std::optional<CpuTime> cpu;
   std::vector<DeviceUse> devices;
   RuntimeUse runtime;
@@ -232,7 +232,7 @@ struct Host : HostGauges {
   std::string model;
   std::map<std::string, double> cpu_seconds;  // By mode, since boot.
   std::optional<double> cpu_busy_ratio;       // 1 is all CPUs.
-  std::optional<double> cpu_system_ratio;     // The part of that which is no user time.
+  std::optional<double> cpu_system_ratio;     // The busy share outside user mode.
   bool memory_available_estimated = false;
   std::map<std::string, double> pressure_seconds;              // By resource, since boot.
   std::map<std::string, CounterValue> dram_transferred_bytes;  // By direction.
@@ -245,23 +245,23 @@ struct Host : HostGauges {
 struct Source {
   std::string name;
   SourceState state = SourceState::kWorking;
-  std::string detail;  // What it gives, or why it gives nothing.
+  std::string detail;  // Where the data comes from, or why there is none.
   std::string cure;
-  std::string device;  // The one that it concerns, if any. A probe gives its bus id here.
+  std::string device;  // The device concerned, if any. A probe gives a bus id here.
 };
 
 struct ProbeState {
   std::string name;
-  bool present = false;  // Its hardware is there.
+  bool present = false;  // The probe's hardware is there.
   bool up = false;
   absl::Duration duration;
   uint64_t errors = 0;
   std::vector<Source> sources;
   std::optional<uint64_t> lost_events;  // For a probe that reads a stream.
-  bool starting = false;                // It will soon know more.
+  bool starting = false;                // The probe is waiting for its first data.
 };
 
-// A metric of another exporter, for whose dashboards it is passed on as it is.
+// A metric of another exporter, reproduced so that its dashboards keep working.
 struct ForeignFamily {
   using Labels = std::map<std::string, std::string>;
 
@@ -283,11 +283,11 @@ struct Snapshot {
   std::shared_ptr<const ForeignMetrics> foreign;  // Not part of the JSON form.
 };
 
-// The bytes of `regions` by location.
+// Sums the bytes of `regions` by location.
 std::map<Location, uint64_t> BytesByLocation(const std::vector<Region>& regions);
 
-// Each engine class with its busy ratio averaged over the given cores, in order of appearance.
-// A class is left out unless the ratio of each of its cores is known.
+// LoadByClass() returns each engine class with its busy ratio averaged over its cores, in order of
+// appearance. A class is left out if the ratio of any of its cores is unknown.
 struct ClassLoad {
   std::string name;
   double ratio = 0;
@@ -295,7 +295,7 @@ struct ClassLoad {
 std::vector<ClassLoad> LoadByClass(const std::vector<Engine>& engines);
 std::vector<ClassLoad> LoadByClass(const std::vector<EngineUse>& engines);
 
-// The first of the highest loads.
+// Returns the highest load, or the first of several.
 std::optional<ClassLoad> Busiest(const std::vector<ClassLoad>& loads);
 
 }  // namespace accelstat

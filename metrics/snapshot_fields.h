@@ -11,7 +11,7 @@
 
 namespace accelstat {
 
-// It is const for the writer.
+// Matches Struct for the reader, and const Struct for the writer.
 template <typename T, typename Struct>
 concept Like = std::same_as<std::remove_const_t<T>, Struct>;
 

@@ -9,13 +9,13 @@
 
 namespace accelstat {
 
-// Rises only when a field changes its meaning or goes. New fields leave it as it is.
+// Raise this only when a field is removed or changes its meaning, not when one is added.
 inline constexpr int kSnapshotVersion = 1;
 
-// One line, with its newline.
+// Returns one line, with its newline.
 std::string ToJson(const Snapshot& snapshot);
 
-// Unimplemented for a later version. Other errors say what the text is instead.
+// Fails with Unimplemented for a later version of the format, and DataLoss for other text.
 absl::StatusOr<Snapshot> ParseSnapshot(std::string_view json);
 
 }  // namespace accelstat

@@ -18,14 +18,13 @@
 
 namespace accelstat {
 
-// A struct is read by the same `Fields` that writes it. A field that is missing or null keeps its
-// default, and an unknown one is passed over. All text is cleaned.
+// A struct is read by the same `Fields` function that writes it. A missing or null field keeps its
+// default, and an unknown field is skipped. All text is cleaned.
 class JsonReader {
  public:
   using Element = simdjson::dom::element;
 
-  // Returns the name of the first field that has another type than it should or is below zero, if
-  // any.
+  // Returns the name of the first field that has the wrong type or is negative, if any.
   template <typename Struct>
   static std::optional<std::string> Read(Element element, Struct& value) {
     JsonReader reader;
@@ -37,7 +36,7 @@ class JsonReader {
   void Field(std::string_view key, T& value) {
     Element element;
     if (object_[key].get(element) != simdjson::SUCCESS || element.is_null()) return;
-    // A model's id is a vendor's. No figure is below zero but temperatures, which are in maps.
+    // Only a model's id and temperatures may be negative. Temperatures are in maps, not fields.
     double number = 0;
     const bool negative = element.get(number) == simdjson::SUCCESS && number < 0 && key != "id";
     if ((negative || !Value(element, value)) && !bad_field_) bad_field_ = key;
@@ -84,7 +83,7 @@ class JsonReader {
       double seconds = 0;
       if (!Value(element, seconds)) return false;
       value = absl::Nanoseconds(std::round(seconds * 1e9));
-      return value < absl::InfiniteDuration();  // Which could not be written again.
+      return value < absl::InfiniteDuration();  // Infinity could not be written back.
     } else if constexpr (std::same_as<T, std::string> || std::same_as<T, absl::Time> ||
                          std::is_enum_v<T>) {
       std::string_view text;
@@ -106,7 +105,7 @@ class JsonReader {
     return absl::ParseTime(absl::RFC3339_full, text, &time, nullptr) &&
            time > absl::InfinitePast() && time < absl::InfiniteFuture();
   }
-  // A word of a later release becomes the last value, which in each enum promises least.
+  // A name from a later release becomes the enum's last value, which is the least certain one.
   template <typename Enum>
   static bool FromText(std::string_view text, Enum& value) {
     for (int number = 0; number <= static_cast<int>(Enum::kLast); ++number) {

@@ -44,7 +44,7 @@ class JsonWriter {
     if (value) Field(key, *value);
   }
 
-  // Written only if true.
+  // Writes the field only if it is true.
   void Flag(std::string_view key, bool value) {
     if (value) Field(key, value);
   }

@@ -12,7 +12,7 @@
 namespace accelstat {
 namespace {
 
-constexpr std::string_view kMark = "\xef\xbb\xbf";  // Of byte order.
+constexpr std::string_view kMark = "\xef\xbb\xbf";  // The byte-order mark.
 
 void AppendUtf8(uint32_t code, std::string& text) {
   const unsigned more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
@@ -109,7 +109,7 @@ absl::StatusOr<std::string_view> LineReader::Next() {
       after_return_ = ended_ && *ending == '\r';
       start_ = std::min(end + 1, text_.size());
       ++number_;
-      // Also on a later line, where two files were joined.
+      // A later line has a byte-order mark too if two files were concatenated.
       if (line.starts_with(kMark)) line.remove_prefix(kMark.size());
       return line;
     }

@@ -1,4 +1,4 @@
-// Reads a text file that a user has brought, a line at a time.
+// Reads a user's text file line by line.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@
 
 namespace accelstat {
 
-// Takes any line ending, a byte-order mark, and the UTF-16 that PowerShell writes.
+// Accepts any line ending, a byte-order mark, and the UTF-16 that PowerShell writes.
 class LineReader {
  public:
   static constexpr size_t kMaxLineBytes = size_t{64} << 20U;
@@ -19,18 +19,19 @@ class LineReader {
   // `-` is standard input.
   static absl::StatusOr<std::unique_ptr<LineReader>> Open(const std::string& path);
 
-  // Without its ending, and valid until the next call. OutOfRange at the end, and after an error.
+  // Returns the next line without its ending, valid until the next call. Fails with OutOfRange at
+  // the end of the file and after an error.
   absl::StatusOr<std::string_view> Next();
 
-  // At least the first `bytes` of what is left, if there are as many, without taking them.
+  // Returns at least `bytes` of the remaining text, if that much is left, without consuming it.
   absl::StatusOr<std::string_view> Peek(size_t bytes);
 
-  // In place of lines: the next piece of the text, and at the end an empty one.
+  // Returns the next chunk of text regardless of lines, or an empty chunk at the end of the file.
   absl::StatusOr<std::string_view> NextPiece();
 
   const std::string& name() const { return name_; }
   uint64_t number() const { return number_; }
-  // Whether the last line had an ending, which one that was cut off has not.
+  // Returns false if the last line had no line ending, as in a truncated file.
   bool ended() const { return ended_; }
 
  private:

@@ -8,7 +8,7 @@
 
 namespace accelstat {
 
-// All of `text` as an integer: no space, no plus sign, no overflow.
+// Parses all of `text` as an integer. Spaces, a plus sign and overflow are errors.
 template <typename Integer = uint64_t>
 std::optional<Integer> ParseInteger(std::string_view text, int base = 10) {
   Integer value{};
@@ -18,11 +18,11 @@ std::optional<Integer> ParseInteger(std::string_view text, int base = 10) {
   return value;
 }
 
-// The value on the first line of the form `key` `separator` value, without the space around them.
+// Returns the trimmed value on the first line of the form `key` `separator` value.
 std::optional<std::string_view> FindValue(std::string_view text, std::string_view key,
                                           char separator);
 
-// What follows the last slash.
+// Returns what follows the last slash.
 std::string_view BaseName(std::string_view path);
 
 }  // namespace accelstat

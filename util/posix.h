@@ -1,4 +1,4 @@
-// What the files that make system calls share.
+// Helpers for code that makes system calls.
 #pragma once
 
 #include <string_view>
@@ -8,7 +8,8 @@
 
 namespace accelstat {
 
-// `cannot <action> <subject>: <cause>`, with the code that os.h promises for an errno.
+// Returns the error `cannot <action> <subject>: <cause>`. Its code is NotFound, PermissionDenied,
+// Unimplemented or Unavailable, depending on the errno.
 absl::Status ErrnoError(int error, std::string_view action, std::string_view subject);
 
 class FileDescriptor {

@@ -1,4 +1,4 @@
-// Changes to text that leave what is around them as it is.
+// Replaces parts of a text in place.
 #pragma once
 
 #include <string>
@@ -14,13 +14,13 @@ using Rewrite = absl::FunctionRef<std::string(std::string_view)>;
 void ReplaceAfter(std::string& text, std::string_view lead, std::string_view ends,
                   std::string_view by);
 
-// Only where it has no letter or digit on either side.
+// Replaces `word` wherever it has no letter or digit on either side.
 void ReplaceWord(std::string& text, const std::string& word, std::string_view by);
 
-// Each run of letters and digits.
+// Rewrites each run of letters and digits.
 void RewriteWords(std::string& text, Rewrite rewrite);
 
-// The text of each JSON field of that name that is not empty, with its escapes as they are.
+// Rewrites each non-empty string value of the JSON fields called `name`. Escapes are not decoded.
 void RewriteJsonField(std::string& text, std::string_view name, Rewrite rewrite);
 
 }  // namespace accelstat

@@ -14,7 +14,7 @@ struct CodePoint {
   size_t bytes = 0;
 };
 
-// The first code point of `text`, or nothing if `text` does not start with valid UTF-8.
+// Returns the first code point of `text`, or nothing if `text` does not start with valid UTF-8.
 std::optional<CodePoint> DecodeUtf8(std::string_view text);
 
 // Writes invalid bytes, control characters and characters that reorder or break lines as `\xNN`.

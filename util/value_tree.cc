@@ -15,7 +15,7 @@ namespace {
 
 constexpr int kDeepestPlist = 32;
 
-// A value that is malformed or too deep is left empty, and costs nothing else.
+// A value that is malformed or nested too deeply is left empty, and the rest is still read.
 ValueTree FromXml(const pugi::xml_node& node, int depth) {
   if (depth > kDeepestPlist) return {};
   const std::string_view type = node.name();
@@ -38,7 +38,7 @@ ValueTree FromXml(const pugi::xml_node& node, int depth) {
   return entries;
 }
 
-// A line for each value, unless all of a container fits on a short one.
+// Writes a line for each value, unless the whole container fits on one short line.
 std::string ToXml(const ValueTree& value) {
   const auto element = [](std::string_view tag, std::string_view content) {
     return absl::StrCat("<", tag, ">", content, "</", tag, ">");

@@ -1,4 +1,4 @@
-// A property list: the tree of values in which Apple's libraries and tools answer.
+// A tree of numbers, text, bytes, arrays and dictionaries: the response to a library query.
 #pragma once
 
 #include <concepts>
@@ -15,7 +15,7 @@
 
 namespace accelstat {
 
-// Asking a value for what it is not gives nothing, so a path can be followed without checks.
+// An accessor for the wrong type returns an empty value, so a path can be followed without checks.
 class ValueTree {
  public:
   struct Entry;
@@ -25,7 +25,7 @@ class ValueTree {
   using Array = std::vector<ValueTree>;
   using Dictionary = std::vector<Entry>;
 
-  // None has its body here, where an Entry is not yet complete.
+  // These are defined in the source file, because Entry is still incomplete here.
   ValueTree();
   ValueTree(const ValueTree&);
   ValueTree(ValueTree&&) noexcept;
@@ -49,13 +49,13 @@ class ValueTree {
   }
   bool exists() const { return As<std::monostate>() == nullptr; }
 
-  // The first of a key that is given twice.
+  // Returns the value for `key`. If the key is repeated, the first is used.
   const ValueTree& operator[](std::string_view key) const;
   std::span<const ValueTree> items() const;
   std::span<const Entry> entries() const;
 
-  std::optional<uint64_t> count() const;  // An integer from 0 up.
-  std::optional<double> number() const;   // Any that is finite.
+  std::optional<uint64_t> count() const;  // The value, if it is a non-negative integer.
+  std::optional<double> number() const;   // The value, if it is a finite number.
   std::string_view text() const;
   std::string_view bytes() const;
 
@@ -71,11 +71,11 @@ struct ValueTree::Entry {
 template <std::integral Integer>
 ValueTree::ValueTree(Integer value) : value_(static_cast<int64_t>(value)) {}
 
-// The XML form. A truth value becomes 0 or 1, and a date its text.
+// Convert from and to Apple's XML property lists. A boolean becomes 0 or 1, and a date its text.
 absl::StatusOr<ValueTree> ParsePlist(std::string_view xml);
 std::string FormatPlist(const ValueTree& plist);
 
-// The little-endian integer at `offset`, if `bytes` are long enough.
+// Returns the little-endian integer at `offset`, or nothing if `bytes` is too short.
 template <std::unsigned_integral Integer>
 std::optional<Integer> IntegerAt(std::string_view bytes, size_t offset) {
   if (bytes.size() < offset + sizeof(Integer)) return std::nullopt;

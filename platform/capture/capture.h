@@ -1,5 +1,6 @@
-// What came through the door in a few samples. Answers are kept by their question and not in their
-// order, so a capture still serves probes that have changed. docs/formats.md describes the file.
+// A record of what Os returned during a few samples. Responses are stored by request and not in
+// call order, so a capture still works after a probe has changed. docs/formats.md describes the
+// file.
 #pragma once
 
 #include <map>
@@ -15,43 +16,44 @@ namespace accelstat::capture {
 
 inline constexpr int kVersion = 1;
 
-struct Answer {
+struct Response {
   absl::Status status;
   std::string text;
 
-  bool operator==(const Answer&) const = default;
+  bool operator==(const Response&) const = default;
 };
 
 struct Sample {
   Instant now;  // The clocks stand still within a sample.
   absl::Time wall_time;
-  // By a verb, a space and a subject, such as `read /proc/stat`.
-  std::map<std::string, Answer> answers;
+  // By request: a verb, a space and a subject, such as `read /proc/stat`.
+  std::map<std::string, Response> responses;
 };
 
 struct Capture {
-  std::map<std::string, std::string> flags;  // Those that choose the sources.
+  std::map<std::string, std::string> flags;  // The flags that select the sources.
   std::vector<Sample> samples;
-  std::string damage;  // Why the file's end was of no use, if so.
+  std::string damage;  // Why the end of the file was dropped, if it was.
 
-  // As of a sample. Null if it had not been asked by then.
-  const Answer* Find(const std::string& question, size_t sample) const;
+  // Returns the response that is current in `sample`, or null if the request had not been made yet.
+  const Response* Find(const std::string& request, size_t sample) const;
 };
 
-// What is taken from a pipe is there once. Other answers stand until the next.
-bool IsTakenOnce(std::string_view question);
+// Returns true for data from a pipe, which belongs to one sample. Any other response stays valid
+// until a later sample replaces it.
+bool IsPipeData(std::string_view request);
 
-// The questions whose subject has several parts.
-std::string ReadQuestion(const std::string& path, size_t offset);
-std::string LibraryQueryKey(const LibraryQuery& question);
+// These return the requests whose subject has several parts.
+std::string ReadRequest(const std::string& path, size_t offset);
+std::string LibraryRequest(const LibraryQuery& request);
 std::string PerfSubject(uint32_t type, int cpu, const std::vector<uint64_t>& configs);
-std::string IoctlQuestion(const std::string& path, uint32_t request, size_t result_bytes);
-// The program's name, and the how-manyth start of it this is. Counts that in `starts`.
+std::string IoctlRequest(const std::string& path, uint32_t request, size_t result_bytes);
+// Names one run of a program, such as `neuron-monitor 2`. `starts` counts the runs so far.
 std::string RunName(const std::string& program, std::map<std::string, int>& starts);
 
 std::string Format(const Capture& capture);
 
-// Keeps the samples before any damage. Fails if there are none.
+// Loads the samples that come before any damage. Fails if there are none.
 absl::StatusOr<Capture> Load(const std::string& path);
 
 }  // namespace accelstat::capture

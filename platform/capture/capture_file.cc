@@ -16,7 +16,8 @@ namespace {
 
 constexpr std::string_view kHeading = "accelstat capture ";
 
-// Tabs stay, as the kernel's files are full of them. Space at the end would not survive an editor.
+// Tabs are not escaped, as the kernel's files are full of them. Trailing space is, as an editor
+// could remove it.
 std::string Escape(std::string_view text) {
   const std::string plain = absl::StrReplaceAll(text, {{"\\", "\\x5c"}});
   std::string line =
@@ -40,12 +41,12 @@ std::string Unescape(std::string_view line) {
   return text;
 }
 
-void AppendAnswer(const Answer& answer, std::string& file) {
-  if (!answer.status.ok()) {
-    absl::StrAppend(&file, "! ", absl::StatusCodeToString(answer.status.code()), " ",
-                    Escape(answer.status.message()), "\n");
+void AppendResponse(const Response& response, std::string& file) {
+  if (!response.status.ok()) {
+    absl::StrAppend(&file, "! ", absl::StatusCodeToString(response.status.code()), " ",
+                    Escape(response.status.message()), "\n");
   }
-  for (std::string_view rest = answer.text; !rest.empty();) {
+  for (std::string_view rest = response.text; !rest.empty();) {
     const size_t end = rest.find('\n');
     absl::StrAppend(&file, end == std::string_view::npos ? ":" : "|", end == 0 ? "" : " ",
                     Escape(rest.substr(0, end)), "\n");
@@ -59,13 +60,13 @@ std::pair<std::string_view, std::string_view> FirstWordAndRest(std::string_view 
 
 class Parser {
  public:
-  // Returns false for a line that makes no sense there.
+  // Returns false if the line is not valid at this point.
   bool Take(std::string_view line) {
     const auto [word, rest] = FirstWordAndRest(line);
     if (line.empty() || line.front() == '#') return true;
     if (word == "|" || word == ":" || word == "!")
-      return answer_ != nullptr && Continue(word, rest);
-    answer_ = nullptr;
+      return response_ != nullptr && Continue(word, rest);
+    response_ = nullptr;
     if (word == "end") {
       ended_ = true;
     } else if (word == "flag") {
@@ -76,7 +77,7 @@ class Parser {
     } else {
       if (capture_.samples.empty() || word.empty() || !absl::ascii_islower(word.front()))
         return false;
-      answer_ = &(capture_.samples.back().answers[Unescape(line)] = {});
+      response_ = &(capture_.samples.back().responses[Unescape(line)] = {});
     }
     return true;
   }
@@ -95,19 +96,19 @@ class Parser {
 
   bool Continue(std::string_view mark, std::string_view rest) {
     if (mark != "!") {
-      absl::StrAppend(&answer_->text, Unescape(rest), mark == "|" ? "\n" : "");
+      absl::StrAppend(&response_->text, Unescape(rest), mark == "|" ? "\n" : "");
       return true;
     }
     const auto [name, message] = FirstWordAndRest(rest);
     for (int number = 1; number <= static_cast<int>(absl::StatusCode::kUnauthenticated); ++number) {
       const auto code = static_cast<absl::StatusCode>(number);
-      if (absl::StatusCodeToString(code) == name) answer_->status = {code, Unescape(message)};
+      if (absl::StatusCodeToString(code) == name) response_->status = {code, Unescape(message)};
     }
-    return !answer_->status.ok();
+    return !response_->status.ok();
   }
 
   Capture capture_;
-  Answer* answer_ = nullptr;
+  Response* response_ = nullptr;
   bool ended_ = false;
 };
 
@@ -141,12 +142,12 @@ std::string Format(const Capture& capture) {
     absl::StrAppend(&file, "\nsample ", absl::ToInt64Nanoseconds(sample.now), " ",
                     absl::FormatTime(absl::RFC3339_full, sample.wall_time, absl::UTCTimeZone()),
                     "\n");
-    for (const auto& [question, answer] : sample.answers) {
-      const Answer* const before =
-          index == 0 || IsTakenOnce(question) ? nullptr : capture.Find(question, index - 1);
-      if (before != nullptr && *before == answer) continue;
-      absl::StrAppend(&file, Escape(question), "\n");
-      AppendAnswer(answer, file);
+    for (const auto& [request, response] : sample.responses) {
+      const Response* const before =
+          index == 0 || IsPipeData(request) ? nullptr : capture.Find(request, index - 1);
+      if (before != nullptr && *before == response) continue;
+      absl::StrAppend(&file, Escape(request), "\n");
+      AppendResponse(response, file);
     }
   }
   return file + "\nend\n";
@@ -169,7 +170,7 @@ absl::StatusOr<Capture> Load(const std::string& path) {
     }
   }
   Capture& capture = parser.capture();
-  // What half a sample lacks would pass for unchanged.
+  // An incomplete sample is dropped, since its missing responses would look unchanged.
   if (!damage.empty() && !capture.samples.empty()) capture.samples.pop_back();
   if (capture.samples.empty()) {
     return absl::DataLossError(absl::StrCat("cannot read ", lines.name(), ": ",

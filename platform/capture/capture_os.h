@@ -1,4 +1,4 @@
-// A door that keeps what comes through another, and one that answers from what was kept.
+// An Os that records the responses of another Os, and an Os that replays such a capture.
 #pragma once
 
 #include <memory>
@@ -10,13 +10,13 @@ namespace accelstat::capture {
 
 class CapturingOs : public Os {
  public:
-  // So far, and not yet masked.
+  // Returns the capture so far, not yet redacted.
   virtual Capture Kept() = 0;
 };
 
 std::shared_ptr<CapturingOs> MakeCapturingOs(std::shared_ptr<Os> os);
 
-// It touches nothing and starts nothing. After the last sample its clocks stand still.
+// A replay touches no file and starts no program. After the last sample, its clocks stand still.
 std::shared_ptr<Os> MakeReplayOs(Capture capture);
 
 }  // namespace accelstat::capture

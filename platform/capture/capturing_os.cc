@@ -11,21 +11,21 @@ namespace accelstat::capture {
 namespace {
 
 // What a tool has written since the last sample.
-struct HeldRun {
+struct BufferedRun {
   std::string name;
 
   std::mutex mutex;
-  Child::Output held;
+  Child::Output buffered;
   Child::Output released;  // Stored in the capture, and not yet passed to the supervisor.
 
-  // Only whole lines, so that masking never sees half a value.
+  // Releases only whole lines, so that redaction never sees half a value.
   Child::Output ReleaseLines() {
     const std::lock_guard lock(mutex);
-    Child::Output lines{.ending = std::exchange(held.ending, std::nullopt)};
+    Child::Output lines{.ending = std::exchange(buffered.ending, std::nullopt)};
     for (const auto stream : {&Child::Output::out, &Child::Output::errors}) {
-      const size_t end = lines.ending ? std::string::npos : (held.*stream).rfind('\n') + 1;
-      lines.*stream = (held.*stream).substr(0, end);
-      (held.*stream).erase(0, end);
+      const size_t end = lines.ending ? std::string::npos : (buffered.*stream).rfind('\n') + 1;
+      lines.*stream = (buffered.*stream).substr(0, end);
+      (buffered.*stream).erase(0, end);
     }
     released.out += lines.out;
     released.errors += lines.errors;
@@ -34,65 +34,65 @@ struct HeldRun {
   }
 };
 
-class HeldChild final : public Child {
+class BufferedChild final : public Child {
  public:
-  HeldChild(std::unique_ptr<Child> child, std::shared_ptr<HeldRun> run)
+  BufferedChild(std::unique_ptr<Child> child, std::shared_ptr<BufferedRun> run)
       : child_(std::move(child)), run_(std::move(run)) {}
 
   Output Poll(absl::Duration /*timeout*/) override {
-    constexpr size_t kMaxHeldBytes = size_t{64} << 20U;
+    constexpr size_t kMaxBufferedBytes = size_t{64} << 20U;
     const Output output = child_ ? child_->Poll(absl::ZeroDuration()) : Output();
     if (output.ending) child_.reset();
     const std::lock_guard lock(run_->mutex);
-    Output& held = run_->held;
-    if (held.out.size() < kMaxHeldBytes) held.out += output.out;
-    if (held.errors.size() < kMaxHeldBytes) held.errors += output.errors;
-    if (output.ending) held.ending = output.ending;
+    Output& buffered = run_->buffered;
+    if (buffered.out.size() < kMaxBufferedBytes) buffered.out += output.out;
+    if (buffered.errors.size() < kMaxBufferedBytes) buffered.errors += output.errors;
+    if (output.ending) buffered.ending = output.ending;
     return std::exchange(run_->released, {});
   }
 
  private:
   std::unique_ptr<Child> child_;
-  std::shared_ptr<HeldRun> run_;
+  std::shared_ptr<BufferedRun> run_;
 };
 
-using Keeper = std::function<void(const std::string& question, Answer answer)>;
+using Recorder = std::function<void(const std::string& request, Response response)>;
 
-class KeptNode final : public DeviceNode {
+class RecordingNode final : public DeviceNode {
  public:
-  KeptNode(std::unique_ptr<DeviceNode> node, std::string path, Keeper keep)
-      : node_(std::move(node)), path_(std::move(path)), keep_(std::move(keep)) {}
+  RecordingNode(std::unique_ptr<DeviceNode> node, std::string path, Recorder record)
+      : node_(std::move(node)), path_(std::move(path)), record_(std::move(record)) {}
 
   absl::Status Ioctl(uint32_t request, void* argument, Results results) override {
-    Answer answer{node_->Ioctl(request, argument, results)};
+    Response response{node_->Ioctl(request, argument, results)};
     for (const std::span<std::byte> result : results)
-      answer.text.append(reinterpret_cast<const char*>(result.data()), result.size());
-    keep_(IoctlQuestion(path_, request, answer.text.size()), answer);
-    return answer.status;
+      response.text.append(reinterpret_cast<const char*>(result.data()), result.size());
+    record_(IoctlRequest(path_, request, response.text.size()), response);
+    return response.status;
   }
 
  private:
   std::unique_ptr<DeviceNode> node_;
   std::string path_;
-  Keeper keep_;
+  Recorder record_;
 };
 
-class KeptPerf final : public PerfGroup {
+class RecordingPerf final : public PerfGroup {
  public:
-  KeptPerf(std::unique_ptr<PerfGroup> group, std::string subject, Keeper keep)
-      : group_(std::move(group)), subject_(std::move(subject)), keep_(std::move(keep)) {}
+  RecordingPerf(std::unique_ptr<PerfGroup> group, std::string subject, Recorder record)
+      : group_(std::move(group)), subject_(std::move(subject)), record_(std::move(record)) {}
 
   absl::StatusOr<std::vector<uint64_t>> Read() override {
     absl::StatusOr<std::vector<uint64_t>> values = group_->Read();
-    keep_("counters " + subject_,
-          {values.status(), values.ok() ? absl::StrJoin(*values, " ") : ""});
+    record_("counters " + subject_,
+            {values.status(), values.ok() ? absl::StrJoin(*values, " ") : ""});
     return values;
   }
 
  private:
   std::unique_ptr<PerfGroup> group_;
   std::string subject_;
-  Keeper keep_;
+  Recorder record_;
 };
 
 class CapturingOsImpl final : public CapturingOs {
@@ -113,19 +113,19 @@ class CapturingOsImpl final : public CapturingOs {
     std::unique_lock lock(mutex_);
     if (!std::exchange(begun_, true)) return;
     capture_.samples.push_back({os_->Now(), os_->WallTime()});
-    const std::vector<std::shared_ptr<HeldRun>> runs = runs_;
+    const std::vector<std::shared_ptr<BufferedRun>> runs = runs_;
     lock.unlock();
-    for (const std::shared_ptr<HeldRun>& run : runs) {
+    for (const std::shared_ptr<BufferedRun>& run : runs) {
       Child::Output output = run->ReleaseLines();
-      if (!output.out.empty()) Keep("output " + run->name, {{}, output.out});
-      if (!output.errors.empty()) Keep("errors " + run->name, {{}, output.errors});
-      if (output.ending) Keep("ending " + run->name, {{}, *output.ending});
+      if (!output.out.empty()) Record("output " + run->name, {{}, output.out});
+      if (!output.errors.empty()) Record("errors " + run->name, {{}, output.errors});
+      if (output.ending) Record("ending " + run->name, {{}, *output.ending});
     }
     lockstep_.Sync();
   }
 
   absl::StatusOr<std::string> Read(const std::string& path, size_t offset, size_t length) override {
-    return Text(ReadQuestion(path, offset), os_->Read(path, offset, length));
+    return RecordText(ReadRequest(path, offset), os_->Read(path, offset, length));
   }
   absl::StatusOr<std::vector<std::string>> List(const std::string& path) override {
     return Kept("list " + path, os_->List(path), [](std::vector<std::string> names) {
@@ -134,55 +134,55 @@ class CapturingOsImpl final : public CapturingOs {
     });
   }
   absl::StatusOr<std::string> ReadLink(const std::string& path) override {
-    return Text("link " + path, os_->ReadLink(path));
+    return RecordText("link " + path, os_->ReadLink(path));
   }
   absl::Status CheckAccess(const std::string& path) override {
-    return Outcome("access " + path, os_->CheckAccess(path));
+    return RecordStatus("access " + path, os_->CheckAccess(path));
   }
   absl::StatusOr<std::string> Drain(const std::string& path, size_t length) override {
-    return Text("drain " + path, os_->Drain(path, length));
+    return RecordText("drain " + path, os_->Drain(path, length));
   }
   absl::Status Write(const std::string& path, std::string_view text) override {
-    return Outcome("write " + path, os_->Write(path, text));
+    return RecordStatus("write " + path, os_->Write(path, text));
   }
   absl::Status MakeFolder(const std::string& path) override {
-    return Outcome("make " + path, os_->MakeFolder(path));
+    return RecordStatus("make " + path, os_->MakeFolder(path));
   }
   absl::Status RemoveFolder(const std::string& path) override {
-    return Outcome("remove " + path, os_->RemoveFolder(path));
+    return RecordStatus("remove " + path, os_->RemoveFolder(path));
   }
   absl::StatusOr<std::string> DeviceNumber(const std::string& path) override {
-    return Text("number " + path, os_->DeviceNumber(path));
+    return RecordText("number " + path, os_->DeviceNumber(path));
   }
 
   absl::StatusOr<std::unique_ptr<DeviceNode>> OpenNode(const std::string& path) override {
     absl::StatusOr<std::unique_ptr<DeviceNode>> node = os_->OpenNode(path);
-    if (!Outcome("open " + path, node.status()).ok()) return node;
-    return std::make_unique<KeptNode>(*std::move(node), path, keeper_);
+    if (!RecordStatus("open " + path, node.status()).ok()) return node;
+    return std::make_unique<RecordingNode>(*std::move(node), path, recorder_);
   }
   absl::StatusOr<std::unique_ptr<PerfGroup>> OpenPerf(
       uint32_t type, int cpu, const std::vector<uint64_t>& configs) override {
     const std::string subject = PerfSubject(type, cpu, configs);
     absl::StatusOr<std::unique_ptr<PerfGroup>> group = os_->OpenPerf(type, cpu, configs);
-    if (!Outcome("perf " + subject, group.status()).ok()) return group;
-    return std::make_unique<KeptPerf>(*std::move(group), subject, keeper_);
+    if (!RecordStatus("perf " + subject, group.status()).ok()) return group;
+    return std::make_unique<RecordingPerf>(*std::move(group), subject, recorder_);
   }
 
   absl::StatusOr<std::unique_ptr<Child>> Start(const ChildSpec& spec) override {
-    return Hold(spec.program, os_->Start(spec));
+    return Buffer(spec.program, os_->Start(spec));
   }
-  std::unique_ptr<Child> StandardInput() override { return *Hold("-", os_->StandardInput()); }
+  std::unique_ptr<Child> StandardInput() override { return *Buffer("-", os_->StandardInput()); }
   std::optional<std::string> FindProgram(const std::string& folder,
                                          const std::string& name) override {
     std::optional<std::string> path = os_->FindProgram(folder, name);
-    Keep("program " + name, {{}, path.value_or("")});
+    Record("program " + name, {{}, path.value_or("")});
     return path;
   }
   std::string Variable(const std::string& name) override {
-    return *Text("variable " + name, os_->Variable(name));
+    return *RecordText("variable " + name, os_->Variable(name));
   }
-  absl::StatusOr<ValueTree> Query(const LibraryQuery& question) override {
-    return Kept(LibraryQueryKey(question), os_->Query(question), FormatPlist);
+  absl::StatusOr<ValueTree> Query(const LibraryQuery& request) override {
+    return Kept(LibraryRequest(request), os_->Query(request), FormatPlist);
   }
 
   Instant Now() override {
@@ -207,58 +207,59 @@ class CapturingOsImpl final : public CapturingOs {
   }
 
  private:
-  // The first answer in a sample stands, unless a later one is the same and goes further.
-  void Keep(const std::string& question, Answer answer) {
+  // Keeps the first response in a sample, unless a later one extends it.
+  void Record(const std::string& request, Response response) {
     const std::lock_guard lock(mutex_);
-    const auto [kept, is_first] = capture_.samples.back().answers.try_emplace(question, answer);
-    if (!is_first && kept->second.status.ok() && answer.status.ok() &&
-        answer.text.starts_with(kept->second.text)) {
-      kept->second = std::move(answer);
+    const auto [kept, is_first] = capture_.samples.back().responses.try_emplace(request, response);
+    if (!is_first && kept->second.status.ok() && response.status.ok() &&
+        response.text.starts_with(kept->second.text)) {
+      kept->second = std::move(response);
     }
   }
 
   template <typename Value, typename ToText>
-  absl::StatusOr<Value> Kept(const std::string& question, absl::StatusOr<Value> value,
+  absl::StatusOr<Value> Kept(const std::string& request, absl::StatusOr<Value> value,
                              ToText to_text) {
-    Keep(question, {value.status(), value.ok() ? to_text(*value) : ""});
+    Record(request, {value.status(), value.ok() ? to_text(*value) : ""});
     return value;
   }
-  absl::StatusOr<std::string> Text(const std::string& question, absl::StatusOr<std::string> text) {
-    Keep(question, {text.status(), text.value_or("")});
+  absl::StatusOr<std::string> RecordText(const std::string& request,
+                                         absl::StatusOr<std::string> text) {
+    Record(request, {text.status(), text.value_or("")});
     return text;
   }
-  absl::Status Outcome(const std::string& question, absl::Status status) {
-    Keep(question, {status});
+  absl::Status RecordStatus(const std::string& request, absl::Status status) {
+    Record(request, {status});
     return status;
   }
   template <typename Number>
   Number Fact(const char* name, Number value) {
-    Keep(absl::StrCat("fact ", name), {{}, absl::StrCat(int{value})});
+    Record(absl::StrCat("fact ", name), {{}, absl::StrCat(int{value})});
     return value;
   }
 
-  absl::StatusOr<std::unique_ptr<Child>> Hold(const std::string& program,
-                                              absl::StatusOr<std::unique_ptr<Child>> child) {
-    const auto run = std::make_shared<HeldRun>();
+  absl::StatusOr<std::unique_ptr<Child>> Buffer(const std::string& program,
+                                                absl::StatusOr<std::unique_ptr<Child>> child) {
+    const auto run = std::make_shared<BufferedRun>();
     {
       const std::lock_guard lock(mutex_);
       run->name = RunName(program, starts_);
       runs_.push_back(run);
     }
-    if (!Outcome("start " + run->name, child.status()).ok()) return child;
-    return std::make_unique<HeldChild>(*std::move(child), run);
+    if (!RecordStatus("start " + run->name, child.status()).ok()) return child;
+    return std::make_unique<BufferedChild>(*std::move(child), run);
   }
 
   const std::shared_ptr<Os> os_;
-  const Keeper keeper_ = [this](const std::string& question, Answer answer) {
-    Keep(question, std::move(answer));
+  const Recorder recorder_ = [this](const std::string& request, Response response) {
+    Record(request, std::move(response));
   };
   std::mutex mutex_;
   Capture capture_;
   Lockstep lockstep_;
   bool begun_ = false;
   std::map<std::string, int> starts_;
-  std::vector<std::shared_ptr<HeldRun>> runs_;
+  std::vector<std::shared_ptr<BufferedRun>> runs_;
 };
 
 }  // namespace

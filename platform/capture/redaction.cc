@@ -32,12 +32,12 @@ std::string JsonText(const std::string& json, std::string_view key) {
   return parser.parse(json)[key].get(value) == simdjson::SUCCESS ? std::string(value) : "";
 }
 
-// Docker's files hold environments and proxies' passwords too.
+// Keeps one field of a Docker file. The rest holds environments and proxy passwords.
 std::string JsonOfOnly(const std::string& key, const std::string& value) {
   return JsonWriter::Write(std::map<std::string, std::string>{{key, value}});
 }
 
-// Such as ip-10-0-3-7, which is how EC2 names a node.
+// Redacts names such as ip-10-0-3-7, which is how EC2 names a node.
 void RedactAddressNames(std::string& text) {
   for (size_t at = 0; (at = text.find("ip-", at)) != std::string::npos; ++at) {
     size_t end = at + 2;
@@ -59,7 +59,7 @@ class Redactor {
  public:
   Redactor(const std::vector<ProbeSpec>& specs, const Capture& capture) : specs_(specs) {
     for (const Sample& sample : capture.samples) {
-      for (const auto& [question, answer] : sample.answers) Learn(question, answer.text);
+      for (const auto& [request, response] : sample.responses) Learn(request, response.text);
     }
     for (std::string host : words_.host_names) {
       host.resize(std::min(host.find('\0'), host.size()));
@@ -67,20 +67,20 @@ class Redactor {
     }
   }
 
-  // For any text, also a question: they must go on matching the answers that lead to them.
+  // Applies to requests too, which must still match the responses that their paths come from.
   void RedactAnywhere(std::string& text) const {
     for (const std::string_view homes : {"/home/", "/Users/"})
       ReplaceAfter(text, homes, std::string_view("/\"\\< :\n\0", 8), "user");
   }
 
-  // Only where names are chosen by people: a host may be called `render`.
+  // Use this only on text that people name, since a host may be called `render`.
   void RedactNames(std::string& text) const {
     for (const std::string& name : hosts_) ReplaceWord(text, name, "host");
     for (const std::string& name : users_) ReplaceWord(text, name, "user");
     RedactAddressNames(text);
   }
 
-  // A question, or an error that names its subject.
+  // Redacts a request, or an error message that names a path.
   void RedactPath(std::string& text) const {
     if (const size_t pods = text.find(kPodLogs); pods != std::string::npos) {
       std::string pod = text.substr(pods + kPodLogs.size());
@@ -94,39 +94,39 @@ class Redactor {
     RedactAnywhere(text);
   }
 
-  void RedactAnswer(const std::string& question, std::string& text) {
-    const std::string_view verb = std::string_view(question).substr(0, question.find(' '));
+  void RedactResponse(const std::string& request, std::string& text) {
+    const std::string_view verb = std::string_view(request).substr(0, request.find(' '));
     const RedactionRules* address_rules = nullptr;
     for (const ProbeSpec& spec : specs_) {
       const RedactionRules& rules = spec.redaction;
-      if (MatchesAny(rules.binary_requests, question)) return;
-      if (MatchesAny(rules.address_requests, question)) address_rules = &rules;
-      if (rules.rewrite != nullptr) rules.rewrite(question, text);
+      if (MatchesAny(rules.binary_requests, request)) return;
+      if (MatchesAny(rules.address_requests, request)) address_rules = &rules;
+      if (rules.rewrite != nullptr) rules.rewrite(request, text);
       if (verb == "output" || verb == "errors") RedactToolOutput(rules, text);
     }
     // These responses are structured or binary, so only their probe can rewrite them.
     if (verb == "ask" || verb == "ioctl") return;
-    if (question == kHostName) {
+    if (request == kHostName) {
       text = "host\n";
-    } else if (question == "read /etc/passwd") {
+    } else if (request == "read /etc/passwd") {
       text = passwd_;
-    } else if (question.ends_with("/cmdline")) {
+    } else if (request.ends_with("/cmdline")) {
       text = RedactCommandLine(text);
-    } else if (verb == "link" && absl::StrContains(question, "/fd/")) {
+    } else if (verb == "link" && absl::StrContains(request, "/fd/")) {
       if (!text.starts_with("/dev/") || text.starts_with("/dev/shm")) text = kRedacted;
-    } else if (question == kDockerSettings) {
+    } else if (request == kDockerSettings) {
       text = JsonOfOnly("data-root", docker_root_.empty() ? "" : kDockerRoot);
-    } else if (question.ends_with("/config.v2.json")) {
+    } else if (request.ends_with("/config.v2.json")) {
       text = JsonOfOnly("Name", JsonText(text, "Name"));
-    } else if (verb == "read" && absl::StrContains(BaseName(question), "serial")) {
+    } else if (verb == "read" && absl::StrContains(BaseName(request), "serial")) {
       text = kRedacted;
-    } else if (question == "read /proc/version") {
-      text.resize(std::min(text.find(" ("), text.size()));  // Who built it, and where, follows.
-    } else if (question == "read /proc/cpuinfo") {
+    } else if (request == "read /proc/version") {
+      text.resize(std::min(text.find(" ("), text.size()));  // The rest names who built the kernel.
+    } else if (request == "read /proc/cpuinfo") {
       ReplaceAfter(text, "Serial", "\n", "\t\t: masked");
     }
-    if (verb == "errors" || verb == "drain" || question.ends_with("/cgroup") ||
-        question.starts_with("list /var/log/"))
+    if (verb == "errors" || verb == "drain" || request.ends_with("/cgroup") ||
+        request.starts_with("list /var/log/"))
       RedactNames(text);
     for (const std::string& id : words_.identifiers) ReplaceWord(text, id, kRedacted);
     RedactAddresses(address_rules, text);
@@ -147,12 +147,12 @@ class Redactor {
     }
   }
 
-  void Learn(std::string_view question, const std::string& text) {
-    if (question == kHostName) words_.host_names.emplace(absl::StripAsciiWhitespace(text));
-    if (question == "read /etc/passwd") LearnUsers(text);
-    if (question == kDockerSettings) docker_root_ = JsonText(text, "data-root");
+  void Learn(std::string_view request, const std::string& text) {
+    if (request == kHostName) words_.host_names.emplace(absl::StripAsciiWhitespace(text));
+    if (request == "read /etc/passwd") LearnUsers(text);
+    if (request == kDockerSettings) docker_root_ = JsonText(text, "data-root");
     for (const ProbeSpec& spec : specs_) {
-      if (spec.redaction.find_words != nullptr) spec.redaction.find_words(question, text, words_);
+      if (spec.redaction.find_words != nullptr) spec.redaction.find_words(request, text, words_);
     }
   }
 
@@ -162,26 +162,27 @@ class Redactor {
       const std::vector<std::string_view> fields = absl::StrSplit(line, ':');
       if (fields.size() <= 3) continue;
       absl::StrAppend(&passwd_, RedactedUser(fields[2]), ":x:", fields[2], ":", fields[3], ":::\n");
-      // The system's own accounts are named as its programs and folders are.
+      // System accounts are left alone, because programs and folders have the same names.
       if (ParseInteger(fields[2]) >= 1000U) users_.emplace(fields[0]);
     }
   }
 
-  // Each gets a number of its own, since the APU's commands are paired by them. In `any_long_one`
-  // files they are known by their length, and elsewhere by the kernel's half of the address space.
+  // Replaces each kernel address with a number of its own, since a probe may match records by
+  // address. With `rules`, any long hex number is an address. Otherwise, only one in the kernel's
+  // half of the address space is.
   void RedactAddresses(const RedactionRules* rules, std::string& text) {
-    const bool any_long_one = rules != nullptr;
-    if (!any_long_one && !absl::StrContains(text, "ffff")) return;
+    const bool any_long_number = rules != nullptr;
+    if (!any_long_number && !absl::StrContains(text, "ffff")) return;
     RewriteWords(text, [&](std::string_view word) {
       std::string_view digits = word;
       const bool marked = absl::ConsumePrefix(&digits, "0x");
       const bool in_kernel = digits.size() == 16 && digits.starts_with("ffff");
       if (!std::all_of(digits.begin(), digits.end(), absl::ascii_isxdigit) ||
-          !(in_kernel || (any_long_one && marked && digits.size() >= 8))) {
+          !(in_kernel || (any_long_number && marked && digits.size() >= 8))) {
         return std::string(word);
       }
       const bool counted =
-          any_long_one && rules->ends_in_counter != nullptr && rules->ends_in_counter(digits);
+          any_long_number && rules->ends_in_counter != nullptr && rules->ends_in_counter(digits);
       const size_t number =
           addresses_
               .try_emplace(std::string(digits.substr(0, counted ? 8 : 16)), addresses_.size() + 1)
@@ -193,7 +194,7 @@ class Redactor {
 
   const std::vector<ProbeSpec>& specs_;
   PrivateWords words_;
-  std::set<std::string, std::greater<>> hosts_;  // A longer one before its start.
+  std::set<std::string, std::greater<>> hosts_;  // Sorted so that a name comes before its prefixes.
   std::set<std::string> users_;
 
   std::string passwd_;
@@ -208,18 +209,20 @@ void Redact(const std::vector<ProbeSpec>& specs, Capture& capture) {
   for (auto& [name, value] : capture.flags) redactor.RedactAnywhere(value);
   std::set<std::string> devices_held;
   for (Sample& sample : capture.samples) {
-    for (auto& [asked, answer] : std::exchange(sample.answers, {})) {
-      if (answer.status.ok()) redactor.RedactAnswer(asked, answer.text);
-      // A descriptor that has never been a device's is of no interest, and there are very many.
-      if (asked.starts_with("link ") && absl::StrContains(asked, "/fd/") && answer.status.ok()) {
-        if (answer.text != kRedacted && answer.text != "/dev/null") devices_held.insert(asked);
-        if (!devices_held.contains(asked)) continue;
+    for (auto& [original, response] : std::exchange(sample.responses, {})) {
+      if (response.status.ok()) redactor.RedactResponse(original, response.text);
+      // Descriptors that never pointed to a device are dropped, as there are very many.
+      if (original.starts_with("link ") && absl::StrContains(original, "/fd/") &&
+          response.status.ok()) {
+        if (response.text != kRedacted && response.text != "/dev/null")
+          devices_held.insert(original);
+        if (!devices_held.contains(original)) continue;
       }
-      std::string question = asked;
-      std::string message(answer.status.message());
-      redactor.RedactPath(question);
+      std::string request = original;
+      std::string message(response.status.message());
+      redactor.RedactPath(request);
       redactor.RedactPath(message);
-      sample.answers[question] = {{answer.status.code(), message}, std::move(answer.text)};
+      sample.responses[request] = {{response.status.code(), message}, std::move(response.text)};
     }
   }
 }

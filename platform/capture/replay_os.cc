@@ -13,7 +13,7 @@
 namespace accelstat::capture {
 namespace {
 
-using Finder = std::function<absl::StatusOr<std::string>(const std::string& question)>;
+using Finder = std::function<absl::StatusOr<std::string>(const std::string& request)>;
 
 class ReplayedChild final : public Child {
  public:
@@ -25,8 +25,8 @@ class ReplayedChild final : public Child {
     const size_t sample = sample_;
     if (std::exchange(polled_sample_, sample) == sample) return {};
     const auto find = [&](const char* verb) -> std::optional<std::string> {
-      const Answer* const answer = capture_.Find(verb + name_, sample);
-      return answer == nullptr ? std::nullopt : std::optional(answer->text);
+      const Response* const response = capture_.Find(verb + name_, sample);
+      return response == nullptr ? std::nullopt : std::optional(response->text);
     };
     return {find("output ").value_or(""), find("errors ").value_or(""), find("ending ")};
   }
@@ -45,7 +45,7 @@ class ReplayedNode final : public DeviceNode {
   absl::Status Ioctl(uint32_t request, void* /*argument*/, Results results) override {
     size_t size = 0;
     for (const std::span<std::byte> result : results) size += result.size();
-    const absl::StatusOr<std::string> bytes = find_(IoctlQuestion(path_, request, size));
+    const absl::StatusOr<std::string> bytes = find_(IoctlRequest(path_, request, size));
     if (!bytes.ok()) return bytes.status();
     if (bytes->size() != size) return ParseError(path_, "the capture's answer has another size");
     const char* next = bytes->data();
@@ -100,7 +100,7 @@ class ReplayOs final : public Os {
   Lockstep* lockstep() override { return &lockstep_; }
 
   absl::StatusOr<std::string> Read(const std::string& path, size_t offset, size_t length) override {
-    absl::StatusOr<std::string> text = Find(ReadQuestion(path, offset));
+    absl::StatusOr<std::string> text = Find(ReadRequest(path, offset));
     if (text.ok() && text->size() > length) text->resize(length);
     return text;
   }
@@ -116,9 +116,9 @@ class ReplayOs final : public Os {
     return Find("access " + path).status();
   }
   absl::StatusOr<std::string> Drain(const std::string& path, size_t /*length*/) override {
-    const std::string question = "drain " + path;
-    if (capture_.Find(question, index_) == nullptr) return "";
-    return Find(question);
+    const std::string request = "drain " + path;
+    if (capture_.Find(request, index_) == nullptr) return "";
+    return Find(request);
   }
   absl::Status Write(const std::string& path, std::string_view /*text*/) override {
     return Find("write " + path).status();
@@ -147,9 +147,9 @@ class ReplayOs final : public Os {
   absl::StatusOr<std::unique_ptr<Child>> Start(const ChildSpec& spec) override {
     const std::lock_guard lock(mutex_);
     const std::string name = RunName(spec.program, starts_);
-    // Release 0.1.0 restarted tools by the real clock, so the start may be in another sample.
-    const Answer* const answer = capture_.Find("start " + name, capture_.samples.size() - 1);
-    if (answer != nullptr && !answer->status.ok()) return answer->status;
+    // A capture may hold the start in another sample than the one in which its replay asks.
+    const Response* const response = capture_.Find("start " + name, capture_.samples.size() - 1);
+    if (response != nullptr && !response->status.ok()) return response->status;
     return std::make_unique<ReplayedChild>(capture_, index_, name);
   }
 
@@ -159,19 +159,21 @@ class ReplayOs final : public Os {
 
   std::optional<std::string> FindProgram(const std::string& /*folder*/,
                                          const std::string& name) override {
-    const std::string path = Lasting("program " + name);
+    const std::string path = FindConstant("program " + name);
     return path.empty() ? std::nullopt : std::optional(path);
   }
-  std::string Variable(const std::string& name) override { return Lasting("variable " + name); }
+  std::string Variable(const std::string& name) override {
+    return FindConstant("variable " + name);
+  }
 
-  absl::StatusOr<ValueTree> Query(const LibraryQuery& question) override {
-    absl::StatusOr<std::string> text = Find(LibraryQueryKey(question));
-    // A later probe may want other properties of the same services.
-    const std::string start = LibraryQueryKey({question.topic, question.subject}) + "?";
+  absl::StatusOr<ValueTree> Query(const LibraryQuery& request) override {
+    absl::StatusOr<std::string> text = Find(LibraryRequest(request));
+    // A later release may ask for other keys of the same subject, so any stored keys will do.
+    const std::string start = LibraryRequest({request.topic, request.subject}) + "?";
     for (size_t index = index_ + 1; absl::IsNotFound(text.status()) && index-- > 0;) {
-      const auto& answers = capture_.samples[index].answers;
-      const auto other = answers.lower_bound(start);
-      if (other != answers.end() && other->first.starts_with(start)) text = Find(other->first);
+      const auto& responses = capture_.samples[index].responses;
+      const auto other = responses.lower_bound(start);
+      if (other != responses.end() && other->first.starts_with(start)) text = Find(other->first);
     }
     if (!text.ok()) return text.status();
     return ParsePlist(*text);
@@ -191,25 +193,25 @@ class ReplayOs final : public Os {
   }
 
  private:
-  absl::StatusOr<std::string> Find(const std::string& question) const {
-    const Answer* const answer = capture_.Find(question, index_);
-    if (answer == nullptr) return absl::NotFoundError("the capture has no answer to: " + question);
-    if (!answer->status.ok()) return answer->status;
-    return answer->text;
+  absl::StatusOr<std::string> Find(const std::string& request) const {
+    const Response* const response = capture_.Find(request, index_);
+    if (response == nullptr) return absl::NotFoundError("the capture has no answer to: " + request);
+    if (!response->status.ok()) return response->status;
+    return response->text;
   }
 
-  // For what does not change, whenever it was asked.
-  std::string Lasting(const std::string& question) const {
-    const Answer* const answer = capture_.Find(question, capture_.samples.size() - 1);
-    return answer == nullptr ? "" : answer->text;
+  // Returns a response that never changes, from whichever sample has it.
+  std::string FindConstant(const std::string& request) const {
+    const Response* const response = capture_.Find(request, capture_.samples.size() - 1);
+    return response == nullptr ? "" : response->text;
   }
   std::optional<int> Fact(const std::string& name) const {
-    const std::optional<int> value = ParseInteger<int>(Lasting("fact " + name));
+    const std::optional<int> value = ParseInteger<int>(FindConstant("fact " + name));
     return value > 0 ? value : std::nullopt;
   }
 
   const Capture capture_;
-  const Finder finder_ = [this](const std::string& question) { return Find(question); };
+  const Finder finder_ = [this](const std::string& request) { return Find(request); };
   size_t begun_ = 0;
   std::atomic<size_t> index_ = 0;
   Lockstep lockstep_;

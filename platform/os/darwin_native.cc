@@ -9,7 +9,7 @@ namespace accelstat::native {
 
 bool IsMac() { return true; }
 
-// Here CLOCK_MONOTONIC goes on during sleep.
+// On macOS, CLOCK_MONOTONIC keeps running during sleep.
 clockid_t MonotonicClock() { return CLOCK_UPTIME_RAW; }
 
 bool HasRealProc(const std::string& /*root*/) { return false; }
@@ -46,7 +46,7 @@ NamelessFile OpenNamelessFile() {
   return {std::move(file), std::move(path)};
 }
 
-// There is no such call, so the keeper alone sees to it.
+// macOS has no such call, so only the watchdog process ends the child.
 void DieWithParent() {}
 
 void AdoptOrphans() {}

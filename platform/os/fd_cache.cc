@@ -15,23 +15,23 @@
 namespace accelstat {
 namespace {
 
-constexpr std::chrono::seconds kTidyPeriod(5);
+constexpr std::chrono::seconds kUnusedAfter(5);
 
-// The kernel writes each of these whole and anew for a read from the start. Others, such as
-// Neuron's and those of debugfs, may take their contents or a lock when they are opened.
-constexpr std::string_view kKeptPrefixes[] = {
+// The kernel regenerates these files at each read from offset 0. Others, such as Neuron's and those
+// in debugfs, may fix their contents or take a lock when they are opened.
+constexpr std::string_view kCachedPrefixes[] = {
     "/proc/stat",          "/proc/meminfo",           "/proc/loadavg",     "/proc/pressure/",
     "/sys/class/drm/",     "/sys/class/accel/",       "/sys/class/hwmon/", "/sys/class/powercap/",
     "/sys/class/thermal/", "/sys/devices/system/cpu/"};
 
-// Connections and other reads must find descriptors left.
+// Leaves enough descriptors for connections and other reads.
 size_t MaxCachedFiles() {
   rlimit limit{};
   return getrlimit(RLIMIT_NOFILE, &limit) == 0 ? std::min<rlim_t>(limit.rlim_cur / 3, 400) : 0;
 }
 
-bool MayBeKept(std::string_view path) {
-  if (std::any_of(std::begin(kKeptPrefixes), std::end(kKeptPrefixes),
+bool MayBeCached(std::string_view path) {
+  if (std::any_of(std::begin(kCachedPrefixes), std::end(kCachedPrefixes),
                   [&](std::string_view prefix) { return path.starts_with(prefix); })) {
     return true;
   }
@@ -68,7 +68,8 @@ std::optional<std::string> FdCache::Read(const std::string& path, size_t offset,
   return std::nullopt;
 }
 
-// Most processes' files are read once, and would leave no room for the others.
+// Admits a file only when it is offered again. Most processes' files are read once, and would fill
+// the cache.
 bool FdCache::Admits(const std::string& path) {
   const size_t hash = std::hash<std::string>()(path);
   const std::lock_guard lock(mutex_);
@@ -78,7 +79,7 @@ bool FdCache::Admits(const std::string& path) {
 
 void FdCache::Offer(const std::string& path, FileDescriptor file) {
   struct stat info {};
-  if (!MayBeKept(path) || !Admits(path) || fstat(file.get(), &info) != 0 ||
+  if (!MayBeCached(path) || !Admits(path) || fstat(file.get(), &info) != 0 ||
       !S_ISREG(info.st_mode)) {
     return;
   }
@@ -87,11 +88,11 @@ void FdCache::Offer(const std::string& path, FileDescriptor file) {
   files_[path] = std::make_shared<File>(File{std::move(file), may_be_replaced});
 }
 
-void FdCache::Tidy() {
+void FdCache::CloseUnused() {
   const auto now = std::chrono::steady_clock::now();
   const std::lock_guard lock(mutex_);
-  if (now - tidied_ < kTidyPeriod) return;
-  tidied_ = now;
+  if (now - last_closed_ < kUnusedAfter) return;
+  last_closed_ = now;
   std::erase_if(files_,
                 [](const auto& entry) { return !std::exchange(entry.second->used, false); });
 }

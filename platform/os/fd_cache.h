@@ -1,4 +1,4 @@
-// Keeps open the small files that each sample reads. Opening one costs more than reading it.
+// Keeps open the small files that every sample reads, since opening costs more than reading.
 #pragma once
 
 #include <array>
@@ -14,22 +14,22 @@
 
 namespace accelstat {
 
-// Thread-safe. A read that blocks holds up no other.
+// Thread-safe. A read that blocks does not delay other reads.
 class FdCache {
  public:
-  // Nothing unless `path` is kept and can still be read. It must then be opened anew.
+  // Returns nothing if `path` is not cached or its read fails. The caller must then open it again.
   std::optional<std::string> Read(const std::string& path, size_t offset, size_t length);
 
-  // Takes a file that was just read, and keeps it if it may be kept and has been read before.
+  // Takes a file that was just read, and caches it if that is safe and it has been read before.
   void Offer(const std::string& path, FileDescriptor file);
 
-  // Closes those that have not been read of late.
-  void Tidy();
+  // Closes the files that have not been read recently.
+  void CloseUnused();
 
  private:
   struct File {
     FileDescriptor descriptor;
-    bool may_be_replaced = false;  // It is not the kernel's, which would fail once it has gone.
+    bool may_be_replaced = false;  // Unlike a kernel file, it stays readable after it is deleted.
     bool used = true;
   };
 
@@ -38,7 +38,7 @@ class FdCache {
   std::mutex mutex_;
   std::array<size_t, 2048> offered_{};  // Hashes of recent paths.
   std::unordered_map<std::string, std::shared_ptr<File>> files_;
-  std::chrono::steady_clock::time_point tidied_;
+  std::chrono::steady_clock::time_point last_closed_;
 };
 
 }  // namespace accelstat

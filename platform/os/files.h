@@ -1,4 +1,4 @@
-// Reading the small text files of /proc and /sys through the door.
+// Reads the small text files of /proc and /sys through Os.
 #pragma once
 
 #include <cstddef>
@@ -17,30 +17,30 @@ namespace accelstat {
 inline constexpr size_t kSmallFileBytes = size_t{64} << 10U;
 inline constexpr size_t kLargeFileBytes = size_t{8} << 20U;
 
-// Far above any device's memory, and low enough that a sum of garbage cannot overflow.
+// Far above any device's memory, and low enough that a sum of corrupt values cannot overflow.
 inline constexpr uint64_t kMaxMemoryBytes = uint64_t{1} << 50U;
 
-// A whole file. Fails on one that is larger than `limit`.
+// Reads a whole file. Fails if the file is larger than `limit`.
 absl::StatusOr<std::string> ReadFile(Os& os, const std::string& path,
                                      size_t limit = kSmallFileBytes);
 
-// A file of one value, without the space around it. Fails on an empty one.
+// Reads a file that holds one value, and trims the space around it. Fails if the file is empty.
 absl::StatusOr<std::string> ReadWord(Os& os, const std::string& path);
 absl::StatusOr<uint64_t> ReadNumber(Os& os, const std::string& path, uint64_t most = UINT64_MAX);
 
-// A file of megahertz, in hertz.
+// Reads a frequency in megahertz, and returns it in hertz.
 absl::StatusOr<double> ReadMegahertz(Os& os, const std::string& path);
 
-// A sensor's file in thousandths of a degree. Fails on a value that no working chip has, since a
-// block that is powered down may give one.
+// Reads a temperature in thousandths of a degree. Fails on a value that no working chip has, since
+// a powered-down sensor may give one.
 absl::StatusOr<double> ReadCelsius(Os& os, const std::string& path);
 
-// The names in a folder that are `prefix`, a number and `suffix`, ordered by the number.
+// Lists the names in a folder that consist of `prefix`, a number and `suffix`, ordered by number.
 absl::StatusOr<std::vector<std::string>> ListNumbered(Os& os, const std::string& path,
                                                       std::string_view prefix,
                                                       std::string_view suffix = "");
 
-// The error for a file that could be read but not understood.
+// Returns the error for a file that could be read but not parsed.
 absl::Status ParseError(std::string_view path, std::string_view why);
 
 // Reads a file and hands it to a parser that returns a StatusOr.

@@ -50,13 +50,13 @@ struct LibraryQuery {
   std::vector<std::string> keys;  // The properties that are wanted, if the topic has a choice.
 };
 
-// The base of a struct of pointers that are needed together, each initialised with Find().
+// The base of a struct of function pointers that are used together, each initialised with Find().
 class Symbols {
  public:
   Symbols(SymbolFinder finder, const char* library)
       : finder_(std::move(finder)), library_(library) {}
 
-  // Names the first symbol that is missing. Unless it is OK, none may be used.
+  // Names the first missing symbol. If this is not OK, none of the pointers may be used.
   const absl::Status& status() const { return status_; }
 
  protected:
@@ -83,7 +83,7 @@ class Symbols {
   absl::Status status_;
 };
 
-// The first of their statuses that is not OK.
+// Returns the first error among the statuses of `sets`.
 template <typename... Sets>
 absl::Status Missing(const Sets&... sets) {
   absl::Status status;

@@ -11,7 +11,7 @@
 namespace accelstat::native {
 namespace {
 
-// They are each thread's own. One that cannot be given up is no state to go on in.
+// Capabilities are per thread. If they cannot be changed, it is not safe to continue.
 template <typename Change>
 void ChangeCapabilities(Change change) {
   if (!HasLentCapabilities()) return;
@@ -22,7 +22,7 @@ void ChangeCapabilities(Change change) {
   if (syscall(SYS_capset, &header, words.data()) != 0) _exit(EXIT_FAILURE);
 }
 
-// A low port is no one's secret.
+// Binding a low port reveals nothing, so that capability is kept.
 uint32_t Harmless(bool first_word) { return first_word ? 1U << unsigned{CAP_NET_BIND_SERVICE} : 0; }
 
 }  // namespace

@@ -18,7 +18,7 @@ bool IsMac() { return false; }
 clockid_t MonotonicClock() { return CLOCK_MONOTONIC; }
 
 bool HasRealProc(const std::string& root) {
-  // Asked of loadavg because lxcfs covers that file with its own, whose last pid is made up.
+  // Checks loadavg, because lxcfs replaces that file with one whose last pid is made up.
   struct statfs info {};
   return statfs((root + "/proc/loadavg").c_str(), &info) == 0 && info.f_type == PROC_SUPER_MAGIC;
 }
@@ -29,13 +29,13 @@ bool IsKernelFile(int descriptor) {
          (info.f_type == PROC_SUPER_MAGIC || info.f_type == SYSFS_MAGIC);
 }
 
-// What clock_getcpuclockid() gives, without its system call to see whether the process exists:
+// Computes what clock_getcpuclockid() returns, without its system call to check the process. See
 // make_process_cpuclock() with CPUCLOCK_SCHED in linux/posix-timers.h.
 std::optional<clockid_t> CpuClockOf(int pid) {
   return static_cast<clockid_t>(~static_cast<unsigned>(pid) << 3U | 2U);
 }
 
-// glibc gives threads heaps of their own, each of which stays as large as it has ever been.
+// By default glibc gives each thread its own heap, and none of them ever shrinks.
 void KeepHeapSmall() {
 #ifdef M_ARENA_MAX
   mallopt(M_ARENA_MAX, 1);  // NOLINT(concurrency-mt-unsafe): there is no other thread yet.
@@ -48,8 +48,8 @@ uint64_t ResidentUnitBytes() { return 1024; }
 
 bool OpenPipe(std::array<int, 2>& ends) { return pipe2(ends.data(), O_CLOEXEC) == 0; }
 
-// Our own descriptor serves a wrapper that closes what it inherits, but is hidden if we have
-// capabilities.
+// A path to our own descriptor works even if a wrapper script closes what it inherits. That path is
+// not readable if we have capabilities, so the child's own descriptor is used then.
 NamelessFile OpenNamelessFile() {
   FileDescriptor file(memfd_create("accelstat", MFD_CLOEXEC));
   std::string holder = "self";

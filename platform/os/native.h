@@ -1,4 +1,4 @@
-// The few system calls in which Linux and macOS differ. CMake picks the file that makes them.
+// The few system calls that differ between Linux and macOS. CMake picks the implementation.
 #pragma once
 
 #include <array>
@@ -15,20 +15,20 @@ namespace accelstat::native {
 
 bool IsMac();
 
-// One that stands still while the machine is suspended.
+// Returns a clock that stands still while the machine is suspended.
 clockid_t MonotonicClock();
 
-// Whether /proc under `root` is the kernel's own.
+// Returns true if /proc under `root` is a real procfs.
 bool HasRealProc(const std::string& root);
-bool IsKernelFile(int descriptor);  // Of procfs or sysfs.
+bool IsKernelFile(int descriptor);  // True for procfs and sysfs.
 std::optional<clockid_t> CpuClockOf(int pid);
 
-// Call it before any thread is started.
+// Must be called before any thread is started.
 void KeepHeapSmall();
 
-// Capabilities that setcap has put on our file are for reading the machine, and not for the files
-// and programs that a user names. So the first thread shelves them, and each probe's takes them up.
-// These do nothing for those that a user has anyway, and are safe between fork and exec.
+// Capabilities that setcap has put on the binary are for reading the machine, not for the files and
+// programs that a user names. So the main thread suspends them, and each probe's thread raises
+// them. These calls leave alone what the user has anyway, and are safe between fork and exec.
 bool HasLentCapabilities();
 void ShelveCapabilities();
 void UseCapabilities();
@@ -37,13 +37,13 @@ void DropCapabilities();
 absl::StatusOr<std::unique_ptr<PerfGroup>> OpenPerf(uint32_t type, int cpu,
                                                     const std::vector<uint64_t>& configs);
 
-// Of rusage's ru_maxrss.
+// Returns the unit of rusage's ru_maxrss.
 uint64_t ResidentUnitBytes();
 
 // Both ends are closed on exec.
 bool OpenPipe(std::array<int, 2>& ends);
 
-// A file that needs no writable folder where that can be done, and is never left behind.
+// A temporary file that is never left behind. On Linux it needs no writable folder.
 struct NamelessFile {
   FileDescriptor descriptor;
   std::string path;  // For a child that inherits the descriptor.
@@ -52,7 +52,7 @@ NamelessFile OpenNamelessFile();
 
 // These are safe between fork and exec.
 void DieWithParent();
-void AdoptOrphans();  // Of our descendants, where that can be done.
+void AdoptOrphans();  // Adopts orphaned descendants, on Linux only.
 void NameThisProcess(const char* name);
 void CloseFrom(int lowest);
 

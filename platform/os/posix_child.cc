@@ -32,8 +32,8 @@ struct Pipe {
   }
 };
 
-// Reads once from each that is ready, and marks one that has ended with -1. Returns whether any
-// was.
+// Reads once from each descriptor that is ready, and sets a closed one to -1. Returns true if any
+// was ready.
 bool ReadSome(std::array<int, 2>& fds, absl::Duration timeout, Child::Output& output) {
   std::array<pollfd, 2> waits = {{{fds[0], POLLIN}, {fds[1], POLLIN}}};
   if (poll(waits.data(), waits.size(), static_cast<int>(absl::ToInt64Milliseconds(timeout))) <= 0)
@@ -64,9 +64,9 @@ class StandardInputChild final : public Child {
   std::array<int, 2> fds_ = {STDIN_FILENO, -1};
 };
 
-// The child leads a process group. A second process, the keeper, joins that group and kills it as
-// soon as our end of a pipe closes, which it does however we end. Linux's parent-death signal alone
-// would leave behind what a wrapper script has started.
+// The child leads a process group. A second process, the watchdog, joins that group and kills it as
+// soon as our end of a pipe closes, which happens however we exit. Linux's parent-death signal
+// alone would leave behind whatever a wrapper script has started.
 class PosixChild final : public Child {
  public:
   PosixChild() = default;
@@ -80,8 +80,8 @@ class PosixChild final : public Child {
       std::this_thread::sleep_for(std::chrono::milliseconds(10));
     }
     kill(-pid_, SIGKILL);
-    // One that is stuck in its driver cannot die, and must not hold us up.
-    for (const pid_t pid : {pid_, keeper_}) {
+    // A child that is stuck in its driver cannot die, so the wait is bounded.
+    for (const pid_t pid : {pid_, watchdog_}) {
       for (int tries = 0; pid > 0 && tries < 100 && waitpid(pid, nullptr, WNOHANG) == 0; ++tries) {
         std::this_thread::sleep_for(std::chrono::milliseconds(1));
       }
@@ -91,9 +91,9 @@ class PosixChild final : public Child {
   absl::Status Start(const ChildSpec& spec) {
     std::vector<std::string> arguments = {spec.program};
     arguments.insert(arguments.end(), spec.arguments.begin(), spec.arguments.end());
-    Pipe verdict;
+    Pipe exec_error;
     const FileDescriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
-    if (!out_.Open() || !errors_.Open() || !verdict.Open() || !lifeline_.Open() ||
+    if (!out_.Open() || !errors_.Open() || !exec_error.Open() || !lifeline_.Open() ||
         !AddFile(spec.file_text, arguments)) {
       return ErrnoError(errno, "start", spec.program);
     }
@@ -102,24 +102,24 @@ class PosixChild final : public Child {
     const std::vector<char*> envp = Pointers(variables);
     const pid_t parent = getpid();
     pid_ = fork();
-    if (pid_ == 0) Become(argv, envp, parent, nothing.get(), verdict.write.get());
+    if (pid_ == 0) ExecChild(argv, envp, parent, nothing.get(), exec_error.write.get());
     if (pid_ < 0) return ErrnoError(errno, "start", spec.program);
     setpgid(pid_, pid_);
-    for (Pipe* pipe : {&out_, &errors_, &verdict}) pipe->write = FileDescriptor();
-    keeper_ = fork();
-    if (keeper_ == 0) Keep();
-    if (keeper_ < 0) return ErrnoError(errno, "start", spec.program);
-    setpgid(keeper_, pid_);
+    for (Pipe* pipe : {&out_, &errors_, &exec_error}) pipe->write = FileDescriptor();
+    watchdog_ = fork();
+    if (watchdog_ == 0) RunWatchdog();
+    if (watchdog_ < 0) return ErrnoError(errno, "start", spec.program);
+    setpgid(watchdog_, pid_);
     fds_ = {out_.read.get(), errors_.read.get()};
 
     int error = 0;
-    if (read(verdict.read.get(), &error, sizeof(error)) > 0)
+    if (read(exec_error.read.get(), &error, sizeof(error)) > 0)
       return ErrnoError(error, "start", spec.program);
     return absl::OkStatus();
   }
 
   Output Poll(absl::Duration timeout) override {
-    // Asked first, so that nothing that it wrote before its end is left unread.
+    // Checked before reading, so that no output from before the exit is left unread.
     std::optional<std::string> ending = Ending();
     Output output;
     if (!ReadSome(fds_, ending ? absl::ZeroDuration() : timeout, output))
@@ -156,9 +156,9 @@ class PosixChild final : public Child {
     return file_.get() >= 0 && pwrite(file_.get(), text.data(), text.size(), 0) == std::ssize(text);
   }
 
-  // This and Keep() run after a fork, where only system calls are safe.
-  [[noreturn]] void Become(const std::vector<char*>& argv, const std::vector<char*>& envp,
-                           pid_t parent, int input, int verdict) const {
+  // ExecChild() and RunWatchdog() run after a fork, where only system calls are safe.
+  [[noreturn]] void ExecChild(const std::vector<char*>& argv, const std::vector<char*>& envp,
+                              pid_t parent, int input, int exec_error) const {
     setpgid(0, 0);
     native::DropCapabilities();
     native::DieWithParent();
@@ -173,16 +173,16 @@ class PosixChild final : public Child {
     fcntl(file_.get(), F_SETFD, 0);
     execve(argv[0], argv.data(), envp.data());
     const int error = errno;
-    _exit(write(verdict, &error, sizeof(error)) > 0 ? EXIT_FAILURE : 2);
+    _exit(write(exec_error, &error, sizeof(error)) > 0 ? EXIT_FAILURE : 2);
   }
 
-  [[noreturn]] void Keep() const {
+  [[noreturn]] void RunWatchdog() const {
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, nullptr);
     setpgid(0, pid_);
     native::NameThisProcess("accelstat-keep");
-    // It must hold neither our port nor our output, nor the other end of its own pipe.
+    // The watchdog must not hold our port, our output, or the other end of its own pipe.
     dup2(lifeline_.read.get(), STDIN_FILENO);
     native::CloseFrom(STDIN_FILENO + 1);
     char byte = 0;
@@ -192,7 +192,8 @@ class PosixChild final : public Child {
     _exit(EXIT_SUCCESS);
   }
 
-  // Leaves the child unreaped, so that its pid stays that of its group.
+  // Describes how the child ended, if it has. Does not reap it, so that its group's id stays
+  // reserved.
   std::optional<std::string> Ending() const {
     siginfo_t info{};
     if (waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT) != 0) return "ended";
@@ -203,7 +204,7 @@ class PosixChild final : public Child {
   }
 
   pid_t pid_ = 0;
-  pid_t keeper_ = 0;
+  pid_t watchdog_ = 0;
   Pipe out_;
   Pipe errors_;
   Pipe lifeline_;

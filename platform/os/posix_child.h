@@ -1,4 +1,4 @@
-// The part of the door that runs other programs.
+// The part of the POSIX Os that runs other programs.
 #pragma once
 
 #include <memory>

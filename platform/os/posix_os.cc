@@ -39,7 +39,7 @@ class PosixNode final : public DeviceNode {
       : file_(std::move(file)), path_(std::move(path)) {}
 
   absl::Status Ioctl(uint32_t request, void* argument, Results /*results*/) override {
-    // DRM asks its callers to try again on these two.
+    // DRM asks its callers to retry after EINTR and EAGAIN.
     for (int tries = 3; ioctl(file_.get(), request, argument) != 0;) {
       if ((errno != EINTR && errno != EAGAIN) || --tries == 0)
         return ErrnoError(errno, "query", path_);
@@ -57,13 +57,13 @@ struct FolderCloser {
 };
 
 absl::StatusOr<std::string> ReadUpTo(const FileDescriptor& file, size_t length,
-                                     const std::string& path, bool may_run_dry) {
+                                     const std::string& path, bool non_blocking) {
   std::string text;
   std::array<char, 8192> chunk;
   while (text.size() < length) {
     const ssize_t size =
         read(file.get(), chunk.data(), std::min(chunk.size(), length - text.size()));
-    if (size == 0 || (size < 0 && errno == EAGAIN && may_run_dry)) break;
+    if (size == 0 || (size < 0 && errno == EAGAIN && non_blocking)) break;
     if (size > 0) {
       text.append(chunk.data(), size);
     } else if (errno != EINTR) {
@@ -95,24 +95,25 @@ class PosixOs final : public Os {
         own_pid_(FindOwnPid(root_)),
         is_mac_(root_.empty() ? native::IsMac() : IsSimulated("mac")) {}
 
-  void BeginSample() override { kept_.Tidy(); }
+  void BeginSample() override { fd_cache_.CloseUnused(); }
 
   absl::StatusOr<std::string> Read(const std::string& path, size_t offset, size_t length) override {
-    if (std::optional<std::string> text = kept_.Read(path, offset, length)) return *std::move(text);
+    if (std::optional<std::string> text = fd_cache_.Read(path, offset, length))
+      return *std::move(text);
     FileDescriptor file = Open(path, O_RDONLY);
     if (file.get() < 0) return ErrnoError(errno, "read", path);
     if (offset > 0 && lseek(file.get(), static_cast<off_t>(offset), SEEK_SET) < 0) {
       return ErrnoError(errno, "read", path);
     }
-    absl::StatusOr<std::string> text = ReadUpTo(file, length, path, /*may_run_dry=*/false);
-    if (text.ok()) kept_.Offer(path, std::move(file));
+    absl::StatusOr<std::string> text = ReadUpTo(file, length, path, /*non_blocking=*/false);
+    if (text.ok()) fd_cache_.Offer(path, std::move(file));
     return text;
   }
 
   absl::StatusOr<std::string> Drain(const std::string& path, size_t length) override {
     const FileDescriptor file = Open(path, O_RDONLY | O_NONBLOCK);
     if (file.get() < 0) return ErrnoError(errno, "read", path);
-    return ReadUpTo(file, length, path, /*may_run_dry=*/true);
+    return ReadUpTo(file, length, path, /*non_blocking=*/true);
   }
 
   absl::Status Write(const std::string& path, std::string_view text) override {
@@ -178,7 +179,7 @@ class PosixOs final : public Os {
   }
 
   absl::StatusOr<std::unique_ptr<Child>> Start(const ChildSpec& spec) override {
-    // A bare name, which the PATH did not yield, means a file in the working directory.
+    // A bare name that was not found on the PATH would run a file in the working directory.
     std::array<char, PATH_MAX> here{};
     if (IsRoot() && !absl::StrContains(spec.program, '/') &&
         (getcwd(here.data(), here.size()) == nullptr ||
@@ -270,7 +271,7 @@ class PosixOs final : public Os {
   bool is_mac_;
   std::mutex adapters_mutex_;
   std::map<const Library*, std::pair<std::once_flag, std::unique_ptr<LibraryAdapter>>> adapters_;
-  FdCache kept_;
+  FdCache fd_cache_;
 };
 
 }  // namespace

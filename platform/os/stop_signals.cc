@@ -13,7 +13,7 @@
 namespace accelstat {
 namespace {
 
-// A handler can reach nothing else. It may run on any thread, so a pipe wakes the one that sleeps.
+// A signal handler can reach only globals. It may run on any thread, so a pipe wakes the sleeper.
 std::atomic<int> noted_signal = 0;
 std::array<int, 2> wake_pipe = {-1, -1};
 

@@ -1,4 +1,4 @@
-// Lets a command put things back before a signal ends it.
+// Lets a command clean up before a signal ends the program.
 #pragma once
 
 #include <chrono>
@@ -6,22 +6,23 @@
 
 namespace accelstat {
 
-// While one exists, SIGINT, SIGTERM and SIGHUP are only noted, each once: a second of the same kind
-// ends us at once. One that was ignored stays so. A broken pipe makes a write fail.
+// While this object exists, the first SIGINT, SIGTERM or SIGHUP is only recorded, and a second of
+// the same kind ends the program. An ignored signal stays ignored. A broken pipe makes a write
+// fail.
 class StopSignals {
  public:
-  // With `pass_on`, the signal takes its usual course when this is destroyed, as a shell expects.
+  // With `pass_on`, the destructor raises the signal again, as a shell expects.
   explicit StopSignals(bool pass_on);
   StopSignals(const StopSignals&) = delete;
   StopSignals& operator=(const StopSignals&) = delete;
   ~StopSignals();
 
   bool stopped() const { return signal() != 0; }
-  int signal() const;  // The one that has come, or 0.
-  // It can be read once a signal has come.
+  int signal() const;  // The signal that arrived, or 0.
+  // Returns a descriptor that becomes readable when a signal arrives.
   int descriptor() const;
 
-  // Returns false as soon as a signal has come. Without a time, it waits for one.
+  // Returns false as soon as a signal arrives. Without a time, waits until one does.
   bool SleepUntil(std::optional<std::chrono::steady_clock::time_point> time) const;
 
  private:

@@ -13,7 +13,7 @@ namespace {
 
 constexpr absl::Duration kFirstPause = absl::Seconds(2);
 constexpr absl::Duration kLongestPause = absl::Seconds(30);
-// A run that gave records for this long was healthy, and the pauses start afresh.
+// A run that gave records for this long was healthy, so the back-off starts again.
 constexpr absl::Duration kHealthyRun = absl::Seconds(30);
 constexpr absl::Duration kStopCheck = absl::Milliseconds(100);
 
@@ -22,7 +22,7 @@ class Splitter {
  public:
   Splitter(std::string_view end, size_t max_bytes) : end_(end), max_bytes_(max_bytes) {}
 
-  // `too_long` gets the start of a record that is dropped.
+  // Calls `take` for each record, and `too_long` with the start of each that is dropped.
   template <typename Take, typename TooLong>
   void Feed(std::string_view bytes, Take take, TooLong too_long) {
     size_t from = pending_.size() - std::min(pending_.size(), end_.size() - 1);
@@ -55,20 +55,21 @@ class Splitter {
 
 Source DiagnoseSilence(const ToolState& state, Instant now) {
   const ToolRun& run = state.run;
-  // While a new run has shown nothing yet, the last one tells most.
-  const ToolRun& told =
+  // Until a new run has written a record, the previous run explains more.
+  const ToolRun& described =
       run.ending.ok() && !run.first_record && state.last_ended ? *state.last_ended : run;
   Source source{
-      .state = absl::IsPermissionDenied(told.ending) ? SourceState::kDenied : SourceState::kFailing,
+      .state =
+          absl::IsPermissionDenied(described.ending) ? SourceState::kDenied : SourceState::kFailing,
       .detail =
-          told.ending.ok()
-              ? absl::StrFormat("it has written no report for %.0f s",
+          described.ending.ok()
+              ? absl::StrFormat("the tool has written no report for %.0f s",
                                 absl::ToDoubleSeconds(now - run.last_record.value_or(run.started)))
-              : std::string(told.ending.message())};
-  std::string words = told.words;
-  std::replace_if(words.begin(), words.end(), absl::ascii_isspace, ' ');
-  absl::RemoveExtraAsciiWhitespace(&words);
-  if (!words.empty()) absl::StrAppend(&source.detail, ". Its last words: ", words);
+              : std::string(described.ending.message())};
+  std::string text = described.stderr_text;
+  std::replace_if(text.begin(), text.end(), absl::ascii_isspace, ' ');
+  absl::RemoveExtraAsciiWhitespace(&text);
+  if (!text.empty()) absl::StrAppend(&source.detail, ". Last lines of stderr: ", text);
   return source;
 }
 
@@ -104,22 +105,22 @@ ToolState Supervisor::State(absl::Duration timeout) {
   return state_;
 }
 
-void Supervisor::NoteWords(std::string_view words) {
-  // A usage text starts with the cause, and a crash ends with it.
+void Supervisor::AppendStderr(std::string_view text) {
+  // Keeps both ends: a usage message starts with the cause, and a crash ends with it.
   constexpr size_t kHeadBytes = 200;
   constexpr size_t kTailBytes = 300;
   constexpr std::string_view kGap = " ... ";
   const std::lock_guard lock(mutex_);
-  std::string& kept = state_.run.words;
-  kept += words;
+  std::string& kept = state_.run.stderr_text;
+  kept += text;
   if (kept.size() > kHeadBytes + kGap.size() + kTailBytes) {
     kept.replace(kHeadBytes, kept.size() - kHeadBytes - kTailBytes, kGap);
   }
 }
 
-void Supervisor::NoteBad(std::string_view record, std::string_view why) {
+void Supervisor::CountBadRecord(std::string_view record, std::string_view why) {
   const std::string_view start = absl::StripAsciiWhitespace(record).substr(0, 100);
-  NoteWords(absl::StrCat(start, "\n"));
+  AppendStderr(absl::StrCat(start, "\n"));
   const std::lock_guard lock(mutex_);
   ++state_.bad_records;
   state_.last_bad_record = os_->Now();
@@ -131,7 +132,7 @@ void Supervisor::Take(std::string_view record) {
   if (std::all_of(record.begin(), record.end(), blank)) return;
   // Only this thread changes the state, so it may read it without the lock.
   const absl::Status status = tool_.take(record, !state_.run.first_record);
-  if (!status.ok()) return NoteBad(record, status.message());
+  if (!status.ok()) return CountBadRecord(record, status.message());
   const std::lock_guard lock(mutex_);
   state_.last_record = state_.run.last_record = os_->Now();
   if (!state_.run.first_record) state_.run.first_record = state_.last_record;
@@ -143,25 +144,26 @@ absl::Status Supervisor::Follow(Child& child) {
   Splitter splitter(tool_.record_end, tool_.max_record_bytes);
   while (true) {
     const Child::Output output = child.Poll(kStopCheck);
-    if (!output.errors.empty()) NoteWords(output.errors);
+    if (!output.errors.empty()) AppendStderr(output.errors);
     splitter.Feed(
         output.out, [&](std::string_view record) { Take(record); },
         [&](std::string_view start) {
-          NoteBad(start, absl::StrCat("longer than ", tool_.max_record_bytes, " bytes"));
+          CountBadRecord(start, absl::StrCat("longer than ", tool_.max_record_bytes, " bytes"));
         });
     if (tool_.check_start && !output.out.empty()) {
       if (absl::Status status = tool_.check_start(splitter.Rest()); !status.ok()) return status;
     }
     if (output.ending) {
       Take(splitter.Rest());
-      return absl::UnavailableError("it " + *output.ending);
+      return absl::UnavailableError("the tool " + *output.ending);
     }
     std::unique_lock lock(mutex_);
-    if (stopping_) return absl::CancelledError("it was stopped");
+    if (stopping_) return absl::CancelledError("the tool was stopped");
     const absl::Duration silence = os_->Now() - state_.run.last_record.value_or(state_.run.started);
     if (tool_.restart_after_silence && silence > *tool_.restart_after_silence) {
-      return absl::UnavailableError(absl::StrCat(
-          "it hung for ", absl::FormatDuration(*tool_.restart_after_silence), ", and was killed"));
+      return absl::UnavailableError(absl::StrCat("the tool hung for ",
+                                                 absl::FormatDuration(*tool_.restart_after_silence),
+                                                 " and was killed"));
     }
     lock.unlock();
     if (lockstep_ != nullptr && output.out.empty() && output.errors.empty()) lockstep_->Rest(this);

@@ -1,4 +1,4 @@
-// Keeps a vendor's tool running, and hands on each record that it writes exactly once.
+// Keeps a vendor's tool running, and passes on each record that the tool writes exactly once.
 #pragma once
 
 #include <condition_variable>
@@ -20,10 +20,10 @@ namespace accelstat {
 // One run of the tool, from its start.
 struct ToolRun {
   Instant started;
-  std::optional<Instant> first_record;  // These two are of good records.
+  std::optional<Instant> first_record;  // The times of the first and last valid record.
   std::optional<Instant> last_record;
-  std::string words;    // Its errors, and the start of each bad record. Shortened in the middle.
-  absl::Status ending;  // OK while it runs.
+  std::string stderr_text;  // Includes the start of each bad record. Shortened in the middle.
+  absl::Status ending;      // OK while the tool runs.
 };
 
 struct ToolState {
@@ -37,22 +37,22 @@ struct ToolState {
 
 // The functions are called on the supervisor's own thread.
 struct Tool {
-  // Gets the run before this one, if there was any.
+  // Starts the tool. The argument is the previous run, if there was one.
   std::function<absl::StatusOr<std::unique_ptr<Child>>(const std::optional<ToolRun>&)> start;
-  // An error says why the record is of no use.
+  // Handles one record. An error says why the record is invalid.
   std::function<absl::Status(std::string_view record, bool first_of_run)> take;
-  std::string record_end = "\n";  // Which is part of the record.
+  std::string record_end = "\n";  // The terminator, which is included in the record.
   size_t max_record_bytes = size_t{32} << 20U;
-  // A tool that is started again is also given up on after this long without a good record.
+  // If set, the tool is restarted when it exits, or after this long without a valid record.
   std::optional<absl::Duration> restart_after_silence;
-  // It is told to end after a while, and is then started again without a pause.
+  // The tool exits by design after a while, and is then restarted without a pause.
   bool ends_by_itself = false;
-  // May be empty. Sees what has come of a record so far. An error ends the run.
+  // Optional. Checks the part of a record that has arrived so far. An error ends the run.
   std::function<absl::Status(std::string_view start)> check_start;
 };
 
-// Why there are no fresh records: how the tool ended or how long it has been silent, and its last
-// words. The name and the cure are left to the caller.
+// Explains why there are no fresh records: how the tool ended or how long it has been silent, and
+// the last lines of its stderr. The caller fills in the name and the cure.
 Source DiagnoseSilence(const ToolState& state, Instant now);
 
 // Thread-safe.
@@ -63,7 +63,7 @@ class Supervisor {
   Supervisor& operator=(const Supervisor&) = delete;
   ~Supervisor();
 
-  // Waits up to `patience` for the first good record, or for the first run to end.
+  // Returns the state, after waiting up to `timeout` for the first valid record or the first exit.
   ToolState State(absl::Duration timeout = absl::ZeroDuration());
 
  private:
@@ -71,8 +71,8 @@ class Supervisor {
   bool Pause(absl::Duration pause);
   absl::Status Follow(Child& child);
   void Take(std::string_view record);
-  void NoteBad(std::string_view record, std::string_view why);
-  void NoteWords(std::string_view words);
+  void CountBadRecord(std::string_view record, std::string_view why);
+  void AppendStderr(std::string_view text);
 
   const std::shared_ptr<Os> os_;
   Lockstep* const lockstep_;

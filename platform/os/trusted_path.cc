@@ -9,7 +9,8 @@
 
 namespace accelstat {
 
-// Follows the path a name at a time, since a link may pass through a folder that its end is not in.
+// Resolves one component at a time, since a link may pass through folders that are not above its
+// target.
 bool OnlyRootCanChange(const std::string& path) {
   constexpr int kMaxLinks = 40;
   std::string checked;

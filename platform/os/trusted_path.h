@@ -1,11 +1,12 @@
-// Whether root may run a program that it was not told to run.
+// Checks whether root can safely run a program that was found by a search.
 #pragma once
 
 #include <string>
 
 namespace accelstat {
 
-// True if only root can change what the absolute `path` leads to, through any link.
+// Returns true if only root can change the file that the absolute `path` leads to, through any
+// link.
 bool OnlyRootCanChange(const std::string& path);
 
 }  // namespace accelstat

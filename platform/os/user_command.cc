@@ -20,7 +20,7 @@ namespace accelstat {
 namespace {
 
 constexpr int kPassedSignals[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
-constexpr char kStartOrder = 0;  // Any other order is a signal to pass on.
+constexpr char kStartOrder = 0;  // Any other byte is a signal to pass on.
 
 std::atomic<int> orders_end = -1;
 std::array<volatile std::sig_atomic_t, NSIG> keeper_got{};
@@ -34,7 +34,7 @@ extern "C" void OrderSignal(int signal) {
 
 extern "C" void NoteInKeeper(int signal) { keeper_got[signal] = 1; }
 
-// Returns the handling that it had.
+// Returns the previous action.
 struct sigaction HandleWith(int signal, void (*handler)(int), bool even_if_ignored = false) {
   struct sigaction before {};
   sigaction(signal, nullptr, &before);
@@ -45,7 +45,7 @@ struct sigaction HandleWith(int signal, void (*handler)(int), bool even_if_ignor
   return before;
 }
 
-// One that was sent to our whole process group has reached the keeper and the command too.
+// A signal sent to the whole process group has reached the command already, and is not repeated.
 void PassOn(int signal, pid_t command) {
   absl::SleepFor(absl::Milliseconds(20));
   const bool sent_to_group = keeper_got[signal] != 0;
@@ -53,7 +53,7 @@ void PassOn(int signal, pid_t command) {
   if (!sent_to_group || getpgid(command) != getpgrp()) kill(command, signal);
 }
 
-// Reaps every child, or its CPU time would be lost. Returns the command's wait status.
+// Returns the command's wait status. Reaps all other children too, or their CPU time would be lost.
 int AwaitCommand(pid_t command, int orders, sigset_t mask) {
   sigdelset(&mask, SIGCHLD);
   for (bool listening = true;;) {
@@ -116,7 +116,7 @@ UserCommand::Ending RunAsKeeper(const std::vector<char*>& arguments, int orders)
 }
 
 [[noreturn]] void BeKeeper(std::vector<std::string>& words, int orders, int news) {
-  // Without our name, so that `pkill accelstat` does not pass for a signal to the whole group.
+  // The name differs from ours, so that `pkill accelstat` does not look like a signal to the group.
   native::NameThisProcess("run-keeper");
   native::DropCapabilities();
   native::AdoptOrphans();
@@ -126,7 +126,7 @@ UserCommand::Ending RunAsKeeper(const std::vector<char*>& arguments, int orders)
   char order = 0;
   if (read(orders, &order, 1) != 1) _exit(0);
   const UserCommand::Ending ending = RunAsKeeper(arguments, orders);
-  // It stays for the last samples, in which the command's survivors are known as its children.
+  // The keeper stays for the last samples, which find the command's survivors as its children.
   if (write(news, &ending, sizeof ending) > 0) {
     while (read(orders, &order, 1) == 1) continue;
   }
@@ -159,7 +159,7 @@ UserCommand::~UserCommand() {
     for (const int signal : kPassedSignals) HandleWith(signal, SIG_DFL);
   }
   orders_ = FileDescriptor();
-  // So that whoever times us gets the command's CPU time too.
+  // Reaps the keeper, so that `time accelstat run` includes the command's CPU time.
   if (keeper_pid_ > 0) waitpid(keeper_pid_, nullptr, 0);
 }
 

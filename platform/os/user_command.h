@@ -13,36 +13,36 @@
 
 namespace accelstat {
 
-// The command's parent is a keeper: a copy of this process that adopts the command's orphans. So
-// its descendants and their CPU time are the command's alone, whatever vendor tools we start.
-// At most one may exist.
+// The command's parent is the keeper: a subreaper process, forked from this one, that adopts the
+// command's orphans. The keeper's descendants and CPU time are thus the command's alone, and
+// exclude any vendor tools that we start. At most one UserCommand may exist.
 class UserCommand {
  public:
   struct Ending {
-    int exec_error = 0;  // An errno, if it could not be started.
-    int signal = 0;      // The one that ended it, if any.
-    int status = 0;      // As a shell gives it.
+    int exec_error = 0;  // An errno, if the command could not be started.
+    int signal = 0;      // The signal that ended the command, if any.
+    int status = 0;      // The exit status as a shell would give it.
     double wall_seconds = 0;
-    // These are of the command and all descendants that have exited.
+    // These cover the command and all its descendants that have exited.
     double user_seconds = 0;
     double system_seconds = 0;
-    uint64_t peak_resident_bytes = 0;  // Of the largest.
+    uint64_t peak_resident_bytes = 0;  // Of the largest process.
   };
 
-  // Call it before any thread is started or any signal's handling is changed.
+  // Must be called before any thread is started or any signal handler is set.
   static absl::StatusOr<std::unique_ptr<UserCommand>> Prepare(std::vector<std::string> arguments);
   UserCommand(const UserCommand&) = delete;
   UserCommand& operator=(const UserCommand&) = delete;
-  // Lets the keeper go, and signals end us again. Descendants that still run are left alone.
+  // Ends the keeper and restores the signals' default actions. Running descendants are left alone.
   ~UserCommand();
 
   int keeper_pid() const { return keeper_pid_; }
 
-  // From now on, signals that would end us are the command's. One that reaches it anyway, such as
-  // the terminal's Ctrl-C, is not sent again.
+  // Starts the command, and forwards terminating signals to it from now on. A signal that reaches
+  // the command anyway, such as the terminal's Ctrl-C, is not sent again.
   void Start();
 
-  // Nothing if the command still runs at `time`.
+  // Returns nothing if the command is still running at `time`.
   absl::StatusOr<std::optional<Ending>> WaitUntil(std::chrono::steady_clock::time_point time);
 
  private:
@@ -50,7 +50,7 @@ class UserCommand {
 
   int keeper_pid_ = 0;
   FileDescriptor orders_;
-  FileDescriptor orders_reader_;  // So that an order to a dead keeper is no broken pipe.
+  FileDescriptor orders_reader_;  // Kept open, so that writing to a dead keeper raises no SIGPIPE.
   FileDescriptor news_;
 };
 

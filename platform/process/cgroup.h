@@ -13,7 +13,7 @@ struct ContainerId {
   bool empty() const { return id.empty() && pod_uid.empty(); }
 };
 
-// Either part is empty where the cgroup does not tell it.
+// A part that the cgroup path does not contain is left empty.
 ContainerId ParseCgroup(std::string_view text);
 
 }  // namespace accelstat

@@ -34,7 +34,7 @@ std::string_view PythonScript(Arguments arguments) {
     if (argument == "-") return "";
     if (!argument.starts_with('-')) return argument;
     if (argument == "--check-hash-based-pycs") ++i;
-    const size_t option = argument.find_first_of("cmWX");  // Those that take a value.
+    const size_t option = argument.find_first_of("cmWX");  // The options that take a value.
     if (argument.starts_with("--") || option == std::string_view::npos) continue;
     if (argument[option] == 'c') return "";
     std::string_view value = argument.substr(option + 1);

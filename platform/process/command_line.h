@@ -1,4 +1,4 @@
-// Takes from a command line the little that may be kept: the rest can hold secrets.
+// Extracts the program and the script from a command line. The other arguments can hold secrets.
 #pragma once
 
 #include <string>

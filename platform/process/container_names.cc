@@ -16,8 +16,8 @@ namespace {
 constexpr size_t kShortIdDigits = 12;
 constexpr size_t kMaxNameBytes = 255;
 
-// Links named `<pod>_<namespace>_<container>-<id>.log`. The kubelet cuts a name to 255 bytes, which
-// takes off the end of the id.
+// Searches the links `<pod>_<namespace>_<container>-<id>.log`. The kubelet truncates a name to 255
+// bytes, which can cut off the end of the id.
 absl::StatusOr<ProcessLabels> FindInContainerLogs(Os& os, std::string_view id) {
   constexpr size_t kMinDigits = 6;
   const absl::StatusOr<std::vector<std::string>> names = os.List("/var/log/containers");
@@ -34,7 +34,7 @@ absl::StatusOr<ProcessLabels> FindInContainerLogs(Os& os, std::string_view id) {
   return absl::NotFoundError("/var/log/containers does not list it");
 }
 
-// Folders named `<namespace>_<pod>_<uid>`, with one inside for each container.
+// Searches the folders `<namespace>_<pod>_<uid>`, which hold a folder for each container.
 absl::StatusOr<ProcessLabels> FindInPodLogs(Os& os, std::string_view uid) {
   const absl::StatusOr<std::vector<std::string>> names = os.List("/var/log/pods");
   if (!names.ok()) return names.status();
@@ -76,7 +76,7 @@ absl::StatusOr<std::string> FindInDocker(Os& os, std::string_view id) {
 
 }  // namespace
 
-void ContainerNames::Look(Os& os, const ContainerId& container, Entry& entry) {
+void ContainerNames::LookUp(Os& os, const ContainerId& container, Entry& entry) {
   entry.failure = absl::OkStatus();
   const auto found = [&](const absl::Status& status) {
     KeepWorst(entry.failure, status);
@@ -90,25 +90,26 @@ void ContainerNames::Look(Os& os, const ContainerId& container, Entry& entry) {
   } else if (found(Store(FindInPodLogs(os, container.pod_uid), entry.names))) {
     // The container's link may yet turn up, but a pod's sandbox never has one.
     entry.failure = absl::OkStatus();
-    entry.looking = RateLimiter(absl::Seconds(entry.names.container.empty() ? 2 : 30));
-    entry.looking.Due(os.Now());
+    entry.retry = RateLimiter(absl::Seconds(entry.names.container.empty() ? 2 : 30));
+    entry.retry.Due(os.Now());
   }
 }
 
 void ContainerNames::Label(Os& os, const ContainerId& container, ProcessLabels& labels) {
   const Instant now = os.Now();
-  if (forgetting_.Due(now)) {
+  if (expiry_.Due(now)) {
     std::erase_if(entries_,
                   [&](const auto& entry) { return now - entry.second.used > kRetention; });
   }
   if (container.empty()) return;
   Entry& entry = entries_[container.id + container.pod_uid];
   entry.used = now;
-  if (!entry.complete && entry.looking.Due(now)) Look(os, container, entry);
+  if (!entry.complete && entry.retry.Due(now)) LookUp(os, container, entry);
   labels.kubernetes_namespace = entry.names.kubernetes_namespace;
   labels.pod = entry.names.pod;
   labels.container = entry.names.container;
-  // A pod's only log folder is not that of its sandbox, nor of a process outside any container.
+  // A name guessed from the pod's only log folder does not apply to the pod's sandbox, nor to a
+  // process outside any container.
   const bool guess_is_wrong =
       !entry.complete && (labels.process == "pause" || container.id.empty());
   if (labels.container.empty() || guess_is_wrong)
@@ -117,7 +118,7 @@ void ContainerNames::Label(Os& os, const ContainerId& container, ProcessLabels& 
 
 std::optional<Source> ContainerNames::Diagnosis() const {
   if (entries_.empty()) return std::nullopt;
-  // One that has ended is looked for no more, so its failure says nothing of the present.
+  // A container that has ended is no longer looked up, so its failure is out of date.
   constexpr absl::Duration kEndedAfter = absl::Seconds(30);
   Instant latest = -absl::InfiniteDuration();
   for (const auto& [key, entry] : entries_) latest = std::max(latest, entry.used);

@@ -16,25 +16,25 @@ namespace accelstat {
 
 class ContainerNames {
  public:
-  // Sets the namespace, the pod and the container. Until its name is found, a container is called
-  // by its short id. Cheap enough for every sample: what is missing is looked for now and then.
+  // Sets the namespace, the pod and the container. A container is called by its short id until its
+  // name is found. Cheap enough for every sample, as missing names are looked up only periodically.
   void Label(Os& os, const ContainerId& container, ProcessLabels& labels);
 
-  // Nothing while no container is known.
+  // Returns nothing until a container has been seen.
   std::optional<Source> Diagnosis() const;
 
  private:
   struct Entry {
     ProcessLabels names;
     bool complete = false;
-    absl::Status failure;  // Why it is not complete.
-    RateLimiter looking{absl::Seconds(2)};
+    absl::Status failure;  // Why the names are not complete.
+    RateLimiter retry{absl::Seconds(2)};
     Instant used;
   };
 
-  void Look(Os& os, const ContainerId& container, Entry& entry);
+  void LookUp(Os& os, const ContainerId& container, Entry& entry);
 
-  RateLimiter forgetting_{absl::Minutes(1)};
+  RateLimiter expiry_{absl::Minutes(1)};
   std::map<std::string, Entry> entries_;
 };
 

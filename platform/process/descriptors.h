@@ -12,19 +12,20 @@ namespace accelstat {
 
 struct Descriptor {
   int number = 0;
-  std::string node;                     // The link's text, such as /dev/dri/renderD128.
-  std::optional<Instant> opened_after;  // A time at which it was not open yet.
+  std::string node;                     // The link's target, such as /dev/dri/renderD128.
+  std::optional<Instant> opened_after;  // A time when the descriptor was not open yet.
 };
 
-// `folder` is that of a process or thread. An accelerator is known by the link's text alone: a
-// stat could hang on a dead network mount, and a plain folder tree has no device nodes.
+// `folder` is a process's or a thread's folder in /proc. A device is recognised by the link's
+// target alone: a stat could hang on a dead network mount, and a plain folder tree has no device
+// nodes.
 absl::StatusOr<std::vector<Descriptor>> ScanDescriptors(
     Os& os, const std::string& folder, const std::vector<std::string>& node_prefixes);
 
 bool IsStillOpen(Os& os, const std::string& folder, const Descriptor& descriptor);
 
-// The folder of a living thread of a process whose main thread has exited, since the process's
-// own then shows no descriptors.
+// Returns the folder of a living thread. After the main thread exits, the process's own folder
+// shows no descriptors.
 std::optional<std::string> FindLivingThread(Os& os, int pid);
 
 }  // namespace accelstat

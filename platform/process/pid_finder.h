@@ -1,4 +1,4 @@
-// Finds new processes, as a rule without listing /proc.
+// Finds new processes, usually without listing /proc.
 #pragma once
 
 #include <optional>
@@ -11,7 +11,7 @@ namespace accelstat {
 
 struct FoundPids {
   std::vector<int> pids;  // Ascending.
-  bool complete = false;  // These are all processes, not only new ones.
+  bool complete = false;  // `pids` has all processes, not only the new ones.
 };
 
 // The kernel hands out ids in order and shows the last in /proc/loadavg, so trying the ids since
@@ -22,7 +22,7 @@ class PidFinder {
 
  private:
   std::optional<int> last_id_;
-  std::vector<int> missed_;  // An id is taken shortly before its process shows: try once more.
+  std::vector<int> missed_;  // Retried once, as an id is assigned before its process is visible.
 };
 
 }  // namespace accelstat

@@ -20,8 +20,8 @@ constexpr absl::Duration kYouth = absl::Seconds(10);
 // Half of the shortest interval.
 constexpr absl::Duration kSameSample = absl::Milliseconds(50);
 
-// A process that hangs in its driver can hang a read of its cmdline. The probes that only wait for
-// that walk give up before the sampler would take them for stuck too.
+// A process that hangs in its driver can block a read of its cmdline. Probes that are only waiting
+// for that scan give up before the sampler would mark them as stuck too.
 constexpr absl::Duration kStuckScan = absl::Milliseconds(1800);
 
 constexpr double kMaxCpus = 8192;
@@ -52,7 +52,7 @@ std::shared_ptr<const ScanResult> ProcessScanner::Scan(const std::vector<int>& w
   const Instant now = os_->Now();
   scanning_since_ = now;
   lock.unlock();
-  const absl::Cleanup hand_on = [&] {
+  const absl::Cleanup release = [&] {
     lock.lock();
     scanning_since_.reset();
     scanned_.notify_all();
@@ -99,13 +99,13 @@ std::shared_ptr<const ScanResult> ProcessScanner::ScanExclusively(const std::vec
   return result_;
 }
 
-// Returns whether any of them is yet to be looked at.
+// Marks `pids` as wanted. Returns true if any of them has yet to be examined.
 bool ProcessScanner::Want(const std::vector<int>& pids) {
   bool any = false;
   for (const int pid : pids) {
     const auto entry = entries_.find(pid);
     if (entry == entries_.end() || entry->second.wanted || entry->second.followed) continue;
-    if (SeesOnlyAContainer()) return false;  // Its pid is then another process's.
+    if (SeesOnlyAContainer()) return false;  // In a container, the pid means another process.
     any = entry->second.wanted = entry->second.is_new = true;
     active_.insert(pid);
   }
@@ -127,7 +127,7 @@ absl::Status ProcessScanner::FindNew(bool sweep, Instant now) {
     if (is_new) {
       entry->second.born_after = entry->second.known_as_of = last_search_;
     } else if (!found->complete) {
-      entry->second.is_new = true;  // Its pid was handed out again.
+      entry->second.is_new = true;  // The pid was reused.
     }
     if (entry->second.is_new) active_.insert(pid);
   }
@@ -159,15 +159,16 @@ void ProcessScanner::VisitOrDrop(int pid, Entry& entry, bool sweep, Instant now)
 // Returns false once the process is gone.
 bool ProcessScanner::Visit(int pid, Entry& entry, bool sweep, Instant now) {
   const bool is_new = std::exchange(entry.is_new, false);
-  bool look = is_new || entry.IsYoung(now) || sweep || entry.in_family;
-  // Names of containers can turn up while a process sleeps, and failures pass.
+  bool examine = is_new || entry.IsYoung(now) || sweep || entry.in_family;
+  // A process that has not run is skipped, unless its container's name or a failed read may have
+  // changed in the meantime.
   const bool settled = entry.readable.ok() || absl::IsPermissionDenied(entry.readable);
-  if (look && !HasRun(pid, entry) && !is_new && settled && !entry.followed &&
+  if (examine && !HasRun(pid, entry) && !is_new && settled && !entry.followed &&
       !watch_.NeedsContainers()) {
     if (entry.readable.ok()) entry.known_as_of = now;
-    look = false;
+    examine = false;
   }
-  if (!look && !entry.followed) return true;
+  if (!examine && !entry.followed) return true;
 
   const std::string folder = FolderOf(pid);
   const absl::StatusOr<ProcessStat> read = ReadAndParse(*os_, folder + "/stat", ParseProcessStat);
@@ -176,7 +177,7 @@ bool ProcessScanner::Visit(int pid, Entry& entry, bool sweep, Instant now) {
   if (stat) {
     if (entry.start_ticks && entry.start_ticks != stat->start_ticks) {
       entry = Entry{.known_as_of = entry.known_as_of, .born_after = now, .is_new = false};
-      look = true;
+      examine = true;
     }
     entry.start_ticks = stat->start_ticks;
     entry.parent = stat->parent;
@@ -186,15 +187,16 @@ bool ProcessScanner::Visit(int pid, Entry& entry, bool sweep, Instant now) {
       return true;
     }
   }
-  if (!look) {
-    // What ran another program, or closed one descriptor, may have opened another.
+  if (!examine) {
+    // A process that ran another program or closed a descriptor may have opened a new one.
     const FollowedProcess& process = *entry.followed;
-    look = (stat && stat->name != process.owner.labels.process) ||
-           !std::all_of(
-               process.descriptors.begin(), process.descriptors.end(),
-               [&](const Descriptor& known) { return IsStillOpen(*os_, process.folder, known); });
+    examine = (stat && stat->name != process.owner.labels.process) ||
+              !std::all_of(process.descriptors.begin(), process.descriptors.end(),
+                           [&](const Descriptor& known) {
+                             return IsStillOpen(*os_, process.folder, known);
+                           });
   }
-  if (look) Examine(pid, stat, entry, now);
+  if (examine) Examine(pid, stat, entry, now);
   if (entry.followed) {
     Measure(stat, entry.followed->owner);
     containers_.Label(*os_, entry.followed->container, entry.followed->owner.labels);
@@ -207,8 +209,8 @@ bool ProcessScanner::Visit(int pid, Entry& entry, bool sweep, Instant now) {
   return true;
 }
 
-// Each new process is looked at anyway, so parents' pids tell all that the lists of children would.
-// A child may have a lower pid than its parent, hence the rounds.
+// Every new process is examined anyway, so parent pids are enough to find the descendants. A child
+// may have a lower pid than its parent, so this repeats until it finds no more.
 void ProcessScanner::FindFamily(Instant now) {
   for (bool found = true; std::exchange(found, false);) {
     for (auto next = entries_.begin(); next != entries_.end();) {
@@ -225,7 +227,7 @@ void ProcessScanner::FindFamily(Instant now) {
   }
 }
 
-// Without a CPU clock it must be assumed: the ticks in stat are too coarse to show an open().
+// Without a CPU clock, assumes that it has run: the ticks in stat are too coarse to show an open().
 bool ProcessScanner::HasRun(int pid, Entry& entry) {
   const absl::StatusOr<absl::Duration> clock = os_->CpuClock(pid);
   if (!clock.ok()) return true;

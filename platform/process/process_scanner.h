@@ -1,4 +1,4 @@
-// The one walk over processes that serves all probes.
+// The scan of /proc that all probes share.
 #pragma once
 
 #include <condition_variable>
@@ -25,16 +25,16 @@
 
 namespace accelstat {
 
-// Each walk looks at new, young and followed processes only. The others get a look every 13
-// seconds, and only if they have run since the last. Thread-safe.
+// Each scan examines only new, young and followed processes. The others are examined every 13
+// seconds, and only if they have run in the meantime. Thread-safe.
 class ProcessScanner {
  public:
   ProcessScanner(std::shared_ptr<Os> os, std::vector<std::string> node_prefixes, WatchList watch,
                  absl::Duration interval);
 
-  // Probes that ask for the same sample share one walk. `wanted` are pids of the machine's own
-  // namespace that a vendor's tool has named. They are followed from then on, whatever they hold.
-  // While another's walk is stuck, the result is a failure with no processes.
+  // Probes that call this for the same sample share one scan. `wanted` are host pids that a
+  // vendor's tool has named, which are followed from then on whatever they hold. While another
+  // thread's scan is stuck, the result is an error without processes.
   std::shared_ptr<const ScanResult> Scan(const std::vector<int>& wanted = {});
 
  private:
@@ -42,12 +42,12 @@ class ProcessScanner {
     bool IsYoung(Instant now) const;
 
     std::optional<uint64_t> start_ticks;
-    std::optional<absl::Duration> cpu_clock;  // At the last look.
-    std::optional<Instant> known_as_of;       // When its descriptors were last known in full.
-    std::optional<Instant> born_after;        // Unknown for those of the first walk.
+    std::optional<absl::Duration> cpu_clock;  // At the last examination.
+    std::optional<Instant> known_as_of;       // When its descriptors were last read in full.
+    std::optional<Instant> born_after;        // Unknown for a process of the first scan.
     bool is_new = true;
     bool wanted = false;
-    bool in_family = false;  // Of a watch list that is a family.
+    bool in_family = false;  // It is a watched process or a descendant of one.
     int parent = 0;
     absl::Status readable;
     std::unique_ptr<FollowedProcess> followed;
@@ -76,14 +76,14 @@ class ProcessScanner {
 
   std::mutex mutex_;
   std::condition_variable scanned_;
-  std::optional<Instant> scanning_since_;  // Whoever has set it owns all that follows.
+  std::optional<Instant> scanning_since_;  // The thread that set this owns the members below.
 
   PidFinder finder_;
   UserNames users_;
   ContainerNames containers_;
   std::map<int, Entry> entries_;
-  std::set<int> active_;                       // Those that each walk looks at.
-  std::set<std::pair<bool, int>> unreadable_;  // With whether it is a refusal: failures come first.
+  std::set<int> active_;                       // The pids that every scan examines.
+  std::set<std::pair<bool, int>> unreadable_;  // (denied, pid), so that other errors sort first.
   uint64_t serial_ = 0;
   std::optional<Instant> last_search_;
   std::optional<Instant> last_sweep_;

@@ -18,7 +18,7 @@ absl::StatusOr<ProcessStat> ParseProcessStat(std::string_view text) {
       close - open > kMaxNameBytes) {
     return absl::DataLossError("it holds no name");
   }
-  // Fields are numbered as in proc_pid_stat(5). A 25th shows that the 24th is whole.
+  // Fields are numbered as in proc_pid_stat(5). A 25th field shows that the 24th is complete.
   constexpr size_t kFirstField = 3;
   const std::vector<std::string_view> fields =
       absl::StrSplit(text.substr(close + 2), absl::MaxSplits(' ', 25 - kFirstField));

@@ -1,4 +1,4 @@
-// What a walk over processes gives to the probes.
+// The result of a process scan.
 #pragma once
 
 #include <optional>
@@ -29,11 +29,11 @@ struct ScanResult {
   int unreadable = 0;                      // Processes whose descriptors cannot be listed.
   absl::Status why_unreadable;
   absl::Status why_hidden;      // Not OK if /proc leaves out some of the machine's processes.
-  bool container_pids = false;  // The pids here are not the machine's own.
-  std::optional<Source> container_names;  // Once a process in a container has been met.
+  bool container_pids = false;  // The pids are a container's, not the host's.
+  std::optional<Source> container_names;  // Set once a process in a container has been seen.
 };
 
-// The state, cause and cure of what a walk could see.
+// Describes for `doctor` whether the scan could see all processes.
 Source DiagnoseScan(const ScanResult& scan);
 
 }  // namespace accelstat

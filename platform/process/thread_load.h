@@ -12,8 +12,8 @@ namespace accelstat {
 
 class ThreadLoad {
  public:
-  // 1 is a whole CPU. It looks twice a second, since the kernel counts in ticks of 10 ms.
-  // `folder` is that of the process.
+  // Returns the load, where 1 is a whole CPU. Reads at most twice a second, since the kernel counts
+  // in ticks of 10 ms. `folder` is the process's folder in /proc.
   std::optional<double> Busiest(Os& os, const std::string& folder);
 
  private:

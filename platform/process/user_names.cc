@@ -28,7 +28,7 @@ std::string UserNames::OfProcess(Os& os, const std::string& process_folder) {
   const size_t end = uids.find_first_of(" \t");
   const std::optional<uint32_t> uid = ParseInteger<uint32_t>(uids.substr(0, end));
   if (!uid || end == std::string_view::npos) return "";
-  if (forgetting_.Due(os.Now())) names_.clear();
+  if (expiry_.Due(os.Now())) names_.clear();
   const auto [name, is_new] = names_.try_emplace(*uid);
   if (is_new) name->second = LookUp(os, *uid);
   return name->second;

@@ -1,4 +1,4 @@
-// Names users from the root's own /etc/passwd. A lookup through libc would ask the wrong machine
+// Looks up user names in /etc/passwd under --rootfs. A lookup through libc would use the wrong file
 // in a container, could wait on the network, and does not link statically.
 #pragma once
 
@@ -13,11 +13,11 @@ namespace accelstat {
 
 class UserNames {
  public:
-  // The name of the real user of a process, else its number, else nothing.
+  // Returns the name of a process's real user, else the uid, else an empty string.
   std::string OfProcess(Os& os, const std::string& process_folder);
 
  private:
-  RateLimiter forgetting_{absl::Minutes(5)};
+  RateLimiter expiry_{absl::Minutes(5)};
   std::map<uint32_t, std::string> names_;
 };
 

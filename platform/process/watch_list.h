@@ -19,8 +19,8 @@ class WatchList {
   // `pod:` is compared with that label.
   static absl::StatusOr<WatchList> Parse(std::string_view text);
 
-  // These two take in all descendants, and have each process looked at in every sample. The first
-  // takes a pid, or what Parse() does.
+  // These two include all descendants, and make the scanner examine each of them in every sample.
+  // FamilyOf() takes a pid, or the same text as Parse().
   static absl::StatusOr<WatchList> FamilyOf(std::string_view text);
   static WatchList DescendantsOf(int pid);
 

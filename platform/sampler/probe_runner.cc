@@ -14,8 +14,9 @@ using SteadyClock = std::chrono::steady_clock;
 
 namespace {
 
-// A probe that is late counts with its last readings, which must then be recent.
-constexpr std::chrono::minutes kLateLately(5);
+// A late probe's previous readings are used in its place. To keep them recent, a probe that was
+// late is read each interval for this long.
+constexpr std::chrono::minutes kLateFor(5);
 
 }  // namespace
 
@@ -41,14 +42,14 @@ std::vector<std::shared_ptr<const Readings>> TakeReadings(Probe& probe, bool may
 struct ProbeRunner::Shared {
   bool in_flight() const { return asked || reading; }
   bool was_late() const { return SteadyClock::now() < late_until; }
-  bool GoesOnAlone() const { return interval && (was_late() || !backlog.CanWait()); }
+  bool ReadsBetweenSamples() const { return interval && (was_late() || !backlog.CanWait()); }
 
   std::unique_ptr<Probe> probe;
   SteadyClock::duration reuse_read_within{};
   std::mutex mutex;
   std::condition_variable changed;
   bool stopping = false;
-  bool asked = false;  // For a sample, and not answered yet.
+  bool asked = false;  // A sample is waiting for a read.
   bool reading = false;
   SteadyClock::time_point started;
   std::optional<SteadyClock::duration> interval;
@@ -81,16 +82,16 @@ ProbeRunner::~ProbeRunner() {
 
 void ProbeRunner::Run(const std::shared_ptr<Shared>& shared) {
   native::UseCapabilities();
-  const auto called = [&] { return shared->asked || shared->stopping; };
+  const auto requested = [&] { return shared->asked || shared->stopping; };
   SteadyClock::time_point fresh_until;
   std::unique_lock lock(shared->mutex);
   while (true) {
-    if (shared->GoesOnAlone()) {
-      // All probes keep step with the last sample, so that they share their walks over processes.
+    if (shared->ReadsBetweenSamples()) {
+      // All probes wake in step with the last sample, so that they share their process scans.
       const auto steps = (SteadyClock::now() - shared->last_asked) / *shared->interval + 1;
-      shared->changed.wait_until(lock, shared->last_asked + steps * *shared->interval, called);
+      shared->changed.wait_until(lock, shared->last_asked + steps * *shared->interval, requested);
     } else {
-      shared->changed.wait(lock, called);
+      shared->changed.wait(lock, requested);
     }
     if (shared->stopping) return;
     const bool for_sample = shared->asked;
@@ -137,7 +138,7 @@ ProbeResult ProbeRunner::TakeResult(absl::Duration stuck_after) {
   const SteadyClock::time_point now = SteadyClock::now();
   const absl::Duration waited = absl::FromChrono(now - shared_->started);
   Backlog& backlog = shared_->backlog;
-  if (shared_->asked) shared_->late_until = now + kLateLately;
+  if (shared_->asked) shared_->late_until = now + kLateFor;
   if (shared_->in_flight() && (waited >= stuck_after || !backlog.latest())) {
     backlog.KeepLatestAsEarlier();
     return {name_, nullptr, waited, backlog.TakeEarlier()};

@@ -14,7 +14,8 @@
 
 namespace accelstat {
 
-// One turn of a probe, oldest first: nothing if a glance was enough. What it throws is a failure.
+// Polls or reads a probe once. Returns its readings oldest first, or none if the poll found no
+// change. An exception becomes a failed reading.
 std::vector<std::shared_ptr<const Readings>> TakeReadings(Probe& probe, bool may_poll);
 
 class ProbeRunner {
@@ -25,14 +26,14 @@ class ProbeRunner {
   // Does not wait for a read that is stuck: its thread keeps the probe alive.
   ~ProbeRunner();
 
-  // Starts a read, unless the last that was asked for is still in flight. Returns whether it did.
-  // Until the next call, a probe that cannot wait then goes on by itself at each `interval`.
+  // Starts a read and returns true, unless the previous one is still in flight. Until the next
+  // call, a probe whose readings lack `can_wait` is also read at each `interval`.
   bool Start(std::optional<absl::Duration> interval);
 
   // Returns when no read is in flight, or at the deadline.
   void Wait(std::chrono::steady_clock::time_point deadline);
 
-  // The last readings, or none if a read has been in flight for `stuck_after`.
+  // Returns the latest readings, or none if a read has been in flight for `stuck_after`.
   ProbeResult TakeResult(absl::Duration stuck_after);
 
  private:

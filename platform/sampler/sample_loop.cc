@@ -7,10 +7,10 @@ namespace {
 
 using SteadyClock = std::chrono::steady_clock;
 
-// Within the longest wait, so that one slow probe does not cost a scrape the others' new values.
+// Shorter than a scrape's wait, so that the scrape gets new values even if one probe is slow.
 constexpr absl::Duration kTimeout = absl::Milliseconds(200);
 
-// The first read finds all processes, and has no earlier one to stand in for it.
+// The first read must find all processes, and there are no earlier readings to use in its place.
 constexpr absl::Duration kFirstTimeout = absl::Seconds(1);
 
 }  // namespace
@@ -45,7 +45,7 @@ void SampleLoop::Run() {
     published_.notify_all();
     if (wake_.wait_until(lock, next, [&] { return wanted_ || stopping_; }) && stopping_) break;
   }
-  sampler_.reset();  // Now, because the caller may have to exit without destroying this.
+  sampler_.reset();  // The caller may have to exit without running our destructor.
 }
 
 std::shared_ptr<const Snapshot> SampleLoop::Latest() {

@@ -1,4 +1,4 @@
-// Samples in the background: when a scrape or a viewer asks, and else now and then.
+// Takes samples in the background: when a scrape or a viewer asks, and otherwise periodically.
 #pragma once
 
 #include <chrono>
@@ -33,7 +33,7 @@ class SampleLoop {
       std::chrono::milliseconds max_age = std::chrono::milliseconds(100),
       std::chrono::milliseconds max_wait = std::chrono::milliseconds(250));
 
-  // The most time from one sample to the next.
+  // The longest time between two samples.
   absl::Duration longest_gap() const { return longest_gap_; }
 
   // Lets the loop end while the caller shuts down other things.

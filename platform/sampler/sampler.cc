@@ -21,9 +21,9 @@ Sampler::Sampler(std::shared_ptr<Os> os, std::vector<NamedProbe> probes, Sampler
 
 std::shared_ptr<const Snapshot> Sampler::Sample(absl::Duration timeout) {
   os_->BeginSample();
-  // A replay gives the same figures however slow the machine that it is on.
+  // A replay must give the same figures on a slow machine.
   if (samples_left()) timeout = absl::Minutes(1);
-  // One that is still busy with an earlier read has had its wait.
+  // Don't wait again for a probe that missed the previous deadline.
   std::vector<ProbeRunner*> started;
   for (const auto& runner : runners_) {
     if (runner->Start(between_samples_)) started.push_back(runner.get());
@@ -39,7 +39,7 @@ std::shared_ptr<const Snapshot> Sampler::Sample(absl::Duration timeout) {
 }
 
 absl::Duration Sampler::AllowGaps() {
-  // This bounds what probes hold back, and is far below the time in which any count wraps.
+  // The gap bounds the probes' backlogs, and is far shorter than the time in which any count wraps.
   constexpr int kMaxIntervals = 20;
   constexpr absl::Duration kLongestGap = absl::Seconds(20);
   const absl::Duration gap = std::min(kMaxIntervals * interval(), kLongestGap);

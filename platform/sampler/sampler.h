@@ -22,29 +22,29 @@ struct SamplerOptions {
   absl::Duration reuse_read_within = absl::Milliseconds(100);
 };
 
-// Some probe will soon know more.
+// Returns true if a probe is still waiting for its first data.
 bool IsStarting(const Snapshot& snapshot);
 
 // Not thread-safe.
 class Sampler {
  public:
-  // `probes` are ordered best source first.
+  // Where two probes give the same value, the one that comes first is used.
   Sampler(std::shared_ptr<Os> os, std::vector<NamedProbe> probes, SamplerOptions options);
 
-  // Waits at most `patience`. A probe that is later than that counts with its last readings.
+  // Waits at most `timeout`. For a probe that takes longer, its previous readings are used.
   std::shared_ptr<const Snapshot> Sample(absl::Duration timeout);
 
   // Waits for every probe that is not stuck.
   std::shared_ptr<const Snapshot> Sample() { return Sample(options_.stuck_after); }
 
-  // Samples again and again while a probe is starting, as each does only for some seconds.
+  // Takes samples until no probe is starting, which takes a few seconds at most.
   std::shared_ptr<const Snapshot> SampleOnceStarted();
 
-  // From now on, what would be lost between samples is read each interval, and counted in the next.
-  // Returns how far apart samples may then be.
+  // Lets samples be several intervals apart, and returns the longest gap allowed. Whatever would be
+  // lost in a gap is still read each interval, and counted in the next sample.
   absl::Duration AllowGaps();
 
-  // Of a capture that is replayed.
+  // Set only for a replay.
   std::optional<size_t> samples_left() const { return os_->SamplesLeft(); }
 
   absl::Duration interval() const { return options_.assembler.interval; }

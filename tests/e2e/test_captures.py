@@ -116,7 +116,7 @@ def test_private_things_are_masked(accelstat, simulate, stand_in, root, tmp_path
 def test_tool_that_fails_replays_its_failure(accelstat, stand_in, tmp_path):
     file = tmp_path / "capture.txt"
     accelstat.output("doctor", *stand_in("echo no driver >&2; exit 3"), f"--capture={file}")
-    assert "status 3. Its last words: no driver" in accelstat.output(
+    assert "status 3. Last lines of stderr: no driver" in accelstat.output(
         "doctor", f"--from_capture={file}"
     )
 

@@ -50,7 +50,7 @@ TEST_F(SupervisorTest, RecordsAreTakenOnceHoweverTheyAreCut) {
   const ToolState state = Follow({{"!x\na"}, {"b\n\nc\nd"}, {""}, {"e"}});
   EXPECT_THAT(records, ElementsAre("first ab\n", "c\n", "de"));
   EXPECT_EQ(state.bad_records, 1);
-  EXPECT_EQ(state.run.ending.message(), "it exited with status 3");
+  EXPECT_EQ(state.run.ending.message(), "the tool exited with status 3");
 }
 
 TEST_F(SupervisorTest, EndOfARecordMayItselfBeCut) {
@@ -66,9 +66,9 @@ TEST_F(SupervisorTest, RecordPastTheLimitIsDroppedAlone) {
 }
 
 TEST_F(SupervisorTest, FloodOfErrorsKeepsItsStartAndItsEnd) {
-  const std::string words =
-      Follow({{"", "cause "}, {"", std::string(100'000, 'x')}, {"", " end"}}).run.words;
-  EXPECT_THAT(words,
+  const std::string stderr_text =
+      Follow({{"", "cause "}, {"", std::string(100'000, 'x')}, {"", " end"}}).run.stderr_text;
+  EXPECT_THAT(stderr_text,
               AllOf(StartsWith("cause "), EndsWith(" end"), ::testing::SizeIs(::testing::Lt(600))));
 }
 
