@@ -76,7 +76,8 @@ absl::StatusOr<std::unique_ptr<Child>> Monitor::Start(const std::optional<ToolRu
   if (piped_) return os_->StandardInput();
   // A monitor does not tell its version, so one that may have refused a config gets the next.
   if (last && !last->first_record) {
-    const bool may_be_old = attempt_ == 0 && absl::StrContains(last->words, "execution_stats");
+    const bool may_be_old =
+        attempt_ == 0 && absl::StrContains(last->stderr_text, "execution_stats");
     attempt_ = !daemons.empty() || may_be_old ? (attempt_ + 1) % std::size(kAttempts) : 0;
   }
   const auto [generation, with_daemons] = kAttempts[attempt_];
