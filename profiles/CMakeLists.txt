@@ -7,8 +7,7 @@ add_library(accelstat_profiles STATIC
   node_table.cc
   onnxruntime.cc
   openvino.cc
-  own_time.cc
-  profile.cc
+  self_time.cc
   reader.cc
   tflite.cc)
 accelstat_unify(accelstat_profiles)

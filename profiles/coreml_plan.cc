@@ -41,19 +41,19 @@ void CoreMlPlan::ReadLine(std::string_view line, bool unfinished) {
   const std::string_view rest = After(line, ", Estimated Cost: ").value_or("");
   const std::string_view number = rest.substr(0, rest.find(','));
   const std::optional<double> cost = ParseAmount(number);
-  // The log has six decimals.
+  // The log prints six decimals, so fewer at the end of the input mean a truncated number.
   const bool cut = unfinished && number == rest && After(number, ".").value_or("").size() < 6;
   if (!cost || cut || usage.empty()) {
     ++profile_.skipped;
     return;
   }
-  // A constant runs nowhere.
+  // Constants have no device and no cost.
   if (usage == "(null)" && *cost == 0) return;
   std::string_view device = usage == "(null)" ? "" : After(usage, "<").value_or(usage);
   device = device.substr(0, device.find_first_of(":>"));
   const std::string_view name = After(rest, ", Name: ").value_or("");
   from_onnxruntime_ |= absl::StrContains(usage, ": 0x");
-  if (!budget_.Take(name.size() + 2 * type.size() + device.size())) return;
+  if (!limit_.TryAdd(name.size() + 2 * type.size() + device.size())) return;
   profile_.nodes.push_back(
       {.name = name.empty() ? absl::StrCat(type, "_", operations_ - 1) : std::string(name),
        .type = std::string(type),
@@ -63,31 +63,31 @@ void CoreMlPlan::ReadLine(std::string_view line, bool unfinished) {
 }
 
 absl::StatusOr<Profile> CoreMlPlan::Finish() {
-  if (!budget_.status().ok()) return budget_.status();
+  if (!limit_.status().ok()) return limit_.status();
   if (profile_.nodes.empty()) {
     if (!failure_.empty()) return absl::InvalidArgumentError(failure_);
     if (operations_ == 0) return absl::NotFoundError("");
     return absl::InvalidArgumentError(
         profile_.skipped > 0
-            ? "this Core ML compute plan is cut off or damaged, and no operator in it is whole"
-            : "this Core ML compute plan gives no operator a device");
+            ? "this Core ML compute plan is cut off or damaged, and has no complete operator"
+            : "this Core ML compute plan assigns no operator to a device");
   }
   double sum = 0;
   for (const Entry& node : profile_.nodes) sum += node.cost.per_run;
-  // The costs of one plan are shares of 1.
+  // The costs of one plan sum to 1.
   if (sum == 0) {
     profile_.unit = Unit::kOperators;
     for (Entry& node : profile_.nodes) node.cost.per_run = 1;
     profile_.notes.emplace_back("The plan has no costs, so each operator counts as one.");
   } else if (sum > 1.5) {
     profile_.notes.emplace_back(
-        "The log holds the plans of several models or partitions. Each weighs the same here, "
-        "whatever time it takes.");
+        "The log holds the plans of several models or partitions. Each plan has equal weight here, "
+        "regardless of its run time.");
   }
   if (from_onnxruntime_) {
     profile_.notes.emplace_back(
-        "Nodes that ONNX Runtime did not hand to Core ML are not in the plan. Its own profile "
-        "shows them.");
+        "Nodes that ONNX Runtime did not hand to Core ML are not in the plan. ONNX Runtime's own "
+        "profile shows them.");
   }
   if (!failure_.empty())
     profile_.notes.push_back(absl::StrCat("A plan is missing. ", failure_, "."));

@@ -11,8 +11,8 @@
 namespace accelstat::profiles {
 namespace {
 
-// In `shape`, 0 stands for any digit.
-bool StartsLike(std::string_view text, std::string_view shape) {
+// Returns true if `text` starts with `shape`, in which 0 matches any digit.
+bool StartsWithShape(std::string_view text, std::string_view shape) {
   return text.size() >= shape.size() &&
          std::equal(shape.begin(), shape.end(), text.begin(), [](char wanted, char found) {
            return wanted == '0' ? absl::ascii_isdigit(found) : wanted == found;
@@ -20,8 +20,9 @@ bool StartsLike(std::string_view text, std::string_view shape) {
 }
 
 std::string_view WithoutLogcatPrefix(std::string_view line) {
-  if (!StartsLike(line, "00-00 00:") && !StartsLike(line, "0000-00-00 00:") &&
-      !StartsLike(line, "I/") && !StartsLike(line, "V/") && !StartsLike(line, "W/")) {
+  if (!StartsWithShape(line, "00-00 00:") && !StartsWithShape(line, "0000-00-00 00:") &&
+      !StartsWithShape(line, "I/") && !StartsWithShape(line, "V/") &&
+      !StartsWithShape(line, "W/")) {
     return line;
   }
   // The tag ends in a colon, but Android Studio puts the level last, in a column of its own.
@@ -39,14 +40,14 @@ std::string_view WithoutLogcatPrefix(std::string_view line) {
 
 }  // namespace
 
-std::optional<double> Amount(double value) {
-  if (value >= 0 && value <= 1e17) return std::fabs(value);  // Never a negative zero.
+std::optional<double> ValidAmount(double value) {
+  if (value >= 0 && value <= 1e17) return std::fabs(value);  // Turns -0 into 0.
   return std::nullopt;
 }
 
 std::optional<double> ParseAmount(std::string_view text) {
   double value = 0;
-  return absl::SimpleAtod(text, &value) ? Amount(value) : std::nullopt;
+  return absl::SimpleAtod(text, &value) ? ValidAmount(value) : std::nullopt;
 }
 
 std::optional<uint64_t> ParseCount(std::string_view text) {

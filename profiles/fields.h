@@ -1,4 +1,4 @@
-// Takes numbers and words out of a line.
+// Extracts numbers and substrings from a line.
 #pragma once
 
 #include <cstdint>
@@ -7,19 +7,19 @@
 
 namespace accelstat::profiles {
 
-// Nothing for a number that is negative, or so large that sums and products of it might overflow.
-std::optional<double> Amount(double value);
+// These return nullopt for a number that is negative, or so large that sums of it might overflow.
+std::optional<double> ValidAmount(double value);
 std::optional<double> ParseAmount(std::string_view text);
 std::optional<uint64_t> ParseCount(std::string_view text);
 
-// What follows the first `mark`.
+// Returns the text after the first occurrence of `mark`.
 std::optional<std::string_view> After(std::string_view text, std::string_view mark);
 
-// What stands between the first `open` and the next `close`. Empty if either is missing, so a
-// number that was cut off is not taken for a smaller one.
+// Returns the text between the first `open` and the next `close`. Returns "" if either is missing,
+// so that a truncated number is not mistaken for a smaller one.
 std::string_view Between(std::string_view text, std::string_view open, std::string_view close);
 
-// Without logcat's prefix, a level such as `INFO:`, and the space around it.
+// Returns `line` without a logcat prefix, an `INFO:` prefix or surrounding whitespace.
 std::string_view LogMessage(std::string_view line);
 
 }  // namespace accelstat::profiles

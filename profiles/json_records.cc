@@ -7,7 +7,7 @@
 namespace accelstat::profiles {
 namespace {
 
-// How ONNX Runtime starts each event. No valid string holds it, so it is a safe place to go on.
+// Starts every ONNX Runtime event. No valid string contains it, so parsing can resume there.
 constexpr std::string_view kEventStart = R"({"cat")";
 
 bool ListsRecords(std::string_view key) {
@@ -20,18 +20,18 @@ bool ListsRecords(std::string_view key) {
 void JsonRecords::Read(const Line& line) {
   std::string_view text = line.text;
   // An indented line may belong to the record before it.
-  if (line.starts && depth_ == 0 && !text.empty() && !absl::ascii_isspace(text[0])) {
+  if (line.is_start && depth_ == 0 && !text.empty() && !absl::ascii_isspace(text[0])) {
     in_damage_ = false;
   }
   while (!text.empty()) text = depth_ > 0 ? ReadInRecord(text) : ReadBetweenRecords(text);
   if (line.end != Line::End::kLineBreak) return;
-  if (depth_ > 0 && in_string_) Drop();
+  if (depth_ > 0 && in_string_) SkipRecord();
   in_string_ = escaped_ = false;
 }
 
 JsonRecords::Damage JsonRecords::Finish() {
   damage_.cut_off = depth_ > 0 || open_lists_ > 0;
-  if (depth_ > 0) Drop();
+  if (depth_ > 0) SkipRecord();
   return damage_;
 }
 
@@ -39,12 +39,12 @@ std::string_view JsonRecords::ReadBetweenRecords(std::string_view text) {
   if (text.starts_with(kEventStart)) {
     damage_.saw_event = true;
     in_damage_ = false;
-    // Nearly always the event reaches to the next one, which saves looking at each byte.
+    // Fast path: an event almost always extends to the next one, so its bytes need no scan.
     const std::string_view event = text.substr(0, text.find(kEventStart, 1));
     record_.assign(event.substr(0, event.find_last_not_of(", \t") + 1));
-    if (Give()) return text.substr(event.size());
+    if (Emit()) return text.substr(event.size());
   } else if (wrapped_ && (in_string_ || text[0] == '"')) {
-    // Braces in the wrapper's own strings start nothing.
+    // Braces inside the wrapper object's strings do not start a record.
     if (!escaped_ && text[0] == '"') in_string_ = !in_string_;
     escaped_ = !escaped_ && text[0] == '\\';
     return text.substr(1);
@@ -58,7 +58,7 @@ std::string_view JsonRecords::ReadBetweenRecords(std::string_view text) {
   } else if (text[0] == ']') {
     --open_lists_;
   } else if (!wrapped_ && text[0] != ',' && !absl::ascii_isspace(text[0])) {
-    Drop();
+    SkipRecord();
     return text.substr(std::min(text.find(kEventStart), text.size()));
   }
   return text.substr(1);
@@ -66,14 +66,14 @@ std::string_view JsonRecords::ReadBetweenRecords(std::string_view text) {
 
 std::string_view JsonRecords::ReadInRecord(std::string_view text) {
   if (record_.size() > kMaxLineBytes) {
-    Drop();
+    SkipRecord();
     return text;
   }
   size_t copied = 0;
   for (size_t i = 0; i < text.size(); ++i) {
     const char byte = text[i];
     if (byte == '{' && text.substr(i).starts_with(kEventStart)) {
-      Drop();
+      SkipRecord();
       return text.substr(i);
     }
     if (std::exchange(escaped_, false)) continue;
@@ -96,7 +96,7 @@ std::string_view JsonRecords::ReadInRecord(std::string_view text) {
       ++depth_;
     } else if (byte == '}' && --depth_ == 0) {
       record_.append(text.substr(copied, i + 1 - copied));
-      if (!Give()) Drop();
+      if (!Emit()) SkipRecord();
       return text.substr(i + 1);
     }
   }
@@ -104,7 +104,7 @@ std::string_view JsonRecords::ReadInRecord(std::string_view text) {
   return {};
 }
 
-bool JsonRecords::Give() {
+bool JsonRecords::Emit() {
   const size_t size = record_.size();
   if (size > kMaxLineBytes) return false;
   record_.append(simdjson::SIMDJSON_PADDING, ' ');
@@ -115,7 +115,7 @@ bool JsonRecords::Give() {
   return true;
 }
 
-void JsonRecords::Drop() {
+void JsonRecords::SkipRecord() {
   if (!std::exchange(in_damage_, true)) ++damage_.skipped;
   Reset();
 }
@@ -127,7 +127,7 @@ void JsonRecords::Reset() {
   in_string_ = escaped_ = false;
 }
 
-std::string_view TextOf(simdjson::dom::object object, std::string_view key) {
+std::string_view StringMember(simdjson::dom::object object, std::string_view key) {
   std::string_view text;
   return object[key].get(text) ? std::string_view() : text;
 }

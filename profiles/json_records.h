@@ -1,5 +1,5 @@
-// Cuts JSON of any size and layout into its records: events or layers. It goes on after one that
-// is damaged, which no JSON parser does.
+// Splits JSON of any size and layout into records (events or layers). Unlike a JSON parser, it
+// continues after a damaged record.
 #pragma once
 
 #include <cstdint>
@@ -13,21 +13,21 @@
 
 namespace accelstat::profiles {
 
-// A record is an outermost object, unless that has a key under which a known format lists its
-// records. Then the objects inside it are.
+// A record is a top-level object. If that object has a key under which a known format lists its
+// records, the objects in that list are the records instead.
 class JsonRecords {
  public:
   struct Handlers {
-    // The object is valid during the call. False if it is of no known format.
+    // Returns false if the object is in no known format. The object is valid only during the call.
     std::function<bool(simdjson::dom::object)> record;
-    std::function<void()> list;  // Before the records under each such key.
+    std::function<void()> list;  // Called at the start of each list of records.
   };
 
-  // What could not be read.
+  // Describes the input that could not be parsed.
   struct Damage {
     uint64_t skipped = 0;
     bool cut_off = false;
-    bool saw_event = false;  // Something began as ONNX Runtime's events do.
+    bool saw_event = false;  // Some text started like an ONNX Runtime event.
   };
 
   explicit JsonRecords(Handlers handlers) : handlers_(std::move(handlers)) {}
@@ -36,28 +36,28 @@ class JsonRecords {
   Damage Finish();
 
  private:
-  // Each takes some of `text`, and returns the rest.
+  // Each of these consumes a prefix of `text` and returns the rest.
   std::string_view ReadBetweenRecords(std::string_view text);
   std::string_view ReadInRecord(std::string_view text);
 
-  bool Give();
-  void Drop();
+  bool Emit();
+  void SkipRecord();
   void Reset();
 
   Handlers handlers_;
   simdjson::dom::parser parser_;
   std::string record_;
-  size_t string_start_ = 0;  // In `record_`.
-  int64_t depth_ = 0;        // Of the braces in `record_`.
+  size_t string_start_ = 0;  // An offset into `record_`.
+  int64_t depth_ = 0;        // The brace depth in `record_`.
   int64_t open_lists_ = 0;
   bool in_string_ = false;
   bool escaped_ = false;
   bool wrapped_ = false;
-  bool in_damage_ = false;  // The remains of one record are counted once.
+  bool in_damage_ = false;  // Ensures that a damaged record is counted only once.
   Damage damage_;
 };
 
-// The text of a member, which is empty if it is missing or no string.
-std::string_view TextOf(simdjson::dom::object object, std::string_view key);
+// Returns the value of a string member, or "" if it is missing or not a string.
+std::string_view StringMember(simdjson::dom::object object, std::string_view key);
 
 }  // namespace accelstat::profiles

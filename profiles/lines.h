@@ -1,30 +1,46 @@
-// Cuts a stream into lines, so that no format depends on where the pieces of the stream end.
+// Splits a stream of arbitrary chunks into lines, and defines the interface of line-based parsers.
 #pragma once
 
 #include <cstddef>
 #include <functional>
 #include <string_view>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "profiles/reader.h"
 
 namespace accelstat::profiles {
 
 inline constexpr size_t kMaxLineBytes = size_t{1} << 20;
 
-// A line without its ending, or a part of one that is longer than kMaxLineBytes.
+// A line without its terminator, or one part of a line that is longer than kMaxLineBytes.
 struct Line {
   enum class End { kLineBreak, kMoreFollows, kEndOfText };
 
   std::string_view text;
-  bool starts = true;  // False for the later parts.
+  bool is_start = true;  // False for all parts but the first.
   End end = End::kLineBreak;
 
-  bool whole() const { return starts && end != End::kMoreFollows; }
+  bool is_complete() const { return is_start && end != End::kMoreFollows; }
 };
 
-// LF, CRLF and CR each end a line. Stops at the first failure of `source` or `take`.
+// Calls `take` for each line, ended by LF, CRLF or CR. Stops at the first error.
 absl::Status ForEachLine(const TextSource& source,
                          const std::function<absl::Status(const Line&)>& take);
+
+// A log may hold anything, so each parser sees every line and picks out the lines it understands.
+class LineFormat {
+ public:
+  virtual ~LineFormat() = default;
+
+  // `line` is not empty and has no log prefix. `unfinished` means that the input ends mid-line.
+  virtual void ReadLine(std::string_view line, bool unfinished) = 0;
+
+  // Returns NotFound if the input was not in this format. The caller computes the sums, sorts the
+  // entries and adds the note about `skipped`.
+  virtual absl::StatusOr<Profile> Finish() = 0;
+};
+
+inline constexpr std::string_view kEndsEarlyNote =
+    "The profile ends early, so operators may be missing.";
 
 }  // namespace accelstat::profiles

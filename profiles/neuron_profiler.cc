@@ -12,7 +12,7 @@
 namespace accelstat::profiles {
 namespace {
 
-// Empty unless there are `count` of them. The last, the description, may hold commas.
+// Returns exactly `count` fields, or none. The last field, the description, may contain commas.
 std::vector<std::string_view> StageFields(std::string_view line, int count) {
   std::vector<std::string_view> fields = absl::StrSplit(line, absl::MaxSplits(',', count - 1));
   for (std::string_view& field : fields) field = absl::StripAsciiWhitespace(field);
@@ -24,7 +24,7 @@ std::vector<std::string_view> StageFields(std::string_view line, int count) {
 
 void NeuronProfiler::ReadLine(std::string_view line, bool unfinished) {
   if (absl::StrContains(line, "(LEVEL ")) return StartTable(line);
-  asks_to_compile_ |= absl::StrContains(line, "option to re-compile the model");
+  needs_recompile_ |= absl::StrContains(line, "option to re-compile the model");
   // Only rows start with a number.
   if (table_ == Table::kNone || !ParseAmount(line.substr(0, line.find(',')))) return;
   const bool read = table_ == Table::kSummary ? ReadSummaryRow(line) : ReadBreakdownRow(line);
@@ -46,7 +46,7 @@ void NeuronProfiler::StartTable(std::string_view line) {
   if (reports_ > 1) absl::StrAppend(&title_, ", report ", reports_);
 }
 
-// Time, Ratio, ExeTimes, Time/Inf., Description.
+// The columns are Time, Ratio, ExeTimes, Time/Inf. and Description.
 bool NeuronProfiler::ReadSummaryRow(std::string_view line) {
   const std::vector<std::string_view> fields = StageFields(line, 5);
   if (fields.empty() || !fields[1].ends_with('%')) return false;
@@ -55,7 +55,7 @@ bool NeuronProfiler::ReadSummaryRow(std::string_view line) {
     table_ = Table::kNone;
     return true;
   }
-  if (!budget_.Take(title_.size() + fields[4].size())) return true;
+  if (!limit_.TryAdd(title_.size() + fields[4].size())) return true;
   Stage stage{.table = title_,
               .name = std::string(fields[4]),
               .seconds = ParseAmount(fields[0]).value_or(0) / 1e3,
@@ -66,7 +66,7 @@ bool NeuronProfiler::ReadSummaryRow(std::string_view line) {
   return true;
 }
 
-// Time, GraphIdx, ExeIdx, Description.
+// The columns are Time, GraphIdx, ExeIdx and Description.
 bool NeuronProfiler::ReadBreakdownRow(std::string_view line) {
   const std::vector<std::string_view> fields = StageFields(line, 4);
   if (fields.empty()) return false;
@@ -77,12 +77,12 @@ bool NeuronProfiler::ReadBreakdownRow(std::string_view line) {
 }
 
 absl::StatusOr<Profile> NeuronProfiler::Finish() {
-  if (!budget_.status().ok()) return budget_.status();
+  if (!limit_.status().ok()) return limit_.status();
   if (profile_.stages.empty()) {
     if (!title_.empty()) {
-      return absl::InvalidArgumentError("this output of the Neuron profiler ends before its rows");
+      return absl::InvalidArgumentError("this Neuron profiler output ends before its first row");
     }
-    if (!asks_to_compile_) return absl::NotFoundError("");
+    if (!needs_recompile_) return absl::NotFoundError("");
     return absl::InvalidArgumentError(
         "the Neuron profiler printed no table. Compile the model with ncc-tflite -P1");
   }
@@ -91,7 +91,7 @@ absl::StatusOr<Profile> NeuronProfiler::Finish() {
   if (reports_ > 1) {
     profile_.notes.push_back(
         absl::StrCat("The log holds ", reports_,
-                     " reports, which may be of different models and are kept apart."));
+                     " reports, which may be of different models and are listed separately."));
   } else if (inference_ && inference_->calls.value_or(0) > 0) {
     profile_.runs = inference_->calls;
     const auto runs = static_cast<double>(*profile_.runs);

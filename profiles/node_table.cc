@@ -36,28 +36,28 @@ std::vector<Entry> SumsOf(const std::vector<Entry>& nodes, bool by_type) {
 
 }  // namespace
 
-bool Budget::Take(size_t bytes) {
+bool SizeLimit::TryAdd(size_t bytes) {
   ++rows_;
   bytes_ += bytes;
-  return !spent();
+  return !exceeded();
 }
 
-absl::Status Budget::status() const {
-  if (!spent()) return absl::OkStatus();
+absl::Status SizeLimit::status() const {
+  if (!exceeded()) return absl::OkStatus();
   return absl::ResourceExhaustedError(
-      rows_ > kMaxNodes ? absl::StrCat("it has more than ", kMaxNodes, " nodes, which is the limit")
-                        : absl::StrCat("the names in it take more than ", kMaxNameBytes >> 20,
-                                       " MiB, which is the limit"));
+      rows_ > kMaxNodes
+          ? absl::StrCat("the limit of ", kMaxNodes, " nodes is exceeded")
+          : absl::StrCat("the node names exceed the limit of ", kMaxNameBytes >> 20, " MiB"));
 }
 
-std::optional<size_t> NodeTable::Find(std::string_view name, std::string_view type,
-                                      std::string_view device, std::string_view index) {
+std::optional<size_t> NodeTable::FindOrAdd(std::string_view name, std::string_view type,
+                                           std::string_view device, std::string_view index) {
   key_.clear();
   for (const std::string_view part : {name, type, device, index}) key_.append(part).push_back('\0');
   if (const auto found = numbers_.find(key_); found != numbers_.end()) return found->second;
-  if (!budget_.Take(key_.size())) return std::nullopt;
+  if (!limit_.TryAdd(key_.size())) return std::nullopt;
   numbers_.emplace(key_, entries_.size());
-  // An empty name would make it a sum.
+  // An empty name would mark the entry as a sum.
   entries_.push_back({.name = name.empty() ? absl::StrCat(type, "_", index) : std::string(name),
                       .type = std::string(type),
                       .device = std::string(device)});

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <optional>
-#include <string>
+#include <span>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/strip.h"
 #include "profiles/fields.h"
-#include "profiles/format.h"
+#include "profiles/lines.h"
 
 namespace accelstat::profiles {
 namespace {
@@ -14,54 +15,30 @@ namespace {
 constexpr uint64_t kRuntimeEventLimit = 1'000'000;
 constexpr double kMicrosecondsPerSecond = 1e6;
 
-struct Provider {
-  std::string_view name;
-  Place place;
-  bool queues = false;  // A node returns before the device has done its work.
-};
+// From include/onnxruntime/core/graph/constants.h, plus MediaTek's provider.
+constexpr std::string_view kCpuProviders[] = {"CPU", "Xnnpack", "ACL"};
+constexpr std::string_view kNpuProviders[] = {"Rknpu", "VSINPU", "VitisAI", "Neuron"};
+// On these accelerators, a node returns before the device has finished its work.
+constexpr std::string_view kAsyncProviders[] = {"CUDA", "CUDANHWC", "Tensorrt", "ROCM", "MIGraphX",
+                                                "Dml",  "WebGpu",   "Js",       "CANN"};
+// These have their own CPU backend.
+constexpr std::string_view kDelegateProviders[] = {"ArmNN", "CoreML", "Dnnl", "Nnapi", "OpenVINO",
+                                                   "QNN",   "SNPE",   "Tvm",  "WebNN"};
 
-// From include/onnxruntime/core/graph/constants.h, and MediaTek's. Those with kDelegate have a CPU
-// backend of their own.
-constexpr Provider kProviders[] = {
-    {"CPU", Place::kCpu},
-    {"Xnnpack", Place::kCpu},
-    {"ACL", Place::kCpu},
-    {"CUDA", Place::kAccelerator, true},
-    {"CUDANHWC", Place::kAccelerator, true},
-    {"Tensorrt", Place::kAccelerator, true},
-    {"ROCM", Place::kAccelerator, true},
-    {"MIGraphX", Place::kAccelerator, true},
-    {"Dml", Place::kAccelerator, true},
-    {"WebGpu", Place::kAccelerator, true},
-    {"Js", Place::kAccelerator, true},
-    {"CANN", Place::kAccelerator, true},
-    {"Rknpu", Place::kAccelerator},
-    {"VSINPU", Place::kAccelerator},
-    {"VitisAI", Place::kAccelerator},
-    {"Neuron", Place::kAccelerator},
-    {"ArmNN", Place::kDelegate},
-    {"CoreML", Place::kDelegate},
-    {"Dnnl", Place::kDelegate},
-    {"Nnapi", Place::kDelegate},
-    {"OpenVINO", Place::kDelegate},
-    {"QNN", Place::kDelegate},
-    {"SNPE", Place::kDelegate},
-    {"Tvm", Place::kDelegate},
-    {"WebNN", Place::kDelegate},
-};
+bool IsOneOf(std::string_view provider, std::span<const std::string_view> names) {
+  return absl::c_linear_search(names, absl::StripSuffix(provider, "ExecutionProvider"));
+}
 
-Provider FindProvider(std::string_view name) {
-  absl::ConsumeSuffix(&name, "ExecutionProvider");
-  for (const Provider& provider : kProviders) {
-    if (provider.name == name) return provider;
-  }
-  return {name, Place::kUnknown};
+Place PlaceOfProvider(std::string_view name) {
+  if (IsOneOf(name, kCpuProviders)) return Place::kCpu;
+  if (IsOneOf(name, kNpuProviders) || IsOneOf(name, kAsyncProviders)) return Place::kAccelerator;
+  return IsOneOf(name, kDelegateProviders) ? Place::kDelegate : Place::kUnknown;
 }
 
 struct EventFields {
   std::string_view category;
   std::optional<std::string_view> name;
-  OwnTime::ThreadId thread;
+  SelfTime::ThreadId thread;
   std::optional<double> start;
   std::optional<double> duration;
   std::optional<simdjson::dom::object> args;
@@ -78,21 +55,13 @@ std::optional<Value> ValueAs(simdjson::dom::element element) {
 EventFields FieldsOf(simdjson::dom::object event) {
   EventFields fields;
   for (const auto [key, value] : event) {
-    if (key == "cat") {
-      fields.category = ValueAs<std::string_view>(value).value_or("");
-    } else if (key == "pid") {
-      fields.thread.first = ValueAs<int64_t>(value).value_or(0);
-    } else if (key == "tid") {
-      fields.thread.second = ValueAs<int64_t>(value).value_or(0);
-    } else if (key == "dur") {
-      fields.duration = Amount(ValueAs<double>(value).value_or(-1));
-    } else if (key == "ts") {
-      fields.start = Amount(ValueAs<double>(value).value_or(-1));
-    } else if (key == "name") {
-      fields.name = ValueAs<std::string_view>(value);
-    } else if (key == "args") {
-      fields.args = ValueAs<simdjson::dom::object>(value);
-    }
+    if (key == "cat") fields.category = ValueAs<std::string_view>(value).value_or("");
+    if (key == "pid") fields.thread.first = ValueAs<int64_t>(value).value_or(0);
+    if (key == "tid") fields.thread.second = ValueAs<int64_t>(value).value_or(0);
+    if (key == "dur") fields.duration = ValidAmount(ValueAs<double>(value).value_or(-1));
+    if (key == "ts") fields.start = ValidAmount(ValueAs<double>(value).value_or(-1));
+    if (key == "name") fields.name = ValueAs<std::string_view>(value);
+    if (key == "args") fields.args = ValueAs<simdjson::dom::object>(value);
   }
   return fields;
 }
@@ -100,11 +69,11 @@ EventFields FieldsOf(simdjson::dom::object event) {
 }  // namespace
 
 OnnxRuntimeEvents::OnnxRuntimeEvents()
-    : own_time_([this](const Call& call, double own) { AddOwnTime(call, own); }) {}
+    : self_time_([this](const Call& call, double self_time) { AddSelfTime(call, self_time); }) {}
 
 bool OnnxRuntimeEvents::Read(simdjson::dom::object event) {
   const EventFields fields = FieldsOf(event);
-  // A device's kernels repeat time that is under a node.
+  // Kernel events are ignored, because their time is already included in a node's.
   if (fields.category != "Node" && fields.category != "Session") return fields.category == "Kernel";
   ++events_;
   std::string_view name = fields.name.value_or("");
@@ -127,16 +96,13 @@ void OnnxRuntimeEvents::AddNode(std::string_view name, simdjson::dom::object arg
   std::string_view provider;
   std::string_view index;
   for (const auto [key, value] : args) {
-    if (key == "op_name") {
-      type = ValueAs<std::string_view>(value).value_or("");
-    } else if (key == "provider") {
-      provider = ValueAs<std::string_view>(value).value_or("");
-    } else if (key == "node_index" || key == "graph_index") {
-      index = ValueAs<std::string_view>(value).value_or("");
-    }
+    const auto text = [element = value] { return ValueAs<std::string_view>(element).value_or(""); };
+    if (key == "op_name") type = text();
+    if (key == "provider") provider = text();
+    if (key == "node_index" || key == "graph_index") index = text();
   }
   const std::optional<size_t> node =
-      nodes_.Find(name, type.empty() ? "unknown" : type, provider, index);
+      nodes_.FindOrAdd(name, type.empty() ? "unknown" : type, provider, index);
   if (!node) return;
   if (*node == times_.size()) times_.emplace_back();
 
@@ -145,11 +111,11 @@ void OnnxRuntimeEvents::AddNode(std::string_view name, simdjson::dom::object arg
                 .run = run_is_listed ? runs_ - 1 : runs_,
                 .start = span.start,
                 .duration = span.duration};
-  own_time_.Add(span.thread, last_call_);
+  self_time_.Add(span.thread, last_call_);
 }
 
 void OnnxRuntimeEvents::AddRun(const Run& run) {
-  own_time_.AddRun(run.thread, run.start);
+  self_time_.AddRun(run.thread, run.start);
   if (last_call_.start > run.start) runs_follow_nodes_ = true;
   if (runs_++ == 0) first_run_ = run;
   if (run.thread != first_run_.thread && run.start < first_run_.start + first_run_.duration) {
@@ -160,16 +126,16 @@ void OnnxRuntimeEvents::AddRun(const Run& run) {
   runs_end_ = std::max(runs_end_, run.start + run.duration);
 }
 
-void OnnxRuntimeEvents::AddOwnTime(const Call& call, double own) {
+void OnnxRuntimeEvents::AddSelfTime(const Call& call, double self_time) {
   NodeTimes& times = times_[call.node];
   ++times.calls;
-  times.total += own;
-  if (call.run == 0) times.in_first_run += own;
+  times.total += self_time;
+  if (call.run == 0) times.in_first_run += self_time;
   if (call.run > times.last_run) {
     times.last_run = call.run;
     times.in_last_run = 0;
   }
-  if (call.run == times.last_run) times.in_last_run += own;
+  if (call.run == times.last_run) times.in_last_run += self_time;
 }
 
 absl::StatusOr<Profile> OnnxRuntimeEvents::Finish(const JsonRecords::Damage& damage) {
@@ -177,10 +143,10 @@ absl::StatusOr<Profile> OnnxRuntimeEvents::Finish(const JsonRecords::Damage& dam
     if (events_ == 0 && !(damage.saw_event && damage.skipped > 0)) return absl::NotFoundError("");
     return absl::InvalidArgumentError(
         damage.cut_off || damage.skipped + skipped_ > 0
-            ? "this ONNX Runtime profile is cut off or damaged, and no operator in it is whole"
+            ? "this ONNX Runtime profile is cut off or damaged, and has no complete operator"
             : "this ONNX Runtime profile has no operators. Run the model before profiling ends");
   }
-  own_time_.Finish();
+  self_time_.Finish();
   Profile profile{.format = "onnxruntime", .skipped = damage.skipped + skipped_};
   if (damage.cut_off) profile.notes.emplace_back(kEndsEarlyNote);
   if (events_ == kRuntimeEventLimit) {
@@ -188,32 +154,31 @@ absl::StatusOr<Profile> OnnxRuntimeEvents::Finish(const JsonRecords::Damage& dam
         "ONNX Runtime stops at a million events, so later runs are missing.");
   }
 
-  // A run that is listed before its nodes may have lost some of them.
+  // If runs are listed before their nodes, truncation may have cut the last run short.
   const bool last_run_is_cut =
       damage.cut_off && !runs_follow_nodes_ && runs_ > 1 && last_call_.run < runs_;
   const uint64_t runs = last_run_is_cut ? runs_ - 1 : runs_;
-  const bool warm_up_apart = runs > 1 && !first_run_overlaps_;
+  const bool has_warm_up = runs > 1 && !first_run_overlaps_;
   const auto runs_in_mean =
-      static_cast<double>(warm_up_apart ? runs - 1 : std::max<uint64_t>(runs, 1));
+      static_cast<double>(has_warm_up ? runs - 1 : std::max<uint64_t>(runs, 1));
   const auto mean_seconds = [&](double sum, double first) {
-    return std::max(warm_up_apart ? sum - first : sum, 0.0) / runs_in_mean / kMicrosecondsPerSecond;
+    return std::max(has_warm_up ? sum - first : sum, 0.0) / runs_in_mean / kMicrosecondsPerSecond;
   };
 
   bool has_unfinished_run = false;
-  bool queues = false;
+  bool is_async = false;
   profile.nodes = std::move(nodes_.entries());
   for (size_t i = 0; i < times_.size(); ++i) {
     const NodeTimes& times = times_[i];
     const double unfinished = runs > 0 && times.last_run >= runs ? times.in_last_run : 0;
     has_unfinished_run |= unfinished > 0;
     Entry& node = profile.nodes[i];
-    const Provider provider = FindProvider(node.device);
-    node.place = provider.place;
-    queues |= provider.queues;
+    node.place = PlaceOfProvider(node.device);
+    is_async |= IsOneOf(node.device, kAsyncProviders);
     node.cost = {.per_run = mean_seconds(times.total - unfinished, times.in_first_run),
                  .total = times.total / kMicrosecondsPerSecond,
                  .calls = times.calls};
-    if (warm_up_apart) node.cost.warm_up = times.in_first_run / kMicrosecondsPerSecond;
+    if (has_warm_up) node.cost.warm_up = times.in_first_run / kMicrosecondsPerSecond;
   }
 
   if (runs > 0) {
@@ -221,10 +186,10 @@ absl::StatusOr<Profile> OnnxRuntimeEvents::Finish(const JsonRecords::Damage& dam
     profile.run_seconds =
         mean_seconds(all_runs_ - (last_run_is_cut ? last_run_.duration : 0), first_run_.duration);
   }
-  if (warm_up_apart) {
+  if (has_warm_up) {
     profile.warm_up_seconds = first_run_.duration / kMicrosecondsPerSecond;
   } else if (runs == 0) {
-    profile.notes.emplace_back("No whole run is listed, so the times are those of the whole file.");
+    profile.notes.emplace_back("No complete run is listed, so the times cover the whole file.");
   } else if (runs == 1) {
     profile.notes.emplace_back("There is only one run, so the times include the warm-up.");
   } else {
@@ -233,10 +198,10 @@ absl::StatusOr<Profile> OnnxRuntimeEvents::Finish(const JsonRecords::Damage& dam
   if (has_unfinished_run) {
     profile.notes.emplace_back("The last run is unfinished, and is left out of the time per run.");
   }
-  if (queues) {
+  if (is_async) {
     profile.notes.emplace_back(
-        "A GPU's provider queues its work, so a node's time can be that of queueing alone, and the "
-        "wait can show in a later node.");
+        "GPU providers queue their work, so a node's time may cover only the queueing, and the "
+        "wait may appear in a later node.");
   }
   return profile;
 }

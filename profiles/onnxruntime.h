@@ -1,4 +1,4 @@
-// The events that ONNX Runtime writes with `enable_profiling` (core/common/profiler.cc).
+// Parses the events that ONNX Runtime writes with `enable_profiling` (core/common/profiler.cc).
 #pragma once
 
 #include <cstdint>
@@ -7,49 +7,49 @@
 #include "absl/status/statusor.h"
 #include "profiles/json_records.h"
 #include "profiles/node_table.h"
-#include "profiles/own_time.h"
 #include "profiles/profile.h"
+#include "profiles/self_time.h"
 
 namespace accelstat::profiles {
 
-// Older releases list the events by their ends, so a run follows its nodes. Newer ones sort them by
-// their starts. All times in here are microseconds.
+// Older releases list events by end time, so a run follows its nodes. Newer releases list them by
+// start time. All times in this class are in microseconds.
 class OnnxRuntimeEvents {
  public:
   OnnxRuntimeEvents();
   OnnxRuntimeEvents(const OnnxRuntimeEvents&) = delete;
   OnnxRuntimeEvents& operator=(const OnnxRuntimeEvents&) = delete;
 
-  // False if `event` is none of ONNX Runtime's.
+  // Returns false if `event` is not an ONNX Runtime event.
   bool Read(simdjson::dom::object event);
 
   bool has_nodes() const { return !times_.empty(); }
   absl::Status status() const { return nodes_.status(); }
 
-  // As Format::Finish.
+  // Has the same contract as LineFormat::Finish().
   absl::StatusOr<Profile> Finish(const JsonRecords::Damage& damage);
 
  private:
   struct NodeTimes {
     double total = 0;
     double in_first_run = 0;
-    double in_last_run = 0;  // Which may turn out to be unfinished.
+    double in_last_run = 0;  // The last run may turn out to be unfinished.
     uint64_t last_run = 0;
     uint64_t calls = 0;
   };
   struct Run {
-    OwnTime::ThreadId thread;
+    SelfTime::ThreadId thread;
     double start = 0;
     double duration = 0;
   };
 
   void AddNode(std::string_view name, simdjson::dom::object args, const Run& span);
   void AddRun(const Run& run);
-  void AddOwnTime(const Call& call, double own);
+  void AddSelfTime(const Call& call, double self_time);
 
   NodeTable nodes_;
   std::vector<NodeTimes> times_;
-  OwnTime own_time_;
+  SelfTime self_time_;
   uint64_t events_ = 0;
   uint64_t skipped_ = 0;
 

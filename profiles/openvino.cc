@@ -1,6 +1,5 @@
 #include "profiles/openvino.h"
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
@@ -11,7 +10,7 @@
 namespace accelstat::profiles {
 namespace {
 
-// Python writes the name of the enumeration first.
+// The Python benchmark_app prefixes the enum's name.
 std::string_view LayerStatus(std::string_view text) { return absl::StripPrefix(text, "Status."); }
 
 bool IsLayerStatus(std::string_view text) {
@@ -19,7 +18,7 @@ bool IsLayerStatus(std::string_view text) {
   return text == "EXECUTED" || text == "NOT_RUN" || text == "OPTIMIZED_OUT";
 }
 
-// The only kinds that the NPU plugin gives, in convertLayersToIeProfilingInfo.
+// These are the only kernel types that the NPU plugin reports (convertLayersToIeProfilingInfo).
 bool IsNpuKernel(std::string_view kernel) {
   return kernel == "DPU" || kernel == "Shave" || kernel == "DMA";
 }
@@ -35,7 +34,7 @@ Place PlaceOfOpenVinoDevice(std::string_view device) {
   return Place::kUnknown;
 }
 
-// A report of the settings and results, or the console's output.
+// Recognizes benchmark_app's settings and results report, and its console output.
 bool IsFromBenchmarkApp(std::string_view line) {
   return line.starts_with("Command line parameters") || line.starts_with("Configuration setup") ||
          line.starts_with("Execution results") || line.starts_with("[Step 1/") ||
@@ -57,7 +56,7 @@ void OpenVinoReport::ReadLine(std::string_view line, bool /*unfinished*/) {
   } else if (line.starts_with("Total" + std::string(2, separator_)) ||
              line.starts_with("Total time: ")) {
     table_is_open_ = false;
-  } else if (table_is_open_ && line != "\"") {  // Python's sorted report has a break in its header.
+  } else if (table_is_open_ && line != "\"") {  // Python's sorted report splits its header.
     ++skipped_;
   }
 }
@@ -85,12 +84,12 @@ void OpenVinoReport::StartTable() {
 
 bool OpenVinoReport::Read(simdjson::dom::object layer) {
   simdjson::dom::element time;
-  if (layer["real_time"].get(time) || TextOf(layer, "status").empty()) return false;
+  if (layer["real_time"].get(time) || StringMember(layer, "status").empty()) return false;
   is_json_ = true;
   double number = 0;
-  Add({TextOf(layer, "name"), TextOf(layer, "status"), TextOf(layer, "node_type"),
-       TextOf(layer, "exec_type"),
-       time.get(number) ? ParseAmount(TextOf(layer, "real_time")) : Amount(number)});
+  Add({StringMember(layer, "name"), StringMember(layer, "status"), StringMember(layer, "node_type"),
+       StringMember(layer, "exec_type"),
+       time.get(number) ? ParseAmount(StringMember(layer, "real_time")) : ValidAmount(number)});
   return true;
 }
 
@@ -107,8 +106,8 @@ void OpenVinoReport::Add(const Layer& layer) {
     return;
   }
   const std::optional<size_t> node =
-      nodes_.Find(layer.name, layer.type.empty() ? "unknown" : layer.type,
-                  IsNpuKernel(layer.kernel) ? std::string_view("NPU") : device_, "");
+      nodes_.FindOrAdd(layer.name, layer.type.empty() ? "unknown" : layer.type,
+                       IsNpuKernel(layer.kernel) ? std::string_view("NPU") : device_, "");
   if (!node) return;
   if (*node == sums_.size()) sums_.emplace_back();
   // Python's JSON may list all requests as one table.
@@ -124,13 +123,13 @@ absl::StatusOr<Profile> OpenVinoReport::Finish() {
     if (separator_ != 0 || is_json_) {
       return absl::InvalidArgumentError(
           table_is_open_ || skipped_ > 0
-              ? "this OpenVINO report is cut off or damaged, and no layer in it is whole"
+              ? "this OpenVINO report is cut off or damaged, and has no complete layer"
               : "no layer in this OpenVINO report was executed");
     }
     if (!is_benchmark_) return absl::NotFoundError("");
     return absl::InvalidArgumentError(
         "this output of OpenVINO's benchmark_app has no table of layers. Add -report_type "
-        "average_counters, and give benchmark_average_counters_report.csv");
+        "average_counters, and pass benchmark_average_counters_report.csv");
   }
   Profile profile{.format = "openvino", .nodes = std::move(nodes_.entries()), .skipped = skipped_};
   const bool last_table_is_cut = table_is_open_ && table_is_counted_;

@@ -1,4 +1,4 @@
-// The counter reports of OpenVINO's benchmark_app (statistics_report.cpp and .py).
+// Parses the counter reports of OpenVINO's benchmark_app (statistics_report.cpp and .py).
 #pragma once
 
 #include <cstdint>
@@ -7,21 +7,21 @@
 #include <utility>
 #include <vector>
 
-#include "profiles/format.h"
 #include "profiles/json_records.h"
+#include "profiles/lines.h"
 #include "profiles/node_table.h"
 
 namespace accelstat::profiles {
 
-// A report has a table for each infer request, or one with their mean.
-class OpenVinoReport : public Format {
+// A report has one table per infer request, or a single table of their means.
+class OpenVinoReport : public LineFormat {
  public:
   // `device` may be empty.
   explicit OpenVinoReport(std::string device) : device_(std::move(device)) {}
 
   void ReadLine(std::string_view line, bool unfinished) override;
 
-  // For the JSON form, in which `Read` is false for an object that is no layer.
+  // These parse the JSON form. Read() returns false if the object is not a layer.
   void StartTable();
   bool Read(simdjson::dom::object layer);
   void SetDamage(const JsonRecords::Damage& damage);
@@ -47,12 +47,12 @@ class OpenVinoReport : public Format {
   std::string device_;
   NodeTable nodes_;
   std::vector<Sum> sums_;
-  char separator_ = 0;  // Known from the first header on.
+  char separator_ = 0;  // 0 until the first header.
   bool is_json_ = false;
   bool is_benchmark_ = false;
   bool table_is_open_ = false;
   bool table_is_counted_ = false;
-  uint64_t tables_ = 0;  // With a layer that ran: a request may never have been used.
+  uint64_t tables_ = 0;  // Counts only tables with an executed layer: a request may be unused.
   uint64_t skipped_ = 0;
 };
 

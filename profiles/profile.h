@@ -1,8 +1,9 @@
-// What an ML runtime's profile says of one model, whatever its format.
+// An ML runtime's profile of one model, independent of the file format.
 //
-// Text is as the file gave it, and may hold any byte. No number is negative or other than finite.
+// Text is copied from the file and may hold any byte. All numbers are finite and non-negative.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -15,12 +16,12 @@ namespace accelstat::profiles {
 enum class Place {
   kCpu,
   kAccelerator,
-  kDelegate,  // Handed to a layer that picks the chip by itself, and may pick the CPU.
+  kDelegate,  // Passed to a delegate that picks the chip itself, and may pick the CPU.
   kUnknown,
   kLast = kUnknown,
 };
 
-// What the costs of a profile are counted in.
+// The unit of a profile's costs.
 enum class Unit {
   kSeconds,
   kEstimatedCost,  // A forecast's weights.
@@ -28,29 +29,37 @@ enum class Unit {
   kLast = kOperators,
 };
 
-// cpu, accelerator, delegate, unknown; seconds, estimated_cost, operators.
-std::string_view Name(Place place);
-std::string_view Name(Unit unit);
+inline std::string_view Name(Place place) {
+  constexpr std::array kNames = {"cpu", "accelerator", "delegate", "unknown"};
+  static_assert(kNames.size() == static_cast<size_t>(Place::kLast) + 1);
+  return kNames[static_cast<size_t>(place)];
+}
 
-// An operator's own cost, without that of the operators inside it.
+inline std::string_view Name(Unit unit) {
+  constexpr std::array kNames = {"seconds", "estimated_cost", "operators"};
+  static_assert(kNames.size() == static_cast<size_t>(Unit::kLast) + 1);
+  return kNames[static_cast<size_t>(unit)];
+}
+
+// An operator's own cost, excluding the operators nested in it.
 struct Cost {
-  double per_run = 0;             // The mean, without the warm-up if that is known apart.
-  std::optional<double> warm_up;  // In the first run, where there are later ones.
-  std::optional<double> total;    // In all runs, where the file lists each call.
-  std::optional<uint64_t> calls;  // In all runs, likewise.
+  double per_run = 0;             // The mean, excluding the warm-up if that is known.
+  std::optional<double> warm_up;  // The first run's cost, if there are later runs.
+  std::optional<double> total;    // Over all runs, if the file lists each call.
+  std::optional<uint64_t> calls;  // Over all runs, if the file lists each call.
 };
 
 // A node of the graph, or the sum of several.
 struct Entry {
   std::string name;    // Empty for a sum.
   std::string type;    // Empty for a device's sum.
-  std::string device;  // The runtime's word for it, such as CPUExecutionProvider. May be empty.
+  std::string device;  // The runtime's name, such as CPUExecutionProvider. May be empty.
   Place place = Place::kUnknown;
   uint64_t nodes = 1;
   Cost cost;
 };
 
-// A row of a profiler that times the stages of a run, and no operators.
+// A row from a profiler that times the stages of a run rather than operators.
 struct Stage {
   std::string table;  // The rows of different tables overlap, and must not be added.
   std::string name;
@@ -59,7 +68,7 @@ struct Stage {
   std::optional<double> seconds_per_run;
 };
 
-// A runtime's own count of the nodes that it handed over. Those of several must not be added.
+// A runtime's own count of the nodes that it passed to a delegate. Counts must not be summed.
 struct Coverage {
   std::string delegate;
   uint64_t nodes = 0;
@@ -69,18 +78,18 @@ struct Coverage {
 
 struct Profile {
   std::string format;            // onnxruntime, tflite, openvino, neuron_profiler or coreml_plan.
-  Unit unit = Unit::kSeconds;    // Any other makes it a forecast, and no measurement.
-  std::optional<uint64_t> runs;  // Without it, ONNX Runtime's `per_run` is the whole file.
+  Unit unit = Unit::kSeconds;    // Any other unit means a forecast, not a measurement.
+  std::optional<uint64_t> runs;  // If unset, ONNX Runtime's `per_run` covers the whole file.
   std::optional<double> warm_up_seconds;  // The whole first run.
-  std::optional<double> run_seconds;      // The mean of the whole runs, without that one.
-  // Each is ordered by `per_run`, the highest first.
+  std::optional<double> run_seconds;      // The mean duration of the other runs.
+  // Each list is sorted by `per_run`, highest first.
   std::vector<Entry> devices;
   std::vector<Entry> types;  // A type has an entry for each device that it ran on.
   std::vector<Entry> nodes;
   std::vector<Stage> stages;
   std::vector<Coverage> coverage;
   uint64_t skipped = 0;            // Lines or events that could not be read.
-  std::vector<std::string> notes;  // Whole sentences for the reader, one of them on `skipped`.
+  std::vector<std::string> notes;  // Full sentences for the user, including one on `skipped`.
 };
 
 }  // namespace accelstat::profiles

@@ -1,7 +1,6 @@
 #include "profiles/reader.h"
 
 #include <array>
-#include <optional>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -19,20 +18,21 @@
 namespace accelstat::profiles {
 namespace {
 
-// Shows the text to all formats, and takes the first that found something.
-class AnyFormat {
+// Feeds the text to every parser, and returns the result of the first that finds a profile.
+class FormatDetector {
  public:
-  explicit AnyFormat(const ReadOptions& options) : openvino_(options.device) {}
+  explicit FormatDetector(const ReadOptions& options) : openvino_(options.device) {}
 
   absl::Status Read(const Line& line) {
     json_.Read(line);
-    // Only these files are large, so the others are spared them.
+    // Only ONNX Runtime profiles are large, so skip the other parsers once one is recognized.
     if (onnxruntime_.has_nodes()) return onnxruntime_.status();
     is_blank_ = is_blank_ && absl::StripAsciiWhitespace(line.text).empty();
-    if (!line.whole()) {
-      if (line.starts) ++long_lines_;
+    if (!line.is_complete()) {
+      if (line.is_start) ++long_lines_;
     } else if (const std::string_view message = LogMessage(line.text); !message.empty()) {
-      for (Format* format : formats_) format->ReadLine(message, line.end == Line::End::kEndOfText);
+      for (LineFormat* format : formats_)
+        format->ReadLine(message, line.end == Line::End::kEndOfText);
     }
     return absl::OkStatus();
   }
@@ -43,11 +43,11 @@ class AnyFormat {
     if (best.ok()) return best;
     if (is_blank_) {
       return absl::InvalidArgumentError(
-          "it is empty. ONNX Runtime leaves such a file if the process dies before profiling ends: "
-          "call end_profiling(), or let the process exit normally");
+          "the file is empty. ONNX Runtime leaves such a file if the process dies before profiling "
+          "ends: call end_profiling(), or let the process exit normally");
     }
     openvino_.SetDamage(damage);
-    for (Format* format : formats_) {
+    for (LineFormat* format : formats_) {
       absl::StatusOr<Profile> profile = format->Finish();
       if (profile.ok() && (format != &openvino_ || !has_layer_records_)) {
         profile->skipped += long_lines_;
@@ -57,7 +57,7 @@ class AnyFormat {
     }
     if (!absl::IsNotFound(best.status())) return best;
     return absl::NotFoundError(
-        "it is not a profile of ONNX Runtime, TFLite, LiteRT, OpenVINO or MediaTek's Neuron "
+        "the file is not a profile of ONNX Runtime, TFLite, LiteRT, OpenVINO or MediaTek's Neuron "
         "runtime, nor a Core ML compute plan");
   }
 
@@ -74,8 +74,8 @@ class AnyFormat {
   TfliteLog tflite_;
   CoreMlPlan coreml_;
   NeuronProfiler neuron_;
-  // A delegate's own tables can stand in TFLite's log, and say less.
-  const std::array<Format*, 4> formats_ = {&openvino_, &tflite_, &coreml_, &neuron_};
+  // TFLite precedes Core ML and Neuron, whose less detailed tables can appear in a TFLite log.
+  const std::array<LineFormat*, 4> formats_ = {&openvino_, &tflite_, &coreml_, &neuron_};
   JsonRecords json_{{.record = [this](simdjson::dom::object record) { return ReadRecord(record); },
                      .list = [this] { openvino_.StartTable(); }}};
   bool is_blank_ = true;
@@ -83,7 +83,7 @@ class AnyFormat {
   uint64_t long_lines_ = 0;
 };
 
-std::string NoteOnSkipped(const Profile& profile) {
+std::string SkippedNote(const Profile& profile) {
   const bool one = profile.skipped == 1;
   const bool events = profile.format == "onnxruntime";
   return absl::StrCat(
@@ -97,13 +97,13 @@ std::string NoteOnSkipped(const Profile& profile) {
 }  // namespace
 
 absl::StatusOr<Profile> ReadProfile(const TextSource& source, const ReadOptions& options) {
-  AnyFormat reader(options);
+  FormatDetector reader(options);
   absl::Status status = ForEachLine(source, [&](const Line& line) { return reader.Read(line); });
   if (!status.ok()) return status;
   absl::StatusOr<Profile> profile = reader.Finish();
   if (!profile.ok()) return profile;
   SumNodes(*profile);
-  if (profile->skipped > 0) profile->notes.insert(profile->notes.begin(), NoteOnSkipped(*profile));
+  if (profile->skipped > 0) profile->notes.insert(profile->notes.begin(), SkippedNote(*profile));
   return profile;
 }
 

@@ -1,4 +1,4 @@
-// Reads a profile of any known format, which it tells by the content.
+// Reads a profile, detecting its format from the content.
 #pragma once
 
 #include <functional>
@@ -10,16 +10,16 @@
 
 namespace accelstat::profiles {
 
-// Gives the next piece of the text, which is valid until the next call, and at the end an empty
-// one. The text is not UTF-16 and has no byte-order mark. A piece may end anywhere.
+// Returns the next chunk of text, valid until the next call, or an empty chunk at the end. A chunk
+// may end anywhere. The text must not be UTF-16 or have a byte-order mark.
 using TextSource = std::function<absl::StatusOr<std::string_view>()>;
 
 struct ReadOptions {
-  std::string device;  // CPU, GPU, NPU or the like, for a format that does not say.
+  std::string device;  // Such as CPU, GPU or NPU, for formats that name no device.
 };
 
-// Its memory grows with the number of nodes, not with the text. A failure is the source's own, or
-// has a message that can follow `cannot read FILE: `. NotFound means that the text is no profile.
+// Parses a profile in memory proportional to its number of nodes. An error either comes from
+// `source` or reads well after `cannot read FILE: `. NotFound means that the text is not a profile.
 absl::StatusOr<Profile> ReadProfile(const TextSource& source, const ReadOptions& options = {});
 
 }  // namespace accelstat::profiles

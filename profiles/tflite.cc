@@ -6,14 +6,13 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "profiles/fields.h"
 
 namespace accelstat::profiles {
 namespace {
 
-// The first whose word is in a delegate's name decides. Any other may pick the chip by itself, as
-// NNAPI, Core ML and MediaTek's do.
+// Uses the first keyword found in `name`. Other delegates, such as NNAPI's, Core ML's and
+// MediaTek's, may pick the chip themselves.
 Place PlaceOfDelegate(std::string_view name) {
   constexpr std::pair<std::string_view, Place> kDelegates[] = {
       {"xnnpack", Place::kCpu},         {"flex", Place::kCpu},
@@ -26,14 +25,14 @@ Place PlaceOfDelegate(std::string_view name) {
   return Place::kDelegate;
 }
 
-// Besides the delegates, the operators that stand for a part compiled in advance.
+// Returns true for delegates and for operators that represent a precompiled part of the graph.
 bool IsPartition(std::string_view type) {
   return (absl::StrContainsIgnoreCase(type, "delegate") && type != "ModifyGraphWithDelegate") ||
          type.starts_with("LITERT_") || type == "DISPATCH_OP" || type == "edgetpu-custom-op" ||
          type == "ethos-u";
 }
 
-// Most of its types are like "Add (ND, QS8)".
+// Most XNNPACK operator types look like "Add (ND, QS8)".
 bool IsXnnpackRow(const Entry& node) {
   return node.name.starts_with("Delegate/") && absl::ascii_isupper(node.type[0]) &&
          absl::StrContains(node.type, " (");
@@ -58,7 +57,7 @@ void TfliteLog::ReadLine(std::string_view line, bool unfinished) {
     return;
   }
   if (!graphs_.empty() && !in_initialization_ && !in_delegate_) ReadFooter(line, unfinished);
-  // Other programs' lines may stand between the rows.
+  // Other programs' output may appear between the rows.
   if (section_ == Section::kRows &&
       (absl::StrContains(line, '%') || (unfinished && !line.starts_with('=')))) {
     ++graphs_.back().skipped;
@@ -82,7 +81,7 @@ bool TfliteLog::ReadHeading(std::string_view line) {
     const std::string_view index = After(line, ": ").value_or("");
     next_graph_ = ParseCount(index.substr(0, index.find_first_of(",)"))).value_or(1);
   } else if (line.starts_with("Delegate internal:")) {
-    in_delegate_ = true;  // Its time is in the partition's row.
+    in_delegate_ = true;  // The partition's row already includes this time.
   } else if (!is_title) {
     return false;
   }
@@ -98,16 +97,16 @@ void TfliteLog::StartGraph() {
   if (std::exchange(starts_report_, false) || next_graph_ == 0) {
     ++reports_;
     graphs_.clear();
-    budget_ = {};
+    limit_ = {};
     delegation_ = std::exchange(next_delegation_, {});
   }
-  if (!budget_.Take(0)) return;
+  if (!limit_.TryAdd(0)) return;
   graphs_.push_back({.index = next_graph_});
   section_ = Section::kHeader;
 }
 
-// Type, [start,] first, avg ms, %, cdf%, mem KB, [times called,] name. The type and the name may
-// hold spaces, commas and numbers, so the columns are counted from the two percentages.
+// The columns are type, [start,] first, avg ms, %, cdf%, mem KB, [times called,] name. Type and
+// name may hold spaces, commas and numbers, so columns are located from the two percentages.
 bool TfliteLog::ReadRow(std::string_view line) {
   const std::vector<std::string_view> words =
       absl::StrSplit(line, absl::ByAnyChar(" \t,"), absl::SkipEmpty());
@@ -118,7 +117,7 @@ bool TfliteLog::ReadRow(std::string_view line) {
     const std::optional<double> milliseconds = ParseAmount(words[i - 1]);
     const std::optional<uint64_t> calls = columns_.times_called ? ParseCount(words[i + 3]) : 1;
     if (!milliseconds || !calls || !ParseAmount(words[i - before])) return false;
-    if (!budget_.Take(line.size())) return true;
+    if (!limit_.TryAdd(line.size())) return true;
     const std::string_view last_of_type = words[i - before - 1];
     Entry node{.name = std::string(line.substr(words[i + to_name].data() - line.data())),
                .type = std::string(line.data(), last_of_type.data() + last_of_type.size())};
@@ -139,7 +138,7 @@ void TfliteLog::ReadFooter(std::string_view line, bool unfinished) {
     if (graph.runs) return;
     graph.runs = ParseCount(Between(*timings, "count=", " "));
     std::optional<double> microseconds = ParseAmount(Between(*timings, "avg=", " "));
-    // Runs that all took the same time have no mean.
+    // If all runs took the same time, the line has no avg.
     if (!absl::StrContains(*timings, "first=") && !unfinished) {
       const std::string_view current = After(*timings, "curr=").value_or("");
       microseconds = ParseAmount(current.substr(0, current.find('(')));
@@ -154,7 +153,7 @@ void TfliteLog::ReadDelegation(std::string_view line) {
   constexpr size_t kMaxLines = 10'000;
   constexpr size_t kMaxLength = 1'000;
   Delegation& log = next_delegation_;
-  if (line.size() > kMaxLength || log.coverage.size() + log.verdicts.size() > kMaxLines) return;
+  if (line.size() > kMaxLength || log.coverage.size() + log.notes.size() > kMaxLines) return;
 
   if (const auto nodes = ParseCount(Between(line, "Replacing ", " "))) {
     const std::string delegate(Between(line, " node(s) with delegate (", ") node"));
@@ -170,23 +169,23 @@ void TfliteLog::ReadDelegation(std::string_view line) {
   } else if (const std::string_view applied = Between(line, "Explicitly applied ", " delegate");
              !applied.empty()) {
     if (absl::StrContains(line, "completely executed")) {
-      log.verdicts.insert(absl::StrCat("The ", applied, " delegate took the whole graph."));
+      log.notes.insert(absl::StrCat("The ", applied, " delegate took the whole graph."));
     } else if (absl::StrContains(line, "partially executed")) {
-      log.verdicts.insert(absl::StrCat("The ", applied, " delegate took a part of the graph."));
+      log.notes.insert(absl::StrCat("The ", applied, " delegate took a part of the graph."));
     } else {
       return;
     }
     log.delegates.emplace(applied);
   } else if (const std::string_view idle = Between(line, "Though ", " delegate is explicitly");
              !idle.empty()) {
-    log.verdicts.insert(absl::StrCat("The ", idle, " delegate took none of the graph."));
+    log.notes.insert(absl::StrCat("The ", idle, " delegate took none of the graph."));
   } else {
     return;
   }
   is_benchmark_ = true;
 }
 
-void TfliteLog::PlaceNodes(std::vector<Entry>& nodes) const {
+void TfliteLog::AssignDevices(std::vector<Entry>& nodes) const {
   std::set<Place> others;
   for (const std::string& name : delegation_.delegates) others.insert(PlaceOfDelegate(name));
   const bool has_xnnpack =
@@ -194,8 +193,8 @@ void TfliteLog::PlaceNodes(std::vector<Entry>& nodes) const {
   for (Entry& node : nodes) {
     const std::string type = node.type.substr(0, node.type.find('/'));
     if (node.name.starts_with("Delegate/")) {
-      // XNNPACK and the GPU's delegate list their own operators, and do not give their names.
-      // The GPU's are in lower case, like "convolution_2d 0 -> relu 1".
+      // XNNPACK and the GPU delegate list their own operators without naming the delegate. GPU
+      // operators are in lower case, like "convolution_2d 0 -> relu 1".
       const bool capital = absl::ascii_isupper(node.type[0]);
       if (IsXnnpackRow(node) || (capital && has_xnnpack && others.empty())) {
         node.device = "XNNPACK";
@@ -214,7 +213,7 @@ void TfliteLog::PlaceNodes(std::vector<Entry>& nodes) const {
   }
 }
 
-void TfliteLog::JoinGraphs(Profile& profile) {
+void TfliteLog::MergeGraphs(Profile& profile) {
   const Graph& primary = graphs_.front();
   const bool has_caller = std::any_of(primary.nodes.begin(), primary.nodes.end(), CallsSubgraphs);
   if (primary.runs.value_or(0) > 0) {
@@ -229,7 +228,7 @@ void TfliteLog::JoinGraphs(Profile& profile) {
         std::max(graph.skipped, stated - std::min<uint64_t>(stated, graph.nodes.size()));
     const bool is_subgraph = &graph != &primary;
     if (is_subgraph && !has_caller) continue;
-    // A branch has its mean over the runs that took it.
+    // A branch's times are means over only the runs that took it.
     const double share = profile.runs && graph.runs
                              ? static_cast<double>(*graph.runs) / static_cast<double>(*profile.runs)
                              : 1;
@@ -244,12 +243,11 @@ void TfliteLog::JoinGraphs(Profile& profile) {
   }
   if (graphs_.size() == 1) return;
   if (!has_caller) {
-    profile.notes.emplace_back(
-        "Subgraphs are left out, as the rows of their callers include them.");
+    profile.notes.emplace_back("Subgraphs are left out, because their callers' rows include them.");
     return;
   }
 
-  // The log does not say which operator calls which subgraph, so only the sum of their own times
+  // The log does not say which operator calls which subgraph, so only the callers' total self time
   // is known.
   double in_callers = 0;
   size_t callers = 0;
@@ -258,28 +256,28 @@ void TfliteLog::JoinGraphs(Profile& profile) {
     in_callers += node.cost.per_run;
     ++callers;
   }
-  const double own_share = in_callers > in_subgraphs ? 1 - in_subgraphs / in_callers : 0;
+  const double self_share = in_callers > in_subgraphs ? 1 - in_subgraphs / in_callers : 0;
   for (Entry& node : profile.nodes) {
-    if (CallsSubgraphs(node)) node.cost.per_run *= own_share;
+    if (CallsSubgraphs(node)) node.cost.per_run *= self_share;
   }
   if (callers > 1) {
     profile.notes.emplace_back(
-        "The log does not say which operator calls which subgraph, so the subgraphs' time is taken "
-        "from all callers in proportion.");
+        "The log does not say which operator calls which subgraph, so the subgraphs' time is "
+        "subtracted from all callers proportionally.");
   }
 }
 
 absl::StatusOr<Profile> TfliteLog::Finish() {
-  if (!budget_.status().ok()) return budget_.status();
+  if (!limit_.status().ok()) return limit_.status();
   const bool ends_early = !graphs_.empty() && !graphs_.back().table_ended;
-  // The primary graph is empty where another signature was run.
+  // The primary graph is empty if another signature was run.
   std::erase_if(graphs_,
                 [](const Graph& graph) { return graph.index == 0 && graph.nodes.empty(); });
   if (graphs_.empty() || graphs_.front().nodes.empty()) {
     if (has_heading_ || reports_ > 0) {
       return absl::InvalidArgumentError(
-          "this TFLite profile is cut off or damaged: it has no whole row in the Run Order table "
-          "of the regular runs");
+          "this TFLite profile is cut off or damaged: it has no complete row in the Run Order "
+          "table of the regular runs");
     }
     if (!is_benchmark_) return absl::NotFoundError("");
     return absl::InvalidArgumentError(
@@ -291,10 +289,10 @@ absl::StatusOr<Profile> TfliteLog::Finish() {
     profile.notes.push_back(
         absl::StrCat("The log holds ", reports_, " profiles, of which this is the last."));
   }
-  JoinGraphs(profile);
-  PlaceNodes(profile.nodes);
+  MergeGraphs(profile);
+  AssignDevices(profile.nodes);
   for (const auto& [key, coverage] : delegation_.coverage) profile.coverage.push_back(coverage);
-  for (const std::string& verdict : delegation_.verdicts) profile.notes.push_back(verdict);
+  for (const std::string& verdict : delegation_.notes) profile.notes.push_back(verdict);
   return profile;
 }
 

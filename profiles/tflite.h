@@ -1,5 +1,5 @@
-// What benchmark_model of TFLite and LiteRT prints with --enable_op_profiling, as text or CSV
-// (profile_summary_formatter.cc, and TensorFlow's stats_calculator.cc).
+// Parses the text or CSV that benchmark_model (TFLite and LiteRT) prints with
+// --enable_op_profiling. See profile_summary_formatter.cc and TensorFlow's stats_calculator.cc.
 #pragma once
 
 #include <cstdint>
@@ -10,12 +10,12 @@
 #include <utility>
 #include <vector>
 
-#include "profiles/format.h"
+#include "profiles/lines.h"
 #include "profiles/node_table.h"
 
 namespace accelstat::profiles {
 
-class TfliteLog : public Format {
+class TfliteLog : public LineFormat {
  public:
   void ReadLine(std::string_view line, bool unfinished) override;
   absl::StatusOr<Profile> Finish() override;
@@ -31,7 +31,7 @@ class TfliteLog : public Format {
     uint64_t index = 0;
     std::vector<Entry> nodes;
     uint64_t skipped = 0;
-    std::optional<uint64_t> runs;  // Those that reached this graph.
+    std::optional<uint64_t> runs;  // The number of runs that reached this graph.
     std::optional<double> seconds;
     std::optional<uint64_t> stated_nodes;
     bool table_ended = false;
@@ -39,7 +39,7 @@ class TfliteLog : public Format {
   // What the runtime logged while it applied delegates.
   struct Delegation {
     std::map<std::pair<uint64_t, std::string>, Coverage> coverage;  // By subgraph and delegate.
-    std::set<std::string> verdicts;
+    std::set<std::string> notes;
     std::set<std::string> delegates;
   };
 
@@ -48,10 +48,10 @@ class TfliteLog : public Format {
   bool ReadRow(std::string_view line);
   void ReadFooter(std::string_view line, bool unfinished);
   void ReadDelegation(std::string_view line);
-  void PlaceNodes(std::vector<Entry>& nodes) const;
-  void JoinGraphs(Profile& profile);
+  void AssignDevices(std::vector<Entry>& nodes) const;
+  void MergeGraphs(Profile& profile);
 
-  Budget budget_;
+  SizeLimit limit_;
   Section section_ = Section::kOther;
   Columns columns_;
   bool is_benchmark_ = false;
@@ -61,8 +61,8 @@ class TfliteLog : public Format {
   bool starts_report_ = true;
   uint64_t next_graph_ = 0;
   uint64_t reports_ = 0;
-  std::vector<Graph> graphs_;  // Of the last report.
-  Delegation delegation_;      // Likewise.
+  std::vector<Graph> graphs_;  // From the last report.
+  Delegation delegation_;      // From the last report.
   Delegation next_delegation_;
 };
 

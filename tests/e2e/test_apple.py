@@ -47,7 +47,7 @@ def test_older_macos_shows_awake_time_in_place_of_load(accelstat, simulate, root
     assert re.search(
         r"^ane0 +M1 ANE +awake \d+% .* 2\.0 W", accelstat.output("--rootfs", root), re.M
     )
-    assert "busy time: it needs macOS 15" in accelstat.output("doctor", "--rootfs", root)
+    assert "busy time: this needs macOS 15" in accelstat.output("doctor", "--rootfs", root)
 
 
 def test_stalled_counters_give_no_power_and_doctor_says_why(accelstat, simulate, root):
@@ -59,10 +59,10 @@ def test_stalled_counters_give_no_power_and_doctor_says_why(accelstat, simulate,
     assert not {"power_watts", "energy_joules"} & set(ane)
     assert ane["energy_age_seconds"] >= 1200
     assert "cpu_energy_joules" not in snapshot["host"]
-    assert "energy: macOS has stalled its counter" in accelstat.output("doctor", *flags)
+    assert "energy: macOS has stalled the energy counter" in accelstat.output("doctor", *flags)
 
 
-def test_mac_that_answers_nothing_is_explained(accelstat, root):
+def test_mac_whose_queries_all_fail_is_explained(accelstat, root):
     (root / "mac-answers").mkdir()
     flags = ["--rootfs", root, "--powermetrics=off"]
     assert accelstat.output(*flags, "--interval=100ms").startswith("No accelerator found")

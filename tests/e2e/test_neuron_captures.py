@@ -1,4 +1,4 @@
-"""Each capture of neuron-monitor, through the real binary and a stand-in."""
+"""Feeds each neuron-monitor capture to the binary through a fake monitor."""
 
 import json
 import re
@@ -15,11 +15,11 @@ RUNS = "accel_executions_total"
 
 @pytest.fixture
 def replay(accelstat, stand_in, captures):
-    """Returns the metrics and the snapshot once a capture has been written, whole and once."""
+    """Returns the metrics and the snapshot after the monitor has written a whole capture."""
 
     def run(name, *flags):
         path = captures / "neuron" / f"{name}.jsonl"
-        # The bad line shows when those before it have been read. The interval keeps them fresh.
+        # A final bad line signals that all lines were read. The long interval keeps them fresh.
         flags = [*stand_in(f'cat "{path}"; echo end; exec sleep 60'), "--interval=20s", *flags]
         server = accelstat.serve(*flags, "--neuron_compat")
         eventually(lambda: server.metrics().total("accel_probe_lost_events_total") == 1)
@@ -116,7 +116,7 @@ def test_trn1n_places_cores_and_models_on_their_devices(replay, captures):
     assert [
         metrics.total("neuroncore_utilization_ratio", neuroncore=str(n)) for n in range(32)
     ] == approx(use)
-    # It is a monitor's first line, which covers milliseconds. That adds time, but gives no ratio.
+    # This is a monitor's first line, which covers milliseconds: it adds time but has no ratio.
     line = json.loads((captures / "neuron/monitor-trn1n.32xlarge-8-apps.jsonl").read_text())
     groups = [app["report"]["neuroncore_counters"] for app in line["neuron_runtime_data"]]
     for n in range(32):

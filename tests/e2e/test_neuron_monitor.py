@@ -1,4 +1,4 @@
-"""neuron-monitor as a child, on good days and bad."""
+"""Tests neuron-monitor as a child process, both working and failing."""
 
 import json
 import os
@@ -41,7 +41,7 @@ def alive(pid):
 
 @pytest.fixture
 def piped(accelstat, root):
-    """A server that reads standard input, and a function that feeds it."""
+    """Returns a server that reads standard input, and a function that feeds it."""
     flags = ["--rootfs", root, "--probes=neuron", "--neuron_monitor=-", "--neuron_compat"]
     reader, writer = os.pipe()
     with open(reader) as source, open(writer, "w") as sink:
@@ -107,7 +107,7 @@ def test_core_that_fits_no_device_is_reported_while_it_is_named(piped):
     assert "do not fit" not in server.get("/api/snapshot").body.decode()
 
 
-def test_monitor_that_cannot_open_the_devices_is_no_idle_node(piped):
+def test_monitor_that_cannot_open_the_devices_is_not_an_idle_node(piped):
     server, feed = piped
     feed(line(application()))
     wait_for_runs(server, 10)
@@ -196,12 +196,13 @@ def test_monitor_that_hangs_is_withdrawn_and_replaced(accelstat, stand_in, root)
     assert [alive(pid) for pid in (root / "pids").read_text().split()] == [False, True]
 
 
-def test_doctor_gives_the_exit_status_and_last_words_and_restarts_are_paced(
+def test_doctor_gives_the_exit_status_and_stderr_and_restarts_are_paced(
     accelstat, stand_in, root
 ):
     flags = stand_in("echo >>starts; echo 'Usage: neuron-monitor'; echo 'no such flag' >&2; exit 2")
     doctor = accelstat.output("doctor", *flags)
-    assert re.search("failing +neuron-monitor: it exited with status 2. Its last words: ", doctor)
+    cause = "the tool exited with status 2. Last lines of stderr: "
+    assert re.search(f"failing +neuron-monitor: {cause}", doctor)
     assert "Usage: neuron-monitor" in doctor and "no such flag" in doctor
     (root / "starts").unlink()
     server = accelstat.serve(*flags)
@@ -218,7 +219,7 @@ def test_monitor_that_cannot_be_started_is_named(accelstat):
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
 @pytest.mark.linux
-def test_nothing_is_left_behind(accelstat, stand_in, root, how):
+def test_no_child_process_is_left_behind(accelstat, stand_in, root, how):
     server = accelstat.serve(
         *stand_in("trap '' TERM; sleep 100 & echo $$ $! >new; mv new pids; wait")
     )

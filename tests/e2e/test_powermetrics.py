@@ -1,4 +1,4 @@
-"""Real plists, through the real binary and a stand-in. The values are those of SOURCES.md."""
+"""Feeds captured plists to the binary through a fake powermetrics. Values are from SOURCES.md."""
 
 import os
 
@@ -14,7 +14,7 @@ def tool(stand_in):
 
 @pytest.fixture
 def fed(accelstat, tool, root, cleanup):
-    """A server, and a function that has its powermetrics write some bytes."""
+    """Returns a server, and a function that makes its powermetrics write the given bytes."""
     os.mkfifo(root / "pipe")
     server = accelstat.serve(*tool('echo "$@" >arguments; exec cat pipe'))
     pipe = cleanup.enter_context(open(root / "pipe", "wb", buffering=0))
@@ -73,7 +73,7 @@ def test_stream_is_read_without_waiting_for_the_next_sample(fed, frames, root):
 
 
 def sample(ane_millijoules, cpu_millijoules=100):
-    """Synthetic: no capture has an ANE at work."""
+    """Synthetic: no capture has a busy ANE."""
     return (
         "<?xml version='1.0'?><plist><dict><key>elapsed_ns</key><integer>1000000000</integer>"
         f"<key>processor</key><dict><key>cpu_energy</key><integer>{cpu_millijoules}</integer>"
@@ -81,7 +81,7 @@ def sample(ane_millijoules, cpu_millijoules=100):
     ).encode()
 
 
-def test_each_sample_counts_once_however_the_frames_are_cut(fed):
+def test_each_sample_counts_once_however_the_stream_is_split(fed):
     server, write = fed
     write(sample(1000) + b"\0" + sample(2000))
     for byte in b"\0" + sample(4000):
@@ -94,7 +94,7 @@ def test_each_sample_counts_once_however_the_frames_are_cut(fed):
     assert metrics.value("accel_probe_lost_events_total") == 2
 
 
-def test_stalled_counters_in_the_tool_are_no_zero_watts(fed):
+def test_stalled_counters_in_the_tool_are_not_zero_watts(fed):
     server, write = fed
     write(sample(3000))
     server.until("accel_power_watts")
@@ -104,7 +104,7 @@ def test_stalled_counters_in_the_tool_are_no_zero_watts(fed):
 
 def test_text_format_is_refused(accelstat, tool, captures):
     flags = tool(f"cat {captures}/apple/powermetrics-m4-macos27-ane-load.txt; exec sleep 60")
-    assert "powermetrics: it writes its text format" in accelstat.output("doctor", *flags)
+    assert "powermetrics: the tool writes text" in accelstat.output("doctor", *flags)
     assert accelstat.snapshot(*flags, "--interval=100ms")["devices"] == []
 
 
@@ -112,5 +112,6 @@ def test_refusal_to_run_is_quoted_and_the_rest_works(accelstat, tool, simulate):
     simulate("mac-27")
     flags = tool("echo 'powermetrics must be invoked as the superuser' >&2; exit 1")
     text = accelstat.output("doctor", *flags)
-    assert "denied   powermetrics: it exited with status 1. Its last words: powermetrics m" in text
+    cause = "the tool exited with status 1. Last lines of stderr: powermetrics m"
+    assert f"denied   powermetrics: {cause}" in text
     assert accelstat.snapshot(*flags)["devices"][1]["utilization_ratio"] > 0

@@ -13,7 +13,7 @@ namespace {
 
 using ::testing::HasSubstr;
 
-Profile ReadCapture(const std::string& name) { return ReadGood(Capture("operators/" + name)); }
+Profile ReadCapture(const std::string& name) { return ReadValid(Capture("operators/" + name)); }
 
 void ExpectTotals(const Profile& profile, const std::map<std::string, double>& microseconds) {
   EXPECT_EQ(profile.types.size(), microseconds.size());
@@ -96,7 +96,7 @@ TEST(ProfileCaptures, OnnxRuntimeExcerpt) {
 TEST(ProfileCaptures, TfliteWithPartitions) {
   NEEDS_CAPTURES();
   const std::string text = Capture("operators/tflite-2.4-nnapi-partial.txt");
-  const Profile profile = ReadGood(text);
+  const Profile profile = ReadValid(text);
   EXPECT_EQ(profile.runs, 50);
   EXPECT_EQ(NotesOf(profile), "");
   EXPECT_EQ(EntryOf(profile.devices, "TfLiteNnapiDelegate").nodes, 3);
@@ -104,7 +104,7 @@ TEST(ProfileCaptures, TfliteWithPartitions) {
   EXPECT_EQ(EntryOf(profile.devices, "CPU").nodes, 8);
   EXPECT_MICROSECONDS(EntryOf(profile.devices, "CPU").cost.per_run, 9230);
   EXPECT_MICROSECONDS(EntryOf(profile.types, "STRIDED_SLICE").cost.per_run, 8350);
-  EXPECT_EQ(Describe(ReadGood(absl::StrReplaceAll(text, {{"\t", " "}}))), Describe(profile));
+  EXPECT_EQ(Describe(ReadValid(absl::StrReplaceAll(text, {{"\t", " "}}))), Describe(profile));
 }
 
 TEST(ProfileCaptures, TfliteCsv) {
@@ -138,7 +138,7 @@ TEST(ProfileCaptures, NeuronProfiler) {
   EXPECT_MICROSECONDS(profile.stages.back().seconds_per_run, 13851);
 }
 
-TEST(ProfileCaptures, SurvivePiecesAndDamage) {
+TEST(ProfileCaptures, SurviveChunkingAndDamage) {
   NEEDS_CAPTURES();
   for (const std::string name :
        {"ort-1.24.2-loop.json", "ort-1.24.2-quote-in-name.json", "ort-2020-directml-excerpt.txt",
@@ -146,7 +146,7 @@ TEST(ProfileCaptures, SurvivePiecesAndDamage) {
         "neuron-profiler-genio1200.txt"}) {
     SCOPED_TRACE(name);
     const std::string text = Capture("operators/" + name);
-    ExpectSturdy(text, text.size() / 100);
+    ExpectRobust(text, text.size() / 100);
   }
 }
 

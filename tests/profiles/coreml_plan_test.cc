@@ -20,18 +20,18 @@ TEST(CoreMlProfile, IsAForecastWeighedByCost) {
   const std::string text = PlanLine("conv", "NeuralEngine", "0.500000") + "loading\n" +
                            PlanLine("conv", "NeuralEngine", "0.250000") +
                            PlanLine("topk", "CPU", "0.250000");
-  const Profile profile = ReadGood(text);
+  const Profile profile = ReadValid(text);
   EXPECT_EQ(profile.format, "coreml_plan");
   EXPECT_EQ(profile.unit, Unit::kEstimatedCost);
   EXPECT_EQ(EntryOf(profile.devices, "MLNeuralEngineComputeDevice").cost.per_run, 0.5 + 0.25);
   EXPECT_EQ(EntryOf(profile.nodes, "topk_2").place, Place::kCpu);
   EXPECT_THAT(NotesOf(profile), HasSubstr("did not hand to Core ML"));
-  ExpectSturdy(text);
+  ExpectRobust(text);
 }
 
 // test_coreml_plan.py checks that the script prints this file.
 TEST(CoreMlProfile, ReadsTheScriptsOutput) {
-  const Profile profile = ReadGood(SourceFile("tests/profiles/coreml_plan.txt"));
+  const Profile profile = ReadValid(SourceFile("tests/profiles/coreml_plan.txt"));
   EXPECT_EQ(profile.nodes.size(), 3);
   EXPECT_EQ(NotesOf(profile), "");
   EXPECT_EQ(EntryOf(profile.nodes, "features").cost.per_run, 0.625);
@@ -41,27 +41,27 @@ TEST(CoreMlProfile, ReadsTheScriptsOutput) {
 
 TEST(CoreMlProfile, WithoutCostsOperatorsAreCounted) {
   const Profile profile =
-      ReadGood(PlanLine("a", "GPU", "0.000000") + PlanLine("b", "GPU", "0.000000"));
+      ReadValid(PlanLine("a", "GPU", "0.000000") + PlanLine("b", "GPU", "0.000000"));
   EXPECT_EQ(profile.unit, Unit::kOperators);
   EXPECT_EQ(EntryOf(profile.devices, "MLGPUComputeDevice").cost.per_run, 2);
 }
 
 TEST(CoreMlProfile, SeveralPlansAreNoted) {
   const std::string plan = PlanLine("a", "GPU", "1.000000");
-  EXPECT_THAT(NotesOf(ReadGood(plan + plan)), HasSubstr("several models or partitions"));
+  EXPECT_THAT(NotesOf(ReadValid(plan + plan)), HasSubstr("several models or partitions"));
 }
 
-TEST(CoreMlProfile, ABadOrCutCostIsSkipped) {
+TEST(CoreMlProfile, InvalidOrTruncatedCostIsSkipped) {
   const std::string text = PlanLine("a", "GPU", "0.100000") + PlanLine("b", "CPU", "nan") +
                            PlanLine("c", "CPU", "0.190000");
-  const Profile profile = ReadGood(text.substr(0, text.rfind("90000")));
+  const Profile profile = ReadValid(text.substr(0, text.rfind("90000")));
   EXPECT_EQ(profile.skipped, 2);
   EXPECT_EQ(profile.nodes.size(), 1);
 }
 
 TEST(CoreMlProfile, AFailureOfCoreMlIsPassedOn) {
-  EXPECT_THAT(Refusal("x Error loading compute plan: no such model\n"), HasSubstr("no such model"));
-  EXPECT_THAT(Refusal("x Error loading program from compute plan\n"), HasSubstr("MLProgram"));
+  EXPECT_THAT(ErrorOf("x Error loading compute plan: no such model\n"), HasSubstr("no such model"));
+  EXPECT_THAT(ErrorOf("x Error loading program from compute plan\n"), HasSubstr("MLProgram"));
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ const char kNeuronDetails[] =
 
 TEST(NeuronProfile, LevelsAreSeparateTablesWithoutTheirTotals) {
   const std::string text = std::string(kNeuronSummary) + kNeuronDetails;
-  const Profile profile = ReadGood(text);
+  const Profile profile = ReadValid(text);
   EXPECT_EQ(profile.format, "neuron_profiler");
   EXPECT_EQ(profile.runs, 4);
   EXPECT_MICROSECONDS(profile.warm_up_seconds, 10000);
@@ -32,29 +32,29 @@ TEST(NeuronProfile, LevelsAreSeparateTablesWithoutTheirTotals) {
   EXPECT_EQ(profile.stages[0].name, "Load, and check");
   EXPECT_EQ(profile.stages[0].seconds_per_run, std::nullopt);
   EXPECT_EQ(profile.stages[2].table, "Detail of 'Inference' (LEVEL 2)");
-  ExpectSturdy(text);
+  ExpectRobust(text);
 }
 
 TEST(NeuronProfile, WithoutABreakdownTheWarmUpIsIncluded) {
-  const Profile profile = ReadGood(kNeuronSummary);
+  const Profile profile = ReadValid(kNeuronSummary);
   EXPECT_MICROSECONDS(profile.run_seconds, 16000 / 4.0);
   EXPECT_THAT(NotesOf(profile), HasSubstr("includes the warm-up"));
 }
 
 TEST(NeuronProfile, SeveralReportsAreKeptApart) {
-  const Profile profile = ReadGood(std::string(kNeuronSummary) + kNeuronSummary);
+  const Profile profile = ReadValid(std::string(kNeuronSummary) + kNeuronSummary);
   EXPECT_EQ(profile.runs, std::nullopt);
   ASSERT_EQ(profile.stages.size(), 4);
   EXPECT_NE(profile.stages[0].table, profile.stages[2].table);
 }
 
-TEST(NeuronProfile, ACutRowIsCounted) {
+TEST(NeuronProfile, TruncatedRowIsCountedAsSkipped) {
   const std::string text = kNeuronSummary;
-  EXPECT_EQ(ReadGood(text.substr(0, text.find("80.0%"))).skipped, 1);
+  EXPECT_EQ(ReadValid(text.substr(0, text.find("80.0%"))).skipped, 1);
 }
 
 TEST(NeuronProfile, AModelCompiledWithoutProfilingNamesTheFlag) {
-  EXPECT_THAT(Refusal("W/neuron: please use -P1 option to re-compile the model\n"),
+  EXPECT_THAT(ErrorOf("W/neuron: please use -P1 option to re-compile the model\n"),
               HasSubstr("ncc-tflite -P1"));
 }
 

@@ -59,7 +59,7 @@ std::string OrtThreeRunsByStart() {
 }
 
 TEST(OnnxRuntimeProfile, KeepsWarmUpAndFallbackApart) {
-  const Profile profile = ReadGood(OrtThreeRuns());
+  const Profile profile = ReadValid(OrtThreeRuns());
   EXPECT_EQ(profile.format, "onnxruntime");
   EXPECT_EQ(profile.runs, 3);
   EXPECT_MICROSECONDS(profile.warm_up_seconds, 1000);
@@ -70,11 +70,11 @@ TEST(OnnxRuntimeProfile, KeepsWarmUpAndFallbackApart) {
   EXPECT_EQ(profile.devices[1].place, Place::kCpu);
   EXPECT_MICROSECONDS(profile.devices[1].cost.per_run, (10 + 30) / 2.0);
   EXPECT_MICROSECONDS(profile.devices[1].cost.warm_up, 50);
-  ExpectSturdy(OrtThreeRuns());
+  ExpectRobust(OrtThreeRuns());
 }
 
-TEST(OnnxRuntimeProfile, OrderOfStartsGivesTheSame) {
-  EXPECT_EQ(Describe(ReadGood(OrtThreeRunsByStart())), Describe(ReadGood(OrtThreeRuns())));
+TEST(OnnxRuntimeProfile, EventsSortedByStartGiveTheSameResult) {
+  EXPECT_EQ(Describe(ReadValid(OrtThreeRunsByStart())), Describe(ReadValid(OrtThreeRuns())));
 }
 
 TEST(OnnxRuntimeProfile, LayoutDoesNotMatter) {
@@ -85,15 +85,15 @@ TEST(OnnxRuntimeProfile, LayoutDoesNotMatter) {
   for (const std::string& list : {text, minified, indented, reordered}) {
     const std::string wrapped =
         R"({"unit": "{", "traceEvents": )" + list + R"(, "note": "[{\"", "other": {"a": [1]}})";
-    EXPECT_EQ(Describe(ReadGood(list)), Describe(ReadGood(text))) << list;
-    EXPECT_EQ(Describe(ReadGood(wrapped)), Describe(ReadGood(text))) << wrapped;
+    EXPECT_EQ(Describe(ReadValid(list)), Describe(ReadValid(text))) << list;
+    EXPECT_EQ(Describe(ReadValid(wrapped)), Describe(ReadValid(text))) << wrapped;
   }
-  ExpectSturdy(R"({"traceEvents": )" + indented + "}", 3);
+  ExpectRobust(R"({"traceEvents": )" + indented + "}", 3);
 }
 
 TEST(OnnxRuntimeProfile, UnfinishedRunIsLeftOutOfTheMean) {
   for (const std::string& text : {OrtThreeRuns(), OrtThreeRunsByStart()}) {
-    const Profile profile = ReadGood(text.substr(0, text.rfind("tail")));
+    const Profile profile = ReadValid(text.substr(0, text.rfind("tail")));
     EXPECT_EQ(profile.skipped, 1);
     EXPECT_EQ(profile.runs, 2);
     EXPECT_MICROSECONDS(profile.run_seconds, 100);
@@ -118,7 +118,7 @@ TEST(OnnxRuntimeProfile, NestedCallsAreCountedOnceInEveryOrder) {
   } while (std::next_permutation(tied.begin(), tied.end()));
   for (const std::string& file : files) {
     SCOPED_TRACE(file);
-    const Profile profile = ReadGood(file);
+    const Profile profile = ReadValid(file);
     EXPECT_MICROSECONDS(EntryOf(profile.nodes, "inner").cost.total, 20 - 5 - 7);
     EXPECT_MICROSECONDS(EntryOf(profile.nodes, "outer").cost.total, 50 - 20 - 9);
     EXPECT_MICROSECONDS(EntryOf(profile.types, "Add").cost.total, 50 + 3);
@@ -127,7 +127,7 @@ TEST(OnnxRuntimeProfile, NestedCallsAreCountedOnceInEveryOrder) {
 
 TEST(OnnxRuntimeProfile, OtherThreadsAreNotNested) {
   const Profile profile =
-      ReadGood(OrtFile({OrtCall("a", 20, 5, {.thread = 2}), OrtCall("b", 10, 50)}));
+      ReadValid(OrtFile({OrtCall("a", 20, 5, {.thread = 2}), OrtCall("b", 10, 50)}));
   EXPECT_MICROSECONDS(EntryOf(profile.nodes, "b").cost.total, 50);
 }
 
@@ -135,36 +135,37 @@ TEST(OnnxRuntimeProfile, AThreadForEachCallLosesNothing) {
   constexpr int kThreads = 20'000;
   std::vector<std::string> events(kThreads);
   for (int i = 0; i < kThreads; ++i) events[i] = OrtCall("a", i, 2, {.thread = i});
-  EXPECT_MICROSECONDS(EntryOf(ReadGood(OrtFile(events)).nodes, "a").cost.total, 2 * kThreads);
+  EXPECT_MICROSECONDS(EntryOf(ReadValid(OrtFile(events)).nodes, "a").cost.total, 2 * kThreads);
 }
 
 TEST(OnnxRuntimeProfile, OverlappingRunsHaveNoWarmUpOfTheirOwn) {
-  const Profile profile = ReadGood(OrtFile({OrtCall("a", 1, 80), OrtCall("a", 6, 90, {.thread = 2}),
-                                            OrtRun(0, 100), OrtRun(5, 110, 2)}));
+  const Profile profile =
+      ReadValid(OrtFile({OrtCall("a", 1, 80), OrtCall("a", 6, 90, {.thread = 2}), OrtRun(0, 100),
+                         OrtRun(5, 110, 2)}));
   EXPECT_EQ(profile.warm_up_seconds, std::nullopt);
   EXPECT_MICROSECONDS(EntryOf(profile.nodes, "a").cost.per_run, (80 + 90) / 2.0);
   EXPECT_THAT(NotesOf(profile), HasSubstr("overlap"));
 }
 
-TEST(OnnxRuntimeProfile, OneRunOfNoTimeGivesZeros) {
-  const Profile profile = ReadGood(OrtFile({OrtCall("a", 0, 0), OrtRun(0, 0)}));
+TEST(OnnxRuntimeProfile, SingleRunOfZeroDurationGivesZeros) {
+  const Profile profile = ReadValid(OrtFile({OrtCall("a", 0, 0), OrtRun(0, 0)}));
   EXPECT_EQ(profile.run_seconds, 0);
   EXPECT_EQ(EntryOf(profile.nodes, "a").cost.per_run, 0);
   EXPECT_THAT(NotesOf(profile), HasSubstr("only one run"));
 }
 
-TEST(OnnxRuntimeProfile, FencesAndDeviceKernelsAreNoOperators) {
-  const Profile profile = ReadGood(
+TEST(OnnxRuntimeProfile, FencesAndDeviceKernelsAreNotOperators) {
+  const Profile profile = ReadValid(
       OrtFile({OrtEvent("Node", "a_fence_before", 0, 1), OrtCall("a", 1, 10, {.provider = "CUDA"}),
                OrtEvent("Kernel", "gemm_kernel_time", 2, 8)}));
   ASSERT_EQ(profile.nodes.size(), 1);
   EXPECT_MICROSECONDS(profile.nodes[0].cost.total, 10);
-  EXPECT_THAT(NotesOf(profile), HasSubstr("queues"));
+  EXPECT_THAT(NotesOf(profile), HasSubstr("queue their work"));
 }
 
 TEST(OnnxRuntimeProfile, NodesDifferByNameOrIndex) {
   const Profile profile =
-      ReadGood(OrtFile({OrtCall("", 0, 1), OrtCall("", 1, 2, {.index = 7}), OrtCall("a", 3, 1)}));
+      ReadValid(OrtFile({OrtCall("", 0, 1), OrtCall("", 1, 2, {.index = 7}), OrtCall("a", 3, 1)}));
   EXPECT_EQ(EntryOf(profile.types, "Add").nodes, 3);
   EXPECT_MICROSECONDS(EntryOf(profile.nodes, "Add_7").cost.total, 2);
 }
@@ -173,18 +174,18 @@ TEST(OnnxRuntimeProfile, OnlyKnownProvidersHaveAPlace) {
   for (const auto& [provider, place] : {std::pair{"Xnnpack", Place::kCpu},
                                         {"CoreML", Place::kDelegate},
                                         {"Novel", Place::kUnknown}}) {
-    EXPECT_EQ(EntryOf(ReadGood(OrtCall("a", 0, 1, {.provider = provider})).nodes, "a").place,
+    EXPECT_EQ(EntryOf(ReadValid(OrtCall("a", 0, 1, {.provider = provider})).nodes, "a").place,
               place);
   }
 }
 
-TEST(OnnxRuntimeProfile, EachBadEventIsCountedOnceAndSparesItsNeighbours) {
+TEST(OnnxRuntimeProfile, BadEventIsCountedOnceAndItsNeighboursAreKept) {
   for (const std::string& bad :
        {OrtCall("a\"b", 5, 1), OrtCall("a\"}}{b", 5, 1), OrtCall("a\\", 5, 1), OrtCall("a", 5, -1),
         OrtCall("a", 5, 1).substr(0, 30), OrtCall(std::string(3 << 20, 'a'), 5, 1)}) {
     const std::string text = OrtFile({OrtCall("x", 0, 2), bad, bad, OrtCall("x", 10, 3)});
     for (const std::string& saved : {text, absl::StrReplaceAll(text, {{"\n", ""}})}) {
-      const Profile profile = ReadGood(saved);
+      const Profile profile = ReadValid(saved);
       EXPECT_EQ(profile.skipped, 2) << saved.substr(0, 500);
       EXPECT_MICROSECONDS(EntryOf(profile.types, "Add").cost.total, 2 + 3);
     }
@@ -195,15 +196,15 @@ TEST(OnnxRuntimeProfile, OneLineOfSeveralMegabytesIsRead) {
   constexpr int kCalls = 15'000;
   std::string text = "[";
   for (int i = 0; i < kCalls; ++i) text += OrtCall("a", i, 1) + ",";
-  const Profile profile = ReadGood(text + OrtRun(0, kCalls) + "]");
+  const Profile profile = ReadValid(text + OrtRun(0, kCalls) + "]");
   EXPECT_EQ(profile.skipped, 0);
   EXPECT_EQ(EntryOf(profile.nodes, "a").cost.calls, kCalls);
 }
 
 TEST(OnnxRuntimeProfile, WithoutOperatorsTheCauseIsNamed) {
-  EXPECT_THAT(Refusal(OrtFile({OrtEvent("Session", "session_initialization", 0, 9)})),
+  EXPECT_THAT(ErrorOf(OrtFile({OrtEvent("Session", "session_initialization", 0, 9)})),
               HasSubstr("Run the model"));
-  EXPECT_THAT(Refusal(OrtThreeRuns().substr(0, 40)), HasSubstr("cut off"));
+  EXPECT_THAT(ErrorOf(OrtThreeRuns().substr(0, 40)), HasSubstr("cut off"));
 }
 
 }  // namespace

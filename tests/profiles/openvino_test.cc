@@ -27,17 +27,17 @@ const char kVinoNodes[] = R"(
     {"name": "Total", "node_type": "Softmax", "real_time": "0.500", "status": "Status.EXECUTED"})";
 
 TEST(OpenVinoProfile, CountsOnlyExecutedLayers) {
-  const Profile profile = ReadGood(VinoTable("2.000000"));
+  const Profile profile = ReadValid(VinoTable("2.000000"));
   EXPECT_EQ(profile.format, "openvino");
   EXPECT_EQ(profile.nodes.size(), 2);
   EXPECT_EQ(profile.skipped, 0);
   EXPECT_MICROSECONDS(EntryOf(profile.nodes, "a;b").cost.per_run, 2000);
   EXPECT_MICROSECONDS(EntryOf(profile.devices, "").cost.per_run, 2000 + 500);
   EXPECT_EQ(EntryOf(profile.devices, "").place, Place::kUnknown);
-  ExpectSturdy(VinoTable("2") + VinoTable("4"));
+  ExpectRobust(VinoTable("2") + VinoTable("4"));
 }
 
-TEST(OpenVinoProfile, AllVariantsGiveTheSame) {
+TEST(OpenVinoProfile, AllVariantsGiveTheSameResult) {
   const std::string table = VinoTable("2");
   for (const std::string& variant :
        {absl::StrReplaceAll(table, {{";\n", "\n"}, {"EXECUTED", "Status.EXECUTED"}}),
@@ -49,7 +49,7 @@ TEST(OpenVinoProfile, AllVariantsGiveTheSame) {
                     "Total time: 2.50 milliseconds\nTotal CPU time: 9.50 milliseconds\n"),
         absl::StrCat(R"({"avg_performance": {"nodes": [)", kVinoNodes,
                      R"(], "total_real_time": 2.5}, "report_type": "average"})")}) {
-    EXPECT_EQ(Describe(ReadGood(variant)), Describe(ReadGood(table))) << variant;
+    EXPECT_EQ(Describe(ReadValid(variant)), Describe(ReadValid(table))) << variant;
   }
 }
 
@@ -61,35 +61,35 @@ TEST(OpenVinoProfile, RequestsAreAveraged) {
         absl::StrCat(R"({"detailed_performance": [{"nodes": [)", kVinoNodes, R"(]}, {"nodes": [)",
                      other, "]}]}"),
         absl::StrCat(R"({"detailed_performance": {"nodes": [)", kVinoNodes, ",", other, "]}}")}) {
-    const Profile profile = ReadGood(text);
+    const Profile profile = ReadValid(text);
     EXPECT_MICROSECONDS(EntryOf(profile.nodes, "a;b").cost.per_run, (2000 + 4000) / 2.0) << text;
     EXPECT_MICROSECONDS(EntryOf(profile.nodes, "Total").cost.per_run, 500) << text;
-    ExpectSturdy(text, 3);
+    ExpectRobust(text, 3);
   }
 }
 
-TEST(OpenVinoProfile, ACutTableDoesNotLowerTheMean) {
+TEST(OpenVinoProfile, TruncatedTableDoesNotLowerTheMean) {
   const std::string text = VinoTable("2") + VinoTable("4");
-  const Profile profile = ReadGood(text.substr(0, text.rfind("ref_any")));
+  const Profile profile = ReadValid(text.substr(0, text.rfind("ref_any")));
   EXPECT_EQ(profile.skipped, 1);
   EXPECT_MICROSECONDS(EntryOf(profile.nodes, "Total").cost.per_run, 500);
   EXPECT_THAT(NotesOf(profile), HasSubstr("ends early"));
 }
 
-TEST(OpenVinoProfile, TheDeviceIsTheUsersWordOrTheNpus) {
+TEST(OpenVinoProfile, DeviceComesFromTheOptionOrTheNpuKernelType) {
   for (const auto& [device, place] : {std::pair{"cpu", Place::kCpu},
                                       {"GPU.1", Place::kAccelerator},
                                       {"HETERO:GPU,CPU", Place::kDelegate}}) {
-    EXPECT_EQ(EntryOf(ReadGood(VinoTable("2"), {.device = device}).devices, device).place, place);
+    EXPECT_EQ(EntryOf(ReadValid(VinoTable("2"), {.device = device}).devices, device).place, place);
   }
-  const Profile mixed = ReadGood(absl::StrReplaceAll(VinoTable("2"), {{"jit_avx2_FP32", "DPU"}}));
+  const Profile mixed = ReadValid(absl::StrReplaceAll(VinoTable("2"), {{"jit_avx2_FP32", "DPU"}}));
   EXPECT_MICROSECONDS(EntryOf(mixed.devices, "NPU").cost.per_run, 2000);
 }
 
 TEST(OpenVinoProfile, AReportWithoutLayersNamesTheFlag) {
-  EXPECT_THAT(Refusal("Command line parameters;\nd;CPU;\n"), HasSubstr("-report_type"));
-  EXPECT_THAT(Refusal("Command line parameters\nd;CPU\n"), HasSubstr("-report_type"));
-  EXPECT_THAT(Refusal(R"({"cmd_options": {"d": "CPU"}})"), HasSubstr("-report_type"));
+  EXPECT_THAT(ErrorOf("Command line parameters;\nd;CPU;\n"), HasSubstr("-report_type"));
+  EXPECT_THAT(ErrorOf("Command line parameters\nd;CPU\n"), HasSubstr("-report_type"));
+  EXPECT_THAT(ErrorOf(R"({"cmd_options": {"d": "CPU"}})"), HasSubstr("-report_type"));
 }
 
 }  // namespace

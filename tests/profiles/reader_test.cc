@@ -1,4 +1,4 @@
-// What holds for every format. All input is constructed.
+// Tests behaviour that all formats share. All input is synthetic.
 
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
@@ -17,15 +17,15 @@ std::string PlanLineNamed(std::string_view name) {
 }
 
 TEST(ReadProfile, AnEmptyFileHasItsOwnMessage) {
-  EXPECT_THAT(Refusal(""), HasSubstr("before profiling ends"));
-  EXPECT_THAT(Refusal(" \r\n"), HasSubstr("empty"));
+  EXPECT_THAT(ErrorOf(""), HasSubstr("before profiling ends"));
+  EXPECT_THAT(ErrorOf(" \r\n"), HasSubstr("empty"));
 }
 
 TEST(ReadProfile, OtherTextIsNotFound) {
   for (const std::string& text :
        {std::string("hello\n"), std::string("[]"), std::string(R"([{"cat": "cpu_op", "dur": 1}])"),
         std::string(3 << 20, '\0'), std::string(2 << 20, '{')}) {
-    EXPECT_TRUE(absl::IsNotFound(ReadInPieces(text).status())) << text.substr(0, 20);
+    EXPECT_TRUE(absl::IsNotFound(ReadInChunks(text).status())) << text.substr(0, 20);
   }
 }
 
@@ -35,23 +35,23 @@ TEST(ReadProfile, AFailureOfTheSourceIsPassedOn) {
             failure);
 }
 
-TEST(ReadProfile, AnOverlongLineIsSkippedWhereverPiecesEnd) {
+TEST(ReadProfile, OverlongLineIsSkippedWhereverChunksEnd) {
   const std::string text = PlanLineNamed(std::string(kMaxLineBytes, 'x')) + PlanLineNamed("short");
-  const Profile profile = ReadGood(text);
+  const Profile profile = ReadValid(text);
   EXPECT_EQ(profile.skipped, 1);
   EXPECT_EQ(profile.nodes.size(), 1);
-  EXPECT_EQ(Describe(ReadInPieces(text, text.size())), Describe(profile));
+  EXPECT_EQ(Describe(ReadInChunks(text, text.size())), Describe(profile));
 }
 
 TEST(NodeTable, RefusesTooManyNodesOrTooMuchText) {
-  Budget rows;
-  for (size_t i = 0; i < kMaxNodes; ++i) rows.Take(0);
+  SizeLimit rows;
+  for (size_t i = 0; i < kMaxNodes; ++i) rows.TryAdd(0);
   EXPECT_TRUE(rows.status().ok());
-  EXPECT_FALSE(rows.Take(0));
+  EXPECT_FALSE(rows.TryAdd(0));
   EXPECT_THAT(rows.status().message(), HasSubstr("500000 nodes"));
 
   NodeTable table;
-  EXPECT_EQ(table.Find(std::string(kMaxNameBytes, 'x'), "Add", "", "0"), std::nullopt);
+  EXPECT_EQ(table.FindOrAdd(std::string(kMaxNameBytes, 'x'), "Add", "", "0"), std::nullopt);
   EXPECT_THAT(table.status().message(), HasSubstr("64 MiB"));
 }
 

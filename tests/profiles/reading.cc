@@ -10,7 +10,7 @@
 namespace accelstat::profiles {
 namespace {
 
-bool KeepsPromises(const absl::StatusOr<Profile>& profile) {
+bool KeepsInvariants(const absl::StatusOr<Profile>& profile) {
   if (!profile.ok()) return !profile.status().message().empty();
   bool kept = profile->skipped == 0 || !profile->notes.empty();
   const auto check = [&](std::optional<double> number) {
@@ -39,28 +39,28 @@ std::string OrDash(const std::optional<Number>& number) {
 
 }  // namespace
 
-absl::StatusOr<Profile> ReadInPieces(std::string_view text, size_t piece_bytes,
+absl::StatusOr<Profile> ReadInChunks(std::string_view text, size_t chunk_bytes,
                                      const ReadOptions& options) {
-  // A new copy each time lets a sanitizer see a piece that is used after the next call.
-  std::vector<char> piece;
+  // A new copy each time lets a sanitizer detect a chunk that is used after the next call.
+  std::vector<char> chunk;
   return ReadProfile(
       [&]() -> absl::StatusOr<std::string_view> {
-        const std::string_view next = text.substr(0, piece_bytes);
+        const std::string_view next = text.substr(0, chunk_bytes);
         text.remove_prefix(next.size());
-        piece = std::vector<char>(next.begin(), next.end());
-        return std::string_view(piece.data(), piece.size());
+        chunk = std::vector<char>(next.begin(), next.end());
+        return std::string_view(chunk.data(), chunk.size());
       },
       options);
 }
 
-Profile ReadGood(std::string_view text, const ReadOptions& options) {
-  const absl::StatusOr<Profile> profile = ReadInPieces(text, 4096, options);
+Profile ReadValid(std::string_view text, const ReadOptions& options) {
+  const absl::StatusOr<Profile> profile = ReadInChunks(text, 4096, options);
   EXPECT_TRUE(profile.ok()) << profile.status();
   return profile.value_or(Profile{});
 }
 
-std::string Refusal(std::string_view text) {
-  return std::string(ReadInPieces(text).status().message());
+std::string ErrorOf(std::string_view text) {
+  return std::string(ReadInChunks(text).status().message());
 }
 
 Entry EntryOf(const std::vector<Entry>& entries, std::string_view key) {
@@ -97,20 +97,20 @@ std::string Describe(const absl::StatusOr<Profile>& profile) {
   return text + NotesOf(*profile);
 }
 
-void ExpectSturdy(const std::string& text, size_t step) {
-  const std::string clean = Describe(ReadGood(text));
+void ExpectRobust(const std::string& text, size_t step) {
+  const std::string clean = Describe(ReadValid(text));
   for (const char* ending : {"\n", "\r\n", "\r", "\r\r\n"}) {
     const std::string saved = absl::StrReplaceAll(text, {{"\n", ending}});
-    for (const size_t piece_bytes : {1, 2, 3, 7, 64, 1000, 1 << 20}) {
-      ASSERT_EQ(Describe(ReadInPieces(saved, piece_bytes)), clean) << piece_bytes;
+    for (const size_t chunk_bytes : {1, 2, 3, 7, 64, 1000, 1 << 20}) {
+      ASSERT_EQ(Describe(ReadInChunks(saved, chunk_bytes)), clean) << chunk_bytes;
     }
   }
   constexpr std::string_view kHarmful = "\"\\{}[],;:-\n%e9 ";
   for (size_t at = 0; at < text.size(); at += step) {
-    ASSERT_TRUE(KeepsPromises(ReadInPieces(text.substr(0, at)))) << "cut at " << at;
+    ASSERT_TRUE(KeepsInvariants(ReadInChunks(text.substr(0, at)))) << "cut at " << at;
     std::string damaged = text;
     damaged[at] = kHarmful[at % kHarmful.size()];
-    ASSERT_TRUE(KeepsPromises(ReadInPieces(damaged))) << damaged;
+    ASSERT_TRUE(KeepsInvariants(ReadInChunks(damaged))) << damaged;
   }
 }
 

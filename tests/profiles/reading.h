@@ -1,4 +1,4 @@
-// What the tests of profiles share.
+// Helpers for the profile tests.
 #pragma once
 
 #include <string>
@@ -9,26 +9,26 @@
 
 namespace accelstat::profiles {
 
-absl::StatusOr<Profile> ReadInPieces(std::string_view text, size_t piece_bytes = 4096,
+absl::StatusOr<Profile> ReadInChunks(std::string_view text, size_t chunk_bytes = 4096,
                                      const ReadOptions& options = {});
 
-// Fails the test if `text` is refused.
-Profile ReadGood(std::string_view text, const ReadOptions& options = {});
+// Parses `text`, and fails the test if it is rejected.
+Profile ReadValid(std::string_view text, const ReadOptions& options = {});
 
-// The message with which `text` is refused.
-std::string Refusal(std::string_view text);
+// Returns the error message for `text`.
+std::string ErrorOf(std::string_view text);
 
-// The first of that name, or for a sum of that type or device. Fails the test if there is none.
+// Returns the first entry with this name, or the sum with this type or device. Fails if absent.
 Entry EntryOf(const std::vector<Entry>& entries, std::string_view key);
 
-// Everything in the result, to compare two.
+// Returns the whole result as text, for comparisons.
 std::string Describe(const absl::StatusOr<Profile>& profile);
 
 std::string NotesOf(const Profile& profile);
 
-// Checks that neither the size of the pieces nor the line ending changes the result, and that the
-// result keeps the promises of profile.h when `text` is cut off or damaged at every `step`th byte.
-void ExpectSturdy(const std::string& text, size_t step = 1);
+// Checks that chunk size and line endings do not change the result, and that the result keeps the
+// invariants of profile.h when `text` is truncated or damaged at every `step`th byte.
+void ExpectRobust(const std::string& text, size_t step = 1);
 
 }  // namespace accelstat::profiles
 

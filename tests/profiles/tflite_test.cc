@@ -43,11 +43,11 @@ std::string LiteLog() {
 }
 
 Place LitePlace(const std::string& type, const std::string& name, const std::string& before = "") {
-  return EntryOf(ReadGood(before + LiteTables(LiteRow(type, 1, 1, name))).nodes, name).place;
+  return EntryOf(ReadValid(before + LiteTables(LiteRow(type, 1, 1, name))).nodes, name).place;
 }
 
 TEST(TfliteProfile, TakesOnlyTheRunOrderOfRegularRuns) {
-  const Profile profile = ReadGood(LiteLog());
+  const Profile profile = ReadValid(LiteLog());
   EXPECT_EQ(profile.format, "tflite");
   EXPECT_EQ(profile.runs, 10);
   EXPECT_EQ(profile.skipped, 0);
@@ -56,7 +56,7 @@ TEST(TfliteProfile, TakesOnlyTheRunOrderOfRegularRuns) {
   EXPECT_MICROSECONDS(EntryOf(profile.nodes, "[a, b]:64").cost.per_run, 6000);
   EXPECT_MICROSECONDS(EntryOf(profile.devices, "CPU").cost.per_run, 3 * 500);
   EXPECT_EQ(NotesOf(profile), "The GPU delegate took a part of the graph.");
-  ExpectSturdy(LiteLog());
+  ExpectRobust(LiteLog());
 }
 
 TEST(TfliteProfile, PrefixesAndSpacesDoNotMatter) {
@@ -66,18 +66,18 @@ TEST(TfliteProfile, PrefixesAndSpacesDoNotMatter) {
         "2025-01-02 03:04:05.678 123-123  tflite  org.example  I  "}) {
     const std::string text =
         absl::StrReplaceAll("\n" + LiteLog(), {{"\n", "\n" + prefix}, {"\t", " "}});
-    EXPECT_EQ(Describe(ReadGood(text)), Describe(ReadGood(LiteLog()))) << prefix;
+    EXPECT_EQ(Describe(ReadValid(text)), Describe(ReadValid(LiteLog()))) << prefix;
   }
 }
 
 TEST(TfliteProfile, CsvHasCommasInTypesAndTabsInNames) {
-  const Profile profile = ReadGood(
+  const Profile profile = ReadValid(
       "====== Run Order ======\n"
       "node type, start, first, avg_ms, %, cdf%, mem KB, times called, name\n"
       "Add (ND, F32), 0, 1, 2.5e-02, -nan%, -nan%, 0, 0, Delegate/Add (ND\t F32):3\n");
   const Entry node = EntryOf(profile.nodes, "Delegate/Add (ND, F32):3");
   EXPECT_EQ(node.type, "Add (ND, F32)");
-  EXPECT_MICROSECONDS(node.cost.per_run, 25);  // No calls count as one.
+  EXPECT_MICROSECONDS(node.cost.per_run, 25);  // Zero calls count as one.
 }
 
 TEST(TfliteProfile, ADelegateIsNotAlwaysAnAccelerator) {
@@ -99,7 +99,7 @@ TEST(TfliteProfile, RowsOfTheGpuDelegateAreNotTakenForXnnpack) {
 }
 
 TEST(TfliteProfile, CoverageIsKeptByDelegateAndSubgraph) {
-  const Profile profile = ReadGood(
+  const Profile profile = ReadValid(
       "Replacing 5 node(s) with delegate (A) node, yielding 3 partitions.\n"
       "Replacing 2 out of 4 node(s) with delegate (B) node, yielding 1 partitions for subgraph 0 "
       "(main).\n"
@@ -113,23 +113,23 @@ TEST(TfliteProfile, CoverageIsKeptByDelegateAndSubgraph) {
   EXPECT_THAT(NotesOf(profile), HasSubstr("C delegate took none"));
 }
 
-TEST(TfliteProfile, SubgraphsAreTakenOutOfTheirCaller) {
+TEST(TfliteProfile, SubgraphTimeIsSubtractedFromTheCaller) {
   const std::string text = absl::StrCat(
       kLiteRegular, "Primary graph (name: main) profile:\n",
       LiteTables(LiteRow("IF", 5, 1, "[a]:0")), "Subgraph (index: 1, name: then) profile:\n",
       LiteTables(LiteRow("MUL", 2, 2, "[b]:0"), 6), "Subgraph (index: 2) profile:\n",
       LiteTables(LiteRow("ADD", 1, 1, "[b]:0"), 4));
-  const Profile profile = ReadGood(text);
+  const Profile profile = ReadValid(text);
   EXPECT_EQ(profile.runs, 10);
   EXPECT_MICROSECONDS(EntryOf(profile.nodes, "[b]:0 (subgraph 1)").cost.per_run, 2000 * 2 * 0.6);
   EXPECT_MICROSECONDS(EntryOf(profile.types, "ADD").cost.per_run, 1000 * 0.4);
   EXPECT_MICROSECONDS(EntryOf(profile.types, "IF").cost.per_run, 5000 - 2400 - 400);
-  ExpectSturdy(text, 3);
+  ExpectRobust(text, 3);
 }
 
-TEST(TfliteProfile, OfSeveralProfilesTheLastIsTaken) {
+TEST(TfliteProfile, LastOfSeveralProfilesIsUsed) {
   const Profile profile =
-      ReadGood(LiteLog() + kLiteRegular + LiteTables(LiteRow("MUL", 2, 1, "[a]:0")));
+      ReadValid(LiteLog() + kLiteRegular + LiteTables(LiteRow("MUL", 2, 1, "[a]:0")));
   EXPECT_EQ(profile.nodes.size(), 1);
   EXPECT_TRUE(profile.coverage.empty());
   EXPECT_THAT(NotesOf(profile), HasSubstr("2 profiles"));
@@ -137,21 +137,21 @@ TEST(TfliteProfile, OfSeveralProfilesTheLastIsTaken) {
 
 TEST(TfliteProfile, LostRowsAreCounted) {
   const std::string log = LiteLog();
-  EXPECT_EQ(ReadGood(log.substr(0, log.find("0.5\t") + 2)).skipped, 1);
-  EXPECT_EQ(ReadGood(absl::StrReplaceAll(log, {{"0.5\t", "nan\t"}})).skipped, 1);
-  EXPECT_EQ(ReadGood(absl::StrReplaceAll(log, {{"2 nodes observed", "9 nodes observed"}})).skipped,
+  EXPECT_EQ(ReadValid(log.substr(0, log.find("0.5\t") + 2)).skipped, 1);
+  EXPECT_EQ(ReadValid(absl::StrReplaceAll(log, {{"0.5\t", "nan\t"}})).skipped, 1);
+  EXPECT_EQ(ReadValid(absl::StrReplaceAll(log, {{"2 nodes observed", "9 nodes observed"}})).skipped,
             9 - 2);
 }
 
-TEST(TfliteProfile, ACutNumberIsNotTakenForASmallerOne) {
+TEST(TfliteProfile, TruncatedNumberIsIgnored) {
   const std::string log = LiteLog();
-  EXPECT_EQ(ReadGood(log.substr(0, log.find("count=10") + 7)).runs, std::nullopt);
+  EXPECT_EQ(ReadValid(log.substr(0, log.find("count=10") + 7)).runs, std::nullopt);
 }
 
 TEST(TfliteProfile, WithoutOperatorsTheCauseIsNamed) {
-  EXPECT_THAT(Refusal("INFO: Inference timings in us: Init: 1, First inference: 2\n"),
+  EXPECT_THAT(ErrorOf("INFO: Inference timings in us: Init: 1, First inference: 2\n"),
               HasSubstr("--enable_op_profiling=true"));
-  EXPECT_THAT(Refusal(LiteLog().substr(0, LiteLog().find(kLiteRegular))), HasSubstr("cut off"));
+  EXPECT_THAT(ErrorOf(LiteLog().substr(0, LiteLog().find(kLiteRegular))), HasSubstr("cut off"));
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-"""An Apple Silicon Mac. Synthetic: it answers as platform/probes/apple/macos/queries.h says."""
+"""A synthetic Apple Silicon Mac, with the responses of platform/probes/apple/macos/queries.h."""
 
 import plistlib
 import struct
@@ -21,7 +21,7 @@ class MacProcess:
     name: str
     coalition: int
     cpus: float = 0
-    gpu: float | None = None  # Its load, if it is a client.
+    gpu: float | None = None  # The GPU load, if the process is a GPU client.
     ane: float = 0
     neural_bytes: int = 0
     arguments: tuple[str, ...] = ()
@@ -32,9 +32,9 @@ class MacProcess:
 
 class Mac(Simulation):
     def __init__(self, tree: Tree, chip: str, macos: int, stalled: bool = False) -> None:
-        """With `stalled`, the power manager's energy counters stand still."""
+        """With `stalled`, the power manager's energy counters do not advance."""
         super().__init__(tree)
-        self.variables["ACCELSTAT_POWERMETRICS"] = "off"  # It would tell of the real machine.
+        self.variables["ACCELSTAT_POWERMETRICS"] = "off"  # It would measure the real machine.
         self.macos = macos
         self.stalled = stalled
         self.processes = [MacProcess(1, "launchd", coalition=1)]
@@ -55,31 +55,32 @@ class Mac(Simulation):
             "kern.memorystatus_vm_pressure_level": struct.pack("<I", 1),
         }
         for name, value in values.items():
-            self.answer(f"sysctl/{name}", value)
-        self.answer("user/501", "user")
-        self.answer("smc/Tp", {"Tp01": 61.0, "Tp05": 65.0})
-        self.answer("smc/Te", {})
-        self.answer("smc/Tg", {"Tg05": 58.0})
+            self.respond(f"sysctl/{name}", value)
+        self.respond("user/501", "user")
+        self.respond("smc/Tp", {"Tp01": 61.0, "Tp05": 65.0})
+        self.respond("smc/Te", {})
+        self.respond("smc/Tg", {"Tg05": 58.0})
         cores = {"ANEDevicePropertyNumANECores": 16}
-        self.answer("services/H11ANEIn", [{"class": "H11ANEIn", "DeviceProperties": cores}])
+        self.respond("services/H11ANEIn", [{"class": "H11ANEIn", "DeviceProperties": cores}])
         tables = {"voltage-states1-sram": "ECPU", "voltage-states5-sram": "PCPU"}
         manager: dict[str, object] = {"name": "pmgr"}
         for key, name in (tables | {"voltage-states9": "GPUPH"}).items():
             manager[key] = b"".join(struct.pack("<II", m * 10**6, 800) for m in CLOCKS_MHZ[name])
-        self.answer("services/AppleARMIODevice", [manager])
+        self.respond("services/AppleARMIODevice", [manager])
 
-    def answer(self, question: str, value: object) -> None:
-        self.tree.write(f"/mac-answers/{question}.plist", plistlib.dumps(value))  # type: ignore
+    def respond(self, query: str, value: object) -> None:
+        self.tree.write(f"/mac-answers/{query}.plist", plistlib.dumps(value))  # type: ignore
 
     def _add(self, name: str, amount: float) -> float:
         self.totals[name] = self.totals.get(name, 1000) + amount
         return self.totals[name]
 
     def _report(self, subject: str, *channels: dict[str, object]) -> None:
-        self.answer(f"ioreport/{subject}", {"now_ns": int(self.uptime * 1e9), "channels": channels})
+        sample = {"now_ns": int(self.uptime * 1e9), "channels": channels}
+        self.respond(f"ioreport/{subject}", sample)
 
     def _states(self, name: str, states: list[str], on: float, seconds: float) -> dict[str, object]:
-        """It is in its last state for the share `on`, and else in its first."""
+        """Spends the fraction `on` of the time in the last state, and the rest in the first."""
         shares = {states[0]: 1 - on, states[-1]: on}
         times = {s: self._add(f"{name} {s}", shares.get(s, 0) * seconds) for s in states}
         rows = [{"name": s, "residency": int(time * MACH_HERTZ)} for s, time in times.items()]
@@ -126,7 +127,7 @@ class Mac(Simulation):
         )
         statistics = {"Device Utilization %": round(gpu * 100), "In use system memory": 2 * GIB}
         gpu_service = {"class": "AGXAcceleratorG15X", "gpu-core-count": 18}
-        self.answer(
+        self.respond(
             "services/AGXAccelerator", [gpu_service | {"PerformanceStatistics": statistics}]
         )
 
@@ -135,10 +136,10 @@ class Mac(Simulation):
             mode: int(self._add(mode, share * seconds / CPUS) * TICKS_PER_SECOND)
             for mode, share in (shares | {"nice": 0}).items()
         }
-        self.answer("cpu_ticks", [ticks] * CPUS)
+        self.respond("cpu_ticks", [ticks] * CPUS)
         pages = {"internal": 11 * GIB, "wired": 3 * GIB, "compressor": 0, "purgeable": 0}
-        self.answer("memory_pages", {kind: size // PAGE_BYTES for kind, size in pages.items()})
-        self.answer("thermal_pressure", self.thermal_pressure)
+        self.respond("memory_pages", {kind: size // PAGE_BYTES for kind, size in pages.items()})
+        self.respond("thermal_pressure", self.thermal_pressure)
 
     def _advance_processes(self, seconds: float) -> None:
         for process in self.processes:
@@ -152,18 +153,18 @@ class Mac(Simulation):
                 "footprint_bytes": GIB // 2,
                 "neural_bytes": process.neural_bytes if self.macos >= 15 else 0,
             }
-            self.answer(f"usage/{process.pid}", usage)
-            self.answer(f"coalition_of/{process.pid}", process.coalition)
+            self.respond(f"usage/{process.pid}", usage)
+            self.respond(f"coalition_of/{process.pid}", process.coalition)
             words = (process.name, *process.arguments)
-            self.answer(f"arguments/{process.pid}", "".join(w + "\0" for w in words).encode())
-        self.answer(
+            self.respond(f"arguments/{process.pid}", "".join(w + "\0" for w in words).encode())
+        self.respond(
             "processes",
             [
                 {"pid": p.pid, "parent": p.parent, "name": p.name, "uid": 501, "started_us": p.pid}
                 for p in self.processes
             ],
         )
-        self.answer(
+        self.respond(
             "coalitions", [{"id": k, "ane_ns": int(v * 1e9)} for k, v in self.ane_seconds.items()]
         )
         clients = [
@@ -176,4 +177,4 @@ class Mac(Simulation):
             for p in self.processes
             if p.gpu is not None
         ]
-        self.answer("clients/AGXAccelerator", clients)
+        self.respond("clients/AGXAccelerator", clients)

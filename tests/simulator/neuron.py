@@ -26,8 +26,8 @@ class Instance:
     name: str
     chip: str
     devices: int
-    cores: int  # Logical ones on each device.
-    pair: int  # Physical cores in a logical one.
+    cores: int  # Logical cores per device.
+    pair: int  # Physical cores per logical core.
     memory_bytes: int
     driver: str
 
@@ -205,7 +205,7 @@ class NeuronNode:
         }
 
     def _report(self) -> dict[str, Any]:
-        """As for a period of one second."""
+        """Returns a report that covers one second."""
         instance, host = self.instance, self.machine.host
         cpus = len(host.top_kilohertz)
         usage = dict.fromkeys(("nice", "system", "io_wait", "irq", "soft_irq"), 0.0)

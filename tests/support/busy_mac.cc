@@ -14,9 +14,7 @@ constexpr uint64_t kTicksInASecond = 24'000'000;
 class BusyMac final : public BusyMachine {
  public:
   BusyMac() {
-    shared_os->inner.mac = [this](const LibraryQuery& question) {
-      return libraries_->Query(question);
-    };
+    shared_os->inner.mac = [this](const LibraryQuery& query) { return libraries_->Query(query); };
     mac_.SetText("machdep.cpu.brand_string", "Apple M1 Max");
     mac_.SetText("kern.osproductversion", "26.5");
     mac_.SetNumbers("hw.memsize", uint64_t{1} << 34U);
@@ -65,7 +63,7 @@ class BusyMac final : public BusyMachine {
     WriteGpu();
   }
 
-  // Nothing can be taken out of a Mac, but its GPU's driver restarts.
+  // A Mac has no removable device, so restart the GPU driver instead.
   void SetPlugged(int device, bool plugged) override {
     const std::lock_guard lock(shared_os->mutex);
     if (device == 0) has_gpu_ = plugged;

@@ -1,5 +1,5 @@
-// Apple's libraries with the same C functions, which count what they hand out. Offsets and
-// constants are written out here anew, so that a slip in the product's does not cancel out.
+// Fakes of Apple's libraries, with the same C functions, that track every object they return.
+// Offsets and constants are repeated here, so that a mistake in the product's copy fails a test.
 #pragma once
 
 #include <array>
@@ -14,8 +14,8 @@
 
 namespace accelstat {
 
-// Only one may exist at a time. A call on an object that is released or of another type, and
-// anything still held at the end, fails the test. Times are in ticks of 125/3 ns.
+// Only one may exist at a time. Using a released object or one of the wrong type fails the test,
+// as does leaking one. Times are in ticks of 125/3 ns.
 struct FakeMac {
   struct Channel {
     std::string name;
@@ -49,7 +49,7 @@ struct FakeMac {
   SymbolFinder Finder();
   static std::vector<std::string> SymbolNames();
 
-  // Objects, ports, arrays and tokens that have not been given back.
+  // Returns the number of objects, ports, arrays and tokens that have not been released.
   size_t Held() const;
 
   void SetText(const std::string& sysctl, const std::string& text) {
@@ -63,7 +63,7 @@ struct FakeMac {
   uint64_t now = 24'000'000'000;
   std::set<std::string> missing;                         // Symbols.
   std::map<std::string, std::vector<Channel>> channels;  // By `group/subgroup`, or `group`.
-  std::set<std::string> refused;                         // Those of them.
+  std::set<std::string> refused;                         // Subjects that refuse a subscription.
   std::map<std::string, std::vector<Entry>> services;    // By the class that matches them.
   std::map<std::string, float> smc;
   std::map<std::string, double> hid;

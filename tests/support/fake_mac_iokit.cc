@@ -40,7 +40,7 @@ Ref CreateChannels(const std::string& subject) {
     const Ref object = CreateDictionary({{"RawElements", Create(ValueTree::Data{element})}});
     Object& made = Use(object, kDictionary);
     made.channel = &channel;
-    // What the getters lend is kept in the channel, under no key.
+    // The channel owns the strings that its getters return, stored without a key.
     const auto keep = [&](const std::string& text) {
       made.items.insert(made.items.end(), {Create(ValueTree("")), Create(ValueTree(text))});
     };

@@ -1,4 +1,4 @@
-// What the parts of the fake libraries share.
+// State shared by the files that implement the fake libraries.
 #pragma once
 
 #include <map>
@@ -28,7 +28,8 @@ struct Object {
 struct State {
   FakeMac* mac = nullptr;
   std::map<Ref, std::unique_ptr<Object>> objects;
-  std::map<uint32_t, std::vector<const FakeMac::Entry*>> ports;  // An entry, or an iterator's rest.
+  std::map<uint32_t, std::vector<const FakeMac::Entry*>>
+      ports;  // One entry, or those left to iterate.
   uint32_t last_port = 0;
   std::map<uintptr_t, std::vector<uint32_t>> arrays;
   int tokens = 0;

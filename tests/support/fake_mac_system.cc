@@ -1,4 +1,4 @@
-// The fake libSystem. It is run as user 501.
+// The fake libSystem. The caller has uid 501.
 #include <algorithm>
 #include <cerrno>
 #include <cstring>

@@ -1,6 +1,5 @@
 target_sources(accelstat_platform PRIVATE
   ane.cc
-  ane_awake.cc
   apple_probe.cc
   channels.cc
   clock_tables.cc

@@ -4,20 +4,71 @@
 #include <set>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "platform/os/files.h"
 #include "platform/probes/apple/channels.h"
 #include "platform/probes/apple/macos/queries.h"
+#include "util/status.h"
 
 namespace accelstat::apple {
 namespace {
 
-// Which macOS has which is not known.
+constexpr char kAneClass[] = "H11ANEIn";
+
+// It is not known which macOS versions use which class, so both are searched.
 constexpr const char* kAneClientParents[] = {"H1xANELoadBalancer", kAneClass};
+
+using AwakeParts = std::map<std::string, Count>;
+
+// Adds the time that channels matching `name` spent in the state `on`, or in any state but the
+// first if `on` is empty. Each is keyed by `part`, or by its own name if `part` is empty.
+void AddParts(Os& os, const absl::StatusOr<ValueTree>& sample, std::string_view name,
+              std::string_view on, AwakeParts& parts, std::string_view part = "") {
+  if (!sample.ok()) return;
+  for (const ValueTree& channel : (*sample)["channels"].items()) {
+    if (!MatchesName(channel["name"].text(), name)) continue;
+    if (!on.empty() && !HasState(channel, on)) continue;
+    Count count = TimeInStates(channel, os.Now(), [&](size_t index, std::string_view state) {
+      return on.empty() ? index > 0 : state == on;
+    });
+    if (count.clock_ticks == 0U) continue;
+    count.id = channel["name"].text();
+    std::string key = absl::AsciiStrToLower(part.empty() ? count.id : part);
+    if (parts.contains(key)) absl::StrAppend(&key, "_", parts.size());
+    parts[key] = count;
+  }
+}
+
+AwakeParts ReadClusters(Os& os) {
+  AwakeParts parts;
+  AddParts(os, SampleChannels(os, "SoC Stats/Cluster Power States"), "ANE#", "ACT", parts);
+  return parts;
+}
+
+AwakeParts ReadFirmware(Os& os) {
+  AwakeParts parts;
+  for (const std::string group : {"ANE", "ANE1"}) {
+    AddParts(os, SampleChannels(os, group + "/IOP State"), "status", "Running", parts, group);
+  }
+  return parts;
+}
+
+AwakeParts ReadBandwidthFloor(Os& os) {
+  AwakeParts parts;
+  AddParts(os, SamplePmp(os, "DCS Floor"), "ANE#-DCS-BW", "", parts);
+  return parts;
+}
+
+// In order of preference. The firmware's state precedes the bandwidth floor because light work may
+// not raise the floor, and awake time must not be less than busy time.
+constexpr std::pair<AwakeParts (*)(Os&), std::string_view> kAwakeSignals[] = {
+    {ReadClusters, "IOReport: the power state of the ANE's cluster"},
+    {ReadFirmware, "IOReport: the ANE's firmware, which runs for some seconds after the last job"},
+    {ReadBandwidthFloor, "IOReport: the ANE's bandwidth requests, which can miss light work"}};
 
 }  // namespace
 
-// There is a service for each engine.
+// The I/O registry has one service per engine.
 void Ane::Identify() {
   ValueTree services;
   found_ = Store(os_.Query({mac_topic::kServices, kAneClass, {"DeviceProperties"}}), services);
@@ -31,16 +82,16 @@ void Ane::Identify() {
   }
 }
 
-absl::Status Ane::ReadTime(Processes& processes, DeviceReading& device, Readings& out) {
+absl::Status Ane::ReadBusyTime(Processes& processes, DeviceReading& device, Readings& out) {
   const absl::StatusOr<ValueTree> coalitions = os_.Query({mac_topic::kCoalitions});
   if (!coalitions.ok()) return coalitions.status();
   const Instant now = os_.Now();
-  Growth::Counts times;
+  DeltaTracker::Counts times;
   for (const ValueTree& coalition : coalitions->items()) {
     const std::optional<uint64_t> id = coalition["id"].count();
     const std::optional<uint64_t> time = coalition["ane_ns"].count();
     if (id && time) times[*id] = *time;
-    counted_ = counted_ || time > 0U;
+    driver_counts_time_ = driver_counts_time_ || time > 0U;
   }
   std::erase_if(apps_, [&](const auto& app) { return !times.contains(app.first); });
   for (const auto& [id, gain] : coalitions_.Advance(std::move(times))) {
@@ -48,7 +99,8 @@ absl::Status Ane::ReadTime(Processes& processes, DeviceReading& device, Readings
     if (gain > 0) apps_[id].nanoseconds += gain;
   }
   const std::optional<Instant> before = std::exchange(coalitions_read_, now);
-  if (!counted_) return absl::NotFoundError("no app has any yet, so this macOS may not count it");
+  if (!driver_counts_time_)
+    return absl::NotFoundError("no app has ANE time yet, so macOS may not count it");
 
   const CountRule rule = KernelTimeRule(1e-9 / engines_);
   device.engines = {{{"ane"}, Basis::kMeasured, {{nanoseconds_, now, rule}}}};
@@ -56,36 +108,55 @@ absl::Status Ane::ReadTime(Processes& processes, DeviceReading& device, Readings
     OwnerReading owner = processes.DescribeCoalition(id);
     if (!owner.labels.process.empty() || app.owner.key.empty()) app.owner = std::move(owner);
     out.owners.push_back(app.owner);
-    // Our sum starts again if the coalition was missing from a list.
+    // This sum restarts from 0 if the coalition was missing from a response.
     const Count busy{app.nanoseconds, now, DeviceTimeRule(rule.unit)};
-    out.clients.push_back({.bus_id = device.bus_id,
-                           .id = app.owner.key,
-                           .owner = app.owner.key,
-                           .time = now,
-                           .opened_after = before,
-                           .engines = std::vector<ClientEngineReading>{{{"ane"}, busy}}});
+    out.clients.push_back(BusyClient(device, app.owner.key, "ane", busy, before));
   }
   return absl::OkStatus();
 }
 
-// The PMP's histograms of bandwidth saturate, so only these true counters serve.
+absl::StatusOr<std::string_view> Ane::ReadAwakeTime(DeviceReading& device) {
+  for (const auto& [read, description] : kAwakeSignals) {
+    AwakeParts parts = read(os_);
+    if (parts.empty()) continue;
+    // A chip may list an engine that it never uses, so engines are not averaged.
+    device.awake = parts.size() == 1 ? AwakeParts{{"", parts.begin()->second}} : std::move(parts);
+    powered_.Interrupt();
+    return description;
+  }
+  std::optional<bool> on;
+  const ValueTree engines =
+      OrEmpty(os_.Query({mac_topic::kServices, kAneClass, {"IOPowerManagement"}}));
+  for (const ValueTree& engine : engines.items()) {
+    const std::optional<uint64_t> state = engine["IOPowerManagement"]["CurrentPowerState"].count();
+    if (state) on = on.value_or(false) || *state > 0;
+  }
+  if (!on) {
+    powered_.Interrupt();
+    return absl::NotFoundError("neither IOReport nor the driver reports the ANE's power state");
+  }
+  device.awake[""] = powered_.Add(*on ? 1 : 0, os_.Now());
+  return "the driver's power state at each sample";
+}
+
+// Uses only the memory controller's byte counters, because the PMP's bandwidth histograms saturate.
 absl::Status Ane::ReadTraffic(DeviceReading& device) {
-  const absl::StatusOr<ValueTree> sample = SampleFirst(os_, {"AMC Stats/Perf Counters"});
+  const absl::StatusOr<ValueTree> sample = SampleChannels(os_, "AMC Stats/Perf Counters");
   if (!sample.ok()) return sample.status();
   constexpr CountRule kRule{.max_per_second = 4e12, .restarts = true};
   for (const ValueTree& channel : (*sample)["channels"].items()) {
     const std::string_view name = channel["name"].text();
     const std::optional<uint64_t> bytes = channel["value"].count();
-    const bool reads = IsNamed(name, "ANE# DCS RD");
-    if (!bytes || (!reads && !IsNamed(name, "ANE# DCS WR"))) continue;
+    const bool reads = MatchesName(name, "ANE# DCS RD");
+    if (!bytes || (!reads && !MatchesName(name, "ANE# DCS WR"))) continue;
     std::vector<Count>& counts = device.transferred_bytes[reads ? "read" : "write"];
     counts.push_back({*bytes, os_.Now(), kRule, absl::StrCat(name, " ", counts.size())});
   }
   if (!device.transferred_bytes.empty()) return absl::OkStatus();
-  return absl::NotFoundError("IOReport has no byte counter for it");
+  return absl::NotFoundError("IOReport has no byte counter for the ANE");
 }
 
-// Work that is sent through the daemon needs no connection, but does hold memory.
+// A process that submits work through the aned daemon has no connection, but holds neural memory.
 void Ane::ReadHolders(Processes& processes, const DeviceReading& device, Readings& out) {
   std::set<int> connected;
   for (const char* parent : kAneClientParents) {
@@ -99,7 +170,7 @@ void Ane::ReadHolders(Processes& processes, const DeviceReading& device, Reading
   }
   for (auto& [pid, process] : processes.all()) {
     if (process.neural_bytes == 0 && (!connected.contains(pid) || process.name == "aned")) continue;
-    process.followed = true;
+    process.tracked = true;
     ClientReading client{
         .bus_id = device.bus_id, .id = process.key, .owner = process.key, .time = os_.Now()};
     if (process.neural_bytes > 0) {
@@ -111,27 +182,30 @@ void Ane::ReadHolders(Processes& processes, const DeviceReading& device, Reading
 
 absl::Status Ane::Read(const System& system, bool has_energy, Processes& processes,
                        DeviceReading& device, Readings& out) {
-  if (finding_.Due(os_.Now())) Identify();
-  const absl::StatusOr<std::string_view> awake = awake_.Read(os_, device);
+  if (identify_limiter_.Due(os_.Now())) Identify();
+  const absl::StatusOr<std::string_view> awake = ReadAwakeTime(device);
   if (!found_.ok() && !awake.ok() && !has_energy) return found_;
   device.driver = driver_;
   device.cores = cores_;
   device.clients_incomplete = !processes.usage_status().ok();
-  const auto note = [&](const char* name, const absl::Status& status, const Advice& advice) {
+  const auto add_source = [&](const char* name, const absl::Status& status, const Advice& advice) {
     out.sources.push_back(DiagnoseOnMac(name, status, advice, device.bus_id));
   };
   const bool too_old = !system.accounts_for_ane;
-  const absl::Status needs_newer = absl::UnimplementedError("it needs macOS 15 or later");
+  const absl::Status needs_newer = absl::UnimplementedError("this needs macOS 15 or later");
 
   ReadHolders(processes, device, out);
-  note("busy time", too_old ? needs_newer : ReadTime(processes, device, out),
-       {"the time that macOS bills to each app",
-        "Awake time and power still tell whether it is in use."});
-  note("awake time", awake.status(), {awake.value_or("")});
-  note("memory traffic", ReadTraffic(device), {"IOReport", "Many chips do not give it."});
-  note("memory per process", too_old ? needs_newer : absl::OkStatus(), {"its neural footprint"});
-  note("cores", cores_ ? absl::OkStatus() : absl::NotFoundError("the driver does not count them"),
-       {"the driver's count. macOS has no figure for each"});
+  add_source("busy time", too_old ? needs_newer : ReadBusyTime(processes, device, out),
+             {"the ANE time that macOS attributes to each app",
+              "Awake time and power still show whether the ANE is in use."});
+  add_source("awake time", awake.status(), {awake.value_or("")});
+  add_source("memory traffic", ReadTraffic(device),
+             {"IOReport", "Many chips have no such counter."});
+  add_source("memory per process", too_old ? needs_newer : absl::OkStatus(),
+             {"each process's neural footprint"});
+  add_source("cores",
+             cores_ ? absl::OkStatus() : absl::NotFoundError("the driver reports no core count"),
+             {"the driver's core count. macOS has no per-core metrics"});
   return absl::OkStatus();
 }
 

@@ -1,11 +1,11 @@
-// Apple's Neural Engine, the time of the apps that use it, and the processes that hold it.
+// Reads the Apple Neural Engine (ANE): its load, and the apps and processes that use it.
 #pragma once
 
 #include <map>
 #include <optional>
 
-#include "platform/probes/apple/ane_awake.h"
-#include "platform/probes/apple/growth.h"
+#include "metrics/meter.h"
+#include "platform/probes/apple/delta_tracker.h"
 #include "platform/probes/apple/processes.h"
 #include "platform/probes/apple/system.h"
 #include "util/rate_limiter.h"
@@ -16,35 +16,37 @@ class Ane {
  public:
   explicit Ane(Os& os) : os_(os) {}
 
-  // Fills `device`, and adds its clients, the apps that own some of them, and its sources to
-  // `out`. Returns why there is no ANE, if so. `has_energy` is one more sign that there is.
+  // Fills `device` and adds its clients, their apps and its sources to `out`. Returns an error if
+  // there is no ANE. `has_energy` means that an ANE energy counter exists, and so does the ANE.
   absl::Status Read(const System& system, bool has_energy, Processes& processes,
                     DeviceReading& device, Readings& out);
 
  private:
   struct App {
     uint64_t nanoseconds = 0;
-    OwnerReading owner;  // As it was while it had a process.
+    OwnerReading owner;  // From the last sample in which the app had a process.
   };
 
   void Identify();
-  absl::Status ReadTime(Processes& processes, DeviceReading& device, Readings& out);
+  absl::Status ReadBusyTime(Processes& processes, DeviceReading& device, Readings& out);
+  // Fills `device.awake` from the best signal that this chip has, and returns its description.
+  absl::StatusOr<std::string_view> ReadAwakeTime(DeviceReading& device);
   absl::Status ReadTraffic(DeviceReading& device);
   void ReadHolders(Processes& processes, const DeviceReading& device, Readings& out);
 
   Os& os_;
-  RateLimiter finding_{absl::Minutes(1)};
+  RateLimiter identify_limiter_{absl::Minutes(1)};
   absl::Status found_;
   int engines_ = 1;
   std::optional<int> cores_;
   std::string driver_;
 
-  AneAwake awake_;
-  Growth coalitions_;
+  LoadIntegrator powered_;
+  DeltaTracker coalitions_;
   std::optional<Instant> coalitions_read_;
-  bool counted_ = false;  // Some coalition has had time, so the driver does count it.
+  bool driver_counts_time_ = false;  // Set once any coalition has nonzero ANE time.
   uint64_t nanoseconds_ = 0;
-  std::map<uint64_t, App> apps_;  // Those that have used it under our watch, by coalition.
+  std::map<uint64_t, App> apps_;  // Apps that have used the ANE since we started, by coalition.
 };
 
 }  // namespace accelstat::apple

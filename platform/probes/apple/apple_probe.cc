@@ -1,4 +1,4 @@
-// Apple Silicon: the Neural Engine, the GPU, and the energy of the chip.
+// The probe for Apple Silicon: the Neural Engine, the GPU and the chip's energy.
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -27,32 +27,32 @@ class AppleProbe final : public Probe {
   Readings Read() override {
     if (!system_) {
       system_ = os_->IsMac() ? ReadSystem(*os_)
-                             : System{.silicon = absl::NotFoundError("this is no Mac")};
+                             : System{.silicon = absl::NotFoundError("this machine is not a Mac")};
     }
-    const bool on_chip = system_->silicon.ok();
+    const bool has_silicon = system_->silicon.ok();
     Readings out;
     const absl::Status listed = os_->IsMac() && !system_->translated
-                                    ? processes_.Update(on_chip && system_->accounts_for_ane)
+                                    ? processes_.Update(has_silicon && system_->accounts_for_ane)
                                     : system_->silicon;
-    const EnergyView energy = energy_.Read(on_chip);
+    const EnergyView energy = energy_.Read(has_silicon);
 
-    DeviceReading gpu = Describe("agx", "gpu", "GPU");
-    DeviceReading ane = Describe("ane", "ane", "ANE");
-    gpu.users_hidden = !on_chip;
+    DeviceReading gpu = MakeDevice("agx", "gpu", "GPU");
+    DeviceReading ane = MakeDevice("ane", "ane", "ANE");
+    gpu.users_hidden = !has_silicon;
     ane.users_hidden = true;  // Work can be sent through a daemon.
     absl::Status has_gpu = system_->silicon;
     absl::Status has_ane = system_->silicon;
-    if (on_chip) {
+    if (has_silicon) {
       has_gpu = gpu_.Read(processes_, gpu, out);
       has_ane = ane_.Read(*system_, energy.rails[kAneRail].listed, processes_, ane, out);
     }
-    AddToolFigures(energy.tool, gpu, out);
+    AddPowermetricsValues(energy.tool, gpu, out);
     AddDevice(std::move(gpu), has_gpu, energy.rails[kGpuRail], out);
     AddDevice(std::move(ane), has_ane, energy.rails[kAneRail], out);
-    if (!on_chip && out.devices.empty()) {
+    if (!has_silicon && out.devices.empty()) {
       out.sources = {DiagnoseOnMac("Apple's GPU and Neural Engine", system_->silicon, {})};
     }
-    if (on_chip || energy.tool.latest) AddHostEnergy(energy, out);
+    if (has_silicon || energy.tool.latest) AddHostEnergy(energy, out);
     if (os_->IsMac()) AddProcesses(listed, out);
 
     out.sources.insert(out.sources.end(), energy.tool.sources.begin(), energy.tool.sources.end());
@@ -64,7 +64,7 @@ class AppleProbe final : public Probe {
   }
 
  private:
-  DeviceReading Describe(const char* bus_id, const char* family, std::string_view what) const {
+  DeviceReading MakeDevice(const char* bus_id, const char* family, std::string_view what) const {
     const std::string_view chip = absl::StripPrefix(system_->chip, "Apple ");
     return {.bus_id = bus_id,
             .family = family,
@@ -72,8 +72,8 @@ class AppleProbe final : public Probe {
             .model = absl::StrCat(chip.empty() ? "Apple" : chip, " ", what)};
   }
 
-  // What powermetrics gives beside energy, for where IOReport does not.
-  void AddToolFigures(const PowermetricsView& tool, DeviceReading& gpu, Readings& out) {
+  // Adds powermetrics' values other than energy, where IOReport has not provided them.
+  void AddPowermetricsValues(const PowermetricsView& tool, DeviceReading& gpu, Readings& out) {
     for (const PowermetricsView::Arrival& arrival : tool.arrivals) {
       const PowerSample& sample = arrival.sample;
       if (!sample.gpu_awake_ratio || !gpu.awake.empty()) continue;
@@ -117,8 +117,8 @@ class AppleProbe final : public Probe {
   }
 
   void AddProcesses(const absl::Status& listed, Readings& out) {
-    if (listed.ok()) processes_.Report(out.owners);
-    out.sources.push_back(DiagnoseOnMac("processes", listed, {"the kernel's list"}));
+    if (listed.ok()) processes_.AddOwners(out.owners);
+    out.sources.push_back(DiagnoseOnMac("processes", listed, {"the kernel's process list"}));
     out.sources.push_back(DiagnoseOnMac("other users' CPU time and memory",
                                         processes_.usage_status(), {"proc_pid_rusage"}));
   }
@@ -141,7 +141,7 @@ class MacWatchProbe final : public Probe {
     const absl::Status listed =
         system_.translated ? system_.silicon : processes_.Update(/*has_neural_memory=*/false);
     Readings out{.present = true, .failed = !listed.ok()};
-    if (listed.ok()) processes_.Report(out.owners);
+    if (listed.ok()) processes_.AddOwners(out.owners);
     out.sources = {
         DiagnoseOnMac("--watch", listed, {absl::StrCat("processes found: ", out.owners.size())})};
     return out;
@@ -156,12 +156,12 @@ class MacWatchProbe final : public Probe {
 std::unique_ptr<Probe> MakeAppleProbe(const ProbeContext& context) {
   const ProbeOptions& options = context.options;
   const std::string tool = options.Flag("powermetrics");
-  // A powermetrics that the user names is started on any operating system.
+  // A program named by --powermetrics is started on any operating system.
   if (!context.os->IsMac() && (tool.empty() || tool == kNoPowermetrics)) return nullptr;
   return std::make_unique<AppleProbe>(context.os, tool, options.watch, options.interval);
 }
 
-// The apple probe reports watched processes too, so this one is needed only in its absence.
+// The apple probe also reports watched processes, so this probe runs only when that is disabled.
 std::unique_ptr<Probe> MakeWatchProbe(const ProbeContext& context) {
   const ProbeOptions& options = context.options;
   if (!context.os->IsMac() || options.watch.empty() || !options.left_out.contains("apple"))
@@ -196,8 +196,8 @@ ProbeSpec AppleProbeSpec() {
   return {.name = "apple",
           .families = {"ane", "gpu"},
           .flags = {{"powermetrics", "PATH",
-                     "The powermetrics program to start, or off. By default, root starts macOS's "
-                     "own if it is needed."}},
+                     "The powermetrics program to start, or off. By default, the system's copy is "
+                     "started if needed, when running as root."}},
           .redaction = {.find_words = apple::FindHostName, .rewrite = apple::RedactResponse},
           .make = apple::MakeAppleProbe};
 }

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "metrics/readings.h"
 #include "metrics/source.h"
 #include "platform/probes/apple/macos/queries.h"
 
@@ -15,8 +14,8 @@ bool IsOff(std::string_view state) {
   return state == "OFF" || state == "IDLE" || state == "DOWN" || state == "INACT";
 }
 
-// What is left of `name` after a start that is as `pattern` says.
-std::optional<std::string_view> After(std::string_view name, std::string_view pattern) {
+// Returns the rest of `name` if it starts with `pattern`.
+std::optional<std::string_view> StripPattern(std::string_view name, std::string_view pattern) {
   for (const char wanted : pattern) {
     if (wanted == '#') {
       while (!name.empty() && absl::ascii_isdigit(name.front())) name.remove_prefix(1);
@@ -31,24 +30,24 @@ std::optional<std::string_view> After(std::string_view name, std::string_view pa
 
 }  // namespace
 
-absl::StatusOr<ValueTree> SampleFirst(Os& os, std::initializer_list<std::string> subjects) {
+absl::StatusOr<ValueTree> SampleChannels(Os& os, const std::string& subject) {
+  return os.Query({mac_topic::kIoReport, subject});
+}
+
+absl::StatusOr<ValueTree> SamplePmp(Os& os, const std::string& subgroup) {
   absl::Status failure;
-  for (const std::string& subject : subjects) {
-    absl::StatusOr<ValueTree> answer = os.Query({mac_topic::kIoReport, subject});
-    if (answer.ok()) return answer;
-    KeepWorst(failure, answer.status());
+  for (const char* group : {"PMP/", "PMP0/"}) {
+    absl::StatusOr<ValueTree> sample = SampleChannels(os, group + subgroup);
+    if (sample.ok()) return sample;
+    KeepWorst(failure, sample.status());
   }
   return failure;
 }
 
-absl::StatusOr<ValueTree> SamplePmp(Os& os, const std::string& subgroup) {
-  return SampleFirst(os, {"PMP/" + subgroup, "PMP0/" + subgroup});
-}
-
-bool IsNamed(std::string_view name, std::string_view pattern) {
-  for (const std::string_view mark : {"", "DIE_#_", "DIE# ", "PRIM "}) {
-    const std::optional<std::string_view> rest = After(name, mark);
-    if (rest && After(*rest, pattern) == "") return true;
+bool MatchesName(std::string_view name, std::string_view pattern) {
+  for (const std::string_view prefix : {"", "DIE_#_", "DIE# ", "PRIM "}) {
+    const std::optional<std::string_view> rest = StripPattern(name, prefix);
+    if (rest && StripPattern(*rest, pattern) == "") return true;
   }
   return false;
 }

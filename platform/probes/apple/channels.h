@@ -1,8 +1,7 @@
-// IOReport's channels: their names, and the time that they spend in states.
+// Queries IOReport channels and converts the time that they spend in each state.
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
 #include <optional>
 #include <span>
 #include <string>
@@ -15,32 +14,31 @@
 
 namespace accelstat::apple {
 
-// The answer for the first of `subjects` that IOReport has.
-absl::StatusOr<ValueTree> SampleFirst(Os& os, std::initializer_list<std::string> subjects);
+// Samples the channels of `subject`, which is `group` or `group/subgroup`.
+absl::StatusOr<ValueTree> SampleChannels(Os& os, const std::string& subject);
 
-// The same for a subgroup of the power management processor, whose name differs by chip.
+// Samples a subgroup of the power management processor (PMP), whose group name varies by chip.
 absl::StatusOr<ValueTree> SamplePmp(Os& os, const std::string& subgroup);
 
-// Whether all of `name` is as `pattern` says, in which `#` stands for any digits, or for none. A
-// die's mark before it, such as `DIE_1_` or `PRIM `, is passed over. A channel's parts have names
-// that hold its own, so a search for a piece would count them too.
-bool IsNamed(std::string_view name, std::string_view pattern);
+// Returns true if all of `name` matches `pattern`, where `#` matches zero or more digits. A die
+// prefix such as `DIE_1_` or `PRIM ` is ignored. A substring match would also count subchannels,
+// whose names contain their parent's.
+bool MatchesName(std::string_view name, std::string_view pattern);
 
 bool HasState(const ValueTree& channel, std::string_view name);
 
-// The time that a channel has spent powered, of all its time. States that are off are `OFF`,
-// `IDLE`, `DOWN` and `INACT`.
+// Returns the time that a channel has spent in states other than OFF, IDLE, DOWN and INACT.
 Count PoweredTime(const ValueTree& channel, Instant now);
 
-// The same for the states that `counts` picks by their place and name.
+// Returns the time that a channel has spent in the states that `counts` selects by index and name.
 Count TimeInStates(const ValueTree& channel, Instant now,
                    absl::FunctionRef<bool(size_t, std::string_view)> counts);
 
-// The mean frequency of a channel while it is powered.
+// Computes the mean frequency of a channel while it is powered.
 class ClockMeter {
  public:
-  // Over the time since the last call. `table` has the hertz of each powered state, in order.
-  // 0 if it was off throughout. Unknown at first, or if it was in a state that `table` lacks.
+  // Returns the mean since the last call, given each powered state's hertz in `table`. Returns 0 if
+  // the channel stayed off, and nullopt on the first call or if `table` lacks a used state.
   std::optional<double> Advance(const ValueTree& channel, std::span<const double> table);
 
  private:

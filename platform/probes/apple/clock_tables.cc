@@ -4,9 +4,10 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "platform/os/files.h"
 #include "platform/probes/apple/channels.h"
 #include "platform/probes/apple/macos/queries.h"
+#include "util/parse.h"
+#include "util/status.h"
 
 namespace accelstat::apple {
 namespace {
@@ -16,10 +17,10 @@ constexpr int kEfficiencyTable = 1;
 constexpr int kTopTable = 5;
 constexpr char kGpuTableKey[] = "voltage-states9";
 
-// Without -sram, a CPU's table holds no frequencies.
+// Only the -sram variant of a CPU's table holds frequencies.
 std::string CpuTableKey(int table) { return absl::StrCat("voltage-states", table, "-sram"); }
 
-absl::StatusOr<ValueTree> AskPowerManager(Os& os, std::vector<std::string> keys) {
+absl::StatusOr<ValueTree> QueryPowerManager(Os& os, std::vector<std::string> keys) {
   const absl::StatusOr<ValueTree> devices =
       os.Query({mac_topic::kServices, "AppleARMIODevice", std::move(keys)});
   if (!devices.ok()) return devices.status();
@@ -38,7 +39,7 @@ std::vector<double> ParseClockTable(std::string_view bytes) {
     if (value > 0 || at > 0) hertz.push_back(value);
   }
   if (hertz.empty()) return {};
-  // The CPUs' are in kilohertz from the M4 on. Their size tells that of any chip.
+  // CPU tables are in kilohertz from the M4 on. The magnitude reveals the unit on any chip.
   const double scale = *std::max_element(hertz.begin(), hertz.end()) < 1e8 ? 1e3 : 1;
   for (double& value : hertz) {
     value *= scale;
@@ -58,9 +59,9 @@ std::vector<int> ParseClusterTables(std::string_view bytes) {
 }
 
 absl::Status ClockTables::Load(Os& os) {
-  if (status_.ok() || !trying_.Due(os.Now())) return status_;
+  if (status_.ok() || !retry_limiter_.Due(os.Now())) return status_;
   ValueTree manager;
-  status_ = Store(AskPowerManager(os, {"acc-clusters", kGpuTableKey}), manager);
+  status_ = Store(QueryPowerManager(os, {"acc-clusters", kGpuTableKey}), manager);
   if (!status_.ok()) return status_;
   gpu_ = ParseClockTable(manager[kGpuTableKey].bytes());
   tiers_ = ParseClusterTables(manager["acc-clusters"].bytes());
@@ -69,17 +70,17 @@ absl::Status ClockTables::Load(Os& os) {
   tables.insert(tables.end(), {kEfficiencyTable, kTopTable});
   std::vector<std::string> keys(tables.size());
   std::transform(tables.begin(), tables.end(), keys.begin(), CpuTableKey);
-  manager = OrEmpty(AskPowerManager(os, keys));
+  manager = OrEmpty(QueryPowerManager(os, keys));
   for (const int table : tables) cpu_[table] = ParseClockTable(manager[CpuTableKey(table)].bytes());
   return status_;
 }
 
-std::vector<double> ClockTables::OfCluster(std::string_view name) const {
+std::vector<double> ClockTables::ForCluster(std::string_view name) const {
   int table = -1;
-  if (IsNamed(name, "ECPU#")) table = kEfficiencyTable;
-  if (IsNamed(name, "PCPU#")) table = kTopTable;
-  if (IsNamed(name, "MCPU#")) {
-    // Each has a table of its own, below the top tier's.
+  if (MatchesName(name, "ECPU#")) table = kEfficiencyTable;
+  if (MatchesName(name, "PCPU#")) table = kTopTable;
+  if (MatchesName(name, "MCPU#")) {
+    // Each MCPU cluster has its own table, listed before the top tier's.
     const size_t index = ParseInteger<size_t>(name.substr(name.rfind('U') + 1)).value_or(0);
     if (index + 1 < tiers_.size()) table = tiers_[index];
   }

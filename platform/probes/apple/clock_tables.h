@@ -1,4 +1,4 @@
-// The frequencies of the GPU's and the CPU clusters' states, which the power manager lists.
+// Reads the frequencies of the GPU's and CPU clusters' states from the power manager (pmgr).
 #pragma once
 
 #include <map>
@@ -6,33 +6,30 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "metrics/readings.h"
-#include "metrics/source.h"
 #include "platform/os/os.h"
 #include "util/rate_limiter.h"
-#include "util/status.h"
 
 namespace accelstat::apple {
 
-// In hertz and in the table's own order, without a first state that is off. Empty for a table that
-// holds something else.
+// Returns frequencies in hertz, in table order, omitting a leading "off" state. Returns an empty
+// list if the table does not hold frequencies.
 std::vector<double> ParseClockTable(std::string_view bytes);
 
-// The tables' numbers from `acc-clusters`, the slowest tier first.
+// Returns the table numbers listed in `acc-clusters`, slowest tier first.
 std::vector<int> ParseClusterTables(std::string_view bytes);
 
 class ClockTables {
  public:
-  // Reads them once. A failure is tried again now and then.
+  // Reads the tables once. After a failure, retries every few minutes.
   absl::Status Load(Os& os);
 
   const std::vector<double>& gpu() const { return gpu_; }
 
-  // For a channel such as PCPU1 or DIE_1_ECPU. Empty if it has none.
-  std::vector<double> OfCluster(std::string_view name) const;
+  // Returns the table for a channel such as PCPU1 or DIE_1_ECPU, or an empty list.
+  std::vector<double> ForCluster(std::string_view name) const;
 
  private:
-  RateLimiter trying_{absl::Minutes(5)};
+  RateLimiter retry_limiter_{absl::Minutes(5)};
   absl::Status status_ = absl::UnknownError("not yet read");
   std::vector<double> gpu_;
   std::vector<int> tiers_;

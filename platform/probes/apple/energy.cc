@@ -9,7 +9,7 @@
 namespace accelstat::apple {
 namespace {
 
-constexpr char kOwnPowermetrics[] = "/usr/bin/powermetrics";
+constexpr char kSystemPowermetrics[] = "/usr/bin/powermetrics";
 constexpr double kMaxRailWatts = 1000;
 
 }  // namespace
@@ -28,22 +28,21 @@ void Energy::RailMeter::Add(EnergySpan span, bool from_tool, absl::Duration inte
 }
 
 std::vector<Count> Energy::RailMeter::ToCounts(Instant now) const {
-  if (!meter_) return {};
-  return {meter_->ToCount(now)};
+  return meter_ ? std::vector{meter_->ToCount(now)} : std::vector<Count>();
 }
 
 Energy::Energy(std::shared_ptr<Os> os, std::string powermetrics, absl::Duration interval)
-    : os_(std::move(os)), choice_(std::move(powermetrics)), interval_(interval) {}
+    : os_(std::move(os)), program_(std::move(powermetrics)), interval_(interval) {}
 
-ByRail<RailReading> Energy::ReadBanks(Instant now) {
+ByRail<RailReading> Energy::ReadCounters(Instant now) {
   ByRail<RailReading> rails;
-  const absl::StatusOr<ValueTree> model = SampleFirst(*os_, {"Energy Model"});
+  const absl::StatusOr<ValueTree> model = SampleChannels(*os_, "Energy Model");
   rails.fill({.status = model.status()});
   if (model.ok()) rails = model_.Advance(*model, now);
   const auto unlisted = [](const RailReading& rail) { return !rail.listed; };
   if (std::none_of(rails.begin(), rails.end(), unlisted)) return rails;
 
-  // The base M1 keeps some here.
+  // The base M1 has some of its counters in the PMP group.
   const absl::StatusOr<ValueTree> pmp = SamplePmp(*os_, "Energy Counters");
   if (!pmp.ok()) return rails;
   const ByRail<RailReading> more = pmp_.Advance(*pmp, now);
@@ -53,45 +52,38 @@ ByRail<RailReading> Energy::ReadBanks(Instant now) {
   return rails;
 }
 
-void Energy::AddFromTool(Rail rail, const PowermetricsView& tool) {
-  for (const auto& [sample, time] : tool.arrivals) {
-    if (!sample.joules[rail]) continue;
-    meters_[rail].Add({*sample.joules[rail], sample.window, time}, /*from_tool=*/true, interval_);
-  }
-}
-
-Source Energy::Explain(const RailReading& reading) const {
+Source Energy::DiagnoseRail(const RailReading& reading) const {
   std::string_view cure;
   if (tool_) {
-    cure = "powermetrics has not given it either.";
-  } else if (choice_ == kNoPowermetrics) {
-    cure = "powermetrics may give it. Run as root, without --powermetrics=off.";
+    cure = "powermetrics has not reported this energy either.";
+  } else if (program_ == kNoPowermetrics) {
+    cure = "powermetrics may report this energy. Run as root, without --powermetrics=off.";
   } else if (reading.listed) {
     cure =
-        "macOS 27 does this on many chips, so no power is shown. As root, accelstat starts "
-        "powermetrics, which revives the counters: sudo accelstat";
+        "macOS 27 stalls these counters on many chips, so no power is shown. As root, accelstat "
+        "starts powermetrics, which restarts them: sudo accelstat";
   } else {
-    cure = "As root, accelstat asks powermetrics too: sudo accelstat";
+    cure = "As root, accelstat also tries powermetrics: sudo accelstat";
   }
   return DiagnoseOnMac("", reading.status, {"IOReport", reading.undecided ? "" : cure});
 }
 
-EnergyView Energy::Read(bool on_chip) {
+EnergyView Energy::Read(bool has_silicon) {
   const Instant now = os_->Now();
-  ByRail<RailReading> banks;
-  banks.fill({.status = absl::NotFoundError("there is no IOReport to ask")});
-  if (on_chip) banks = ReadBanks(now);
+  ByRail<RailReading> counters;
+  counters.fill({.status = absl::NotFoundError("this machine has no IOReport")});
+  if (has_silicon) counters = ReadCounters(now);
 
   EnergyView view;
   bool needed = false;
   for (const Rail rail : {kAneRail, kGpuRail, kCpuRail}) {
-    view.starting = view.starting || banks[rail].undecided;
-    needed = needed || (!banks[rail].status.ok() && !banks[rail].undecided);
+    view.starting = view.starting || counters[rail].undecided;
+    needed = needed || (!counters[rail].status.ok() && !counters[rail].undecided);
   }
-  const bool wanted = !choice_.empty() || (on_chip && needed && os_->IsRoot());
-  const bool stalled = banks[kCpuRail].listed && !banks[kCpuRail].status.ok();
-  if (!tool_ && wanted && choice_ != kNoPowermetrics) {
-    tool_ = std::make_unique<Powermetrics>(os_, choice_.empty() ? kOwnPowermetrics : choice_,
+  const bool wanted = !program_.empty() || (has_silicon && needed && os_->IsRoot());
+  const bool stalled = counters[kCpuRail].listed && !counters[kCpuRail].status.ok();
+  if (!tool_ && wanted && program_ != kNoPowermetrics) {
+    tool_ = std::make_unique<Powermetrics>(os_, program_.empty() ? kSystemPowermetrics : program_,
                                            interval_, stalled);
   }
   view.has_tool = tool_ != nullptr;
@@ -100,16 +92,20 @@ EnergyView Energy::Read(bool on_chip) {
 
   for (size_t index = 0; index < kRailCount; ++index) {
     const auto rail = static_cast<Rail>(index);
-    const RailReading& bank = banks[rail];
+    const RailReading& counter = counters[rail];
     RailEnergy& energy = view.rails[rail];
-    const bool tool_gives = view.tool.latest && view.tool.latest->joules[rail];
-    energy.listed = bank.listed || tool_gives;
-    energy.source = Explain(bank);
-    if (bank.age) energy.age_seconds = absl::ToDoubleSeconds(*bank.age);
-    if (bank.span) meters_[rail].Add(*bank.span, /*from_tool=*/false, interval_);
-    if (!bank.status.ok()) {
-      AddFromTool(rail, view.tool);
-      if (!tool_gives) continue;
+    const bool tool_has_rail = view.tool.latest && view.tool.latest->joules[rail];
+    energy.listed = counter.listed || tool_has_rail;
+    energy.source = DiagnoseRail(counter);
+    if (counter.age) energy.age_seconds = absl::ToDoubleSeconds(*counter.age);
+    if (counter.span) meters_[rail].Add(*counter.span, /*from_tool=*/false, interval_);
+    if (!counter.status.ok()) {
+      for (const auto& [sample, time] : view.tool.arrivals) {
+        if (!sample.joules[rail]) continue;
+        meters_[rail].Add({*sample.joules[rail], sample.window, time}, /*from_tool=*/true,
+                          interval_);
+      }
+      if (!tool_has_rail) continue;
       energy.source = {.detail = "powermetrics"};
       energy.age_seconds.reset();
     }

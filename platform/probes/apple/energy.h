@@ -1,4 +1,4 @@
-// Each rail's energy, from IOReport where that gives it and else from powermetrics.
+// Reads each power rail's energy from IOReport, falling back to powermetrics.
 #pragma once
 
 #include <memory>
@@ -15,10 +15,10 @@ namespace accelstat::apple {
 inline constexpr std::string_view kNoPowermetrics = "off";
 
 struct RailEnergy {
-  std::vector<Count> counts;  // Empty while it is unknown.
+  std::vector<Count> counts;  // Empty while the energy is unknown.
   std::optional<double> age_seconds;
-  bool listed = false;  // Some source knows of it, so its hardware is there.
-  Source source;        // Without a name or a device.
+  bool listed = false;  // Some source lists the rail, so its hardware exists.
+  Source source;        // The caller sets the name and the device.
 };
 
 struct EnergyView {
@@ -30,15 +30,15 @@ struct EnergyView {
 
 class Energy {
  public:
-  // `powermetrics` is a program to start at once, or `off`. If it is empty, macOS's own is started
-  // once it is needed and we are root. It then runs on, since counters stall again without it.
+  // `powermetrics` is a program to start at once, or `off`. If empty, root starts the system's copy
+  // when it is first needed, and keeps it running because the counters stall again without it.
   Energy(std::shared_ptr<Os> os, std::string powermetrics, absl::Duration interval);
 
-  // `on_chip` is false where there is no IOReport to ask.
-  EnergyView Read(bool on_chip);
+  // Pass false for `has_silicon` if the machine has no IOReport.
+  EnergyView Read(bool has_silicon);
 
  private:
-  // Sums the spans of one rail. Where sources take turns, their overlap counts once.
+  // Sums the energy spans of one rail. When the source changes, the overlap is counted once.
   class RailMeter {
    public:
     void Add(EnergySpan span, bool from_tool, absl::Duration interval);
@@ -50,12 +50,11 @@ class Energy {
     bool from_tool_ = false;
   };
 
-  ByRail<RailReading> ReadBanks(Instant now);
-  void AddFromTool(Rail rail, const PowermetricsView& tool);
-  Source Explain(const RailReading& reading) const;
+  ByRail<RailReading> ReadCounters(Instant now);
+  Source DiagnoseRail(const RailReading& reading) const;
 
   const std::shared_ptr<Os> os_;
-  const std::string choice_;
+  const std::string program_;
   const absl::Duration interval_;
   EnergyCounters model_{/*in_pmp=*/false};
   EnergyCounters pmp_{/*in_pmp=*/true};

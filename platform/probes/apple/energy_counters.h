@@ -1,4 +1,4 @@
-// The energy counters of one IOReport group, which macOS 27 updates late or not at all.
+// Tracks the energy counters of one IOReport group, which macOS 27 updates late or not at all.
 #pragma once
 
 #include <array>
@@ -17,7 +17,7 @@ enum Rail : uint8_t { kAneRail, kGpuRail, kCpuRail, kDramRail, kRailCount };
 template <typename T>
 using ByRail = std::array<T, kRailCount>;
 
-// Energy that was used in a stretch of time.
+// The energy used during one period.
 struct EnergySpan {
   double joules = 0;
   absl::Duration length;
@@ -27,46 +27,44 @@ struct EnergySpan {
 // The sum of the channels that make up a rail.
 struct RailCount {
   double joules = 0;
-  std::optional<absl::Duration> updated;  // The last of their updates, as an uptime.
-  bool always_live = false;               // The GPU's driver keeps it, not the power manager.
-  std::string_view unknown_unit;          // If not empty, there is no sum.
+  std::optional<absl::Duration> updated;  // The uptime at the channels' latest update.
+  bool always_live = false;               // Updated by the GPU driver, so it never stalls.
+  std::string_view unknown_unit;          // If set, `joules` is invalid.
 };
 
-// `sample` is IOReport's answer. `in_pmp` says that the CPU is known only by its clusters.
-ByRail<std::optional<RailCount>> SumRails(const ValueTree& sample, bool in_pmp);
-
 struct RailReading {
-  absl::Status status;  // OK if the counter is there, and has been seen to move lately.
+  absl::Status status;  // OK if the counter exists and has advanced recently.
   bool listed = false;
-  bool undecided = false;  // It is too early to tell whether it moves.
+  bool undecided = false;  // It is too early to tell whether the counter advances.
   std::optional<EnergySpan> span;
   std::optional<absl::Duration> age;
 };
 
-// An idle ANE's counter stands still, as a stalled one does. The CPU's cannot, since we run on it.
-// So the CPU's counter is the clock of the others, and spans end where it moves.
+// An idle ANE's counter looks the same as a stalled counter. The CPU is never idle while we run, so
+// its counter serves as the clock for the others: a span ends whenever the CPU's counter advances.
 class EnergyCounters {
  public:
+  // `in_pmp` selects the PMP's channel names, which give the CPU's energy only per cluster.
   explicit EnergyCounters(bool in_pmp) : in_pmp_(in_pmp) {}
 
   ByRail<RailReading> Advance(const ValueTree& sample, Instant now);
 
  private:
-  struct Mark {
+  struct Baseline {
     double joules = 0;
     double clock_joules = 0;
-    absl::Duration time;          // An uptime.
-    absl::Duration watched_from;  // When we first saw this value.
+    absl::Duration time;        // An uptime.
+    absl::Duration first_seen;  // The uptime at which we first saw this value.
     bool live = false;
     bool stalled = false;
   };
-  static RailReading Follow(std::optional<Mark>& mark, const RailCount& count,
-                            const RailCount& clock, absl::Duration uptime, Instant now);
+  static RailReading AdvanceRail(std::optional<Baseline>& baseline, const RailCount& count,
+                                 const RailCount& clock, absl::Duration uptime, Instant now);
 
   bool in_pmp_;
-  ByRail<std::optional<Mark>> marks_;
+  ByRail<std::optional<Baseline>> baselines_;
   absl::Duration last_uptime_;
-  Instant last_asked_;
+  Instant last_queried_;
 };
 
 }  // namespace accelstat::apple

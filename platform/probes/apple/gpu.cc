@@ -12,11 +12,11 @@ namespace {
 
 constexpr char kGpuClass[] = "AGXAccelerator";
 
-// Its command queues run side by side, so a process can gain more than a second a second.
+// Command queues run in parallel, so a process can gain more than one second per second.
 constexpr double kMaxQueues = 64;
 
 absl::StatusOr<ValueTree> ReadGpuStates(Os& os) {
-  const absl::StatusOr<ValueTree> sample = SampleFirst(os, {"GPU Stats/GPU Performance States"});
+  const absl::StatusOr<ValueTree> sample = SampleChannels(os, "GPU Stats/GPU Performance States");
   if (!sample.ok()) return sample.status();
   for (const ValueTree& channel : (*sample)["channels"].items()) {
     if (channel["name"].text() == "GPUPH" && HasState(channel, "OFF")) return channel;
@@ -31,9 +31,9 @@ absl::Status Gpu::ReadLoad(const ValueTree& service, double clients_ratio, Devic
       service["PerformanceStatistics"]["Device Utilization %"].number();
   if (!(percent >= 0 && percent <= 100)) {
     load_.Interrupt();
-    return absl::NotFoundError("the driver gives no Device Utilization % from 0 to 100");
+    return absl::NotFoundError("the driver reports no Device Utilization % from 0 to 100");
   }
-  // Each read starts the figure afresh, so it can be 0 just after another monitor's.
+  // Each read resets the driver's value, so it can be 0 just after another monitor has read it.
   const double ratio = *percent > 0 ? *percent / 100 : std::min(clients_ratio, 1.0);
   device.engines = {{{"gpu"}, Basis::kSampled, {load_.Add(ratio, os_.Now())}}};
   return absl::OkStatus();
@@ -49,15 +49,15 @@ absl::Status Gpu::ReadClock(const ValueTree& channel, DeviceReading& device) {
   return absl::OkStatus();
 }
 
-// Every app with a window is a client. Only those that have used the GPU under our watch, or that
-// are followed for another reason, are reported.
+// Every app with a window is a client. A client is reported only if its process has used the GPU
+// since we started or is already tracked.
 absl::StatusOr<double> Gpu::ReadClients(Processes& processes, const DeviceReading& device,
                                         Readings& out) {
   const absl::StatusOr<ValueTree> clients =
       os_.Query({mac_topic::kClients, kGpuClass, {"IOUserClientCreator", "AppUsage"}});
   if (!clients.ok()) return clients.status();
   const Instant now = os_.Now();
-  Growth::Counts times;
+  DeltaTracker::Counts times;
   std::map<uint64_t, Processes::Process*> holders;
   bool any_counted = false;
   for (const ValueTree& client : clients->items()) {
@@ -65,7 +65,7 @@ absl::StatusOr<double> Gpu::ReadClients(Processes& processes, const DeviceReadin
     if (!id || !CreatorPid(client)) continue;
     holders[*id] = processes.Find(CreatorPid(client));
     any_counted = any_counted || client["AppUsage"].exists();
-    // One whose process is too new to be listed is left for the next sample, as yet unused.
+    // If the process is too new to be listed, record 0 so that the next sample counts all its time.
     times[*id] = 0;
     if (holders[*id] == nullptr) continue;
     for (const ValueTree& context : client["AppUsage"].items()) {
@@ -84,16 +84,11 @@ absl::StatusOr<double> Gpu::ReadClients(Processes& processes, const DeviceReadin
   }
   const std::optional<Instant> before = std::exchange(clients_read_, now);
   for (Processes::Process* process : attached) {
-    process->followed = process->followed || process->gpu_ns > 0;
-    if (!process->followed) continue;
-    // Our sum starts again if the process was missing from a list.
+    process->tracked = process->tracked || process->gpu_ns > 0;
+    if (!process->tracked) continue;
+    // This sum restarts from 0 if the process was missing from a response.
     const Count busy{process->gpu_ns, now, DeviceTimeRule(1e-9, kMaxQueues)};
-    out.clients.push_back({.bus_id = device.bus_id,
-                           .id = process->key,
-                           .owner = process->key,
-                           .time = now,
-                           .opened_after = before,
-                           .engines = std::vector<ClientEngineReading>{{{"gpu"}, busy}}});
+    out.clients.push_back(BusyClient(device, process->key, "gpu", busy, before));
   }
   return before && now > *before ? absl::FDivDuration(gained, now - *before) : 0;
 }
@@ -106,7 +101,7 @@ absl::Status Gpu::Read(Processes& processes, DeviceReading& device, Readings& ou
     load_.Interrupt();
     return services.status();
   }
-  const auto note = [&](const char* name, const absl::Status& status, const char* gives) {
+  const auto add_source = [&](const char* name, const absl::Status& status, const char* gives) {
     out.sources.push_back(DiagnoseOnMac(name, status, {gives}, device.bus_id));
   };
   const ValueTree service =
@@ -117,23 +112,25 @@ absl::Status Gpu::Read(Processes& processes, DeviceReading& device, Readings& ou
   }
   const absl::StatusOr<double> clients = ReadClients(processes, device, out);
   const absl::Status load = ReadLoad(service, clients.value_or(0), device);
-  note("busy time", services.ok() ? load : services.status(), "the driver's Device Utilization %");
+  add_source("busy time", services.ok() ? load : services.status(),
+             "the driver's Device Utilization %");
 
   const auto bytes = service["PerformanceStatistics"]["In use system memory"].count();
   if (bytes) device.memory = {{.location = Location::kSystem, .used_bytes = bytes}};
-  note("memory", bytes ? absl::OkStatus() : absl::NotFoundError("the driver does not give it"),
-       "the driver's In use system memory");
+  add_source("memory",
+             bytes ? absl::OkStatus() : absl::NotFoundError("the driver reports no memory use"),
+             "the driver's In use system memory");
 
   if (states.ok()) device.awake[""] = PoweredTime(*states, os_.Now());
-  note("awake time", states.status(), "IOReport");
-  note("clock", states.ok() ? ReadClock(*states, device) : states.status(), "IOReport");
+  add_source("awake time", states.status(), "IOReport");
+  add_source("clock", states.ok() ? ReadClock(*states, device) : states.status(), "IOReport");
 
   const absl::StatusOr<double>& celsius = thermometer_.Read(os_);
   if (celsius.ok()) device.temperatures_celsius["gpu"] = *celsius;
-  note("temperature", celsius.status(), "the mean of its sensors");
+  add_source("temperature", celsius.status(), "the mean of the GPU's sensors");
 
   device.idle_without_clients = clients.ok();
-  note("time per process", clients.status(), "the driver's clients");
+  add_source("time per process", clients.status(), "the driver's clients");
   return absl::OkStatus();
 }
 

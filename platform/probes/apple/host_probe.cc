@@ -19,21 +19,21 @@ class MacHostProbe final : public Probe {
   explicit MacHostProbe(std::shared_ptr<Os> os) : os_(std::move(os)) {}
 
   Readings Read() override {
-    if (naming_.Due(os_->Now())) ReadNames();
+    if (names_limiter_.Due(os_->Now())) ReadNames();
     HostReading host{.gauges = names_};
     Host& gauges = host.gauges;
     const absl::Status cpu_time = ReadCpuTime(host);
     const absl::Status memory = ReadMemory(gauges);
     const absl::StatusOr<double>& celsius = thermometer_.Read(*os_);
     if (celsius.ok()) gauges.temperatures_celsius["cpu"] = *celsius;
-    constexpr char kNeedsSilicon[] = "It needs Apple Silicon, and no virtual machine.";
+    constexpr char kNeedsSilicon[] = "This needs Apple Silicon, outside a virtual machine.";
     std::vector<Source> sources = {
         DiagnoseOnMac("CPU time", cpu_time, {"host_processor_info"}),
         DiagnoseOnMac("memory", memory, {"host_statistics64"}),
         DiagnoseOnMac("swap", ReadSwap(gauges), {"vm.swapusage"}),
         DiagnoseOnMac("CPU clocks", ReadClocks(gauges), {"IOReport", kNeedsSilicon}),
         DiagnoseOnMac("CPU temperature", celsius.status(),
-                      {"the mean of its sensors", kNeedsSilicon}),
+                      {"the mean of the CPU's sensors", kNeedsSilicon}),
         DiagnoseOnMac("thermal pressure", ReadThermalPressure(gauges), {"notifyd"})};
     return {.present = true,
             .failed = !cpu_time.ok() && !memory.ok(),
@@ -64,12 +64,12 @@ class MacHostProbe final : public Probe {
       }
       ++number;
     }
-    if (host.cpu_time.empty()) return ParseError("the CPUs' ticks", "there are none");
+    if (host.cpu_time.empty()) return ParseError("the CPU ticks", "the list is empty");
     host.gauges.cpus = number;
     return absl::OkStatus();
   }
 
-  // What is used is Activity Monitor's "Memory Used".
+  // Computes used memory as Activity Monitor does for "Memory Used".
   absl::Status ReadMemory(Host& host) {
     const uint64_t level = OrEmpty(SysctlNumber(*os_, "kern.memorystatus_vm_pressure_level"));
     if (level == 1 || level == 2 || level == 4)
@@ -84,11 +84,11 @@ class MacHostProbe final : public Probe {
     double used = 0;
     for (const std::string_view kind : {"internal", "wired", "compressor", "purgeable"}) {
       const std::optional<double> count = pages[kind].number();
-      if (!count) return ParseError("the counts of pages", absl::StrCat("they lack ", kind));
+      if (!count) return ParseError("the page counts", absl::StrCat("missing ", kind));
       used += (kind == "purgeable" ? -*count : *count) * static_cast<double>(page_bytes);
     }
     if (used <= 0 || used > static_cast<double>(*host.memory_total_bytes)) {
-      return ParseError("the counts of pages", "they do not fit the machine's memory");
+      return ParseError("the page counts", "their sum does not fit the memory size");
     }
     host.memory_available_bytes = *host.memory_total_bytes - static_cast<uint64_t>(used);
     return absl::OkStatus();
@@ -97,25 +97,26 @@ class MacHostProbe final : public Probe {
   absl::Status ReadSwap(Host& host) {
     const absl::StatusOr<std::string> usage = SysctlBytes(*os_, "vm.swapusage");
     if (!usage.ok()) return usage.status();
-    // An xsw_usage: total, available and used.
-    if (!IntegerAt<uint64_t>(*usage, 16)) return ParseError("vm.swapusage", "it is too short");
+    // The value is a struct xsw_usage: total, available and used bytes.
+    if (!IntegerAt<uint64_t>(*usage, 16))
+      return ParseError("vm.swapusage", "the value is too short");
     host.swap_total_bytes = IntegerAt<uint64_t>(*usage, 0);
     host.swap_used_bytes = IntegerAt<uint64_t>(*usage, 16);
     return absl::OkStatus();
   }
 
   absl::Status ReadClocks(Host& host) {
-    if (!system_.silicon.ok()) return absl::NotFoundError("this machine does not give them");
+    if (!system_.silicon.ok()) return absl::NotFoundError("this machine reports no CPU clocks");
     if (absl::Status status = tables_.Load(*os_); !status.ok()) return status;
-    const auto sample = SampleFirst(*os_, {"CPU Stats/CPU Complex Performance States"});
+    const auto sample = SampleChannels(*os_, "CPU Stats/CPU Complex Performance States");
     if (!sample.ok()) return sample.status();
     bool any_table = false;
     for (const ValueTree& channel : (*sample)["channels"].items()) {
       const std::string name(channel["name"].text());
-      const std::vector<double> table = tables_.OfCluster(name);
+      const std::vector<double> table = tables_.ForCluster(name);
       if (table.empty()) continue;
       any_table = true;
-      // On macOS 27 a cluster can seem idle while its CPUs work, so 0 is not believed.
+      // On macOS 27 a cluster can appear idle while its CPUs are busy, so 0 is ignored.
       const std::optional<double> hertz = clocks_[name].Advance(channel, table);
       if (hertz > 0) host.cpu_frequency_hertz[name] = *hertz;
     }
@@ -123,23 +124,23 @@ class MacHostProbe final : public Probe {
   }
 
   absl::Status ReadThermalPressure(Host& host) {
-    const absl::StatusOr<ValueTree> answer = os_->Query({mac_topic::kThermalPressure});
-    if (!answer.ok()) return answer.status();
-    const std::optional<uint64_t> level = answer->count();
+    const absl::StatusOr<ValueTree> response = os_->Query({mac_topic::kThermalPressure});
+    if (!response.ok()) return response.status();
+    const std::optional<uint64_t> level = response->count();
     if (!level || *level >= std::size(kThermalPressures)) {
-      return ParseError("the thermal pressure", "it is no known level");
+      return ParseError("the thermal pressure", "unknown level");
     }
     host.thermal_pressure = static_cast<int>(*level);
     return absl::OkStatus();
   }
 
   const std::shared_ptr<Os> os_;
-  RateLimiter naming_{absl::Minutes(1)};
+  RateLimiter names_limiter_{absl::Minutes(1)};
   Host names_;
   System system_;
   ClockTables tables_;
   std::map<std::string, ClockMeter> clocks_;
-  Thermometer thermometer_ = Thermometer::OfCpu();
+  Thermometer thermometer_ = Thermometer::ForCpu();
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// One sample of powermetrics.
+// Parses one sample of powermetrics output.
 #pragma once
 
 #include <optional>
@@ -20,13 +20,13 @@ struct PowerSample {
   Gauges cluster_hertz;
   std::optional<int> cpus;
   std::optional<int> thermal_pressure;
-  int cut_short = 0;  // Samples before it whose end never came.
+  int truncated = 0;  // The number of truncated samples that preceded this one.
 };
 
-// `frame` ends with a whole plist.
+// Parses the last plist in `frame`, which must be complete.
 absl::StatusOr<PowerSample> ParsePowerSample(std::string_view frame);
 
-// An error if `output` is in powermetrics' text format, which differs from release to release.
+// Returns an error if `output` is in powermetrics' text format, which changes between releases.
 absl::Status RefuseText(std::string_view output);
 
 }  // namespace accelstat::apple

@@ -9,12 +9,12 @@
 namespace accelstat::apple {
 namespace {
 
-// It grows as it runs.
+// powermetrics' memory grows over time, so restart it every ten minutes.
 constexpr absl::Duration kRunLength = absl::Minutes(10);
 constexpr absl::Duration kTimeToStart = absl::Seconds(3);
 constexpr absl::Duration kBadFrameShownFor = absl::Seconds(10);
 constexpr size_t kMaxFrameBytes = size_t{4} << 20U;
-// Over a day of them, which is the longest interval.
+// More than a day of samples. A day is the longest sampling interval.
 constexpr size_t kMaxArrivals = 20'000;
 
 }  // namespace
@@ -25,21 +25,21 @@ Powermetrics::Powermetrics(std::shared_ptr<Os> os, std::string program, absl::Du
       program_(std::move(program)),
       period_(std::clamp(interval, absl::Milliseconds(500), absl::Seconds(5))),
       stalled_(stalled),
-      supervisor_(os_, Describe()) {}
+      supervisor_(os_, MakeTool()) {}
 
-Tool Powermetrics::Describe() {
+Tool Powermetrics::MakeTool() {
   const auto start = [this](const std::optional<ToolRun>& /*last*/) {
     std::string path = program_;
     if (!absl::StrContains(path, '/')) path = os_->FindProgram("", path).value_or(path);
-    // Every macOS has these three samplers, and it refuses to run with one that it lacks.
+    // powermetrics refuses to start with an unknown sampler. Every macOS version has these three.
     return os_->Start({path,
                        {"--samplers", "cpu_power,gpu_power,thermal", "-f", "plist", "-i",
                         absl::StrCat(absl::ToInt64Milliseconds(period_)), "-n",
                         absl::StrCat(kRunLength / period_), "-b", "0"}});
   };
-  // The NUL between samples comes only with the next one, so waiting for it would lag.
+  // Split at </plist>, because the NUL separator is written only when the next sample starts.
   return {.start = start,
-          .take = [this](std::string_view frame, bool first) { return Take(frame, first); },
+          .take = [this](std::string_view frame, bool first) { return HandleSample(frame, first); },
           .record_end = "</plist>",
           .max_record_bytes = kMaxFrameBytes,
           .restart_after_silence = std::max(absl::Seconds(10), 5 * period_),
@@ -47,19 +47,19 @@ Tool Powermetrics::Describe() {
           .check_start = RefuseText};
 }
 
-absl::Status Powermetrics::Take(std::string_view frame, bool first_of_run) {
+absl::Status Powermetrics::HandleSample(std::string_view frame, bool first_of_run) {
   absl::StatusOr<PowerSample> sample = ParsePowerSample(frame);
   if (!sample.ok()) return sample.status();
   if (first_of_run && stalled_) return absl::OkStatus();
   const std::lock_guard lock(mutex_);
-  if (arrivals_.size() >= kMaxArrivals) return absl::ResourceExhaustedError("one too many");
+  if (arrivals_.size() >= kMaxArrivals) return absl::ResourceExhaustedError("sample queue full");
   arrivals_.push_back({*std::move(sample), os_->Now()});
   return absl::OkStatus();
 }
 
 PowermetricsView Powermetrics::View(bool stalled) {
   stalled_ = stalled;
-  // Asked first, so that the arrivals hold at least the sample that this tells of.
+  // Get the state first, so that the arrivals include every sample that the state reflects.
   const ToolState state = supervisor_.State();
   PowermetricsView view;
   {
@@ -67,7 +67,7 @@ PowermetricsView Powermetrics::View(bool stalled) {
     view.arrivals.swap(arrivals_);
   }
   for (const PowermetricsView::Arrival& arrival : view.arrivals) {
-    cut_short_ += arrival.sample.cut_short;
+    truncated_ += arrival.sample.truncated;
   }
   if (!view.arrivals.empty()) latest_ = view.arrivals.back();
   const Instant now = os_->Now();
@@ -76,7 +76,7 @@ PowermetricsView Powermetrics::View(bool stalled) {
   }
   view.starting =
       !latest_ && !state.last_ended && now - state.run.started < 2 * period_ + kTimeToStart;
-  view.lost = state.bad_records + cut_short_;
+  view.lost = state.bad_records + truncated_;
 
   Source source{.detail = program_};
   if (!view.latest && !view.starting) {
@@ -84,8 +84,8 @@ PowermetricsView Powermetrics::View(bool stalled) {
     if (absl::StrContains(source.detail, "superuser")) source.state = SourceState::kDenied;
     source.cure = source.state == SourceState::kDenied
                       ? "Run as root: sudo accelstat"
-                      : absl::StrCat("It is tried again. See what it does by itself: sudo ",
-                                     program_, " -f plist -n 1");
+                      : absl::StrCat("accelstat will retry. To see the error, run: sudo ", program_,
+                                     " -f plist -n 1");
   }
   source.name = "powermetrics";
   view.sources.push_back(std::move(source));
@@ -93,8 +93,8 @@ PowermetricsView Powermetrics::View(bool stalled) {
     view.sources.push_back(
         {.name = "powermetrics' samples",
          .state = SourceState::kFailing,
-         .detail = absl::StrCat(state.bad_records, " skipped. The last was ", state.why_bad),
-         .cure = "Their energy is missing. If this goes on, please report it."});
+         .detail = absl::StrCat(state.bad_records, " skipped. Last error: ", state.why_bad),
+         .cure = "The skipped samples' energy is lost. If this continues, please report it."});
   }
   return view;
 }

@@ -1,4 +1,4 @@
-// A running powermetrics.
+// Runs powermetrics and collects its samples.
 #pragma once
 
 #include <atomic>
@@ -18,8 +18,8 @@ struct PowermetricsView {
     PowerSample sample;
     Instant time;
   };
-  std::vector<Arrival> arrivals;      // Those since the last view.
-  std::optional<PowerSample> latest;  // While it still speaks of the present.
+  std::vector<Arrival> arrivals;      // The samples received since the last view.
+  std::optional<PowerSample> latest;  // Unset once the latest sample is stale.
   bool starting = false;
   uint64_t lost = 0;
   std::vector<Source> sources;
@@ -27,26 +27,26 @@ struct PowermetricsView {
 
 class Powermetrics {
  public:
-  // While the counters are `stalled`, a run's first sample is dropped: it may hold all that they
-  // kept back.
+  // While the energy counters are `stalled`, the first sample after each start is dropped, because
+  // it may include all the energy that accumulated during the stall.
   Powermetrics(std::shared_ptr<Os> os, std::string program, absl::Duration interval, bool stalled);
 
   PowermetricsView View(bool stalled);
 
  private:
-  Tool Describe();
-  absl::Status Take(std::string_view frame, bool first_of_run);
+  Tool MakeTool();
+  absl::Status HandleSample(std::string_view frame, bool first_of_run);
 
   const std::shared_ptr<Os> os_;
   const std::string program_;
   const absl::Duration period_;
   std::atomic<bool> stalled_;
   std::optional<PowermetricsView::Arrival> latest_;
-  uint64_t cut_short_ = 0;
+  uint64_t truncated_ = 0;
 
   std::mutex mutex_;
   std::vector<PowermetricsView::Arrival> arrivals_;
-  Supervisor supervisor_;  // Last, so that its thread ends first.
+  Supervisor supervisor_;  // Declared last, so that its thread stops first.
 };
 
 }  // namespace accelstat::apple

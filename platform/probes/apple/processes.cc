@@ -5,8 +5,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "platform/os/files.h"
+#include "metrics/source.h"
 #include "platform/probes/apple/macos/queries.h"
+#include "util/parse.h"
+#include "util/status.h"
 
 namespace accelstat::apple {
 namespace {
@@ -21,13 +23,23 @@ std::optional<int> CreatorPid(const ValueTree& client) {
   return ParseInteger<int>(text.substr(0, text.find(',')));
 }
 
+ClientReading BusyClient(const DeviceReading& device, const std::string& owner, const char* engine,
+                         const Count& busy, std::optional<Instant> opened_after) {
+  return {.bus_id = device.bus_id,
+          .id = owner,
+          .owner = owner,
+          .time = busy.time,
+          .opened_after = opened_after,
+          .engines = std::vector<ClientEngineReading>{{{engine}, busy}}};
+}
+
 absl::Status Processes::Update(bool has_neural_memory) {
   const Instant now = os_.Now();
   const absl::StatusOr<ValueTree> list = os_.Query({mac_topic::kProcesses});
   if (!list.ok()) return list.status();
-  const bool sweep = sweeping_.Due(now);
-  if (sweep) usage_status_ = absl::OkStatus();
-  const bool doubt_coalitions = doubting_coalitions_.Due(now);
+  const bool full_scan = full_scan_limiter_.Due(now);
+  if (full_scan) usage_status_ = absl::OkStatus();
+  const bool requery_coalitions = coalition_limiter_.Due(now);
 
   std::map<int, Process> before = std::exchange(all_, {});
   for (const ValueTree& row : list->items()) {
@@ -46,7 +58,7 @@ absl::Status Processes::Update(bool has_neural_memory) {
     process.uid = static_cast<uint32_t>(row["uid"].count().value_or(0));
     process.parent = static_cast<int>(row["parent"].count().value_or(0));
     process.usage.reset();
-    if (doubt_coalitions) process.coalition.reset();
+    if (requery_coalitions) process.coalition.reset();
     if (is_new || process.name != row["name"].text()) {
       process.name = row["name"].text();
       process.command.reset();
@@ -54,25 +66,25 @@ absl::Status Processes::Update(bool has_neural_memory) {
           process.watched ||
           (watch_.HasPatterns() && watch_.Matches({process.name}, CommandOf(pid, process)));
     }
-    if (sweep || is_new || process.followed) {
+    if (full_scan || is_new || process.tracked) {
       const ValueTree& usage = UsageOf(pid, process);
       if (has_neural_memory) process.neural_bytes = usage["neural_bytes"].count().value_or(0);
     }
-    process.followed = process.followed || process.watched || process.neural_bytes > 0;
+    process.tracked = process.tracked || process.watched || process.neural_bytes > 0;
   }
-  if (watch_.is_family()) FindFamily();
+  if (watch_.is_family()) WatchDescendants();
   listed_ = now;
   return absl::OkStatus();
 }
 
-// One whose parent has exited before it is seen belongs to launchd, and is missed.
-void Processes::FindFamily() {
+// Misses a process whose parent exits before we list it, because launchd then adopts it.
+void Processes::WatchDescendants() {
   for (bool found = true; std::exchange(found, false);) {
     for (auto& [pid, process] : all_) {
       if (process.watched) continue;
       const Process* const parent = Find(process.parent);
       if (watch_.HasByPid(pid, process.parent) || (parent != nullptr && parent->watched)) {
-        found = process.watched = process.followed = true;
+        found = process.watched = process.tracked = true;
       }
     }
   }
@@ -94,9 +106,10 @@ const Command& Processes::CommandOf(int pid, Process& process) {
 const ValueTree& Processes::UsageOf(int pid, Process& process) {
   if (!process.usage) {
     absl::StatusOr<ValueTree> usage = os_.Query({mac_topic::kUsage, absl::StrCat(pid)});
-    // Even root is refused some of the system's own.
-    const bool guarded = absl::IsPermissionDenied(usage.status()) && os_.IsRoot();
-    if (!absl::IsNotFound(usage.status()) && !guarded) KeepWorst(usage_status_, usage.status());
+    // Some system processes deny access even to root.
+    const bool is_protected = absl::IsPermissionDenied(usage.status()) && os_.IsRoot();
+    if (!absl::IsNotFound(usage.status()) && !is_protected)
+      KeepWorst(usage_status_, usage.status());
     process.usage = OrEmpty(std::move(usage));
   }
   return *process.usage;
@@ -118,7 +131,7 @@ OwnerReading Processes::DescribeCoalition(uint64_t id) {
     }
     if (process.coalition != id) continue;
     if (oldest == nullptr || process.started_us < oldest->started_us) oldest = &process;
-    if (process.followed) owner.members.push_back(pid);
+    if (process.tracked) owner.members.push_back(pid);
   }
   if (oldest != nullptr) {
     owner.labels.process = oldest->name;
@@ -127,15 +140,15 @@ OwnerReading Processes::DescribeCoalition(uint64_t id) {
   return owner;
 }
 
-void Processes::Report(std::vector<OwnerReading>& owners) {
+void Processes::AddOwners(std::vector<OwnerReading>& owners) {
   for (auto& [pid, process] : all_) {
-    if (!process.followed && !process.usage) continue;
+    if (!process.tracked && !process.usage) continue;
     const ValueTree& usage = UsageOf(pid, process);
     const std::optional<uint64_t> user = usage["user_ns"].count();
     const std::optional<uint64_t> system = usage["system_ns"].count();
     const Instant now = os_.Now();
     Process::Baseline& baseline = process.baseline;
-    if (!process.followed) {
+    if (!process.tracked) {
       if (user && system) baseline = {*user, *system, now};
       continue;
     }

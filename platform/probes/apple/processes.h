@@ -1,23 +1,25 @@
-// The processes of a Mac.
+// Lists the processes of a Mac and tracks those that use an accelerator or are watched.
 #pragma once
 
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "metrics/readings.h"
-#include "metrics/source.h"
 #include "platform/os/os.h"
 #include "platform/process/watch_list.h"
 #include "util/rate_limiter.h"
 
 namespace accelstat::apple {
 
-// The pid in a client's IOUserClientCreator, which is like `pid 418, WindowServer`.
+// Returns the pid in a client's IOUserClientCreator property, such as `pid 418, WindowServer`.
 std::optional<int> CreatorPid(const ValueTree& client);
+
+// Returns a client of `device` that belongs to `owner` and has spent `busy` on `engine`.
+ClientReading BusyClient(const DeviceReading& device, const std::string& owner, const char* engine,
+                         const Count& busy, std::optional<Instant> opened_after);
 
 class Processes {
  public:
@@ -28,40 +30,40 @@ class Processes {
     int parent = 0;
     uint64_t started_us = 0;
     bool watched = false;
-    bool followed = false;  // It is reported, until it exits.
+    bool tracked = false;  // A tracked process is reported until it exits.
     uint64_t neural_bytes = 0;
     uint64_t gpu_ns = 0;  // Since we started.
-    // The last look at its CPU time before it was followed, so that it has a rate at once.
+    // The last CPU time read before tracking began, so that the first reading already has a rate.
     struct Baseline {
       uint64_t user_ns = 0;
       uint64_t system_ns = 0;
       std::optional<Instant> time;
     } baseline;
-    // These are asked for when they are first needed.
+    // These are queried on first use.
     std::optional<Command> command;
     std::optional<uint64_t> coalition;
-    std::optional<ValueTree> usage;  // Of this sample.
+    std::optional<ValueTree> usage;  // Reset in every sample.
   };
 
   Processes(Os& os, WatchList watch) : os_(os), watch_(std::move(watch)) {}
 
-  // Lists them anew, and follows those that are watched or hold neural memory.
+  // Refreshes the list, and starts tracking processes that are watched or hold neural memory.
   absl::Status Update(bool has_neural_memory);
 
   std::map<int, Process>& all() { return all_; }
   Process* Find(std::optional<int> pid);
 
-  // An owner for a coalition, named after its oldest process. Unnamed if it has none left.
+  // Returns an owner named after the coalition's oldest process, or unnamed if it has no process.
   OwnerReading DescribeCoalition(uint64_t id);
 
-  // Adds those that are followed.
-  void Report(std::vector<OwnerReading>& owners);
+  // Appends the tracked processes to `owners`.
+  void AddOwners(std::vector<OwnerReading>& owners);
 
-  // OK, or why some processes' CPU time and memory are unknown.
+  // Returns the error, if any, that hides some processes' CPU time and memory.
   const absl::Status& usage_status() const { return usage_status_; }
 
  private:
-  void FindFamily();
+  void WatchDescendants();
   const Command& CommandOf(int pid, Process& process);
   const ValueTree& UsageOf(int pid, Process& process);
   std::string UserName(uint32_t uid);
@@ -71,9 +73,9 @@ class Processes {
   std::map<int, Process> all_;
   std::map<uint32_t, std::string> users_;
   std::optional<Instant> listed_;
-  RateLimiter sweeping_{absl::Seconds(3)};
-  // A process does not change its coalition, but the answer may have failed.
-  RateLimiter doubting_coalitions_{absl::Seconds(30)};
+  RateLimiter full_scan_limiter_{absl::Seconds(3)};
+  // A process never changes its coalition, but the query may have failed.
+  RateLimiter coalition_limiter_{absl::Seconds(30)};
   absl::Status usage_status_;
 };
 

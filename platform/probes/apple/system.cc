@@ -9,9 +9,9 @@
 namespace accelstat::apple {
 
 absl::StatusOr<std::string> SysctlBytes(Os& os, const std::string& name) {
-  const absl::StatusOr<ValueTree> answer = os.Query({mac_topic::kSysctl, name});
-  if (!answer.ok()) return answer.status();
-  return std::string(answer->bytes());
+  const absl::StatusOr<ValueTree> response = os.Query({mac_topic::kSysctl, name});
+  if (!response.ok()) return response.status();
+  return std::string(response->bytes());
 }
 
 absl::StatusOr<uint64_t> SysctlNumber(Os& os, const std::string& name) {
@@ -19,7 +19,7 @@ absl::StatusOr<uint64_t> SysctlNumber(Os& os, const std::string& name) {
   if (!bytes.ok()) return bytes.status();
   if (bytes->size() == sizeof(uint64_t)) return *IntegerAt<uint64_t>(*bytes, 0);
   if (bytes->size() == sizeof(uint32_t)) return *IntegerAt<uint32_t>(*bytes, 0);
-  return ParseError(name, "it holds no number");
+  return ParseError(name, "the value is not a number");
 }
 
 std::string SysctlText(Os& os, const std::string& name) {
@@ -36,9 +36,9 @@ System ReadSystem(Os& os) {
   if (system.translated) {
     system.silicon = absl::UnimplementedError("this build runs under Rosetta: build it for arm64");
   } else if (OrEmpty(SysctlNumber(os, "kern.hv_vmm_present")) != 0) {
-    system.silicon = absl::NotFoundError("this is a virtual machine, which sees neither");
+    system.silicon = absl::NotFoundError("a virtual machine has no access to these devices");
   } else if (absl::StrContains(system.chip, "Intel")) {
-    system.silicon = absl::NotFoundError("this is an Intel Mac, which has neither");
+    system.silicon = absl::NotFoundError("an Intel Mac does not have these devices");
   }
   return system;
 }
@@ -47,7 +47,8 @@ Source DiagnoseOnMac(std::string name, const absl::Status& status, const Advice&
                      std::string bus_id) {
   Source source = Diagnose(std::move(name), status, advice, std::move(bus_id));
   if (source.state == SourceState::kFailing) {
-    source.cure = "This macOS may have changed it. Please report this, with the chip and version.";
+    source.cure =
+        "This macOS version may have changed the interface. Please report the chip and version.";
   }
   return source;
 }

@@ -8,18 +8,18 @@
 namespace accelstat::apple {
 
 const absl::StatusOr<double>& Thermometer::Read(Os& os) {
-  if (reading_.Due(os.Now())) celsius_ = Measure(os);
+  if (read_limiter_.Due(os.Now())) celsius_ = Measure(os);
   return celsius_;
 }
 
 absl::StatusOr<double> Thermometer::Measure(Os& os) const {
   std::vector<double> values;
-  // A block that is powered down gives 0, or nonsense.
+  // The sensors of a powered-down block read 0 or an implausible value.
   const auto add = [&](const ValueTree& celsius) {
     if (celsius.number() > 0 && celsius.number() <= 150) values.push_back(*celsius.number());
   };
   absl::Status status;
-  for (const char* key : smc_keys_) {
+  for (const char* key : smc_prefixes_) {
     ValueTree sensors;
     status.Update(Store(os.Query({mac_topic::kSmc, key}), sensors));
     for (const ValueTree::Entry& sensor : sensors.entries()) add(sensor.value);
@@ -27,7 +27,7 @@ absl::StatusOr<double> Thermometer::Measure(Os& os) const {
   ValueTree hid;
   if (values.empty()) status.Update(Store(os.Query({mac_topic::kHidTemperatures}), hid));
   for (const ValueTree& sensor : hid.items()) {
-    for (const char* name : hid_names_) {
+    for (const char* name : hid_prefixes_) {
       if (sensor["name"].text().starts_with(name)) add(sensor["celsius"]);
     }
   }
@@ -35,7 +35,7 @@ absl::StatusOr<double> Thermometer::Measure(Os& os) const {
     return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
   }
   if (!status.ok()) return status;
-  return absl::NotFoundError("neither the SMC nor the HID system gives it now");
+  return absl::NotFoundError("neither the SMC nor the HID system reports this temperature now");
 }
 
 }  // namespace accelstat::apple

@@ -1,35 +1,32 @@
-// The temperature of the CPU or of the GPU.
+// Reads the temperature of the CPU or the GPU.
 #pragma once
 
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "metrics/readings.h"
-#include "metrics/source.h"
 #include "platform/os/os.h"
 #include "util/rate_limiter.h"
-#include "util/status.h"
 
 namespace accelstat::apple {
 
-// The mean of a block's sensors: they are many, and which is where is not known.
+// Averages a block's many sensors, because their positions are undocumented.
 class Thermometer {
  public:
-  static Thermometer OfCpu() { return {{"Tp", "Te"}, {"pACC MTR Temp", "eACC MTR Temp"}}; }
-  static Thermometer OfGpu() { return {{"Tg"}, {"GPU MTR Temp"}}; }
+  static Thermometer ForCpu() { return {{"Tp", "Te"}, {"pACC MTR Temp", "eACC MTR Temp"}}; }
+  static Thermometer ForGpu() { return {{"Tg"}, {"GPU MTR Temp"}}; }
 
-  // Each sensor is a call to a coprocessor, so the value may be some seconds old.
+  // Returns degrees Celsius, cached for a few seconds because each sensor costs a coprocessor call.
   const absl::StatusOr<double>& Read(Os& os);
 
  private:
-  Thermometer(std::vector<const char*> smc_keys, std::vector<const char*> hid_names)
-      : smc_keys_(std::move(smc_keys)), hid_names_(std::move(hid_names)) {}
+  Thermometer(std::vector<const char*> smc_prefixes, std::vector<const char*> hid_prefixes)
+      : smc_prefixes_(std::move(smc_prefixes)), hid_prefixes_(std::move(hid_prefixes)) {}
 
   absl::StatusOr<double> Measure(Os& os) const;
 
-  std::vector<const char*> smc_keys_;  // These two are the starts of names.
-  std::vector<const char*> hid_names_;
-  RateLimiter reading_{absl::Seconds(3)};
+  std::vector<const char*> smc_prefixes_;
+  std::vector<const char*> hid_prefixes_;
+  RateLimiter read_limiter_{absl::Seconds(3)};
   absl::StatusOr<double> celsius_;
 };
 

@@ -7,9 +7,9 @@
 namespace accelstat::neuron {
 namespace {
 
-class Clients {
+class ClientBuilder {
  public:
-  Clients(const ApplicationTotals& app, const Topology& topology, Instant now)
+  ClientBuilder(const ApplicationTotals& app, const Topology& topology, Instant now)
       : app_(app), topology_(topology), now_(now) {}
 
   std::vector<ClientReading> Build(std::set<int>& devices) && {
@@ -24,7 +24,7 @@ class Clients {
     if (devices.empty() && topology_.devices == 1) devices.insert(0);
     for (const int number : devices) on_device_[number];
     if (lists_memory && !devices.empty()) AddTotals(*latest->memory, on_device_[*devices.begin()]);
-    if (lists_memory && devices.empty()) AddUnplaced(*latest->memory);
+    if (lists_memory && devices.empty()) AddMemoryWithoutDevice(*latest->memory);
     AddExecutions();
 
     std::vector<ClientReading> clients;
@@ -34,8 +34,8 @@ class Clients {
       if (lists_memory && !client.closed && !client.models) client.models.emplace();
       clients.push_back(std::move(client));
     }
-    whole_.closed = latest == nullptr;
-    clients.push_back(std::move(whole_));
+    no_device_.closed = latest == nullptr;
+    clients.push_back(std::move(no_device_));
     return clients;
   }
 
@@ -45,7 +45,7 @@ class Clients {
       const std::optional<int> device = topology_.DeviceOf(core);
       if (!device) continue;
       if (sum.rate > 0.0) devices.insert(*device);
-      // Of an application that has left, the sums are final. Of one that failed, they are unknown.
+      // The sums are final if the application has exited, and unknown if its counters failed.
       ClientReading& client = on_device_[*device];
       if (app_.latest != nullptr && !app_.latest->counters) continue;
       if (!client.engines) client.engines.emplace();
@@ -54,24 +54,26 @@ class Clients {
   }
 
   void AddExecutions() {
-    for (const auto& [result, sum] : app_.results) whole_.executions[result] = ToCount(sum, now_);
-    for (const auto& [type, sum] : app_.errors) whole_.execution_errors[type] = ToCount(sum, now_);
+    for (const auto& [result, sum] : app_.results)
+      no_device_.executions[result] = ToCount(sum, now_);
+    for (const auto& [type, sum] : app_.errors)
+      no_device_.execution_errors[type] = ToCount(sum, now_);
     if (app_.latest == nullptr || !app_.latest->executions) return;
     for (const auto& [scope, percentiles] : app_.latest->executions->latency_seconds) {
       for (const auto& [percentile, seconds] : percentiles)
-        whole_.latencies.push_back({scope, percentile, seconds});
+        no_device_.latencies.push_back({scope, percentile, seconds});
     }
   }
 
   void AddMemory(const MemoryUse& memory) {
     for (const auto& [category, bytes] : memory.host_categories) {
-      whole_.memory_categories.push_back(
+      no_device_.memory_categories.push_back(
           {Location::kSystem, category, static_cast<uint64_t>(bytes)});
     }
     for (const auto& [core, categories] : memory.core_categories) {
       const std::optional<int> device = topology_.DeviceOf(core);
       for (const auto& [category, bytes] : categories) {
-        (device ? on_device_[*device] : whole_)
+        (device ? on_device_[*device] : no_device_)
             .memory_categories.push_back(
                 {Location::kDevice, category, static_cast<uint64_t>(bytes), core});
       }
@@ -82,11 +84,11 @@ class Clients {
   }
 
   void AddSubgraph(const LoadedModel& model, const LoadedModel::Subgraph& subgraph) {
-    const bool placed = subgraph.device && *subgraph.device < topology_.devices;
+    const bool has_device = subgraph.device && *subgraph.device < topology_.devices;
     std::optional<std::vector<Model>>& models =
-        (placed ? on_device_[*subgraph.device] : whole_).models;
+        (has_device ? on_device_[*subgraph.device] : no_device_).models;
     Model part{model.id, model.name, std::nullopt, subgraph.device_bytes, subgraph.host_bytes};
-    if (placed && subgraph.local_core && *subgraph.local_core < topology_.cores_per_device) {
+    if (has_device && subgraph.local_core && *subgraph.local_core < topology_.cores_per_device) {
       part.core = *subgraph.device * topology_.cores_per_device + *subgraph.local_core;
     }
     if (!models) models.emplace();
@@ -101,9 +103,9 @@ class Clients {
     if (part.system_bytes) same->system_bytes = same->system_bytes.value_or(0) + *part.system_bytes;
   }
 
-  // The monitor gives totals for the whole application. A device gets its cores' categories, or
-  // with old tools its models. What is left, and the host's memory, go to the first, so that sums
-  // hold.
+  // Splits the application's memory totals among its devices. Each device gets the sum of its
+  // cores' categories, or with old tools the sum of its models. `first` gets the remainder and the
+  // host memory, so that the parts add up to the totals.
   void AddTotals(const MemoryUse& memory, ClientReading& first) {
     if (memory.host_bytes) first.memory.push_back({"host", Location::kSystem, *memory.host_bytes});
     if (!memory.device_bytes) return;
@@ -122,27 +124,27 @@ class Clients {
     first.memory.push_back({"device", Location::kDevice, left});
   }
 
-  // On no known device, and without categories, its memory would not show at all.
-  void AddUnplaced(const MemoryUse& memory) {
-    if (!whole_.memory_categories.empty()) return;
+  // Reports memory that has no known device and no categories, which would otherwise be hidden.
+  void AddMemoryWithoutDevice(const MemoryUse& memory) {
+    if (!no_device_.memory_categories.empty()) return;
     if (memory.host_bytes)
-      whole_.memory_categories.push_back({Location::kSystem, "other", *memory.host_bytes});
+      no_device_.memory_categories.push_back({Location::kSystem, "other", *memory.host_bytes});
     if (memory.device_bytes)
-      whole_.memory_categories.push_back({Location::kDevice, "other", *memory.device_bytes});
+      no_device_.memory_categories.push_back({Location::kDevice, "other", *memory.device_bytes});
   }
 
   const ApplicationTotals& app_;
   const Topology& topology_;
   const Instant now_;
   std::map<int, ClientReading> on_device_;
-  ClientReading whole_;
+  ClientReading no_device_;
 };
 
 }  // namespace
 
 std::vector<ClientReading> ClientsOf(const ApplicationTotals& app, const Topology& topology,
                                      Instant now, std::set<int>& devices) {
-  return Clients(app, topology, now).Build(devices);
+  return ClientBuilder(app, topology, now).Build(devices);
 }
 
 }  // namespace accelstat::neuron

@@ -1,4 +1,4 @@
-// Divides what the monitor says of an application among its devices.
+// Splits neuron-monitor's data for one application among the devices that it uses.
 #pragma once
 
 #include <set>
@@ -10,8 +10,8 @@
 
 namespace accelstat::neuron {
 
-// A client for each device, and one for what is on none in particular, without their id, owner and
-// time. `devices` are those that the application was last known to be on, and is updated.
+// Returns one client per device and one for values that belong to no device. The caller sets their
+// id, owner and time. `devices` holds the application's last known devices, and is updated.
 std::vector<ClientReading> ClientsOf(const ApplicationTotals& app, const Topology& topology,
                                      Instant now, std::set<int>& devices);
 

@@ -1,5 +1,6 @@
 #include "platform/probes/neuron/chips.h"
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 
@@ -24,14 +25,11 @@ const Chip* FindChip(std::string_view name) {
   return nullptr;
 }
 
-// From neuron_device.h in the driver. Amazon's disks and network cards have the same vendor.
+// The ids are from the driver's neuron_device.h. Amazon's disks and NICs share the vendor id.
 bool IsNeuron(PciId id) {
   constexpr uint16_t kDevices[] = {0x7064, 0x7065, 0x7066, 0x7067, 0x7164,
                                    0x7264, 0x7364, 0x7564, 0x7565};
-  for (const uint16_t device : kDevices) {
-    if (id == PciId{0x1d0f, device}) return true;
-  }
-  return false;
+  return absl::c_any_of(kDevices, [&](uint16_t device) { return id == PciId{0x1d0f, device}; });
 }
 
 std::optional<int> Topology::DeviceOf(int core) const {

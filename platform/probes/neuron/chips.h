@@ -1,4 +1,4 @@
-// The kinds of Neuron device, and how a node's cores are numbered.
+// Describes the Neuron chip models and how a node's cores are numbered.
 #pragma once
 
 #include <cstdint>
@@ -13,14 +13,14 @@ namespace accelstat::neuron {
 struct Chip {
   std::string_view name;  // As in sysfs.
   std::string_view instance_family;
-  int logical_cores;  // By default.
+  int logical_cores;  // In the default configuration.
   uint64_t memory_gib;
-  bool has_counters;  // Its driver can count busy time.
+  bool has_counters;  // The driver can count busy time on this chip.
 
   uint64_t MemoryBytes() const { return memory_gib << 30U; }
 };
 
-// Takes a name from sysfs or the monitor, or an instance type. Null if it is unknown.
+// Returns the chip for a name from sysfs or the monitor, or for an instance type. Null if unknown.
 const Chip* FindChip(std::string_view name);
 
 bool IsNeuron(PciId id);
@@ -32,11 +32,11 @@ struct Topology {
   std::string model;
   std::optional<uint64_t> memory_bytes;
 
-  // Nothing for a core that the node does not have.
+  // Returns nullopt if the node has no such core.
   std::optional<int> DeviceOf(int core) const;
 };
 
-// The key of a device among readings.
+// Returns the DeviceReading::bus_id of a device.
 std::string DeviceKey(int number);
 
 inline constexpr char kEngineClass[] = "neuroncore";

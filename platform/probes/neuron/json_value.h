@@ -1,4 +1,4 @@
-// Lenient access to the monitor's JSON, in which anything may be missing.
+// Lenient access to neuron-monitor's JSON, in which any field may be missing.
 #pragma once
 
 #include <simdjson.h>
@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
-#include "platform/os/files.h"
 #include "platform/probes/neuron/monitor_line.h"
+#include "util/parse.h"
 #include "util/text.h"
 
 namespace accelstat::neuron {
@@ -23,7 +23,7 @@ inline constexpr double kMaxAmount = 1e18;
 inline constexpr double kMaxBytes = 1e15;
 inline constexpr int kMaxCore = kMaxDevices * kMaxCoresPerDevice - 1;
 
-// A value that may be missing, or of another type than is asked for.
+// A JSON value that may be missing or have an unexpected type. Accessors then return empty results.
 class Json {
  public:
   Json() = default;
@@ -33,8 +33,8 @@ class Json {
     simdjson::dom::element found;
     return element_ && element_->at_key(key).get(found) == simdjson::SUCCESS ? Json(found) : Json();
   }
-  // For a key that a later generation has renamed.
-  Json Either(std::string_view key, std::string_view older) const {
+  // Returns the field `key`, falling back to the name that `older` monitors use.
+  Json FieldOr(std::string_view key, std::string_view older) const {
     const Json found = (*this)[key];
     return found.IsMissing() ? (*this)[older] : found;
   }
@@ -48,12 +48,12 @@ class Json {
   }
 
   template <typename Number = double>
-  std::optional<Number> UpTo(double most) const {
+  std::optional<Number> NumberUpTo(double limit) const {
     const std::optional<double> number = As<double>();
-    if (!number || *number < 0 || *number > most) return std::nullopt;
+    if (!number || *number < 0 || *number > limit) return std::nullopt;
     return static_cast<Number>(*number);
   }
-  std::optional<uint64_t> Bytes() const { return UpTo<uint64_t>(kMaxBytes); }
+  std::optional<uint64_t> Bytes() const { return NumberUpTo<uint64_t>(kMaxBytes); }
 
   std::vector<Json> Items() const {
     std::vector<Json> items;
@@ -72,8 +72,8 @@ class Json {
     return fields;
   }
 
-  // The fields whose keys are numbers of cores or devices, in order and each once.
-  std::vector<std::pair<int, Json>> Numbered() const {
+  // Returns the fields whose keys are core or device numbers, sorted and without duplicates.
+  std::vector<std::pair<int, Json>> NumberedFields() const {
     const auto all = Fields();
     std::vector<std::pair<int, Json>> fields;
     fields.reserve(all.size());
@@ -88,10 +88,10 @@ class Json {
     return fields;
   }
 
-  Figures Numbers(double most = kMaxAmount) const {
+  Figures Numbers(double limit = kMaxAmount) const {
     Figures figures;
     for (const auto& [key, value] : Fields()) {
-      const std::optional<double> number = value.UpTo(most);
+      const std::optional<double> number = value.NumberUpTo(limit);
       if (number && !key.empty() && figures.size() < kMaxFigures) {
         figures.emplace(CleanText(key.substr(0, kMaxFigures)), *number);
       }

@@ -11,15 +11,16 @@
 namespace accelstat::neuron {
 namespace {
 
-constexpr int kDefaultPeriodSeconds = 5;  // The monitor's own.
-constexpr double kFreshPeriods = 2.8;     // So that values are gone within three.
+constexpr int kDefaultPeriodSeconds = 5;  // neuron-monitor's default.
+constexpr double kFreshPeriods = 2.8;     // Stale values expire within three periods.
 constexpr double kSecondLinePeriods = 1.7;
-// It asks the metadata service before its first line.
+// The monitor queries the EC2 metadata service before it writes its first line.
 constexpr absl::Duration kFirstLineWithin = absl::Seconds(5);
 constexpr absl::Duration kFirstWait = absl::Milliseconds(700);
 constexpr absl::Duration kBadLineShownFor = absl::Seconds(10);
 
-// Today's guide no longer has daemons, so today's monitor may refuse them.
+// The configs to try, and whether each lists daemons. The current user guide no longer mentions
+// daemons, so the current monitor may reject them.
 constexpr std::pair<Generation, bool> kAttempts[] = {{Generation::kCurrent, true},
                                                      {Generation::kTools20, true},
                                                      {Generation::kTools1, true},
@@ -38,14 +39,15 @@ void DiagnoseGroups(const MonitorLine& line, std::vector<Source>& sources) {
   }
 }
 
-}  // namespace
-
+// Returns the addresses of the Runtime 1.x daemons to monitor.
 std::vector<std::string> FindDaemons(Os& os, const NeuronOptions& options) {
   if (!options.daemons.empty()) return options.daemons;
   if (std::string address = os.Variable("NEURON_RTD_ADDRESS"); !address.empty()) return {address};
   if (absl::IsNotFound(os.CheckAccess("/run/neuron.sock"))) return {};
   return {"unix:/run/neuron.sock"};
 }
+
+}  // namespace
 
 Monitor::Monitor(std::shared_ptr<Os> os, std::string program, NeuronOptions options,
                  absl::Duration interval)
@@ -54,15 +56,15 @@ Monitor::Monitor(std::shared_ptr<Os> os, std::string program, NeuronOptions opti
       piped_(program_ == "-"),
       options_(std::move(options)),
       interval_(interval),
-      // No source says that it takes less than whole seconds.
+      // No documentation says that the monitor accepts fractions of a second.
       period_seconds_(piped_ ? kDefaultPeriodSeconds
                              : static_cast<int>(std::ceil(absl::ToDoubleSeconds(interval)))),
       script_(options_.script_applications),
-      supervisor_(os_, Describe()) {}
+      supervisor_(os_, MakeTool()) {}
 
-Tool Monitor::Describe() {
+Tool Monitor::MakeTool() {
   Tool tool{.start = [this](const std::optional<ToolRun>& last) { return Start(last); },
-            .take = [this](std::string_view text, bool first) { return Take(text, first); }};
+            .take = [this](std::string_view text, bool first) { return HandleLine(text, first); }};
   if (!piped_) tool.restart_after_silence = absl::Seconds(std::max(10, 5 * period_seconds_));
   return tool;
 }
@@ -74,7 +76,7 @@ absl::StatusOr<std::unique_ptr<Child>> Monitor::Start(const std::optional<ToolRu
     view_.daemons = daemons;
   }
   if (piped_) return os_->StandardInput();
-  // A monitor does not tell its version, so one that may have refused a config gets the next.
+  // The monitor does not report its version, so try the next config if it may have rejected one.
   if (last && !last->first_record) {
     const bool may_be_old =
         attempt_ == 0 && absl::StrContains(last->stderr_text, "execution_stats");
@@ -84,12 +86,12 @@ absl::StatusOr<std::unique_ptr<Child>> Monitor::Start(const std::optional<ToolRu
   if (!with_daemons) daemons.clear();
   std::string path = program_;
   if (!absl::StrContains(path, '/')) path = os_->FindProgram("", path).value_or(path);
-  // AWS sets this limit too: without one, Go lets the monitor grow until its pod is killed.
+  // AWS sets this limit too. Without it, the Go heap grows until the monitor's pod is killed.
   return os_->Start(
       {path, {"-c"}, {"GOMEMLIMIT=320MiB"}, MonitorConfig(generation, period_seconds_, daemons)});
 }
 
-absl::Status Monitor::Take(std::string_view text, bool first_of_run) {
+absl::Status Monitor::HandleLine(std::string_view text, bool first_of_run) {
   absl::StatusOr<MonitorLine> line = ParseMonitorLine(text, period_seconds_);
   if (!line.ok()) return line.status();
   const Instant now = os_->Now();
@@ -114,16 +116,13 @@ Source Monitor::DiagnoseRun(const ToolState& state, bool fresh, Instant now) con
   Source source = DiagnoseSilence(state, now);
   source.name = kName;
   source.cure =
-      piped_
-          ? "Feed it again: neuron-monitor | accelstat serve --neuron_monitor=-"
-          : absl::StrCat(
-                "It is tried again, after longer and longer pauses. See what it does by itself: ",
-                program_);
+      piped_ ? "Restart the pipeline: neuron-monitor | accelstat serve --neuron_monitor=-"
+             : "accelstat will retry, with increasing delays. To see the error, run: " + program_;
   return source;
 }
 
 MonitorView Monitor::View() {
-  // Asked first, so that the totals hold at least the line that this tells of.
+  // Get the state first, so that the totals include every line that the state reflects.
   const ToolState state =
       supervisor_.State(std::exchange(waited_, true) ? absl::ZeroDuration() : kFirstWait);
   std::unique_lock lock(mutex_);
@@ -146,9 +145,9 @@ MonitorView Monitor::View() {
     view.sources.push_back(
         {.name = "neuron-monitor's lines",
          .state = SourceState::kFailing,
-         .detail = absl::StrCat(state.bad_records, " skipped. The last was ", state.why_bad),
-         .cure = "Their counts are missing. If this goes on, please report it, with the monitor's "
-                 "version."});
+         .detail = absl::StrCat(state.bad_records, " skipped. Last error: ", state.why_bad),
+         .cure = "The skipped lines' counts are lost. If this continues, please report it with the "
+                 "monitor's version."});
   }
   return view;
 }

@@ -1,4 +1,4 @@
-// A running neuron-monitor, or its output on our standard input.
+// Runs neuron-monitor, or reads its output from our standard input.
 #pragma once
 
 #include <memory>
@@ -14,25 +14,22 @@
 namespace accelstat::neuron {
 
 struct NeuronOptions {
-  // The program to start even where no hardware is found, or `-` for its output on standard input.
+  // The program to start even if no hardware is found, or `-` to read standard input.
   std::string monitor;
-  std::vector<std::string> daemons;  // The addresses of Runtime 1.x.
-  bool script_metrics = false;       // Also give the metrics of AWS's Prometheus script,
-  bool script_applications = true;   // with those of single applications.
+  std::vector<std::string> daemons;  // The addresses of Runtime 1.x daemons.
+  bool script_metrics = false;       // Also export the metrics of AWS's Prometheus script.
+  bool script_applications = true;   // Include that script's per-application metrics.
 };
 
 struct MonitorView {
   MonitorTotals totals;
   std::shared_ptr<const ForeignMetrics> script_metrics;
   std::vector<std::string> daemons;  // In the order of the config.
-  bool fresh = false;                // Otherwise the last line says nothing of the present.
+  bool fresh = false;                // False if the last line is stale.
   bool starting = false;
   uint64_t bad_lines = 0;
   std::vector<Source> sources;
 };
-
-// The daemons of Runtime 1.x to ask.
-std::vector<std::string> FindDaemons(Os& os, const NeuronOptions& options);
 
 class Monitor {
  public:
@@ -40,13 +37,13 @@ class Monitor {
   Monitor(std::shared_ptr<Os> os, std::string program, NeuronOptions options,
           absl::Duration interval);
 
-  // The first call gives the monitor a moment to write its first line.
+  // Returns the current totals. The first call waits briefly for the monitor's first line.
   MonitorView View();
 
  private:
-  Tool Describe();
+  Tool MakeTool();
   absl::StatusOr<std::unique_ptr<Child>> Start(const std::optional<ToolRun>& last);
-  absl::Status Take(std::string_view text, bool first_of_run);
+  absl::Status HandleLine(std::string_view text, bool first_of_run);
   absl::Duration Period(const MonitorTotals& totals) const;
   Source DiagnoseRun(const ToolState& state, bool fresh, Instant now) const;
 
@@ -55,15 +52,15 @@ class Monitor {
   const bool piped_;
   const NeuronOptions options_;
   const absl::Duration interval_;
-  const int period_seconds_;  // That of our config, or of a monitor that we have not started.
+  const int period_seconds_;  // From our config, or the default if the output is piped in.
   bool waited_ = false;
 
-  size_t attempt_ = 0;  // These two are the supervisor's thread's.
+  size_t attempt_ = 0;  // This and `script_` are used only on the supervisor's thread.
   ScriptMetrics script_;
 
   std::mutex mutex_;
   MonitorView view_;
-  Supervisor supervisor_;  // Last, so that its thread ends first.
+  Supervisor supervisor_;  // Declared last, so that its thread stops first.
 };
 
 }  // namespace accelstat::neuron

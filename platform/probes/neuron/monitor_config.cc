@@ -1,16 +1,14 @@
 #include "platform/probes/neuron/monitor_config.h"
 
+#include <map>
+
 #include "absl/strings/str_cat.h"
 #include "util/json_writer.h"
 
 namespace accelstat::neuron {
 namespace {
 
-struct Metric {
-  std::string type;
-
-  friend void Fields(JsonWriter& out, const Metric& metric) { out.Field("type", metric.type); }
-};
+using Metric = std::map<std::string, std::string>;  // {"type": NAME}
 
 struct Runtime {
   std::string address;
@@ -40,19 +38,18 @@ struct Config {
 
 std::string MonitorConfig(Generation generation, int period_seconds,
                           const std::vector<std::string>& daemons) {
+  const auto metric = [](const char* type) { return Metric{{"type", type}}; };
   Config config{.period = absl::StrCat(period_seconds, "s"),
-                .system_metrics = {{"vcpu_usage"}, {"memory_info"}}};
+                .system_metrics = {metric("vcpu_usage"), metric("memory_info")}};
   std::vector<Metric> metrics = {
-      {"neuroncore_counters"},
-      {"memory_used"},
-      {"neuron_runtime_vcpu_usage"},
-      {generation == Generation::kCurrent ? "execution_stats" : "inference_stats"}};
+      metric("neuroncore_counters"), metric("memory_used"), metric("neuron_runtime_vcpu_usage"),
+      metric(generation == Generation::kCurrent ? "execution_stats" : "inference_stats")};
   if (generation == Generation::kTools1) {
-    metrics.push_back({"hw_counters"});
+    metrics.push_back(metric("hw_counters"));
   } else {
-    config.system_metrics.push_back({"neuron_hw_counters"});
+    config.system_metrics.push_back(metric("neuron_hw_counters"));
   }
-  // Daemons first: tools 1.x name each by its place in this list.
+  // Daemons come first, because tools 1.x identify each daemon by its index in this list.
   for (const std::string& address : daemons) config.runtimes.push_back({address, "", metrics});
   if (generation != Generation::kTools1) config.runtimes.push_back({"", ".*", metrics});
   return JsonWriter::Write(config) + "\n";

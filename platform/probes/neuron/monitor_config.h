@@ -1,4 +1,4 @@
-// The config file that neuron-monitor is given.
+// Generates neuron-monitor's config file.
 #pragma once
 
 #include <string>
@@ -6,14 +6,14 @@
 
 namespace accelstat::neuron {
 
-// Each refuses the names that the others have for some groups.
+// Some metric groups were renamed between generations, and each rejects the others' names.
 enum class Generation {
   kCurrent,  // Tools 2.4 and later.
   kTools20,
-  kTools1,  // Knows only daemons.
+  kTools1,  // Supports only daemons.
 };
 
-// All groups get one period, or a line might repeat counts that an earlier one gave.
+// Returns the config as JSON. All groups share one period, so that no line repeats earlier counts.
 std::string MonitorConfig(Generation generation, int period_seconds,
                           const std::vector<std::string>& daemons);
 

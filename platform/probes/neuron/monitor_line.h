@@ -1,4 +1,4 @@
-// The parser of one line of neuron-monitor, in each of its generations from tools 1.x on.
+// Parses one line of neuron-monitor output, from any version since tools 1.x.
 #pragma once
 
 #include <cstdint>
@@ -14,11 +14,11 @@
 
 namespace accelstat::neuron {
 
-// Numbers that are finite and not negative, by their key. At most kMaxFigures.
+// Finite, non-negative numbers by key. Holds at most kMaxFigures entries.
 using Figures = std::map<std::string, double>;
 
-// Each group covers a period of its own, in seconds. One that is missing or has an error is empty,
-// because the monitor fills it with zeros.
+// Each metric group below covers its own period, in seconds. A group that is missing or has an
+// error is left unset, because the monitor fills such a group with zeros.
 
 struct CoreCounters {
   struct Core {
@@ -26,13 +26,13 @@ struct CoreCounters {
     std::optional<double> flops_per_second;
   };
   double period = 0;
-  // By node-wide logical number. Includes the cores of others, at 0.
+  // By node-wide logical number. Other applications' cores are included, at 0.
   std::vector<std::pair<int, Core>> cores;
 };
 
 struct ExecutionStats {
   double period = 0;
-  Figures results;  // These two count this period only.
+  Figures results;  // `results` and `errors` count this period only.
   Figures errors;
   std::map<std::string, Figures> latency_seconds;  // By scope (total, device), then percentile.
 };
@@ -53,21 +53,21 @@ struct MemoryUse {
   std::optional<uint64_t> host_bytes;
   std::optional<uint64_t> device_bytes;
   Figures host_categories;
-  std::map<int, Figures> core_categories;  // By node-wide number, for the devices that it opened.
+  std::map<int, Figures> core_categories;  // By node-wide core number, for opened devices.
   std::vector<LoadedModel> models;
 };
 
 struct CpuUse {
   double period = 0;
   Figures percent;  // Of the whole machine, by mode.
-  int cpus = 0;     // Given for the system only.
+  int cpus = 0;     // Set only for the system-wide group.
 };
 
 struct Application {
-  int pid = 0;  // The host's. 0 for a daemon of Runtime 1.x.
+  int pid = 0;  // In the host's namespace. 0 for a Runtime 1.x daemon.
   std::string tag;
   std::string address;
-  std::optional<int> index;  // In tools 1.x, which give only its place in the config.
+  std::optional<int> index;  // The position in the config: the only id in tools 1.x.
   std::optional<CoreCounters> counters;
   std::optional<ExecutionStats> executions;
   std::optional<MemoryUse> memory;
@@ -77,13 +77,13 @@ struct Application {
 struct Hardware {
   std::string device_type;
   int devices = 0;
-  int cores_per_device = 0;  // Logical ones.
+  int cores_per_device = 0;  // Logical cores.
   std::optional<uint64_t> memory_bytes;
 };
 
-// All text is clean (see util/text.h).
+// All text has passed through CleanText().
 struct MonitorLine {
-  std::vector<Application> applications;  // Each once.
+  std::vector<Application> applications;  // Without duplicates.
   std::optional<Hardware> hardware;
   std::map<std::string, std::string> instance;
   std::map<int, Figures> ecc;  // By device. Counts this period only.
@@ -92,9 +92,9 @@ struct MonitorLine {
   std::map<int, ProcessLabels> pods_by_core;
   std::map<int, ProcessLabels> pods_by_device;
   std::map<std::string, std::string> errors;  // By group.
-  double period = 0;                          // That of the cores' counters, else of any group.
+  double period = 0;                          // From the core counters, else the shortest group.
 
-  // A monitor that cannot open the devices lists no application, as on an idle node.
+  // Returns true if the monitor cannot open the devices. It then lists no applications, as if idle.
   bool IsBlind() const { return applications.empty() && errors.contains("neuron_hardware_info"); }
 };
 
@@ -102,8 +102,8 @@ inline constexpr size_t kMaxFigures = 64;
 inline constexpr int kMaxDevices = 256;
 inline constexpr int kMaxCoresPerDevice = 64;
 
-// Every key is optional, null is the same as absent, and unknown keys are skipped. A group that
-// does not tell its period is taken to cover `usual_period`.
-absl::StatusOr<MonitorLine> ParseMonitorLine(std::string_view text, double usual_period);
+// Parses a line. Every key is optional, null means absent, and unknown keys are skipped. A group
+// that does not state its period is assumed to cover `default_period` seconds.
+absl::StatusOr<MonitorLine> ParseMonitorLine(std::string_view text, double default_period);
 
 }  // namespace accelstat::neuron

@@ -11,22 +11,22 @@ namespace {
 constexpr double kShortestRatePeriod = 0.1;
 
 template <typename Key>
-void Gain(Sums<Key>& sums, const Key& key, double amount, std::optional<double> period,
-          Instant now) {
+void AddToSum(Sums<Key>& sums, const Key& key, double amount, std::optional<double> period,
+              Instant now) {
   Summed& sum = sums.try_emplace(key, Summed{.since = now}).first->second;
   sum.total += amount;
   if (period) sum.rate = amount / *period;
 }
 
-void GainAll(Sums<std::string>& sums, const Figures& amounts, std::optional<double> period,
-             Instant now) {
+void AddToSums(Sums<std::string>& sums, const Figures& amounts, std::optional<double> period,
+               Instant now) {
   for (const auto& [key, amount] : amounts) {
-    if (sums.size() < kMaxFigures || sums.contains(key)) Gain(sums, key, amount, period, now);
+    if (sums.size() < kMaxFigures || sums.contains(key)) AddToSum(sums, key, amount, period, now);
   }
 }
 
 template <typename... AllSums>
-void ForgetRates(AllSums&... all) {
+void ClearRates(AllSums&... all) {
   (std::for_each(all.begin(), all.end(), [](auto& entry) { entry.second.rate.reset(); }), ...);
 }
 
@@ -52,21 +52,21 @@ void MonitorTotals::AddApplication(const Application& app, Instant now,
     for (const auto& [number, core] : app.counters->cores) {
       if (core.percent == 0) continue;
       const double seconds = std::min(core.percent / 100, 1.0) * app.counters->period;
-      Gain(totals.busy_seconds, number, seconds, for_rate(app.counters->period), now);
+      AddToSum(totals.busy_seconds, number, seconds, for_rate(app.counters->period), now);
     }
   }
   if (app.executions) {
-    GainAll(totals.results, app.executions->results, for_rate(app.executions->period), now);
-    GainAll(totals.errors, app.executions->errors, for_rate(app.executions->period), now);
+    AddToSums(totals.results, app.executions->results, for_rate(app.executions->period), now);
+    AddToSums(totals.errors, app.executions->errors, for_rate(app.executions->period), now);
   }
   if (!app.cpu) return;
   for (const std::string mode : {"user", "system"}) {
-    Gain(totals.machine_seconds, mode, app.cpu->percent.at(mode) / 100 * app.cpu->period,
-         for_rate(app.cpu->period), now);
+    AddToSum(totals.machine_seconds, mode, app.cpu->percent.at(mode) / 100 * app.cpu->period,
+             for_rate(app.cpu->period), now);
   }
 }
 
-// Each application lists every core, with 0 for those of the others, so they are added.
+// Sums over applications: each lists every core, with 0 for the cores that it does not use.
 void MonitorTotals::AddCores(Instant now) {
   struct Work {
     double ratio = 0;
@@ -88,10 +88,10 @@ void MonitorTotals::AddCores(Instant now) {
     }
   }
   for (const auto& [number, work] : cores) {
-    Gain(busy_seconds, number, std::min(work.seconds, line->period), std::nullopt, now);
+    AddToSum(busy_seconds, number, std::min(work.seconds, line->period), std::nullopt, now);
     if (has_rates) busy_seconds[number].rate = std::min(work.ratio, 1.0);
     if (!work.flops_per_second && !flops.contains(number)) continue;
-    Gain(flops, number, work.flops, std::nullopt, now);
+    AddToSum(flops, number, work.flops, std::nullopt, now);
     if (has_rates) flops[number].rate = work.flops_per_second.value_or(0);
   }
 }
@@ -110,7 +110,7 @@ void MonitorTotals::Add(MonitorLine next, bool first_of_run, Instant now, absl::
 
   for (auto& [key, totals] : applications) {
     totals.latest = nullptr;
-    ForgetRates(totals.busy_seconds, totals.results, totals.errors, totals.machine_seconds);
+    ClearRates(totals.busy_seconds, totals.results, totals.errors, totals.machine_seconds);
   }
   for (const Application& app : line->applications) {
     std::string key =
@@ -125,9 +125,9 @@ void MonitorTotals::Add(MonitorLine next, bool first_of_run, Instant now, absl::
   }
   std::erase_if(applications, [&](const auto& entry) { return now - entry.second.seen > linger; });
 
-  ForgetRates(busy_seconds, flops);
+  ClearRates(busy_seconds, flops);
   AddCores(now);
-  for (const auto& [device, counts] : line->ecc) GainAll(ecc[device], counts, std::nullopt, now);
+  for (const auto& [device, counts] : line->ecc) AddToSums(ecc[device], counts, std::nullopt, now);
 }
 
 Count ToCount(const Summed& sum, Instant now, double factor) {

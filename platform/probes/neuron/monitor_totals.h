@@ -1,46 +1,45 @@
-// Adds up the monitor's lines, which each cover one period, however seldom they are asked for.
+// Accumulates the monitor's per-period lines, so that no counts are lost between samples.
 #pragma once
 
 #include <map>
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "metrics/counter.h"
 #include "platform/probes/neuron/monitor_line.h"
 
 namespace accelstat::neuron {
 
-// Each has a rate only if the last line gave one.
+// A sum has a rate only if the last line provided one.
 template <typename Key>
 using Sums = std::map<Key, Summed>;
 
 struct ApplicationTotals {
   int serial = 0;
-  Application identity;                 // Without its groups.
-  const Application* latest = nullptr;  // In the last line. Null once it has left.
+  Application identity;                 // Without the metric groups.
+  const Application* latest = nullptr;  // Points into the last line. Null if absent there.
   Instant seen;
-  Sums<int> busy_seconds;  // Only for cores that it has used.
+  Sums<int> busy_seconds;  // Only for cores that the application has used.
   Sums<std::string> results;
   Sums<std::string> errors;
   Sums<std::string> machine_seconds;  // By mode. 1 is all CPUs for a second.
 };
 
 struct MonitorTotals {
-  // An application that has left is kept for `linger`, so that its last counts can be read.
+  // Adds a line. An application that has exited is kept for `linger`, so its final counts are read.
   void Add(MonitorLine next, bool first_of_run, Instant now, absl::Duration linger);
 
-  // How many of the last line's applications gave their cores' counters.
+  // Returns how many applications in the last line have core counters.
   size_t ApplicationsCounted() const;
-  // Whether the last line says anything of the cores' load.
+  // Returns true if the cores' load can be derived from the last line.
   bool TellsLoad() const;
 
   std::shared_ptr<const MonitorLine> line;
-  // False after the line that the monitor writes as it starts, which covers next to no time.
+  // False after the monitor's startup line, which covers almost no time.
   bool has_rates = false;
   double steady_period = 0;          // In seconds.
-  std::optional<Hardware> hardware;  // These three are the last that any line gave.
+  std::optional<Hardware> hardware;  // This and the next two keep their last known value.
   std::string instance_type;
   int cpus = 0;
   std::map<std::string, ApplicationTotals> applications;
@@ -55,7 +54,7 @@ struct MonitorTotals {
   int last_serial_ = 0;
 };
 
-// A sum as a count that was read at `now`.
+// Converts a sum, multiplied by `factor`, to a Count read at `now`.
 Count ToCount(const Summed& sum, Instant now, double factor = 1);
 
 }  // namespace accelstat::neuron

@@ -31,13 +31,13 @@ void AddAll(const Figures& more, Figures& sum) {
   }
 }
 
-double Share(const Figures& percent, std::initializer_list<const char*> modes) {
+double SumRatio(const Figures& percent, std::initializer_list<const char*> modes) {
   double sum = 0;
   for (const char* mode : modes) sum += percent.contains(mode) ? percent.at(mode) : 0;
   return std::min(sum, 100.0) / 100;
 }
 
-// Tools 1.x give no tag.
+// Falls back to the index, because tools 1.x report no tag.
 std::string TagOf(const Application& app) {
   return app.tag.empty() && app.index ? absl::StrCat(*app.index) : app.tag;
 }
@@ -54,7 +54,7 @@ double& ScriptMetrics::Series(const std::string& family, Labels labels) {
   return entry->second.series[labels];
 }
 
-// Applications with one tag are added, where the script lets the last one win.
+// Applications that share a tag are summed. AWS's script keeps only the last of them.
 void ScriptMetrics::AddGauges(const Application& app, const std::string& tag) {
   const Labels::value_type runtime{"runtime_tag", tag};
   if (app.counters) {
@@ -132,9 +132,9 @@ void ScriptMetrics::AddSystem(const MonitorLine& line) {
   if (const std::optional<CpuUse>& cpu = line.system_cpu) {
     if (cpu->cpus > 0) Series("system_vcpu_count") = cpu->cpus;
     Series("system_vcpu_usage_ratio", {{"usage_type", "user"}}) =
-        Share(cpu->percent, {"user", "nice"});
+        SumRatio(cpu->percent, {"user", "nice"});
     Series("system_vcpu_usage_ratio", {{"usage_type", "system"}}) =
-        Share(cpu->percent, {"system", "io_wait", "irq", "soft_irq"});
+        SumRatio(cpu->percent, {"system", "io_wait", "irq", "soft_irq"});
   }
   for (const char* key :
        {"memory_total_bytes", "memory_used_bytes", "swap_total_bytes", "swap_used_bytes"}) {

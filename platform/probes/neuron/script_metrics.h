@@ -1,4 +1,4 @@
-// The metrics of AWS's neuron-monitor-prometheus.py, for dashboards and alerts that use them.
+// Produces the metrics of AWS's neuron-monitor-prometheus.py, for existing dashboards and alerts.
 // docs/neuron.md lists the differences.
 #pragma once
 
@@ -18,7 +18,7 @@ class ScriptMetrics {
   // Without `applications`, all series that have a runtime_tag are left out.
   explicit ScriptMetrics(bool applications) : with_applications_(applications) {}
 
-  // Must get each line once. `hardware` is the last that any line gave.
+  // Returns the metrics after `line`. Call once per line, with the last known `hardware`.
   std::shared_ptr<const ForeignMetrics> Add(const MonitorLine& line,
                                             const std::optional<Hardware>& hardware, Instant now);
 
@@ -27,11 +27,11 @@ class ScriptMetrics {
   struct Tag {
     Figures results;
     Figures errors;
-    Figures latency_seconds;  // Stands until there is a new one.
+    Figures latency_seconds;  // Kept until a line has new latencies.
     Instant seen;
   };
 
-  // The series of `family` with these labels and the instance's. New ones are 0.
+  // Returns the series of `family` with `labels` and the instance labels, creating it at 0.
   double& Series(const std::string& family, Labels labels = {});
   void AddGauges(const Application& app, const std::string& tag);
   void AddApplications(const MonitorLine& line, Instant now);
@@ -42,7 +42,7 @@ class ScriptMetrics {
   Labels instance_;
   std::map<std::string, Tag> tags_;
   std::map<int, Figures> ecc_;
-  ForeignMetrics metrics_;  // Of the line in hand.
+  ForeignMetrics metrics_;  // The metrics being built for the current line.
 };
 
 }  // namespace accelstat::neuron

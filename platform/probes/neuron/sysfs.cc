@@ -7,6 +7,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "metrics/source.h"
 #include "platform/os/files.h"
 #include "platform/probes/neuron/monitor_line.h"
 
@@ -19,7 +20,7 @@ constexpr int kPairingChipCores = 8;
 constexpr CountRule kEccRule = {.max_per_second = 1e9};
 constexpr CountRule kFlopRule = {.max_per_second = 1e17, .restarts = true};
 
-// Older drivers add to their counters only when a process lets go of the device.
+// Older drivers update their counters only when a process closes the device.
 bool CountsLive(std::string_view version) {
   std::vector<int> numbers;
   for (const std::string_view part : absl::StrSplit(version, '.')) {
@@ -37,7 +38,7 @@ int ReadCoresPerLogical(Os& os) {
 }
 
 std::string CoreFile(const std::string& folder, int core, std::string_view counter) {
-  // `total` is the value. `present` is only its last change.
+  // `total` holds the counter's value. `present` holds only its last increment.
   return absl::StrCat(folder, "/neuron_core", core, "/stats/", counter, "/total");
 }
 
@@ -53,11 +54,11 @@ absl::Status Sysfs::Find(Os& os) {
         ParseInteger<int>(name.substr(name.find_first_of("0123456789")));
     if (!number || *number >= kMaxDevices) continue;
     Device& device = devices_[*number] = std::move(earlier[*number]);
-    if (!device.describing.Due(os.Now()) && device.physical_cores > 0) continue;
+    if (!device.describe_limiter.Due(os.Now()) && device.physical_cores > 0) continue;
     described = true;
     device.folder = absl::StrCat(kRoot, "/", name);
     device.name = OrEmpty(ReadWord(os, device.folder + "/info/architecture/device_name"));
-    // Only root may read core_count.
+    // Count the folders, because only root may read core_count.
     device.physical_cores =
         static_cast<int>(OrEmpty(ListNumbered(os, device.folder, "neuron_core")).size());
   }
@@ -93,7 +94,7 @@ absl::Status Sysfs::ReadPower(Os& os, const Device& device, DeviceReading& readi
   const std::string path = device.folder + "/stats/power/utilization";
   const absl::StatusOr<std::string> line = ReadWord(os, path);
   if (!line.ok()) return line.status();
-  // The status, a time, then the lowest, highest and mean percentage of the last minute.
+  // The fields are the status, a time, and the last minute's minimum, maximum and mean percentage.
   const std::vector<std::string_view> fields = absl::StrSplit(*line, ',');
   if (fields[0] == "POWER_STATUS_NO_DATA" || fields[0] == "POWER_STATUS_INVALID") {
     return absl::NotFoundError(absl::StrCat(path, " says ", fields[0]));
@@ -101,15 +102,15 @@ absl::Status Sysfs::ReadPower(Os& os, const Device& device, DeviceReading& readi
   double percent = -1;
   if (fields.size() != 5 || fields[0] != "POWER_STATUS_VALID" ||
       !absl::SimpleAtod(fields[4], &percent) || !(percent >= 0 && percent <= 200)) {
-    return ParseError(path, "it holds no share of power");
+    return ParseError(path, "no valid power percentage");
   }
   reading.power_ratio = percent / 100;
   return absl::OkStatus();
 }
 
 absl::Status Sysfs::ReadEcc(Os& os, Device& device, DeviceReading& reading) {
-  // Each read goes to the firmware, and one that fails is logged by the kernel.
-  if (device.asking_firmware.Due(os.Now())) {
+  // Rate-limited, because each read queries the firmware and the kernel logs each failure.
+  if (device.ecc_limiter.Due(os.Now())) {
     const std::string folder = device.folder + "/stats/hardware";
     std::vector<std::string> names;
     std::map<std::string, Count> earlier = std::exchange(device.ecc, {});
@@ -120,7 +121,7 @@ absl::Status Sysfs::ReadEcc(Os& os, Device& device, DeviceReading& reading) {
           ReadNumber(os, absl::StrCat(folder, "/", name), UINT32_MAX - 1);
       KeepWorst(device.ecc_status, count.status());
       if (!count.ok()) continue;
-      // A count also reads 0 while the firmware does not answer, so that is no sign of a reset.
+      // A count also reads 0 while the firmware is unresponsive, so 0 does not imply a reset.
       const bool fell_to_zero = *count == 0 && earlier[name].raw > 0;
       device.ecc[name] = fell_to_zero ? earlier[name] : Count{*count, os.Now(), kEccRule};
     }
@@ -144,7 +145,7 @@ absl::Status Sysfs::ReadHealth(Os& os, Device& device, DeviceReading& reading) {
                      [](char c) { return absl::ascii_isalnum(c) || c == '_'; }) ||
         device.unhealthy.size() > kMaxParts) {
       reading.unhealthy.clear();
-      return ParseError(path, "it holds no list of parts");
+      return ParseError(path, "not a list of component names");
     }
     device.unhealthy.emplace(part, false);
     reading.unhealthy[std::string(part)] = true;
@@ -152,20 +153,20 @@ absl::Status Sysfs::ReadHealth(Os& os, Device& device, DeviceReading& reading) {
   return absl::OkStatus();
 }
 
-// A logical core is the mean of its physical ones, as in the monitor.
-absl::Status Sysfs::ReadBusy(Os& os, const Device& device, int number, int cores,
-                             DeviceReading& reading) const {
+// Reports each logical core as the mean of its physical cores, as neuron-monitor does.
+absl::Status Sysfs::ReadBusyTime(Os& os, const Device& device, int number, int cores,
+                                 DeviceReading& reading) const {
   const Chip* const chip = FindChip(device.name);
   if (chip != nullptr && !chip->has_counters)
-    return absl::NotFoundError("this chip's driver does not count it");
+    return absl::NotFoundError("the driver does not count busy time on this chip");
   if (!CountsLive(driver_version_)) {
     return absl::NotFoundError(absl::StrCat("driver ",
                                             driver_version_.empty() ? "(unknown)" : driver_version_,
-                                            " does not count it while a process runs"));
+                                            " does not update busy time while a process runs"));
   }
   if (cores == 0 || device.physical_cores < cores || device.physical_cores % cores != 0) {
     return absl::NotFoundError(
-        absl::StrCat(device.folder, " has other cores than the node's settings say"));
+        absl::StrCat(device.folder, " has a core count that conflicts with the node's settings"));
   }
   const int pair = device.physical_cores / cores;
   CountRule picoseconds = DeviceTimeRule(1e-12 / pair, 1.0 / pair);
@@ -210,18 +211,19 @@ void Sysfs::Read(Os& os, std::optional<int> cores_per_device, std::map<int, Devi
     KeepWorst(power, ReadPower(os, device, reading));
     KeepWorst(ecc, ReadEcc(os, device, reading));
     KeepWorst(health, ReadHealth(os, device, reading));
-    if (cores_per_device) KeepWorst(busy, ReadBusy(os, device, number, *cores_per_device, reading));
+    if (cores_per_device)
+      KeepWorst(busy, ReadBusyTime(os, device, number, *cores_per_device, reading));
   }
   sources.insert(
       sources.end(),
-      {Diagnose("device memory", memory, {"sysfs", "It needs driver 2.8.4."}),
+      {Diagnose("device memory", memory, {"sysfs", "This needs driver 2.8.4."}),
        Diagnose("power share", power,
-                {"sysfs", "It needs driver 2.21.37, and takes a minute. Inf1 has none."}),
-       Diagnose("ECC errors", ecc, {"sysfs", "It needs driver 2.14.5. Inf1 has none."}),
-       Diagnose("health", health, {"sysfs", "It needs driver 2.30.2, and Trn2 or later."})});
+                {"sysfs", "This needs driver 2.21.37 and a minute of data. Inf1 lacks it."}),
+       Diagnose("ECC errors", ecc, {"sysfs", "This needs driver 2.14.5. Inf1 lacks it."}),
+       Diagnose("health", health, {"sysfs", "This needs driver 2.30.2 and Trn2 or later."})});
   if (cores_per_device) {
     sources.push_back(Diagnose("busy time without the monitor", busy,
-                               {"sysfs", "It needs driver 2.30.2. Inf1 has none."}));
+                               {"sysfs", "This needs driver 2.30.2. Inf1 lacks it."}));
   }
 }
 

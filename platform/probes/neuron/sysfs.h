@@ -1,5 +1,4 @@
-// What the Neuron driver tells in sysfs. No file is held open, and none is written: a write would
-// zero a counter.
+// Reads the Neuron driver's sysfs. No file is kept open, or written: a write resets a counter.
 #pragma once
 
 #include <map>
@@ -8,20 +7,18 @@
 #include <vector>
 
 #include "metrics/readings.h"
-#include "metrics/source.h"
 #include "platform/os/os.h"
 #include "platform/probes/neuron/chips.h"
 #include "util/rate_limiter.h"
-#include "util/status.h"
 
 namespace accelstat::neuron {
 
 class Sysfs {
  public:
-  // Call before Read(). NotFound if the driver has no device.
+  // Lists the devices. Call before Read(). Returns NotFound if the driver has no device.
   absl::Status Find(Os& os);
 
-  // The number of devices and the model, and the logical cores as the node's settings make them.
+  // Returns the device count, the model and the logical core count that the node's settings imply.
   Topology GuessTopology() const;
 
   // Adds to `devices`, by number. Busy time is read only if `cores_per_device` is given.
@@ -33,24 +30,24 @@ class Sysfs {
     std::string folder;
     std::string name;
     int physical_cores = 0;
-    RateLimiter describing{absl::Minutes(1)};
-    RateLimiter asking_firmware{absl::Seconds(5)};
+    RateLimiter describe_limiter{absl::Minutes(1)};
+    RateLimiter ecc_limiter{absl::Seconds(5)};
     std::map<std::string, Count> ecc;
     absl::Status ecc_status;
-    std::map<std::string, bool> unhealthy;  // Every part that has been, or may be.
+    std::map<std::string, bool> unhealthy;  // Every component seen so far, as healthy.
   };
 
   static absl::Status ReadMemory(Os& os, const Device& device, DeviceReading& reading);
   static absl::Status ReadPower(Os& os, const Device& device, DeviceReading& reading);
   static absl::Status ReadEcc(Os& os, Device& device, DeviceReading& reading);
   static absl::Status ReadHealth(Os& os, Device& device, DeviceReading& reading);
-  absl::Status ReadBusy(Os& os, const Device& device, int number, int cores,
-                        DeviceReading& reading) const;
+  absl::Status ReadBusyTime(Os& os, const Device& device, int number, int cores,
+                            DeviceReading& reading) const;
 
   std::map<int, Device> devices_;
   std::string driver_version_;
-  int cores_per_logical_ = 2;  // Where a chip can pair its cores.
-  // Changes when the monitor has covered a stretch, which these counts must not add again.
+  int cores_per_logical_ = 2;  // Applies only to chips that can pair their cores.
+  // Incremented while the monitor provides busy time, so that this time is not counted twice.
   uint64_t busy_epoch_ = 0;
 };
 

@@ -31,8 +31,8 @@ CfRef CoreFoundation::Lookup(CfRef dictionary, const CfOwned& key) const {
 }
 
 ValueTree CoreFoundation::Convert(CfRef object, int depth) const {
-  constexpr int kDeepest = 8;
-  if (depth > kDeepest) return {};
+  constexpr int kMaxDepth = 8;
+  if (depth > kMaxDepth) return {};
   if (Is(object, string_type)) return Text(object);
   if (Is(object, number_type)) {
     if (double real = 0; number_is_float(object) != 0) {

@@ -1,4 +1,4 @@
-// CoreFoundation's objects: their ownership, and their conversion to plain values.
+// Manages the ownership of CoreFoundation objects and converts them to plain values.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,7 @@ using CfRef = const void*;
 using CfIndex = long;
 using CfTypeId = unsigned long;
 
-// What a Create or Copy function returned. May be null, which CFRelease would not survive.
+// Owns the result of a Create or Copy function. Unlike CFRelease, it accepts null.
 using CfOwned = std::unique_ptr<const void, void (*)(CfRef)>;
 
 struct CoreFoundation : Symbols {
@@ -28,7 +28,7 @@ struct CoreFoundation : Symbols {
   CfOwned Own(CfRef object) const { return {object, release}; }
   CfOwned String(const std::string& text) const;
 
-  // Each of these takes null, or an object of another type, and then gives nothing.
+  // These return an empty result for null or for an object of the wrong type.
   bool Is(CfRef object, CfTypeId (*type)()) const;
   std::string Text(CfRef string) const;
   std::vector<CfRef> Items(CfRef array) const;

@@ -1,4 +1,4 @@
-// Compiled only for macOS, where it holds layouts.h against Apple's headers.
+// Checks layouts.h against Apple's headers. Compiled only on macOS.
 #include <mach/mach.h>
 #include <mach/mach_time.h>
 #include <pwd.h>

@@ -1,9 +1,8 @@
-// Temperatures from the HID event system, where macOS had them before the SMC listed them.
+// Reads temperatures from the HID event system, for macOS versions whose SMC does not list them.
 #pragma once
 
 #include <cstdint>
 #include <mutex>
-#include <optional>
 
 #include "platform/probes/apple/macos/core_foundation.h"
 

@@ -14,7 +14,7 @@ HostCalls::HostCalls(const SymbolFinder& finder, const Mach& mach)
       statistics_(finder, kSystemPath),
       notify_(finder, kSystemPath) {
   if (statistics_.status().ok()) host_ = statistics_.host_self();
-  // kOSThermalNotificationPressureLevelName, of libkern/OSThermalNotification.h.
+  // The name is kOSThermalNotificationPressureLevelName in libkern/OSThermalNotification.h.
   if (int token = 0; notify_.status().ok() &&
                      notify_.watch("com.apple.system.thermalpressurelevel", &token) == 0) {
     thermal_token_ = token;
@@ -60,7 +60,8 @@ absl::StatusOr<ValueTree> HostCalls::MemoryPages() const {
   alignas(uint64_t) uint32_t info[layout::kVmWords] = {};
   const int result = statistics_.memory(host_, layout::kVmFlavor, info, &words);
   if (result != 0) return MachFailure("host_statistics64", result);
-  if (words < layout::kVmWords) return absl::UnavailableError("host_statistics64 gave too little");
+  if (words < layout::kVmWords)
+    return absl::UnavailableError("host_statistics64 returned too little data");
   const auto at = [&](size_t offset) { return info[offset / sizeof(uint32_t)]; };
   return ValueTree(ValueTree::Dictionary{{"wired", at(layout::kVmWired)},
                                          {"purgeable", at(layout::kVmPurgeable)},
@@ -72,7 +73,7 @@ absl::StatusOr<ValueTree> HostCalls::ThermalPressure() const {
   if (!notify_.status().ok()) return notify_.status();
   uint64_t level = 0;
   if (!thermal_token_ || notify_.state(*thermal_token_, &level) != 0) {
-    return absl::NotFoundError("notifyd does not give the thermal pressure");
+    return absl::NotFoundError("notifyd does not report the thermal pressure");
   }
   return ValueTree(level);
 }

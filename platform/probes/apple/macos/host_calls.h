@@ -1,4 +1,4 @@
-// What libSystem tells of the machine.
+// Reads machine-wide statistics from libSystem.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@
 
 namespace accelstat::mac {
 
-// Each function answers the mac_topic of its name. Thread-safe.
+// Each function implements the mac_topic of the same name. Thread-safe.
 class HostCalls {
  public:
   HostCalls(const SymbolFinder& finder, const Mach& mach);
@@ -46,7 +46,7 @@ class HostCalls {
   const Sysctls sysctls_;
   const Statistics statistics_;
   const Notify notify_;
-  uint32_t host_ = 0;  // Asked for once, because each call adds a right to the port.
+  uint32_t host_ = 0;  // Cached, because each mach_host_self() call adds a port right.
   std::optional<int> thermal_token_;
 };
 

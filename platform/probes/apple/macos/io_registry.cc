@@ -16,7 +16,7 @@ std::string ReadIoName(int (*call)(uint32_t, char*), uint32_t entry) {
 
 }  // namespace
 
-std::vector<IoRegistry::Object> IoRegistry::Drain(uint32_t iterator) const {
+std::vector<IoRegistry::Object> IoRegistry::CollectEntries(uint32_t iterator) const {
   const Object owned(iterator, calls_.release);
   std::vector<Object> entries;
   for (uint32_t entry = 0; iterator != 0 && (entry = calls_.next(iterator)) != 0;) {
@@ -31,7 +31,7 @@ absl::StatusOr<std::vector<IoRegistry::Object>> IoRegistry::Match(const std::str
   if (const int result = calls_.match(0, calls_.matching(type.c_str()), &iterator); result != 0) {
     return MachFailure("IOServiceGetMatchingServices", result);
   }
-  std::vector<Object> services = Drain(iterator);
+  std::vector<Object> services = CollectEntries(iterator);
   if (services.empty()) return absl::NotFoundError("the I/O registry has no " + type);
   return services;
 }
@@ -64,16 +64,16 @@ void IoRegistry::AddDescendants(const Object& entry, const std::vector<std::stri
                                 int levels, ValueTree::Array& found) const {
   uint32_t iterator = 0;
   if (levels == 0 || calls_.children(entry.id(), "IOService", &iterator) != 0) return;
-  for (const Object& child : Drain(iterator)) {
+  for (const Object& child : CollectEntries(iterator)) {
     found.push_back(Describe(child, keys));
-    // A client has no clients, and there are many to spare the call for.
+    // Clients have no children and are numerous, so skip the call for them.
     if (!found.back()["class"].text().ends_with("Client")) {
       AddDescendants(child, keys, levels - 1, found);
     }
   }
 }
 
-// Clients are not registered, so they cannot be matched.
+// Searches below the services, because clients are not registered and so cannot be matched.
 absl::StatusOr<ValueTree> IoRegistry::Clients(const std::string& type,
                                               const std::vector<std::string>& keys) const {
   const absl::StatusOr<std::vector<Object>> services = Match(type);

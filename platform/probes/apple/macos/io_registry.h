@@ -1,4 +1,4 @@
-// IOKit's tree of drivers and their clients.
+// Reads the I/O registry, IOKit's tree of drivers and their clients.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +13,7 @@ namespace accelstat::mac {
 // Thread-safe.
 class IoRegistry {
  public:
-  // A service or an iterator. 0 is none.
+  // Owns a handle to a service or an iterator. 0 is the null handle.
   class Object {
    public:
     Object(uint32_t id, int (*release)(uint32_t)) : id_(id), release_(release) {}
@@ -33,7 +33,7 @@ class IoRegistry {
   IoRegistry(const SymbolFinder& finder, const CoreFoundation& cf)
       : cf_(cf), calls_(finder, kIoKitPath) {}
 
-  // NotFound if there are none.
+  // Returns the services of class `type`, or NotFound if there are none.
   absl::StatusOr<std::vector<Object>> Match(const std::string& type) const;
   std::string NameOf(const Object& entry) const;
 
@@ -60,7 +60,7 @@ class IoRegistry {
                       uint32_t) = Find("IORegistryEntryCreateCFProperty");
   };
 
-  std::vector<Object> Drain(uint32_t iterator) const;
+  std::vector<Object> CollectEntries(uint32_t iterator) const;
   ValueTree Describe(const Object& entry, const std::vector<std::string>& keys) const;
   void AddDescendants(const Object& entry, const std::vector<std::string>& keys, int levels,
                       ValueTree::Array& found) const;

@@ -31,7 +31,7 @@ absl::StatusOr<IoReport::Subscription> IoReport::Subscribe(const std::string& su
   CfOwned handle = cf_.Own(calls_.subscribe(nullptr, wanted.get(), &granted, 0, nullptr));
   Subscription subscription{std::move(wanted), cf_.Own(granted), std::move(handle)};
   if (!subscription.handle || !subscription.granted) {
-    return absl::NotFoundError("IOReport lists " + subject + ", but refuses to give it");
+    return absl::NotFoundError("IOReport lists " + subject + ", but refuses a subscription");
   }
   return subscription;
 }
@@ -75,7 +75,7 @@ absl::StatusOr<ValueTree> IoReport::Sample(const std::string& subject) {
   if (!subscription.ok()) return subscription.status();
   const CfOwned sample =
       cf_.Own(calls_.sample(subscription->handle.get(), subscription->granted.get(), nullptr));
-  if (!sample) return absl::UnavailableError("IOReport gave no sample of " + subject);
+  if (!sample) return absl::UnavailableError("IOReport returned no sample of " + subject);
 
   const uint64_t now = mach_.Nanoseconds(mach_.absolute_time());
   const CfOwned raw_key = cf_.String("RawElements");
@@ -83,9 +83,9 @@ absl::StatusOr<ValueTree> IoReport::Sample(const std::string& subject) {
   for (const CfRef channel : cf_.Items(cf_.Lookup(sample.get(), cf_.String(kChannelsKey)))) {
     if (cf_.Is(channel, cf_.dictionary_type)) channels.push_back(Describe(channel, raw_key));
   }
-  ValueTree::Dictionary answer = {{"now_ns", now}};
-  answer.push_back({"channels", std::move(channels)});
-  return ValueTree(std::move(answer));
+  ValueTree::Dictionary response = {{"now_ns", now}};
+  response.push_back({"channels", std::move(channels)});
+  return ValueTree(std::move(response));
 }
 
 }  // namespace accelstat::mac

@@ -1,8 +1,7 @@
-// The private library through which drivers report energy, states and traffic.
+// Calls IOReport, the private library through which drivers publish energy, states and traffic.
 #pragma once
 
 #include <map>
-#include <memory>
 #include <mutex>
 #include <string>
 
@@ -30,7 +29,7 @@ class IoReport {
     CfRef (*sample)(CfRef subscription, CfRef granted, CfRef) = Find("IOReportCreateSamples");
     CfRef (*name)(CfRef) = Find("IOReportChannelGetChannelName");
     CfRef (*unit)(CfRef) = Find("IOReportChannelGetUnitLabel");
-    // A byte wide in the kernel's IOReportTypes.h, so only so much of the result is trusted.
+    // The format is one byte in the kernel's IOReportTypes.h, so only the low byte is read.
     uint8_t (*format)(CfRef) = Find("IOReportChannelGetFormat");
     int64_t (*value)(CfRef, int32_t) = Find("IOReportSimpleGetIntegerValue");
     int32_t (*states)(CfRef) = Find("IOReportStateGetCount");
@@ -50,8 +49,8 @@ class IoReport {
   const Mach& mach_;
   const Calls calls_;
   std::mutex mutex_;
-  // One for each subject, because a group that is refused vanishes from a merged subscription.
-  // A refusal is kept for some minutes: asking walks the whole registry.
+  // One subscription per subject, because a merged subscription silently omits refused groups.
+  // Failures are cached for some minutes, because subscribing traverses the whole registry.
   std::map<std::string, absl::StatusOr<Subscription>> subscriptions_;
   uint64_t retry_ns_ = 0;
 };

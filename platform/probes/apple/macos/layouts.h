@@ -1,4 +1,4 @@
-// Numbers from xnu's headers. Where they are public, darwin_layouts.cc compares them with those.
+// Constants and struct offsets from xnu's headers. darwin_layouts.cc checks the public ones.
 #pragma once
 
 #include <cstddef>
@@ -34,7 +34,7 @@ inline constexpr size_t kProcRealUid = 392;
 inline constexpr size_t kProcParent = 560;
 inline constexpr uint8_t kZombie = 5;
 
-// rusage_info_v6 in sys/resource.h. Flavor 4 is a start of it, and is what macOS 12 has.
+// rusage_info_v6 in sys/resource.h. macOS 12 has only flavor 4, which is a prefix of it.
 inline constexpr int kUsageFlavor = 6;
 inline constexpr int kOldUsageFlavor = 4;
 inline constexpr size_t kUsageBytes = 464;

@@ -1,21 +1,11 @@
 #include "platform/probes/apple/macos/mac_backend.h"
 
-#include "platform/os/files.h"
+#include "util/parse.h"
 
 namespace accelstat::mac {
 
-MacBackend::MacBackend(const SymbolFinder& finder)
-    : cf_(finder),
-      mach_(finder),
-      registry_(finder, cf_),
-      host_(finder, mach_),
-      processes_(finder, mach_),
-      report_(finder, cf_, mach_),
-      smc_(finder, registry_, mach_),
-      hid_(finder, cf_) {}
-
-absl::StatusOr<ValueTree> MacBackend::Query(const LibraryQuery& question) {
-  const auto& [topic, subject, keys] = question;
+absl::StatusOr<ValueTree> MacBackend::Query(const LibraryQuery& query) {
+  const auto& [topic, subject, keys] = query;
   if (topic == mac_topic::kIoReport) return report_.Sample(subject);
   if (topic == mac_topic::kServices) return registry_.Services(subject, keys);
   if (topic == mac_topic::kClients) return registry_.Clients(subject, keys);
@@ -34,7 +24,7 @@ absl::StatusOr<ValueTree> MacBackend::Query(const LibraryQuery& question) {
     if (topic == mac_topic::kArguments) return processes_.Arguments(pid);
     if (topic == mac_topic::kUser) return processes_.User(*number);
   }
-  return absl::UnimplementedError(absl::StrCat("there is no such question as ", topic.name));
+  return absl::UnimplementedError(absl::StrCat("unknown query topic: ", topic.name));
 }
 
 }  // namespace accelstat::mac

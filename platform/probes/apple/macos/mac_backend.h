@@ -1,5 +1,4 @@
-// Answers questions from Apple's libraries. It only calls and converts: what the answers mean is
-// known in platform/apple/.
+// The LibraryAdapter for Apple's libraries. The probes interpret its responses.
 #pragma once
 
 #include "platform/probes/apple/macos/hid_sensors.h"
@@ -14,19 +13,20 @@ namespace accelstat::mac {
 // Thread-safe.
 class MacBackend final : public LibraryAdapter {
  public:
-  explicit MacBackend(const SymbolFinder& finder);
+  explicit MacBackend(SymbolFinder finder) : finder_(std::move(finder)) {}
 
-  absl::StatusOr<ValueTree> Query(const LibraryQuery& question) override;
+  absl::StatusOr<ValueTree> Query(const LibraryQuery& query) override;
 
  private:
-  const CoreFoundation cf_;
-  const Mach mach_;
-  const IoRegistry registry_;
-  const HostCalls host_;
-  const ProcessCalls processes_;
-  IoReport report_;
-  Smc smc_;
-  HidSensors hid_;
+  const SymbolFinder finder_;
+  const CoreFoundation cf_{finder_};
+  const Mach mach_{finder_};
+  const IoRegistry registry_{finder_, cf_};
+  const HostCalls host_{finder_, mach_};
+  const ProcessCalls processes_{finder_, mach_};
+  IoReport report_{finder_, cf_, mach_};
+  Smc smc_{finder_, registry_, mach_};
+  HidSensors hid_{finder_, cf_};
 };
 
 }  // namespace accelstat::mac

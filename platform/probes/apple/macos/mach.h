@@ -1,4 +1,4 @@
-// What several sources need of Mach.
+// Mach functions and helpers that the other files in this folder share.
 #pragma once
 
 #include <cstdint>

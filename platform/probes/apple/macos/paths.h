@@ -1,12 +1,12 @@
-// The paths of Apple's libraries. No header of Apple's is included in this folder, so that all of
-// it builds, and is tested, on any operating system.
+// The paths of Apple's libraries. Only darwin_layouts.cc includes Apple's headers, so the rest of
+// this folder builds and is tested on any operating system.
 #pragma once
 
 #include "platform/os/library.h"
 
 namespace accelstat::mac {
 
-// These are in dyld's shared cache, and not on disk.
+// These libraries are in dyld's shared cache, not on disk.
 inline constexpr char kSystemPath[] = "/usr/lib/libSystem.B.dylib";
 inline constexpr char kIoReportPath[] = "/usr/lib/libIOReport.dylib";
 inline constexpr char kIoKitPath[] = "/System/Library/Frameworks/IOKit.framework/IOKit";

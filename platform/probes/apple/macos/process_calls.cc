@@ -14,7 +14,8 @@ absl::StatusOr<std::string> ProcessCalls::ReadSysctl(std::vector<int> name,
                                                      const std::string& what) const {
   if (!public_.status().ok()) return public_.status();
   const auto length = static_cast<uint32_t>(name.size());
-  // The answer may grow between the two calls, but the kernel refuses too much room for arguments.
+  // The process list may grow between the two calls, so it gets spare room. The arguments get none,
+  // because the kernel rejects an oversized buffer for them.
   for (int tries = 3;;) {
     size_t size = 0;
     if (public_.sysctl(name.data(), length, nullptr, &size, nullptr, 0) != 0) break;
@@ -52,7 +53,7 @@ absl::StatusOr<ValueTree> ProcessCalls::Processes() const {
   return ValueTree(std::move(processes));
 }
 
-// The kernel gives their number, the program's path, padding, the arguments and the environment.
+// KERN_PROCARGS2 returns argc, the program's path, padding, the arguments and the environment.
 absl::StatusOr<ValueTree> ProcessCalls::Arguments(int pid) const {
   const absl::StatusOr<std::string> bytes = ReadSysctl(
       {layout::kCtlKern, layout::kKernProcArgs2, pid}, absl::StrCat("the arguments of ", pid));
@@ -68,7 +69,7 @@ absl::StatusOr<ValueTree> ProcessCalls::Arguments(int pid) const {
 
 absl::StatusOr<ValueTree> ProcessCalls::Usage(int pid) const {
   if (absl::Status status = Missing(mach_, public_); !status.ok()) return status;
-  // The kernel is not told its size, so there is room to spare.
+  // proc_pid_rusage takes no buffer size, so leave spare room.
   std::array<uint64_t, 2 * layout::kUsageBytes / sizeof(uint64_t)> words{};
   if (public_.usage(pid, layout::kUsageFlavor, words.data()) != 0 &&
       (errno != EINVAL || public_.usage(pid, layout::kOldUsageFlavor, words.data()) != 0)) {
@@ -120,16 +121,16 @@ absl::StatusOr<ValueTree> ProcessCalls::Coalitions() const {
 
   ValueTree::Array coalitions;
   for (const Row& row : rows) {
-    // The kernel fills as much as it has, and does not say how much that was.
+    // The kernel does not say how much of the buffer it filled, so a sentinel marks the rest.
     constexpr uint64_t kUnwritten = UINT64_MAX;
     std::array<uint64_t, 64> words;
     words.fill(kUnwritten);
-    if (private_.usage(row.id, words.data(), sizeof(words)) != 0) continue;  // It has ended.
+    if (private_.usage(row.id, words.data(), sizeof(words)) != 0) continue;  // Already ended.
     if (words[layout::kQosCountWord] != layout::kQosCount) {
       return absl::DataLossError("the coalitions' counters have an unknown layout");
     }
     if (words[layout::kAneTimeWord] == kUnwritten) {
-      return absl::UnimplementedError("this macOS does not count it");
+      return absl::UnimplementedError("this macOS does not count ANE time");
     }
     coalitions.emplace_back(ValueTree::Dictionary{
         {"id", row.id}, {"ane_ns", mach_.Nanoseconds(words[layout::kAneTimeWord])}});

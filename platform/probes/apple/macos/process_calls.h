@@ -1,4 +1,4 @@
-// What libSystem tells of processes and coalitions.
+// Reads processes and coalitions (the kernel's per-app process groups) from libSystem.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@
 
 namespace accelstat::mac {
 
-// Each public function answers the mac_topic of its name. Thread-safe.
+// Each public function implements the mac_topic of the same name. Thread-safe.
 class ProcessCalls {
  public:
   ProcessCalls(const SymbolFinder& finder, const Mach& mach)

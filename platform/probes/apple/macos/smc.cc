@@ -18,8 +18,8 @@ constexpr uint8_t kKeyAtIndex = 8;
 constexpr uint8_t kKeyInfo = 9;
 constexpr uint32_t kMaxKeys = 10'000;
 
-// The first four bytes, big-endian.
-constexpr uint32_t FourCharacters(const char* text) {
+// Packs the first four bytes of `text` into a big-endian integer.
+constexpr uint32_t FourCharCode(const char* text) {
   uint32_t code = 0;
   for (int i = 0; i < 4; ++i) code = code << 8U | static_cast<uint8_t>(text[i]);
   return code;
@@ -38,14 +38,14 @@ Smc::~Smc() {
 }
 
 std::optional<Smc::Message> Smc::Call(const Message& request) const {
-  Message answer;
-  size_t size = sizeof(answer);
-  if (calls_.call(connection_, kSmcSelector, &request, sizeof(request), &answer, &size) != 0 ||
-      answer.result != 0) {
+  Message response;
+  size_t size = sizeof(response);
+  if (calls_.call(connection_, kSmcSelector, &request, sizeof(request), &response, &size) != 0 ||
+      response.result != 0) {
     return std::nullopt;
   }
-  if (request.command != kKeyAtIndex) answer.key = request.key;
-  return answer;
+  if (request.command != kKeyAtIndex) response.key = request.key;
+  return response;
 }
 
 std::optional<Smc::Message> Smc::Value(const Message& info) const {
@@ -65,14 +65,14 @@ absl::Status Smc::Open() {
   }
   if (connection_ == 0) return absl::NotFoundError("the I/O registry has no AppleSMCKeysEndpoint");
 
-  std::optional<Message> count = Call({.key = FourCharacters("#KEY"), .command = kKeyInfo});
+  std::optional<Message> count = Call({.key = FourCharCode("#KEY"), .command = kKeyInfo});
   if (count) count = Value(*count);
-  if (!count) return absl::UnavailableError("the SMC does not count its keys");
-  for (uint32_t i = 0; i < std::min(FourCharacters(count->data.data()), kMaxKeys); ++i) {
+  if (!count) return absl::UnavailableError("the SMC does not report its number of keys");
+  for (uint32_t i = 0; i < std::min(FourCharCode(count->data.data()), kMaxKeys); ++i) {
     const std::optional<Message> key = Call({.command = kKeyAtIndex, .index = i});
     if (!key || !KeyName(key->key).starts_with('T')) continue;
     const std::optional<Message> info = Call({.key = key->key, .command = kKeyInfo});
-    if (info && info->type == FourCharacters("flt ") && info->size == sizeof(float)) {
+    if (info && info->type == FourCharCode("flt ") && info->size == sizeof(float)) {
       floats_[KeyName(key->key)] = *info;
     }
   }
@@ -86,9 +86,9 @@ absl::StatusOr<ValueTree> Smc::Read(const std::string& prefix) {
   ValueTree::Dictionary values;
   for (const auto& [name, info] : floats_) {
     if (!name.starts_with(prefix)) continue;
-    if (const std::optional<Message> answer = Value(info)) {
+    if (const std::optional<Message> response = Value(info)) {
       float value = 0;
-      std::memcpy(&value, answer->data.data(), sizeof(value));
+      std::memcpy(&value, response->data.data(), sizeof(value));
       values.push_back({name, static_cast<double>(value)});
     }
   }

@@ -1,4 +1,4 @@
-// The System Management Controller's sensors.
+// Reads the sensors of the System Management Controller (SMC).
 #pragma once
 
 #include <array>
@@ -13,10 +13,10 @@
 
 namespace accelstat::mac {
 
-// Only reads. Thread-safe.
+// Never writes to the SMC. Thread-safe.
 class Smc {
  public:
-  // What goes to the driver, and comes back.
+  // The struct that the driver uses for both requests and responses.
   struct Message {
     uint32_t key = 0;
     std::array<uint8_t, 24> version_and_limits{};
@@ -36,7 +36,7 @@ class Smc {
   Smc& operator=(const Smc&) = delete;
   ~Smc();
 
-  // See mac_topic::kSmc. Knows only the keys that start with T, which are temperatures.
+  // See mac_topic::kSmc. Supports only the keys that start with T, which are temperatures.
   absl::StatusOr<ValueTree> Read(const std::string& prefix);
 
  private:
@@ -58,7 +58,7 @@ class Smc {
   std::mutex mutex_;
   absl::Status opened_;
   uint32_t connection_ = 0;
-  std::map<std::string, Message> floats_;  // What the driver says of each, by name.
+  std::map<std::string, Message> floats_;  // Key info, by key name.
 };
 
 }  // namespace accelstat::mac

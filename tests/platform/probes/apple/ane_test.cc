@@ -13,7 +13,7 @@ class AneTest : public MacRig {
                  const std::string& high) {
     mac.channels[subject].push_back({.name = name, .states = {{low, 5000}, {high, 0}}});
   }
-  void Spend(const std::string& subject, const std::string& name, double high_share) {
+  void AddResidency(const std::string& subject, const std::string& name, double high_share) {
     auto& states = Channel(name, subject).states;
     states[0].second += std::llround((1 - high_share) * kMachTicks);
     states[1].second += std::llround(high_share * kMachTicks);
@@ -22,7 +22,7 @@ class AneTest : public MacRig {
 
 constexpr char kAneBusy[] = "engine_busy_seconds_total{device='ane0',engine='ane'}";
 
-TEST_F(AneTest, TimeIsBilledToTheAppAndMemoryToItsProcess) {
+TEST_F(AneTest, TimeIsAttributedToTheAppAndMemoryToItsProcess) {
   mac.processes[50] = {.name = "Terminal", .coalition = 7, .started_seconds = 50};
   mac.processes[40] = {.name = "Python",
                        .coalition = 7,
@@ -30,10 +30,10 @@ TEST_F(AneTest, TimeIsBilledToTheAppAndMemoryToItsProcess) {
                        .neural_bytes = 4096,
                        .arguments = {"/x/Python", "/y/infer.py", "--key=secret"}};
   mac.coalition_ticks[7] = 500 * kMachTicks;  // Before we started.
-  Live();
+  SampleLive();
   EXPECT_EQ(Value(kAneBusy), 0);
   mac.coalition_ticks[7] += kMachTicks * 4 / 10;
-  Live();
+  SampleLive();
   EXPECT_DOUBLE_EQ(Value(kAneBusy), 0.4);
   EXPECT_DOUBLE_EQ(Value("device_utilization_ratio{device='ane0'}"), 0.4);
   EXPECT_DOUBLE_EQ(
@@ -49,15 +49,15 @@ TEST_F(AneTest, TimeIsBilledToTheAppAndMemoryToItsProcess) {
               ::testing::Not(HasSubstr("TOKEN")));
 }
 
-TEST_F(AneTest, NewCoalitionCountsFromZeroAndOneThatWasMissedDoesNot) {
+TEST_F(AneTest, NewCoalitionCountsFromZeroButMissedCoalitionDoesNot) {
   mac.coalition_ticks[9] = 1;
-  Live();
+  SampleLive();
   mac.coalition_ticks[5] = 300 * kMachTicks;
   mac.coalition_ticks[10] = kMachTicks / 4;
-  Live();
+  SampleLive();
   EXPECT_DOUBLE_EQ(Value(kAneBusy), 0.25);
   mac.coalition_ticks.erase(10);
-  Live();
+  SampleLive();
   EXPECT_DOUBLE_EQ(Value(kAneBusy), 0.25);
   EXPECT_TRUE(snapshot.processes.empty());
 }
@@ -66,75 +66,75 @@ TEST_F(AneTest, TwoEnginesShareTheTimeAndAddTheirCores) {
   const ValueTree properties = ValueTree::Dictionary{{"ANEDevicePropertyNumANECores", 16}};
   mac.services["H11ANEIn"].assign(2, {.properties = {{"DeviceProperties", properties}}});
   mac.coalition_ticks[1] = 1;
-  Live();
+  SampleLive();
   mac.coalition_ticks[1] += kMachTicks;
-  Live();
+  SampleLive();
   EXPECT_DOUBLE_EQ(Value(kAneBusy), 0.5);
   EXPECT_EQ(Value("device_cores{device='ane0'}"), 32);
 }
 
-TEST_F(AneTest, CountersThatAreAllZeroAreNoIdleEngine) {
-  Live(3000);
-  Live(3000);
+TEST_F(AneTest, AllZeroCountersAreNotReportedAsIdle) {
+  SampleLive(3000);
+  SampleLive(3000);
   EXPECT_FALSE(Has("device_utilization_ratio{device='ane0'"));
   EXPECT_DOUBLE_EQ(Value("power_watts{device='ane0'}"), 3);
   EXPECT_THAT(Doctor("busy time", "ane0"), HasSubstr("may not count it"));
 }
 
-TEST_F(AneTest, OlderMacosHasNoTimeButStillTheCpuOfProcesses) {
+TEST_F(AneTest, OlderMacosHasProcessCpuTimeButNoAneTime) {
   mac.SetText("kern.osproductversion", "12.7");
   mac.newest_usage_flavor = 5;
   options.watch = *WatchList::Parse("launchd");
-  Live();
+  SampleLive();
   mac.processes[1].user_ticks += kMachTicks / 2;
-  Live();
+  SampleLive();
   EXPECT_THAT(Doctor("busy time", "ane0"), HasSubstr("needs macOS 15"));
   EXPECT_DOUBLE_EQ(Value("process_cpu_seconds_total{mode='user',process='launchd'}"), 0.5);
 }
 
 TEST_F(AneTest, ShortStructIsNotReadPastItsEnd) {
   mac.coalition_bytes = size_t{38} * 8;
-  Live();
-  EXPECT_THAT(Doctor("busy time", "ane0"), HasSubstr("absent: this macOS does not count it"));
+  SampleLive();
+  EXPECT_THAT(Doctor("busy time", "ane0"), HasSubstr("absent: this macOS does not count ANE time"));
 }
 
 TEST_F(AneTest, EngineThatIsListedButNeverUsedIsNotAveragedIn) {
   const std::string clusters = "SoC Stats/Cluster Power States";
   for (const char* name : {"ANE0", "ANE1", "AVEMSR"}) AddStates(clusters, name, "INACT", "ACT");
-  Live();
-  Spend(clusters, "ANE0", 1);
-  Spend(clusters, "ANE1", 0);
-  Spend(clusters, "AVEMSR", 1);
-  Live();
+  SampleLive();
+  AddResidency(clusters, "ANE0", 1);
+  AddResidency(clusters, "ANE1", 0);
+  AddResidency(clusters, "AVEMSR", 1);
+  SampleLive();
   EXPECT_DOUBLE_EQ(Value("awake_seconds_total{device='ane0',part='ane0'}"), 1);
   EXPECT_EQ(Value("awake_seconds_total{device='ane0',part='ane1'}"), 0);
   EXPECT_EQ(snapshot.devices[1].awake.size(), 2);
 }
 
-TEST_F(AneTest, FirmwareStateServesWhereTheClusterIsRefused) {
+TEST_F(AneTest, FallsBackToFirmwareStateIfClusterStateIsRefused) {
   AddStates("SoC Stats/Cluster Power States", "ANE0", "INACT", "ACT");
   mac.refused = {"SoC Stats/Cluster Power States"};
   AddStates("ANE/IOP State", "status", "Off", "Running");
-  Live();
-  Spend("ANE/IOP State", "status", 0.75);
-  Live();
+  SampleLive();
+  AddResidency("ANE/IOP State", "status", 0.75);
+  SampleLive();
   EXPECT_DOUBLE_EQ(Value("awake_seconds_total{device='ane0'}"), 0.75);
   EXPECT_THAT(Doctor("awake time", "ane0"), HasSubstr("firmware"));
 }
 
 TEST_F(AneTest, GroupThatComesLateIsFound) {
-  Live();
+  SampleLive();
   AddStates("ANE/IOP State", "status", "Off", "Running");
-  Wait(601);
+  SampleAfter(601);
   EXPECT_TRUE(Has("awake_seconds_total{device='ane0'"));
 }
 
-TEST_F(AneTest, BandwidthFloorServesWhereOtherStatesHaveUnknownNames) {
+TEST_F(AneTest, FallsBackToBandwidthFloorIfStateNamesAreUnknown) {
   AddStates("SoC Stats/Cluster Power States", "ANE0", "S0", "S1");
   AddStates("PMP0/DCS Floor", "ANE-DCS-BW", "F1", "F2");
-  Live();
-  Spend("PMP0/DCS Floor", "ANE-DCS-BW", 0.5);
-  Live();
+  SampleLive();
+  AddResidency("PMP0/DCS Floor", "ANE-DCS-BW", 0.5);
+  SampleLive();
   EXPECT_DOUBLE_EQ(Value("awake_seconds_total{device='ane0'}"), 0.5);
 }
 
@@ -142,7 +142,7 @@ TEST_F(AneTest, DriversPowerStateIsTheLastResort) {
   for (const int state : {1, 1, 0, 1}) {
     mac.services["H11ANEIn"][0].properties["IOPowerManagement"] =
         ValueTree::Dictionary{{"CurrentPowerState", state}};
-    Live();
+    SampleLive();
   }
   EXPECT_DOUBLE_EQ(Value("awake_seconds_total{device='ane0'}"), 2);
 }
@@ -150,14 +150,14 @@ TEST_F(AneTest, DriversPowerStateIsTheLastResort) {
 TEST_F(AneTest, TrafficIsOnlyTheAnesOwnByteCounters) {
   const std::string group = "AMC Stats/Perf Counters";
   mac.channels[group] = {{"ANE0 DCS RD"}, {"DIE1 ANE0 DCS RD"}, {"ANE DCS WR"}, {"GFX DCS RD"}};
-  Live();
+  SampleLive();
   for (FakeMac::Channel& channel : mac.channels[group]) channel.value += 1000;
-  Live();
+  SampleLive();
   EXPECT_EQ(Value("transferred_bytes_total{device='ane0',direction='read'}"), 2000);
   EXPECT_EQ(Value("transferred_bytes_total{device='ane0',direction='write'}"), 1000);
 }
 
-TEST_F(AneTest, DirectClientHoldsItButTheDaemonDoesNot) {
+TEST_F(AneTest, DirectClientIsAHolderButTheDaemonIsNot) {
   mac.processes[20] = {.name = "aned"};
   mac.processes[21] = {.name = "whisper"};
   FakeMac::Entry between{.type = "Node"};
@@ -166,20 +166,20 @@ TEST_F(AneTest, DirectClientHoldsItButTheDaemonDoesNot) {
                                 .properties = {{"IOUserClientCreator", creator}}});
   }
   mac.services["H1xANELoadBalancer"] = {{.children = {between}}};
-  Live();
+  SampleLive();
   ASSERT_EQ(snapshot.processes.size(), 1);
   EXPECT_EQ(Value("process_attached{device='ane0',process='whisper'}"), 1);
   mac.services.erase("H1xANELoadBalancer");
-  Live();
+  SampleLive();
   EXPECT_EQ(Value("process_attached{device='ane0',process='whisper'}"), 0);
 }
 
-TEST_F(AneTest, AppIsNamedAndCountedAgainAfterAnswersThatLackedIt) {
+TEST_F(AneTest, AppRecoversAfterMissingFromResponses) {
   const std::string busy = "process_busy_seconds_total{device='ane0',engine='ane',process='app'}";
   const auto work = [&](int seconds) {
     for (int second = 0; second < seconds; ++second) {
       mac.coalition_ticks[7] += kMachTicks / 2;
-      Live();
+      SampleLive();
     }
   };
   mac.processes[50] = {.name = "app", .coalition = 0};
@@ -187,7 +187,7 @@ TEST_F(AneTest, AppIsNamedAndCountedAgainAfterAnswersThatLackedIt) {
   mac.processes[50].coalition = 7;
   work(40);
   const auto ticks = mac.coalition_ticks.extract(7);
-  Live();
+  SampleLive();
   mac.coalition_ticks[7] = ticks.mapped();
   work(4);
   const double before = Value(busy);

@@ -41,7 +41,7 @@ class AppleCapturesTest : public MacRig {
     return items;
   }
 
-  // Samples with all of `deltas` at 0, and again with their values.
+  // Takes one sample with all of `deltas` at 0, and a second with their values.
   void Replay(const std::map<std::string, std::vector<FakeMac::Channel>>& deltas, double seconds) {
     mac.channels = deltas;
     for (auto& [subject, channels] : mac.channels) {
@@ -50,13 +50,13 @@ class AppleCapturesTest : public MacRig {
         for (auto& state : channel.states) state.second = 0;
       }
     }
-    Wait();
+    SampleAfter();
     mac.channels = deltas;
-    Wait(seconds);
+    SampleAfter(seconds);
   }
 
-  // Joules of the CPU, GPU, DRAM and ANE. Where the table has no values, the `marked` rows get 1 J
-  // and the others a little.
+  // Returns the joules of the CPU, GPU, DRAM and ANE. If the table has no values, the `marked` rows
+  // get 1 J and the other rows a small amount.
   std::vector<double> ReplayTable(const std::string& name,
                                   const std::vector<std::string>& marked = {}) {
     std::vector<FakeMac::Channel> channels;
@@ -137,8 +137,8 @@ TEST_F(AppleCapturesTest, M1MaxGpuClients) {
   options.watch = *WatchList::Parse("p*");
   Gpu().properties["PerformanceStatistics"] = root["PerformanceStatistics"];
   Gpu().children = {Client(1, 1, {})};
-  Live();
-  // They are new, so all their time counts, given the days that it took.
+  SampleLive();
+  // The clients are new, so all their time counts if enough days pass for it to be plausible.
   for (const ValueTree& client : root["clients"].items()) {
     const std::string creator(client["IOUserClientCreator"].text());
     const int pid = std::stoi(creator.substr(4));
@@ -148,7 +148,7 @@ TEST_F(AppleCapturesTest, M1MaxGpuClients) {
          .id = *client["id"].count(),
          .properties = {{"IOUserClientCreator", creator}, {"AppUsage", client["AppUsage"]}}});
   }
-  Wait(3 * 24 * 3600);
+  SampleAfter(3 * 24 * 3600);
   EXPECT_EQ(Value("device_utilization_ratio{device='gpu0'}"), 1);
   EXPECT_EQ(Value("memory_used_bytes{device='gpu0',location='system'}"), 752566272);
   EXPECT_EQ(snapshot.processes.size(), 9);
@@ -181,8 +181,8 @@ TEST_F(AppleCapturesTest, M5MaxTables) {
                       {"voltage-states23-sram", ClockTable({1344}, 1000)}}}};
   apple::ClockTables tables;
   ASSERT_TRUE(tables.Load(os).ok());
-  EXPECT_THAT(tables.OfCluster("MCPU1"), ElementsAre(1344e6));
-  EXPECT_THAT(tables.OfCluster("MCPU0"), ElementsAre());
+  EXPECT_THAT(tables.ForCluster("MCPU1"), ElementsAre(1344e6));
+  EXPECT_THAT(tables.ForCluster("MCPU0"), ElementsAre());
 }
 
 TEST_F(AppleCapturesTest, M1MaxMemory) {
@@ -198,7 +198,7 @@ TEST_F(AppleCapturesTest, M1MaxMemory) {
   mac.SetNumbers("kern.memorystatus_vm_pressure_level", pages("pressureLevel"));
   mac.SetNumbers("vm.swapusage", Number(root["swapTotal"]), int64_t{1}, Number(root["swapUsed"]), 0,
                  0);
-  Wait();
+  SampleAfter();
   EXPECT_EQ(Value("host_memory_total_bytes"), 68719476736);
   EXPECT_EQ(Value("host_memory_available_bytes"), 68719476736 - 49458528256);
   EXPECT_EQ(Value("host_swap_total_bytes"), 2147483648);

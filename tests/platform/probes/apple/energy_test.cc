@@ -16,33 +16,33 @@ constexpr char kAneJoules[] = "energy_joules_total{device='ane0'}";
 using AppleEnergyTest = MacRig;
 
 TEST_F(AppleEnergyTest, IdleAneDrawsNothingWhileTheCpusCounterMoves) {
-  Live();
+  SampleLive();
   EXPECT_FALSE(Has(kAneJoules));
-  Live();
+  SampleLive();
   EXPECT_EQ(Value(kAneWatts), 0);
   EXPECT_DOUBLE_EQ(Value("host_cpu_energy_joules_total"), 2);
 }
 
-TEST_F(AppleEnergyTest, BatchesAreTimedByTheirOwnStamps) {
+TEST_F(AppleEnergyTest, BatchesAreTimedByTheirTimestamps) {
   Publish(1, 0);
-  Wait(0.1);
-  // 3 W, in batches of 2 s that each have a tail.
+  SampleAfter(0.1);
+  // 3 W, in batches of 2 s that each have a short second part.
   for (int batch = 0; batch < 4; ++batch) {
     Publish(3960, batch == 0 ? 6000 : 5940, 1.9);
-    Wait(1.9);
+    SampleAfter(1.9);
     EXPECT_NEAR(Value(kAneWatts), 3, 1e-6);
     Publish(40, 60, 0.02);
-    Wait(0.1);
+    SampleAfter(0.1);
     EXPECT_NEAR(Value(kAneWatts), 3, 1e-6);
   }
 }
 
 TEST_F(AppleEnergyTest, StallGivesNeitherZeroNorASpike) {
-  Live(3000);
-  Live(3000);
+  SampleLive(3000);
+  SampleLive(3000);
   for (int second = 0; second < 600; ++second) {
     Channel("GPU Energy").value += 500'000'000;
-    Wait();
+    SampleAfter();
     if (second >= 10) {
       ASSERT_FALSE(Has(kAneWatts) || Has(kAneJoules) || Has("host_cpu_energy")) << second;
     }
@@ -52,29 +52,29 @@ TEST_F(AppleEnergyTest, StallGivesNeitherZeroNorASpike) {
   EXPECT_THAT(Doctor("energy", "ane0"), AllOf(HasSubstr("stalled"), HasSubstr("sudo")));
 
   Publish(1'200'000, 1'800'000, 1);
-  Wait();
+  SampleAfter();
   EXPECT_FALSE(Has(kAneWatts));
-  Live(1000);
+  SampleLive(1000);
   EXPECT_NEAR(Value(kAneWatts), 1, 1e-9);
   EXPECT_NEAR(Value(kAneJoules), 3 + 1, 1e-9);
 }
 
-TEST_F(AppleEnergyTest, CounterThatNeverMovesGivesNothingHoweverFreshItsStamp) {
+TEST_F(AppleEnergyTest, FrozenCounterIsOmittedEvenWithAFreshTimestamp) {
   for (int second = 0; second < 5; ++second) {
     Publish(0, 0, 1);
-    Wait();
+    SampleAfter();
     EXPECT_FALSE(Has(kAneJoules));
     EXPECT_EQ(snapshot.probes[1].starting, second < 3);
   }
-  Live(400'000);  // All that was kept back.
+  SampleLive(400'000);  // All the energy that accumulated during the stall.
   EXPECT_FALSE(Has(kAneJoules));
 }
 
-TEST_F(AppleEnergyTest, UptimeThatJumpsTimesNoSpan) {
+TEST_F(AppleEnergyTest, UptimeJumpDoesNotDistortPower) {
   constexpr char kGpuWatts[] = "power_watts{device='gpu0'}";
   const auto work = [&](int millijoules) {
     Channel("GPU Energy").value += int64_t{millijoules} * 1'000'000;
-    Live(millijoules);
+    SampleLive(millijoules);
   };
   work(3000);
   work(3000);
@@ -88,11 +88,11 @@ TEST_F(AppleEnergyTest, UptimeThatJumpsTimesNoSpan) {
   EXPECT_NEAR(Value(kAneWatts), 5, 1e-9);
 }
 
-TEST_F(AppleEnergyTest, LongIntervalIsNoStall) {
+TEST_F(AppleEnergyTest, LongIntervalIsNotAStall) {
   options.interval = absl::Minutes(1);
   for (int sample = 0; sample < 3; ++sample) {
     Publish(120'000, 60'000, 60);
-    Wait(60);
+    SampleAfter(60);
   }
   EXPECT_DOUBLE_EQ(Value(kAneWatts), 1);
 }
@@ -101,25 +101,25 @@ TEST_F(AppleEnergyTest, BaseM1HasItsAneInThePmp) {
   mac.channels["Energy Model"] = {{"GPU Energy", "nJ"}};
   mac.channels["PMP/Energy Counters"] = {
       {"ANE", "mJ"}, {"GPU", "mJ"}, {"ECPU", "mJ"}, {"PCPU", "mJ"}};
-  Wait();
+  SampleAfter();
   for (FakeMac::Channel& channel : mac.channels["PMP/Energy Counters"]) channel.value += 500;
-  Wait();
+  SampleAfter();
   EXPECT_DOUBLE_EQ(Value(kAneWatts), 0.5);
   EXPECT_DOUBLE_EQ(Value("host_cpu_energy_joules_total"), 1);
   EXPECT_EQ(Value("power_watts{device='gpu0'}"), 0);
 }
 
-TEST_F(AppleEnergyTest, UnknownUnitAndMissingValueCostOnlyTheirRail) {
+TEST_F(AppleEnergyTest, UnknownUnitAndMissingValueAffectOnlyTheirRail) {
   Channel("ANE0").unit = "pJ";
   Channel("DRAM0").value = INT64_MIN;
-  Live(5);
-  Live(5);
+  SampleLive(5);
+  SampleLive(5);
   EXPECT_FALSE(Has(kAneJoules) || Has("host_dram_energy"));
   EXPECT_THAT(Doctor("energy", "ane0"), HasSubstr("unknown unit: pJ"));
   EXPECT_TRUE(Has("host_cpu_energy"));
 }
 
-// Writes one sample of 1 s each time that it is told to.
+// Writes a 1 s sample whenever the test sets `ane_millijoules`.
 class FakePowermetrics final : public Child {
  public:
   explicit FakePowermetrics(std::shared_ptr<std::atomic<int>> ane_millijoules)
@@ -150,26 +150,26 @@ TEST_F(AppleEnergyTest, RootStartsPowermetricsOnlyOnAStallAndNothingCountsTwice)
     if (spec.program == "/usr/bin/powermetrics") ++*starts;
     return std::make_unique<FakePowermetrics>(next);
   };
-  const auto tool_says = [&](int millijoules) {
+  const auto emit_sample = [&](int millijoules) {
     os.Advance(absl::Seconds(1));
     mac.now += kMachTicks;
     for (*next = millijoules; *next != 0;) std::this_thread::yield();
   };
-  Live();
-  Live();
+  SampleLive();
+  SampleLive();
   EXPECT_EQ(*starts, 0);
-  Wait(11);
-  tool_says(33'000);  // What was kept back.
-  Wait(0);
+  SampleAfter(11);
+  emit_sample(33'000);  // The energy that accumulated during the stall.
+  SampleAfter(0);
   EXPECT_FALSE(Has(kAneWatts));
-  tool_says(3000);
+  emit_sample(3000);
   Publish(9, 36'000);
-  Wait(0);
+  SampleAfter(0);
   EXPECT_DOUBLE_EQ(Value(kAneWatts), 3);
   EXPECT_EQ(Doctor("energy", "ane0"), "working: powermetrics -> ");
-  tool_says(3000);
+  emit_sample(3000);
   Publish(9, 3000);
-  Wait(0);
+  SampleAfter(0);
   EXPECT_EQ(Doctor("energy", "ane0"), "working: IOReport -> ");
   EXPECT_DOUBLE_EQ(Value(kAneJoules), 6);
   EXPECT_EQ(*starts, 1);

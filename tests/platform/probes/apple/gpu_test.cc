@@ -7,16 +7,16 @@ using AppleGpuTest = MacRig;
 
 constexpr char kMetalJob[] = "process_busy_seconds_total{device='gpu0',engine='gpu',process='tf'}";
 
-TEST_F(AppleGpuTest, MetalJobIsGpuWorkAndNoAneWork) {
+TEST_F(AppleGpuTest, MetalJobIsGpuWorkNotAneWork) {
   mac.coalition_ticks[1] = 77;
   mac.processes[9] = {.name = "tf"};
   mac.processes[8] = {.name = "Finder"};
   Gpu().properties["PerformanceStatistics"] = ValueTree::Dictionary{{"Device Utilization %", 90}};
   Gpu().children = {Client(1, 8, {3}), Client(2, 9, {100, 50})};
-  Live();
+  SampleLive();
   Gpu().children[1] = Client(2, 9, {100.5, 50.25});
   mac.processes[9].user_ticks += kMachTicks / 2;
-  Live();
+  SampleLive();
   EXPECT_DOUBLE_EQ(Value("device_utilization_ratio{device='gpu0'}"), 0.9);
   EXPECT_EQ(Value("engine_info{device='gpu0',engine='gpu',basis='sampled'}"), 1);
   EXPECT_DOUBLE_EQ(Value(kMetalJob), 0.75);
@@ -26,35 +26,35 @@ TEST_F(AppleGpuTest, MetalJobIsGpuWorkAndNoAneWork) {
   EXPECT_EQ(snapshot.processes.size(), 1) << "an idle client is not listed";
 }
 
-TEST_F(AppleGpuTest, LoadFigureThatAnotherMonitorTookIsNoIdleGpu) {
+TEST_F(AppleGpuTest, LoadResetByAnotherMonitorIsNotReportedAsIdle) {
   mac.processes[9] = {.name = "tf"};
   Gpu().properties["PerformanceStatistics"] = ValueTree::Dictionary{{"Device Utilization %", 0}};
   for (const double seconds : {100.0, 100.75}) {
     Gpu().children = {Client(2, 9, {seconds})};
-    Live();
+    SampleLive();
   }
   EXPECT_DOUBLE_EQ(Value("device_utilization_ratio{device='gpu0'}"), 0.75);
 }
 
-TEST_F(AppleGpuTest, ContextThatClosesTakesNothingAwayAndAddsNothing) {
+TEST_F(AppleGpuTest, ClosingAContextDoesNotChangeTheTotal) {
   mac.processes[9] = {.name = "tf"};
   for (const std::vector<double>& contexts :
        {std::vector{100.0, 0.0}, {100.25, 0.25}, {0.25}, {0.5}, {0.75}}) {
     Gpu().children = {Client(2, 9, contexts)};
-    Live();
+    SampleLive();
   }
   EXPECT_DOUBLE_EQ(Value(kMetalJob), 1);
   EXPECT_EQ(Value("engine_info{device='gpu0',engine='gpu',basis='clients'}"), 1);
 }
 
-TEST_F(AppleGpuTest, NewClientCountsWholeEvenIfItsProcessIsListedLate) {
+TEST_F(AppleGpuTest, NewClientCountsFullyEvenIfItsProcessIsListedLate) {
   Gpu().children = {Client(1, 1, {})};
-  Live();
+  SampleLive();
   Gpu().children.push_back(Client(2, 9, {0.25}));
-  Live();
+  SampleLive();
   mac.processes[9] = {.name = "tf"};
   Gpu().children[1] = Client(2, 9, {0.75});
-  Live();
+  SampleLive();
   EXPECT_DOUBLE_EQ(Value(kMetalJob), 0.75);
 }
 
@@ -66,21 +66,21 @@ TEST_F(AppleGpuTest, ClockKeepsTheTablesOrderAndIsUnknownPastItsEnd) {
        .properties = {{"voltage-states9", ClockTable({0, 1312, 1242}, 1'000'000)}}}};
   mac.channels[group] = {
       {.name = "GPUPH", .states = {{"OFF", 1}, {"P1", 0}, {"P2", 0}, {"P3", 0}}}};
-  Live();
+  SampleLive();
   Channel("GPUPH", group).states[2].second += 100;
-  Live();
+  SampleLive();
   EXPECT_EQ(Value("frequency_hertz{device='gpu0',clock='gpu'}"), 1242e6);
   EXPECT_EQ(Value("frequency_max_hertz{device='gpu0',clock='gpu'}"), 1312e6);
   Channel("GPUPH", group).states[3].second += 100;
-  Live();
+  SampleLive();
   EXPECT_FALSE(Has("frequency_hertz"));
 }
 
-TEST_F(AppleGpuTest, TimeWithoutALoadFigureIsNotFilledIn) {
+TEST_F(AppleGpuTest, TimeWithoutALoadValueIsNotCounted) {
   for (const int percent : {100, 100, -1, -1, 100, 100}) {
     Gpu().properties["PerformanceStatistics"] =
         ValueTree::Dictionary{{"Device Utilization %", percent}};
-    Live();
+    SampleLive();
   }
   EXPECT_DOUBLE_EQ(Value("engine_busy_seconds_total{device='gpu0',engine='gpu'}"), 2);
 }

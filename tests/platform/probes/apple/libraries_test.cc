@@ -1,4 +1,4 @@
-// The thin layer and the host probe, on a Mac that has something of everything.
+// Tests the library adapter and the host probe on a Mac that has every kind of source.
 #include "tests/platform/probes/apple/mac_rig.h"
 #include "tests/support/heap.h"
 
@@ -29,9 +29,9 @@ class MacLibrariesTest : public MacRig {
 TEST_F(MacLibrariesTest, HostHasItsCpusSensorsAndPressure) {
   mac.cpu_ticks = {{0xffffffe0, 0, 0, 0}, {0, 0, 0, 0}};
   mac.thermal_level = 2;
-  Live();
+  SampleLive();
   mac.cpu_ticks = {{18, 0, 50, 0}, {0, 0, 100, 0}};
-  Live();
+  SampleLive();
   EXPECT_DOUBLE_EQ(*snapshot.host->cpu_busy_ratio, 0.25);
   EXPECT_EQ(Value("host_memory_available_bytes"), 255.0 * (1 << 30));
   EXPECT_EQ(Value("host_temperature_celsius{sensor='cpu'}"), 50);
@@ -44,9 +44,9 @@ TEST_F(MacLibrariesTest, HostHasItsCpusSensorsAndPressure) {
 TEST_F(MacLibrariesTest, OtherUsersProcessesAreNamedAsDenied) {
   mac.processes[2] = {.name = "WindowServer", .uid = 88};
   Gpu().children.push_back(Client(2, 2, {0}));
-  Live();
+  SampleLive();
   Gpu().children[1] = Client(2, 2, {0.5});
-  Live();
+  SampleLive();
   EXPECT_EQ(snapshot.processes.at(0).user, "88");
   EXPECT_FALSE(Has("process_cpu_seconds_total"));
   EXPECT_THAT(Doctor("other users' CPU time and memory"), HasSubstr("denied"));
@@ -54,7 +54,7 @@ TEST_F(MacLibrariesTest, OtherUsersProcessesAreNamedAsDenied) {
 
 TEST_F(MacLibrariesTest, VirtualMachineHasOnlyItsHost) {
   mac.SetNumbers("kern.hv_vmm_present", 1);
-  Live();
+  SampleLive();
   EXPECT_TRUE(snapshot.devices.empty());
   EXPECT_TRUE(Has("host_memory_available_bytes"));
   EXPECT_THAT(Doctor("Apple's GPU and Neural Engine"), HasSubstr("virtual machine"));
@@ -63,16 +63,16 @@ TEST_F(MacLibrariesTest, VirtualMachineHasOnlyItsHost) {
 TEST_F(MacLibrariesTest, IntelMacHasOnlyItsHostAndWhatIsWatched) {
   mac.SetText("machdep.cpu.brand_string", "Intel(R) Core(TM) i9-9880H CPU @ 2.30GHz");
   options.watch = *WatchList::Parse("launchd");
-  Live();
+  SampleLive();
   EXPECT_TRUE(snapshot.devices.empty());
   EXPECT_EQ(snapshot.processes.size(), 1);
   EXPECT_THAT(Doctor("Apple's GPU and Neural Engine"), HasSubstr("Intel Mac"));
 }
 
-TEST_F(MacLibrariesTest, RosettaGivesNoFigureInPagesOrTicks) {
+TEST_F(MacLibrariesTest, RosettaOmitsValuesBasedOnPagesOrTicks) {
   mac.SetNumbers("sysctl.proc_translated", 1);
   options.watch = *WatchList::Parse("launchd");
-  Live();
+  SampleLive();
   EXPECT_FALSE(Has("device_info") || Has("process_") || Has("host_memory_available"));
   EXPECT_THAT(Doctor("memory"), HasSubstr("build it for arm64"));
 }
@@ -83,8 +83,8 @@ TEST_F(MacLibrariesTest, WatchNeedsNoAppleProbe) {
   EXPECT_EQ(Sample().processes.size(), 1);
 }
 
-TEST_F(MacLibrariesTest, DayOfSamplesWithChurnLeavesNothingBehind) {
-  // Past the rig, whose checks would take minutes.
+TEST_F(MacLibrariesTest, DayOfSamplesWithChurnLeaksNothing) {
+  // Bypass the rig, whose checks would take minutes.
   const std::vector<NamedProbe> probes = MakeProbes(shared_os, options);
   Assembler assembler({}, os.now);
   size_t held = 0;
@@ -125,19 +125,19 @@ TEST_F(MacLibrariesTest, DayOfSamplesWithChurnLeavesNothingBehind) {
 class MissingSymbolTest : public MacLibrariesTest,
                           public ::testing::WithParamInterface<std::string> {};
 
-TEST_P(MissingSymbolTest, CostsOnlyWhatNeedsIt) {
+TEST_P(MissingSymbolTest, AffectsOnlyTheSourcesThatUseIt) {
   mac.missing = {GetParam()};
-  Live();
-  Live();
+  SampleLive();
+  SampleLive();
   const int working = int{Has("host_cpu_seconds_total")} + int{Has("host_thermal_pressure")} +
                       int{Has("host_memory_total_bytes")} + int{Has("power_watts{device='ane0'")} +
                       int{Has("device_utilization_ratio{device='gpu0'")};
   EXPECT_GE(working, 3);
-  std::string said;
+  std::string details;
   for (const ProbeState& probe : snapshot.probes) {
-    for (const Source& source : probe.sources) said += source.detail + "\n";
+    for (const Source& source : probe.sources) details += source.detail + "\n";
   }
-  EXPECT_THAT(said, HasSubstr("has no " + GetParam()));
+  EXPECT_THAT(details, HasSubstr("has no " + GetParam()));
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, MissingSymbolTest, ::testing::ValuesIn(FakeMac::SymbolNames()));

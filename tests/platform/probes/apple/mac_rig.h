@@ -1,4 +1,4 @@
-// The real probes and the real calls to Apple's libraries, on the fake ones.
+// Runs the real probes and the real library adapter against fake Apple libraries.
 #pragma once
 
 #include <functional>
@@ -10,7 +10,7 @@
 
 namespace accelstat {
 
-inline constexpr int64_t kMachTicks = 24'000'000;  // In a second.
+inline constexpr int64_t kMachTicks = 24'000'000;  // Per second.
 
 inline ValueTree::Data ClockTable(const std::vector<uint32_t>& frequencies, uint32_t scale) {
   std::string bytes;
@@ -21,13 +21,13 @@ inline ValueTree::Data ClockTable(const std::vector<uint32_t>& frequencies, uint
   return {bytes};
 }
 
-// A Mac on macOS 26 with little in it. Its CPU draws 2 W.
+// A minimal Mac on macOS 26, whose CPU draws 2 W.
 class MacRig : public Rig {
  protected:
   MacRig() {
-    os.mac = [this](const LibraryQuery& question) {
+    os.mac = [this](const LibraryQuery& query) {
       if (!libraries) libraries.emplace(mac.Finder());
-      return libraries->Query(question);
+      return libraries->Query(query);
     };
     mac.SetText("machdep.cpu.brand_string", "Apple M1 Max");
     mac.SetText("kern.osproductversion", "26.5");
@@ -60,7 +60,7 @@ class MacRig : public Rig {
                            {"AppUsage", usage}}};
   }
 
-  // The power manager adds that much to the CPU's and the ANE's counter, and stamps them.
+  // Adds energy to the CPU and ANE counters and updates their timestamps.
   void Publish(int64_t cpu_millijoules, int64_t ane_millijoules, double seconds_from_now = 0) {
     Channel("CPU Energy").value += cpu_millijoules;
     Channel("ANE0").value += ane_millijoules;
@@ -69,16 +69,16 @@ class MacRig : public Rig {
     }
   }
 
-  // Moves both clocks on, and samples.
-  void Wait(double seconds = 1) {
+  // Advances both clocks and takes a sample.
+  void SampleAfter(double seconds = 1) {
     mac.now += std::llround(seconds * kMachTicks);
     Sample(absl::Seconds(seconds));
   }
 
-  // A second in which the counters are live.
-  void Live(int64_t ane_millijoules = 0) {
+  // Simulates one second in which the energy counters advance.
+  void SampleLive(int64_t ane_millijoules = 0) {
     Publish(2000, ane_millijoules, 1);
-    Wait();
+    SampleAfter();
   }
 
   FakeMac mac;

@@ -18,7 +18,7 @@ Application WithReport(const std::string& report) {
   return WithApplications(R"({"pid":7,"report":{)" + report + "}}").applications.at(0);
 }
 
-TEST(MonitorLine, WhatIsNoReportDoesNotPassForAnIdleNode) {
+TEST(MonitorLine, UnrelatedInputIsNotMistakenForAnIdleNode) {
   for (const char* text :
        {"", "Usage:", "{}", "[]", "null", "7", R"({"error":"x"})", R"({"neuron_runtime_data":[)",
         R"({"neuron_runtime_data":"none","system_data":{}})"}) {
@@ -41,7 +41,7 @@ TEST(MonitorLine, NullIsAbsent) {
   EXPECT_EQ(app.executions->period, 5);
 }
 
-TEST(MonitorLine, ZerosOfAGroupWithAnErrorAreNotTaken) {
+TEST(MonitorLine, GroupWithAnErrorIsIgnored) {
   EXPECT_FALSE(
       WithReport(
           R"("neuroncore_counters":{"neuroncores_in_use":{"0":{"neuroncore_utilization":0}},"error":"x"})")
@@ -50,7 +50,7 @@ TEST(MonitorLine, ZerosOfAGroupWithAnErrorAreNotTaken) {
       WithApplications(R"({"error":"x","report":{"memory_used":{}}})").applications.at(0).memory);
 }
 
-TEST(MonitorLine, ImpossibleNumbersAreNotTaken) {
+TEST(MonitorLine, ImpossibleNumbersAreIgnored) {
   for (const char* percent : {"-1", "1e9", "\"50\"", "null"}) {
     const std::string cores = std::string(R"({"0":{"neuroncore_utilization":)") + percent + "}}";
     EXPECT_FALSE(
@@ -84,7 +84,7 @@ TEST(MonitorLine, ApplicationThatIsListedTwiceCountsOnce) {
       2);
 }
 
-TEST(MonitorLine, BadBytesInATagCostNothing) {
+TEST(MonitorLine, InvalidBytesInATagAreEscaped) {
   EXPECT_EQ(WithApplications("{\"neuron_runtime_tag\":\"a\xff\\n\"}").applications.at(0).tag,
             "a\\xff\\x0a");
 }

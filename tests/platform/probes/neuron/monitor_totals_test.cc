@@ -22,7 +22,7 @@ class Totals : public ::testing::Test {
   MonitorTotals totals;
 };
 
-TEST_F(Totals, AnothersZeroDoesNotHideACoresLoad) {
+TEST_F(Totals, ZeroFromAnotherApplicationDoesNotHideLoad) {
   Add({Busy(1, 75, 0), Busy(2, 0, 50)});
   EXPECT_EQ(totals.busy_seconds[0].total, 1.5);
   EXPECT_EQ(totals.busy_seconds[1].rate, 0.5);

@@ -57,7 +57,7 @@ TEST_F(NeuronSysfs, CaptureOfABusyInf2GivesNoFalseZero) {
   EXPECT_TRUE(Has(
       "device_info{device='neuron0',kind='npu',vendor='aws',model='Inferentia2',driver='neuron'}"));
   EXPECT_EQ(Value("memory_total_bytes{device='neuron0',location='device'}"), 34359738368);
-  EXPECT_FALSE(Has("memory_used"));  // It has only `present`, which is not that.
+  EXPECT_FALSE(Has("memory_used"));  // The capture has only `present`, which is an increment.
   EXPECT_FALSE(Has("engine_"));
   EXPECT_EQ(Value("probe_up{probe='neuron'}"), 1);
   EXPECT_THAT(Doctor("neuron-monitor"), ContainsRegex("^absent: .*aws-neuronx-tools"));
@@ -76,7 +76,7 @@ TEST_F(NeuronSysfs, PhysicalCoresArePairedAndNumberedAcrossTheNode) {
   EXPECT_EQ(snapshot.devices.back().name, "neuron10");
 }
 
-TEST_F(NeuronSysfs, NodesSettingLeavesCoresUnpaired) {
+TEST_F(NeuronSysfs, LogicalCoreConfigCanDisablePairing) {
   os.Set("/opt/aws/neuron/logical_nc_config", "NEURON_LOGICAL_NC_CONFIG=1");
   AddDevice(1, "Trainium2", 8);
   Sample();
@@ -94,7 +94,7 @@ TEST_F(NeuronSysfs, OldDriversCountersAreNotUsed) {
               ContainsRegex("^absent: driver 2.9.4.0.*2.30.2"));
 }
 
-TEST_F(NeuronSysfs, JumpFarAboveFullIsNotWork) {
+TEST_F(NeuronSysfs, ImplausibleJumpIsNotCounted) {
   AddDevice(0, "Inferentia2", 2);
   Sample();
   for (const double seconds : {400.0, 400.5}) {
@@ -148,7 +148,7 @@ TEST_F(NeuronSysfs, ProcessThatHoldsANodeIsAttached) {
   EXPECT_EQ(snapshot.devices.size(), 1);
 }
 
-TEST_F(NeuronSysfs, HardwareWithoutADriverIsAFindingAndANetworkCardIsNot) {
+TEST_F(NeuronSysfs, MissingDriverIsReportedForNeuronChipsButNotForNics) {
   os.Set("/sys/bus/pci/devices/0000:00:05.0/uevent", "PCI_ID=1D0F:EC20");
   Sample();
   EXPECT_FALSE(Has("probe_up{probe='neuron'}"));

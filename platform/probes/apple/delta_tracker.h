@@ -1,4 +1,4 @@
-// Follows counts that come and go, and may fall.
+// Computes the increase of counters that appear, disappear and sometimes decrease.
 #pragma once
 
 #include <algorithm>
@@ -9,13 +9,13 @@
 
 namespace accelstat::apple {
 
-// The kernel numbers coalitions and registry entries upwards. So an id above all known ones is
-// new and counts from 0, while a lower one was only missed and brings its past with it.
-class Growth {
+// The kernel assigns increasing ids to coalitions and registry entries. An id above all known ids
+// is new and counts from 0. An unknown lower id was missed earlier, so its past is ignored.
+class DeltaTracker {
  public:
   using Counts = std::map<uint64_t, uint64_t>;  // By id.
 
-  // What each has gained since the last call. A fall, as when a context closes, gains nothing.
+  // Returns each counter's increase since the last call. A decrease (a context closed) counts as 0.
   Counts Advance(Counts counts) {
     Counts gains;
     for (const auto& [id, count] : counts) {
