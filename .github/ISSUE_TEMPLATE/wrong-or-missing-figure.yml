@@ -1,18 +1,18 @@
 name: A figure is wrong or missing
-description: We have none of this hardware, so a capture of your machine is how it gets fixed.
+description: We have none of this hardware, so we need a capture of your machine to fix the figure.
 body:
   - type: textarea
     id: capture
     attributes:
       label: Capture
       description: |
-        While your model is running, run this, and drag `capture.txt` into the box:
+        While your model is running, run this command, and drag `capture.txt` into the box:
 
             sudo accelstat doctor --capture=capture.txt
 
-        It takes a few seconds. Host and user names, serial numbers, instance ids, command lines
-        and kernel addresses are masked. The names of processes, scripts, pods and models are not.
-        It is plain text, so you can read it first.
+        The command takes a few seconds. It redacts host and user names, serial numbers, instance
+        ids, command lines and kernel addresses. It keeps the names of processes, scripts, pods and
+        models. The capture is plain text, so you can read it before you upload it.
     validations:
       required: true
   - type: textarea
