@@ -19,8 +19,8 @@ const devices = `accel_device_info{${DEVICE}}`;
 const busy = deviceBusy(DEVICE);
 const unknown = `unless on (${KEYS}) accel_engine_busy_seconds_total`;
 const awake = `${max(KEYS, rate("awake_seconds", DEVICE))} ${unknown}`;
-const described = (of: string) =>
-  `(${of}) * on (${KEYS}) group_left (model) topk by (${KEYS}) (1, ${devices})`;
+const withModel = (expr: string) =>
+  `(${expr}) * on (${KEYS}) group_left (model) topk by (${KEYS}) (1, ${devices})`;
 const memory = (basis: string) =>
   sum(KEYS, `accel_memory_used_bytes{${DEVICE}} and ignoring (basis) accel_memory_info{${basis}}`);
 
@@ -45,13 +45,13 @@ export default dashboard(
         stat(
           "Mean busy",
           units.PercentUnit,
-          "The mean over the devices that have a busy figure, each by its busiest engine class.",
+          "The mean load of the devices that report busy time. A device's load is that of its busiest engine class.",
           `avg(${busy})`,
         ),
         stat(
           "No busy figure",
           units.NoUnit,
-          "Devices whose load cannot be read, and which the mean leaves out. `accelstat doctor` says why.",
+          "Devices whose load cannot be read. The mean leaves these devices out. `accelstat doctor` says why.",
           `count(${devices} ${unknown}) or 0 * count(${devices})`,
         ),
         stat(
@@ -63,27 +63,27 @@ export default dashboard(
         stat(
           "Probes down",
           units.NoUnit,
-          "Probes that are stuck or can read nothing. Their devices' figures are missing here.",
+          "Probes that are stuck or cannot read any of their sources. Their devices' figures are missing here.",
           `sum(1 - accel_probe_up{${NODE}})`,
         ),
       ],
       [
         table(
           "Devices",
-          "A dash is a figure that cannot be read. Awake is given only where busy is unknown, and is an upper bound on it. Estimated memory is the sum over processes, in which a shared buffer counts for each.",
+          "A dash means that the figure cannot be read. Awake time is an upper bound on busy time, and is shown only if busy time is unknown. Estimated memory is the sum over processes, which counts a shared buffer once for each process.",
           `${KEYS}, model`,
           [
-            ["Busy", units.PercentUnit, described(busy)],
-            ["Awake", units.PercentUnit, described(awake)],
-            ["Memory", units.BytesIEC, described(memory('basis!="clients"'))],
-            ["Memory (estimate)", units.BytesIEC, described(memory('basis="clients"'))],
-            ["Power", units.Watt, described(power(DEVICE))],
+            ["Busy", units.PercentUnit, withModel(busy)],
+            ["Awake", units.PercentUnit, withModel(awake)],
+            ["Memory", units.BytesIEC, withModel(memory('basis!="clients"'))],
+            ["Memory (estimate)", units.BytesIEC, withModel(memory('basis="clients"'))],
+            ["Power", units.Watt, withModel(power(DEVICE))],
             [
               "Temperature",
               units.Celsius,
-              described(max(KEYS, `accel_temperature_celsius{${DEVICE}}`)),
+              withModel(max(KEYS, `accel_temperature_celsius{${DEVICE}}`)),
             ],
-            ["Holders", units.NoUnit, described(sum(KEYS, `accel_process_attached{${DEVICE}}`))],
+            ["Holders", units.NoUnit, withModel(sum(KEYS, `accel_process_attached{${DEVICE}}`))],
             ["", units.NoUnit, sum(`${KEYS}, model`, devices)],
           ],
         ),
@@ -91,7 +91,7 @@ export default dashboard(
       [
         table(
           "Alerts",
-          "Alerts that are firing. It needs accelstat's rules in this data source. docs/alerts.md says what to do about each.",
+          "Alerts that are firing. This panel needs accelstat's rules in the data source. docs/alerts.md says what to do about each alert.",
           "alertname, severity, instance, device, namespace, workload",
           [
             [
@@ -111,7 +111,7 @@ export default dashboard(
         graph(
           "Busy",
           units.PercentUnit,
-          "The 20 busiest devices at each moment, each by its busiest engine class, video included. A node's dashboard gives the source of each figure.",
+          "The 20 busiest devices at each moment. A device's load is that of its busiest engine class, including video. The Node dashboard shows the source of each figure.",
           { "{{instance}} {{device}}": `topk(20, ${busy})` },
         ),
         dashed(
@@ -127,7 +127,7 @@ export default dashboard(
         graph(
           "Top workloads",
           units.Short,
-          "Cores or devices kept busy by the ten largest workloads, on engines that run models.",
+          "The number of cores or devices that the ten busiest workloads keep busy. Only engines that run models are counted.",
           {
             "{{instance}} {{workload}}": `topk(10, ${byWorkload("", rate("process_busy_seconds", `${DEVICE}, ${RUNS_MODELS}`))})`,
           },
@@ -135,7 +135,7 @@ export default dashboard(
         graph(
           "Host CPU",
           units.PercentUnit,
-          "The busy share of all CPUs on the 20 busiest nodes. A rise here as an accelerator's load falls is a fallback.",
+          "The busy share of all CPUs on the 20 busiest nodes. If CPU load rises while an accelerator's load falls, a model has fallen back to the CPU.",
           { "{{instance}}": `topk(20, ${hostCpu(NODE)})` },
         ),
       ],
@@ -145,18 +145,23 @@ export default dashboard(
         graph(
           "Memory used",
           units.BytesIEC,
-          "The 20 largest figures for device or system memory that an accelerator uses.",
+          "Device or system memory that accelerators use. The 20 largest figures are shown.",
           { "{{instance}} {{device}} {{location}} {{note}}": `topk(20, ${memoryUsed(DEVICE)})` },
         ),
         graph(
           "Power by node",
           units.Watt,
-          "The accelerators of the 20 nodes that draw most. Neuron reports no watts.",
+          "The total power of each node's accelerators, for the 20 nodes that draw the most. Neuron reports no watts.",
           { "{{instance}}": `topk(20, ${sum("instance", power(DEVICE))})` },
         ),
-        graph("Temperature", units.Celsius, "The 20 hottest devices, each by its hottest sensor.", {
-          "{{instance}} {{device}}": `topk(20, ${max(KEYS, `accel_temperature_celsius{${DEVICE}}`)})`,
-        }),
+        graph(
+          "Temperature",
+          units.Celsius,
+          "The hottest sensor of each of the 20 hottest devices.",
+          {
+            "{{instance}} {{device}}": `topk(20, ${max(KEYS, `accel_temperature_celsius{${DEVICE}}`)})`,
+          },
+        ),
       ],
     ],
   },

@@ -1,4 +1,4 @@
-// Writes the dashboards into the folder that is named, or else into the one above.
+// Writes the dashboards into the given folder, or by default into the parent folder.
 
 import { writeFileSync } from "node:fs";
 import fleet from "./fleet";
@@ -13,7 +13,7 @@ const NEWER_KEYS = ["allowCustomValue", "auto", "auto_count", "auto_min", "perce
 
 function forGrafana10(key: string, value: unknown): unknown {
   if (key === "schemaVersion") return GRAFANA_10_SCHEMA;
-  // That placement would also hide the links between the dashboards in a menu.
+  // The placement "inControlsMenu" would hide the links between the dashboards in a menu.
   return NEWER_KEYS.includes(key) || value === "inControlsMenu" ? undefined : value;
 }
 

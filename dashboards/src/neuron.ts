@@ -1,20 +1,20 @@
 import * as units from "@grafana/grafana-foundation-sdk/units";
 import { dashboard, graph, stat, variable } from "./panels";
-import { NODE, byWorkload, engineBusy, max, memoryUsed, named, rate, sum } from "./promql";
+import { NODE, byWorkload, engineBusy, max, memoryUsed, withWorkload, rate, sum } from "./promql";
 
 const DEVICE = `${NODE}, device=~"$device", device=~"neuron.+"`;
 const HBM = `${DEVICE}, location="device"`;
 const cores = rate("engine_busy_seconds", DEVICE);
 
-// neuron-monitor counts runs for a process, not for a device.
-const held = (of: string) =>
-  `${of} and on (instance, namespace, pod, container, process, tag) max_over_time(accel_process_attached{${DEVICE}}[$__rate_interval])`;
-const runs = (filter: string) => held(rate("executions", `${NODE}, ${filter}`));
+// Keeps the processes that hold a selected device. neuron-monitor counts runs per process only.
+const onDevices = (expr: string) =>
+  `${expr} and on (instance, namespace, pod, container, process, tag) max_over_time(accel_process_attached{${DEVICE}}[$__rate_interval])`;
+const runs = (filter: string) => onDevices(rate("executions", `${NODE}, ${filter}`));
 const latency = (scope: string) =>
   max(
     "instance, namespace, workload, percentile",
-    named(
-      held(
+    withWorkload(
+      onDevices(
         `accel_execution_latency_percentile_seconds{${NODE}, scope="${scope}", percentile=~"p50|p99"}`,
       ),
     ),
@@ -34,20 +34,25 @@ export default dashboard(
         stat(
           "NeuronCores",
           units.NoUnit,
-          "Logical cores that have a busy figure.",
+          "Logical cores that report busy time.",
           `count(accel_engine_info{${DEVICE}})`,
         ),
-        stat("Mean busy", units.PercentUnit, "The mean over those cores.", `avg(${cores})`),
+        stat(
+          "Mean busy",
+          units.PercentUnit,
+          "The mean load of the cores that report busy time.",
+          `avg(${cores})`,
+        ),
         stat(
           "Device memory used",
           units.BytesIEC,
-          "The sum over the chosen devices.",
+          "The sum over the selected devices.",
           `sum(accel_memory_used_bytes{${HBM}})`,
         ),
         stat(
           "Completed runs",
           units.OpsPerSecond,
-          "Runs of a model that ended without an error. It needs neuron-monitor.",
+          "Runs of a model that ended without an error. This panel needs neuron-monitor.",
           `sum(${runs('result="completed"')})`,
         ),
       ],
@@ -57,13 +62,13 @@ export default dashboard(
         graph(
           "Busy by core",
           units.PercentUnit,
-          "Cores have their node-wide logical numbers, as in NEURON_RT_VISIBLE_CORES. A sampled figure is integrated from neuron-monitor's.",
+          "Cores have their node-wide logical numbers, as in NEURON_RT_VISIBLE_CORES. A figure marked as sampled is integrated from neuron-monitor's load figure.",
           { "{{instance}} core {{core}} {{note}}": engineBusy(DEVICE, true) },
         ),
         graph(
           "Cores busy by workload",
           units.Short,
-          "NeuronCores kept busy. It needs neuron-monitor.",
+          "The number of NeuronCores that each workload keeps busy. This panel needs neuron-monitor.",
           { "{{instance}} {{workload}}": byWorkload("", rate("process_busy_seconds", DEVICE)) },
         ),
       ],
@@ -75,15 +80,15 @@ export default dashboard(
           { "{{instance}} {{device}}": sum("instance, device", rate("engine_flops", DEVICE)) },
         ),
         graph(
-          "Power, of the most",
+          "Power as a share of the maximum",
           units.PercentUnit,
-          "The driver gives a share of the device's greatest power, and no watts. It is not a load.",
+          "The driver reports power as a share of the device's maximum, not in watts. Power is not a measure of load.",
           { "{{instance}} {{device}}": `accel_power_ratio{${DEVICE}}` },
         ),
         graph(
           "Models loaded",
           units.NoUnit,
-          "Models that each workload has on the chosen devices.",
+          "Models that each workload has on the selected devices.",
           { "{{instance}} {{workload}}": byWorkload("", `accel_models_loaded{${DEVICE}}`) },
         ),
       ],
@@ -91,7 +96,7 @@ export default dashboard(
     Memory: [
       [
         graph(
-          "Device memory, of the total",
+          "Device memory as a share of the total",
           units.PercentUnit,
           "The share of each device's memory that is in use.",
           {
@@ -101,7 +106,7 @@ export default dashboard(
         graph(
           "Memory by workload",
           units.BytesIEC,
-          "What each workload's runtime holds on the devices and in system memory.",
+          "The device memory and system memory that each workload's runtime holds.",
           {
             "{{instance}} {{workload}} {{location}}": byWorkload(
               "location",
@@ -112,11 +117,11 @@ export default dashboard(
         graph(
           "Memory by category",
           units.BytesIEC,
-          "What the memory is for, summed over workloads. Constants are a model's weights.",
+          "Memory by purpose, summed over workloads. Constants are a model's weights.",
           {
             "{{location}} {{category}}": sum(
               "location, category",
-              held(`accel_process_memory_category_bytes{${NODE}}`),
+              onDevices(`accel_process_memory_category_bytes{${NODE}}`),
             ),
           },
         ),
@@ -133,13 +138,13 @@ export default dashboard(
         graph(
           "Total latency",
           units.Seconds,
-          "A run as the runtime sees it, in the monitor's last period. Percentiles cannot be added, so a workload shows its worst process.",
+          "The duration of a run as the runtime measures it, over neuron-monitor's last period. Percentiles cannot be added, so each workload shows its slowest process.",
           { "{{instance}} {{workload}} {{percentile}}": latency("total") },
         ),
         graph(
           "Device latency",
           units.Seconds,
-          "The part of a run that is spent on the device. A workload shows its worst process.",
+          "The part of a run that is spent on the device. Each workload shows its slowest process.",
           { "{{instance}} {{workload}} {{percentile}}": latency("device") },
         ),
       ],
@@ -152,13 +157,13 @@ export default dashboard(
           "Runs that did not complete cleanly, by result, and the runtime's errors, by type.",
           {
             "{{result}}": sum("result", runs('result!="completed"')),
-            "{{error_type}} error": sum("error_type", held(rate("execution_errors", NODE))),
+            "{{error_type}} error": sum("error_type", onDevices(rate("execution_errors", NODE))),
           },
         ),
         graph(
           "ECC errors",
           units.NoUnit,
-          "Totals since the driver was loaded. A step in an uncorrected kind means that results may be wrong.",
+          "Totals since the driver was loaded. An increase in uncorrected errors means that results may be wrong.",
           {
             "{{instance}} {{error_type}}": sum(
               "instance, error_type",
@@ -169,7 +174,7 @@ export default dashboard(
         graph(
           "Unhealthy devices",
           units.NoUnit,
-          "Devices with a part that the driver calls unhealthy. Older drivers do not say.",
+          "Devices with a part that the driver reports as unhealthy. Older drivers do not report health.",
           { "{{instance}} {{reason}}": sum("instance, reason", `accel_unhealthy{${DEVICE}}`) },
         ),
       ],

@@ -11,7 +11,7 @@ import {
   sum,
 } from "./promql";
 
-// Not a pattern: Grafana escapes a value for one only where several can be chosen.
+// Match exactly, because Grafana escapes a value for a regex only in a multi-value variable.
 const NODE = 'instance="$node"';
 const DEVICE = `${NODE}, device=~"$device"`;
 
@@ -22,7 +22,7 @@ const dramUsed = `${host("memory_total_bytes")} - ${host("memory_available_bytes
 export default dashboard(
   "node",
   "Node",
-  "One node's accelerators beside its CPU and DRAM.",
+  "One node's accelerators, next to its CPU and DRAM.",
   [
     variable("node", "instance", "accel_build_info", false),
     variable("device", "device", `accel_device_info{${NODE}}`),
@@ -33,20 +33,20 @@ export default dashboard(
         stat(
           "Busiest accelerator",
           units.PercentUnit,
-          "The busy share of the busiest engine class of any chosen device.",
+          "The busy share of the busiest engine class of any selected device.",
           `max(${deviceBusy(DEVICE)})`,
         ),
         stat("CPU", units.PercentUnit, "The busy share of all CPUs.", hostCpu(NODE)),
         stat(
           "DRAM used",
           units.BytesIEC,
-          "System memory less what new work could use. Integrated accelerators work in it.",
+          "Total system memory minus available memory. Integrated accelerators use this memory.",
           dramUsed,
         ),
         stat(
           "Accelerator power",
           units.Watt,
-          "The sum over the chosen devices that report watts.",
+          "The sum over the selected devices that report watts.",
           `sum(${power(DEVICE)})`,
         ),
       ],
@@ -56,7 +56,7 @@ export default dashboard(
         graph(
           "Engines busy",
           units.PercentUnit,
-          "The busy share of each engine class. A sampled figure is integrated from the driver's load figure. A sum of processes is too low while some are unreadable.",
+          "The busy share of each engine class. A sampled figure is integrated from the driver's load figure. A sum of processes is too low while some processes cannot be read.",
           { "{{device}} {{engine}} {{note}}": engineBusy(DEVICE) },
         ),
         graph("CPU by mode", units.PercentUnit, "Shares of all CPUs, without idle time.", {
@@ -67,7 +67,7 @@ export default dashboard(
         graph(
           "Accelerator time by workload",
           units.Short,
-          "Cores or engine classes kept busy. Intel's NPU and Arm's Mali driver bill no process. The ANE bills a whole app.",
+          "The number of cores or engine classes that each workload keeps busy. Intel's NPU and Arm's Mali driver report no time per process. The ANE attributes time to a whole app.",
           {
             "{{workload}} {{device}} {{engine}}": `${byWorkload("device, engine", rate("process_busy_seconds", DEVICE))} > 0`,
           },
@@ -91,7 +91,7 @@ export default dashboard(
         graph(
           "Runs",
           units.OpsPerSecond,
-          "Runs of a model on a MediaTek APU. Neuron's are on its own dashboard.",
+          "Runs of a model on a MediaTek APU. Runs on Neuron devices are on the Neuron dashboard.",
           { "{{device}} {{result}}": rate("device_executions", DEVICE) },
         ),
         graph(
@@ -107,7 +107,7 @@ export default dashboard(
         graph(
           "Accelerator memory",
           units.BytesIEC,
-          "An estimate is the sum over processes, in which a shared buffer counts for each.",
+          "An estimate is the sum over processes, which counts a shared buffer once for each process.",
           {
             "{{device}} {{location}} {{note}}": memoryUsed(DEVICE),
             "{{device}} {{location}} total": device("memory_total_bytes"),
@@ -123,7 +123,7 @@ export default dashboard(
         graph(
           "DRAM traffic",
           units.BytesPerSecondSI,
-          "Traffic to and from system memory, where the chip counts it. A language model is often bound by it.",
+          "Traffic to and from system memory, on chips that count it. Memory bandwidth often limits a language model's speed.",
           {
             "whole chip {{direction}}": rate("host_dram_transferred_bytes", NODE),
             "{{device}} {{direction}}": rate("transferred_bytes", DEVICE),
@@ -132,7 +132,7 @@ export default dashboard(
         graph(
           "DRAM data rate",
           "si:T/s",
-          "The rate that the DRAM is clocked at, on MediaTek's chips. It is not the traffic.",
+          "The rate that the DRAM is clocked at, on MediaTek's chips. This rate is not a measure of traffic.",
           { "data rate": host("dram_transfers_per_second") },
         ),
       ],
@@ -160,14 +160,19 @@ export default dashboard(
         }),
       ],
       [
-        graph("Clocks", units.Hertz, "Current frequencies. A high clock is not a load.", {
-          "{{device}} {{clock}}": device("frequency_hertz"),
-          "CPUs {{cpu_cluster}}": host("cpu_frequency_hertz"),
-        }),
+        graph(
+          "Clocks",
+          units.Hertz,
+          "Current frequencies. A high clock is not a measure of load.",
+          {
+            "{{device}} {{clock}}": device("frequency_hertz"),
+            "CPUs {{cpu_cluster}}": host("cpu_frequency_hertz"),
+          },
+        ),
         graph(
           "Throttled",
           units.PercentUnit,
-          "The share of scrapes at which a clock was held down, by reason. pl1, pl2 and pl4 are power limits, which a full load reaches by design.",
+          "The share of scrapes at which a clock was throttled, by reason. pl1, pl2 and pl4 are power limits, which a full load reaches by design.",
           {
             "{{device}} {{reason}}": `avg_over_time(${device("throttled")}[$__rate_interval]) > 0`,
           },
@@ -176,16 +181,21 @@ export default dashboard(
     ],
     accelstat: [
       [
-        graph("Probes up", units.NoUnit, "0 while a probe is stuck or can read nothing.", {
-          "{{probe}}": `accel_probe_up{${NODE}}`,
-        }),
+        graph(
+          "Probes up",
+          units.NoUnit,
+          "0 while a probe is stuck or cannot read any of its sources.",
+          {
+            "{{probe}}": `accel_probe_up{${NODE}}`,
+          },
+        ),
         graph("Probe read time", units.Seconds, "How long each probe's last read took.", {
           "{{probe}}": `accel_probe_duration_seconds{${NODE}}`,
         }),
         graph(
           "Unreadable processes",
           units.NoUnit,
-          "Processes whose use of devices cannot be read, as a rule for lack of privilege.",
+          "Processes whose use of devices cannot be read, usually because accelstat lacks privileges.",
           { processes: sum("instance", `accel_processes_unreadable{${NODE}}`) },
         ),
       ],

@@ -1,4 +1,4 @@
-// The three kinds of panel, and the frame of a dashboard.
+// Builders for the three kinds of panel, for variables and for a dashboard.
 
 import { Builder } from "@grafana/grafana-foundation-sdk/cog";
 import * as common from "@grafana/grafana-foundation-sdk/common";
@@ -16,34 +16,39 @@ type Column = [title: string, unit: Unit, expression: string];
 
 const SOURCE = { type: "prometheus", uid: "${datasource}" };
 const GRID_WIDTH = 24;
-const NOTHING = "Not reported";
+const NO_DATA_TEXT = "Not reported";
 
 const refId = (index: number) => String.fromCharCode("A".charCodeAt(0) + index);
 const query = (expression: string, index: number) =>
   new DataqueryBuilder().datasource(SOURCE).refId(refId(index)).expr(expression);
 
-/** One number, as of now. Where there is none it says so, and does not show 0. */
-export const stat = (title: string, unit: Unit, about: string, expression: string) =>
+/** Returns a panel with one current value. Without data it shows "Not reported" instead of 0. */
+export const stat = (title: string, unit: Unit, description: string, expression: string) =>
   new Stat()
     .title(title)
-    .description(about)
+    .description(description)
     .height(4)
     .unit(unit)
-    .noValue(NOTHING)
+    .noValue(NO_DATA_TEXT)
     .colorMode(common.BigValueColorMode.None)
     .graphMode(common.BigValueGraphMode.None)
     .reduceOptions(new common.ReduceDataOptionsBuilder().calcs(["lastNotNull"]))
     .withTarget(query(expression, 0).instant());
 
-/** `series` gives an expression for each legend. */
-export function graph(title: string, unit: Unit, about: string, series: Record<string, string>) {
+/** Returns a time series panel. `series` maps each legend to its expression. */
+export function graph(
+  title: string,
+  unit: Unit,
+  description: string,
+  series: Record<string, string>,
+) {
   const panel = new Graph()
     .title(title)
-    .description(about)
+    .description(description)
     .height(8)
     .unit(unit)
     .min(0)
-    .noValue(NOTHING)
+    .noValue(NO_DATA_TEXT)
     .fillOpacity(10)
     .showPoints(common.VisibilityMode.Never)
     .legend(
@@ -58,13 +63,15 @@ export function graph(title: string, unit: Unit, about: string, series: Record<s
         .sort(common.SortOrder.Descending),
     )
     .targets(
-      Object.entries(series).map(([legend, of], i) => query(of, i).range().legendFormat(legend)),
+      Object.entries(series).map(([legend, expr], i) =>
+        query(expr, i).range().legendFormat(legend),
+      ),
     );
-  // Soft, because time that arrives in lumps can exceed 1.
+  // The maximum is soft, because a rate can exceed 1 when a driver reports time in bursts.
   return unit === units.PercentUnit ? panel.axisSoftMax(1) : panel;
 }
 
-/** Dashed and unfilled, so that it is not taken for a load. */
+/** Makes a graph dashed and unfilled, so that awake time is not mistaken for load. */
 export const dashed = (panel: Graph) =>
   panel.fillOpacity(0).lineStyle(new common.LineStyleBuilder().fill("dash").dash([10, 10]));
 
@@ -79,21 +86,24 @@ const LINKS: Record<string, object> = {
   pod: link("This pod", "workloads", "pod", "pod"),
 };
 
-/** A row for each set of `labels`, and a column for each query. One without a title only adds rows. */
-export function table(title: string, about: string, labels: string, columns: Column[]) {
+/**
+ * Returns a table with a row for each set of `labels` and a column for each query. A query without
+ * a title is hidden, and only adds rows.
+ */
+export function table(title: string, description: string, labels: string, columns: Column[]) {
   const keys = labels.split(", ");
   // Grafana numbers the columns of values only if there are several.
   const values = columns.map((_, i) => (columns.length > 1 ? `Value #${refId(i)}` : "Value"));
   const hidden = ["Time", ...values.filter((_, i) => !columns[i][0])];
   const panel = new Table()
     .title(title)
-    .description(about)
+    .description(description)
     .height(9)
     .unit(units.NoUnit)
     .noValue("-")
     .filterable(true)
     .cellOptions({ type: common.TableCellDisplayMode.Auto })
-    .targets(columns.map(([, , of], i) => query(of, i).instant().format(PromQueryFormat.Table)))
+    .targets(columns.map(([, , expr], i) => query(expr, i).instant().format(PromQueryFormat.Table)))
     .withTransformation({ id: "merge", options: {} })
     .withTransformation({
       id: "organize",
@@ -112,31 +122,31 @@ export function table(title: string, about: string, labels: string, columns: Col
   return panel;
 }
 
-/** A choice among a label's values. "All" also matches series that lack the label. */
-export function variable(name: string, label: string, series: string, many = true) {
+/** Returns a variable over a label's values. "All" also matches series that lack the label. */
+export function variable(name: string, label: string, series: string, multi = true) {
   const choice = new grafana.QueryVariableBuilder(name)
     .label(name[0].toUpperCase() + name.slice(1))
     .datasource(SOURCE)
     .query(`label_values(${series}, ${label})`)
     .refresh(grafana.VariableRefresh.OnTimeRangeChanged)
     .sort(grafana.VariableSort.AlphabeticalAsc)
-    .multi(many);
-  if (!many) return choice;
+    .multi(multi);
+  if (!multi) return choice;
   return choice.includeAll(true).allValue(".*").current({ text: "All", value: "$__all" });
 }
 
-/** `sections` gives lines of panels under each heading. A line's panels share its width. */
+/** Returns a dashboard. `sections` maps each heading to lines of equally wide panels. */
 export function dashboard(
   name: string,
   title: string,
-  about: string,
+  description: string,
   variables: Builder<grafana.VariableModel>[],
   sections: Record<string, Panel[][]>,
 ): grafana.Dashboard {
   const source = new grafana.DatasourceVariableBuilder("datasource");
   const board = new grafana.DashboardBuilder(`accelstat / ${title}`)
     .uid(`accelstat-${name}`)
-    .description(about)
+    .description(description)
     .tags(["accelstat"])
     .time({ from: "now-1h", to: "now" })
     .refresh("30s")

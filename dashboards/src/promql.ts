@@ -18,25 +18,25 @@ export const RUNS_NO_MODEL = `engine=~"${OTHER_ENGINES}"`;
 export const rate = (metric: string, filter: string) =>
   `rate(accel_${metric}_total{${filter}}[$__rate_interval])`;
 
-export const sum = (labels: string, of: string) => `sum by (${labels}) (${of})`;
-export const max = (labels: string, of: string) => `max by (${labels}) (${of})`;
-export const avg = (labels: string, of: string) => `avg by (${labels}) (${of})`;
+export const sum = (labels: string, expr: string) => `sum by (${labels}) (${expr})`;
+export const max = (labels: string, expr: string) => `max by (${labels}) (${expr})`;
+export const avg = (labels: string, expr: string) => `avg by (${labels}) (${expr})`;
 
-/** Adds `note`, which for a legend says how far to trust the figure, and is empty if fully. */
-function noted(of: string, keys: string, info: string, notes: Record<string, string>): string {
+/** Adds the label `note`, which marks a figure's basis in legends. A measured figure has no note. */
+function withNote(expr: string, keys: string, info: string, notes: Record<string, string>): string {
   const table = Object.entries(notes).reduce(
     (inner, [basis, note]) => `label_replace(${inner}, "note", "${note}", "basis", "${basis}")`,
     info,
   );
   // The basis can change, and then both series of the info metric are current for a while.
-  const one = `topk by (${keys}) (1, ${table})`;
-  return `${of} * on (${keys}) group_left (note) ${one}`;
+  const onePerKey = `topk by (${keys}) (1, ${table})`;
+  return `${expr} * on (${keys}) group_left (note) ${onePerKey}`;
 }
 
-/** The busy share of each engine class, or with `core` of each core. */
+/** Returns the busy share of each engine class, or of each core if `core` is true. */
 export function engineBusy(filter: string, core = false): string {
   const keys = `instance, device, engine${core ? ", core" : ""}`;
-  return noted(
+  return withNote(
     avg(keys, rate("engine_busy_seconds", filter)),
     keys,
     `accel_engine_info{${filter}}`,
@@ -47,32 +47,32 @@ export function engineBusy(filter: string, core = false): string {
   );
 }
 
-/** The busy share of each device's busiest engine class. */
+/** Returns the busy share of each device's busiest engine class. */
 export const deviceBusy = (filter: string) =>
   max("instance, device", avg("instance, device, engine", rate("engine_busy_seconds", filter)));
 
 export function memoryUsed(filter: string): string {
   const keys = "instance, device, location";
   const used = sum(keys, `accel_memory_used_bytes{${filter}}`);
-  return noted(used, keys, `accel_memory_info{${filter}}`, { clients: "(estimate)" });
+  return withNote(used, keys, `accel_memory_info{${filter}}`, { clients: "(estimate)" });
 }
 
-/** From the energy counter, which misses no burst, unless that has stalled or is missing. */
+/** Returns watts from the energy counter, which misses no burst, unless it is stalled or missing. */
 export function power(filter: string): string {
   const stalled = `accel_energy_age_seconds{${filter}} > 60`;
   const counted = `${rate("energy_joules", filter)} unless ${stalled}`;
   return sum("instance, device", `(${counted}) or accel_power_watts{${filter}}`);
 }
 
-/** Adds `workload`, as the rules do: the pod, else the container, else the process. */
-export const named = (of: string) =>
+/** Adds the label `workload` as the rules do: the pod, or else the container, or else the process. */
+export const withWorkload = (expr: string) =>
   ["process", "container", "pod"].reduce(
     (inner, label) => `label_replace(${inner}, "workload", "$1", "${label}", "(.+)")`,
-    of,
+    expr,
   );
 
-export const byWorkload = (labels: string, of: string) =>
-  sum(`instance, namespace, workload${labels && ", "}${labels}`, named(of));
+export const byWorkload = (labels: string, expr: string) =>
+  sum(`instance, namespace, workload${labels && ", "}${labels}`, withWorkload(expr));
 
 export const hostCpu = (filter: string) =>
   `${sum("instance", rate("host_cpu_seconds", `${filter}, mode!~"idle|iowait"`))} / ` +

@@ -1,18 +1,28 @@
 import * as units from "@grafana/grafana-foundation-sdk/units";
 import { dashboard, graph, stat, table, variable } from "./panels";
-import { NODE, RUNS_MODELS, RUNS_NO_MODEL, avg, byWorkload, max, named, rate, sum } from "./promql";
+import {
+  NODE,
+  RUNS_MODELS,
+  RUNS_NO_MODEL,
+  avg,
+  byWorkload,
+  max,
+  withWorkload,
+  rate,
+  sum,
+} from "./promql";
 
 const POD = 'namespace=~"$namespace", pod=~"$pod"';
-const WHO = `${NODE}, ${POD}, process=~"$process"`;
-const USE = `${WHO}, device=~"$device"`;
+const PROCESS = `${NODE}, ${POD}, process=~"$process"`;
+const PROCESS_ON_DEVICE = `${PROCESS}, device=~"$device"`;
 const ROW = "instance, namespace, pod, container, process";
-const models = rate("process_busy_seconds", `${USE}, ${RUNS_MODELS}`);
-const others = rate("process_busy_seconds", `${USE}, ${RUNS_NO_MODEL}`);
-const cpus = rate("process_cpu_seconds", WHO);
-const memory = `accel_process_memory_bytes{${USE}}`;
-const attached = `accel_process_attached{${USE}}`;
+const models = rate("process_busy_seconds", `${PROCESS_ON_DEVICE}, ${RUNS_MODELS}`);
+const others = rate("process_busy_seconds", `${PROCESS_ON_DEVICE}, ${RUNS_NO_MODEL}`);
+const cpus = rate("process_cpu_seconds", PROCESS);
+const memory = `accel_process_memory_bytes{${PROCESS_ON_DEVICE}}`;
+const attached = `accel_process_attached{${PROCESS_ON_DEVICE}}`;
 
-// kube-state-metrics goes on listing the requests of pods that wait or have ended.
+// kube-state-metrics also lists the requests of pods that are pending or have ended.
 const requested = (resources: string) =>
   sum(
     "node, namespace, pod",
@@ -31,8 +41,8 @@ const reserved = sum(
 );
 const reservedHours = `sum_over_time((${reserved})[$__range:$__interval]) * $__interval_ms / 3600000`;
 
-// A GPU counts as one core, by its busiest class, so that a pod cannot use more than it has. A
-// reservation is a whole pod's, so the process and the device are not filtered.
+// A GPU counts as one core, with the load of its busiest class, so that use cannot exceed the
+// reservation. A reservation belongs to a whole pod, so the process and device filters don't apply.
 const POD_TIME = `${NODE}, ${POD}, pod!="", ${RUNS_MODELS}`;
 const used = (time: string) =>
   sum(
@@ -47,7 +57,7 @@ const usedHours = `${used(`increase(accel_process_busy_seconds_total{${POD_TIME}
 export default dashboard(
   "workloads",
   "Workloads",
-  "Who uses the accelerators, and who uses the CPU in their place.",
+  "Which workloads use the accelerators, and which use the CPU instead.",
   [
     variable("node", "instance", "accel_build_info"),
     variable("device", "device", `accel_device_info{${NODE}}`),
@@ -67,26 +77,26 @@ export default dashboard(
         stat(
           "Cores busy",
           units.Short,
-          "NeuronCores or whole engine classes that they keep busy, without video and copies.",
+          "The number of NeuronCores or whole engine classes that the workloads keep busy. Video and copy engines are not counted.",
           `sum(${models})`,
         ),
         stat(
           "CPUs busy",
           units.Short,
-          "CPUs that they and the watched processes keep busy.",
+          "The number of CPUs that the workloads and the watched processes keep busy.",
           `sum(${cpus})`,
         ),
         stat(
           "Memory held (estimate)",
           units.BytesIEC,
-          "Accelerator memory. A buffer that processes share counts for each.",
+          "Accelerator memory. A shared buffer is counted once for each process that holds it.",
           `sum(${memory})`,
         ),
       ],
       [
         table(
           "Processes",
-          "Times are in cores or engine classes kept busy. A dash is unknown, not idle: Intel's NPU and Arm's Mali driver bill no process, and the ANE bills a whole app.",
+          "Load is the number of cores or engine classes kept busy. A dash means unknown, not idle: Intel's NPU and Arm's Mali driver report no time per process, and the ANE attributes time to a whole app.",
           ROW,
           [
             ["Devices held", units.NoUnit, sum(ROW, attached)],
@@ -103,13 +113,13 @@ export default dashboard(
         graph(
           "Model engines by workload",
           units.Short,
-          "Cores or engine classes kept busy by the 20 largest workloads. A workload is a pod, else a container, else a process name.",
+          "The number of cores or engine classes that the 20 busiest workloads keep busy. A process's workload is its pod, or else its container, or else its name.",
           { "{{instance}} {{workload}}": `topk(20, ${byWorkload("", models)})` },
         ),
         graph(
           "CPUs by workload",
           units.Short,
-          "The 20 largest. A line that rises here as it falls on the left has fallen back to the CPU.",
+          "The 20 workloads that use the most CPU. A workload that rises here while it falls in the panel on the left has fallen back to the CPU.",
           { "{{instance}} {{workload}}": `topk(20, ${byWorkload("", cpus)})` },
         ),
       ],
@@ -117,15 +127,15 @@ export default dashboard(
         graph(
           "Utilisation by workload",
           units.PercentUnit,
-          "The busiest class that runs models, as a mean over the cores and devices that the workload uses. For a pod it is the figure of the autoscaling rule.",
+          "The load of the busiest engine class that runs models, averaged over the cores and devices that the workload uses. For a pod, the autoscaling rule gives the same figure.",
           {
-            "{{instance}} {{workload}}": `topk(20, ${max("instance, namespace, workload", avg("instance, namespace, workload, engine", sum("instance, namespace, workload, device, engine, core", named(models))))})`,
+            "{{instance}} {{workload}}": `topk(20, ${max("instance, namespace, workload", avg("instance, namespace, workload, engine", sum("instance, namespace, workload, device, engine, core", withWorkload(models))))})`,
           },
         ),
         graph(
           "Video and copies by workload",
           units.Short,
-          "Engines that run no model. Decoding goes on here after a model has fallen back.",
+          "The load of engines that run no models. Video decoding continues on these engines after a model has fallen back to the CPU.",
           {
             "{{instance}} {{workload}} {{engine}}": `topk(20, ${byWorkload("engine", others)} > 0)`,
           },
@@ -133,7 +143,7 @@ export default dashboard(
         graph(
           "Memory by workload",
           units.BytesIEC,
-          "The 20 largest. A buffer that processes share counts for each.",
+          "The 20 workloads that hold the most accelerator memory. A shared buffer is counted once for each process that holds it.",
           {
             "{{instance}} {{workload}} {{location}}": `topk(20, ${byWorkload("location", memory)})`,
           },
@@ -153,7 +163,7 @@ export default dashboard(
         ).height(9),
         table(
           "Core-hours by pod",
-          "Over the dashboard's time range. Reserved hours come from kube-state-metrics, sampled at the panel's interval. Used hours leave out video and copies, and are unknown where the device bills no process.",
+          "Totals over the dashboard's time range. Reserved hours come from kube-state-metrics, sampled at the panel's interval. Used hours leave out video and copies, and are unknown for a device that reports no time per process.",
           "namespace, pod",
           [
             ["Reserved", units.Short, reservedHours],

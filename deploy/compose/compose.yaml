@@ -6,7 +6,7 @@ name: accelstat
 services:
   accelstat:
     image: accelstat:0.1.0
-    pull_policy: build # No registry has it.
+    pull_policy: build # The image is not published.
     build: ../../build-image
     command: [serve, "--listen=:10137", --rootfs=/host]
     restart: unless-stopped
@@ -14,18 +14,19 @@ services:
     volumes: ["/:/host:ro,rslave"] # Docker hides the energy counters in its own /sys.
     read_only: true
     pid: host
-    uts: host # The host's name.
-    cgroup: host # Whole cgroup paths, which name the containers.
-    user: "0" # Added capabilities have no effect for another user.
+    uts: host # Gives the host's name.
+    cgroup: host # Gives full cgroup paths, which contain the containers' ids.
+    user: "0" # Added capabilities take effect only for user 0.
     cap_drop: [ALL]
     cap_add:
-      - SYS_PTRACE # Other users' descriptors.
-      - DAC_READ_SEARCH # The same, and the containers' names.
-      - PERFMON # The GPU's counters, DRAM traffic and VRAM.
+      - SYS_PTRACE # For other users' file descriptors.
+      - DAC_READ_SEARCH # For those descriptors, and for the containers' names.
+      - PERFMON # For the GPU's counters, DRAM traffic and VRAM.
     security_opt:
       - no-new-privileges:true
-      - apparmor:unconfined # The default profile hides processes that run under any other.
-    device_cgroup_rules: ["c 226:* r"] # /dev/dri, for VRAM. Unlike `devices`, it may be absent.
+      - apparmor:unconfined # The default profile hides processes that run under any other profile.
+    # Allows reading /dev/dri, for VRAM. Unlike `devices`, this rule works on a host without /dev/dri.
+    device_cgroup_rules: ["c 226:* r"]
 
   prometheus:
     profiles: [graphs]
@@ -45,7 +46,7 @@ services:
     volumes:
       - ./grafana-datasource.yml:/etc/grafana/provisioning/datasources/accelstat.yml:ro
       - ./grafana-dashboards.yml:/etc/grafana/provisioning/dashboards/accelstat.yml:ro
-      # One by one, since Grafana would take the JSON files in dashboards/src for dashboards too.
+      # Mount each file separately, or Grafana would also load the JSON files in dashboards/src.
       - ../../dashboards/fleet.json:/etc/grafana/accelstat/fleet.json:ro
       - ../../dashboards/neuron.json:/etc/grafana/accelstat/neuron.json:ro
       - ../../dashboards/node.json:/etc/grafana/accelstat/node.json:ro

@@ -1,14 +1,14 @@
 # Recording and alert rules for accelstat. docs/alerts.md says what to do about each alert.
-# They need a scrape at least once a minute, go by `instance`, and assume no job name.
+# The rules need a scrape at least once a minute. They identify a node by `instance`, in any job.
 groups:
-  # One group, because Prometheus evaluates its rules in order and the later ones use the earlier.
+  # Later rules use earlier rules, and Prometheus evaluates rules in order only within one group.
   - name: accelstat-workloads
     rules:
       - record: device:accel_busy:rate5m
         expr: max without (engine) (avg without (core) (rate(accel_engine_busy_seconds_total[5m])))
 
-      # For autoscaling: the pod's busiest engine class that runs models, as a mean over the cores
-      # and devices that it uses.
+      # For autoscaling: the pod's load on its busiest engine class that runs models, averaged over
+      # the cores and devices that the pod uses.
       - record: pod:accel_utilization:rate2m
         expr: |
           max without (engine) (avg without (device, core) (sum without (container, process, tag, pid) (
@@ -16,8 +16,8 @@ groups:
               engine!~"video|video_enhance|copy|dec|enc|enc_1|jpeg|vpe|dma|tfu|cache_clean|cpu"}[2m])
           )))
 
-      # A workload is a pod, else a container, else a process name. So a data loader or a sidecar
-      # counts with the process that it feeds.
+      # A process's workload is its pod, or else its container, or else its name. So a data loader
+      # or a sidecar is counted together with the process that it feeds.
       - record: workload:accel_cpu:rate5m
         expr: |
           sum without (mode, container, process, tag, pid) (
@@ -49,9 +49,9 @@ groups:
               "workload", "$1", "pod", "(.+)")
           )
 
-      # Exists while a device may be doing work that is billed to no process, and which could
-      # therefore be any holder's. Either an engine is over 1 % busy and over a tenth of that is
-      # unbilled, or the device has no busy figure and is not known to sleep.
+      # Present while a device may be doing work that is attributed to no process, and that could
+      # therefore belong to any holder. Either an engine is over 1 % busy and over a tenth of that
+      # time is unattributed, or the device has no busy figure and is not known to be suspended.
       - record: engine:accel_unbilled:present
         expr: |
           group without (core) (
@@ -70,12 +70,13 @@ groups:
           )
 
       # The CPUs that a workload uses while it is known to run no model on an accelerator.
-      # Each `unless` is a way in which it may be running one:
-      #   1. It is billed for it.
-      #   2. It holds a device with unbilled work (Intel's NPU, Mali, Neuron without its monitor).
-      #   3. A device is at work that bills an app or a service in its place (the ANE, NNAPI), or
-      #      whose holders are unknown (the Genio 350's APU).
-      #   4. It was never seen with a device, and may be among the processes that cannot be read.
+      # Each `unless` excludes a case in which the workload may be running a model:
+      #   1. Time on an engine that runs models is attributed to the workload.
+      #   2. The workload holds a device with unattributed work (Intel's NPU, Mali, or Neuron
+      #      without its monitor).
+      #   3. A working device attributes its time to an app or a service (the ANE, NNAPI), or its
+      #      holders are unknown (the Genio 350's APU).
+      #   4. The workload was never seen with a device, and may be among the unreadable processes.
       #   5. A probe is down.
       - record: workload:accel_fallback_cpu:rate5m
         expr: |
@@ -131,9 +132,9 @@ groups:
           severity: info
         annotations:
           summary: An accelerator is held but idle.
-          description: "{{ $labels.device }} on {{ $labels.instance }} is held, and under 1 % busy."
+          description: "{{ $labels.device }} on {{ $labels.instance }} is held by a process but is under 1 % busy."
 
-      # The device's own figure misses an idle pod beside a busy one.
+      # The device's total does not reveal an idle pod that shares the device with a busy pod.
       - alert: AccelPodHoldsIdleShare
         expr: |
           workload_device:accel_attached:max5m{pod!=""} == 1
@@ -150,7 +151,7 @@ groups:
           summary: A pod holds a share of an accelerator and does not use it.
           description: >-
             {{ $labels.namespace }}/{{ $labels.pod }} holds {{ $labels.device }} on
-            {{ $labels.instance }}, where only others work.
+            {{ $labels.instance }}, but only other workloads use the device.
 
   - name: accelstat-health
     rules:
@@ -161,7 +162,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: An accelerator's clock is held down.
+          summary: An accelerator is throttled.
           description: "{{ $labels.device }} on {{ $labels.instance }} is throttled: {{ $labels.reason }}."
 
       - alert: AccelHostThermalPressure
@@ -170,7 +171,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: A Mac is slowed by heat.
+          summary: A Mac is under heavy thermal pressure.
           description: "The thermal pressure of {{ $labels.instance }} is heavy or worse."
 
       - alert: AccelMemoryNearlyFull
@@ -184,7 +185,7 @@ groups:
           summary: An accelerator's memory is nearly full.
           description: >-
             {{ $labels.device }} on {{ $labels.instance }} has {{ $value | humanizePercentage }} of its
-            memory in use{{ if eq $labels.basis "clients" }}, by an estimate{{ end }}.
+            memory in use{{ if eq $labels.basis "clients" }} (estimated){{ end }}.
 
       - alert: AccelSharedMemoryNearlyFull
         expr: |
@@ -196,7 +197,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: The system memory that an accelerator works in is nearly full.
+          summary: The system memory that an integrated accelerator uses is nearly full.
           description: "{{ $labels.instance }} has {{ $value | humanizePercentage }} of its memory in use."
 
       - alert: AccelHardwareErrors
@@ -213,7 +214,7 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: A driver calls part of an accelerator unhealthy.
+          summary: A driver reports part of an accelerator as unhealthy.
           description: "{{ $labels.device }} on {{ $labels.instance }} is unhealthy: {{ $labels.reason }}."
 
       # An APU gives only the results of runs. Neuron also counts errors by type.
@@ -237,17 +238,17 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: A probe is stuck or can read nothing.
+          summary: A probe is stuck or cannot read any of its sources.
           description: "The {{ $labels.probe }} probe on {{ $labels.instance }} is down."
 
-      # With no job name to go by, a target is accelstat's if it has answered as accelstat.
+      # The job name is unknown, so a target counts as accelstat if it has served accel_build_info.
       - alert: AccelExporterDown
         expr: up == 0 and on (job, instance) last_over_time(accel_build_info[1d])
         for: 10m
         labels:
           severity: warning
         annotations:
-          summary: accelstat does not answer.
+          summary: accelstat is not responding.
           description: "Prometheus cannot scrape accelstat on {{ $labels.instance }}."
 
       - alert: AccelNoBusyFigure
@@ -260,4 +261,4 @@ groups:
           severity: info
         annotations:
           summary: An accelerator's load cannot be read.
-          description: "{{ $labels.device }} ({{ $labels.model }}) on {{ $labels.instance }} has no busy figure."
+          description: "{{ $labels.device }} ({{ $labels.model }}) on {{ $labels.instance }} reports no busy time."

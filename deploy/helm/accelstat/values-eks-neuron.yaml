@@ -1,12 +1,13 @@
-# Inferentia and Trainium nodes on EKS, beside kube-prometheus-stack. Add your image.repository.
+# Values for Inferentia and Trainium nodes on EKS with kube-prometheus-stack. Also set image.repository.
 
 neuron:
   hostConfig: true
-  # Turn it off to run on sysfs alone, and without a privileged container.
+  # Disable the monitor to read only sysfs, which needs no privileged container.
   monitor:
     enabled: true
 
-# The stack selects by the name of its own Helm release. Change these if yours has another.
+# kube-prometheus-stack selects these resources by the name of its own Helm release. Change both
+# labels if your release has another name.
 serviceMonitor:
   enabled: true
   labels:
@@ -19,7 +20,8 @@ prometheusRule:
 dashboards:
   enabled: true
 
-# Either term is enough. Not every node image sets the label, and no list knows tomorrow's types.
+# A node needs to match only one term. Not every node image sets the label, and the list cannot
+# include future instance types.
 affinity:
   nodeAffinity:
     requiredDuringSchedulingIgnoredDuringExecution:

@@ -1,15 +1,15 @@
-# docs/deploy.md says what each mode exposes. values.schema.json refuses keys that are not here.
+# docs/deploy.md says what each mode exposes. values.schema.json rejects unknown keys.
 
-# full: figures per pod and process. It runs as user 0 with the host's pids and three capabilities.
-# unprivileged: device totals only. It meets the restricted Pod Security Standard.
+# full: reports figures per pod and process. Runs as user 0 with hostPID and three capabilities.
+# unprivileged: reports only device totals. Meets the restricted Pod Security Standard.
 mode: full
 
 # No image is published: build one and push it, as docs/install.md shows.
 image:
   repository: accelstat
-  # Empty for the chart's appVersion.
+  # Defaults to the chart's appVersion.
   tag: ""
-  # sha256:..., which takes the tag's place.
+  # A digest (sha256:...) overrides the tag.
   digest: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []
@@ -18,10 +18,10 @@ fullnameOverride: ""
 port: 10137
 # Time between samples.
 interval: 1s
-# Workloads to report even if they never hold an accelerator, so that a start on the CPU shows:
-# [ollama, "container:frigate", "namespace:ml-*"]. Needs the full mode.
+# Workloads to report even if they never hold an accelerator, which reveals a model that starts on
+# the CPU. For example: [ollama, "container:frigate", "namespace:ml-*"]. Needs the full mode.
 watch: []
-# Further processes are summed as "(other)".
+# Groups of processes beyond this number are summed as "(other)".
 maxProcessGroups: 100
 # More flags for `accelstat serve`, such as --pid_label.
 extraArgs: []
@@ -30,36 +30,36 @@ extraVolumes: []
 extraVolumeMounts: []
 
 intel:
-  # A card's VRAM size, and its exact use, come from an ioctl on /dev/dri. Without it, use is the
+  # Reads a card's VRAM size and exact use with an ioctl on /dev/dri. When disabled, VRAM use is the
   # sum over processes. Needs the full mode, and /dev/dri on every node that the pods run on.
   vram:
     enabled: false
-    # A container may open only the devices that it was given. Name the monitoring resource of
-    # Intel's device plugin, such as gpu.intel.com/i915_monitoring. If empty, it runs privileged.
+    # The monitoring resource of Intel's device plugin, such as gpu.intel.com/i915_monitoring. If
+    # empty, the container runs privileged, because it may otherwise open only its own devices.
     resource: ""
 
 neuron:
   # Mounts the host's /opt/aws, whose neuron/logical_nc_config says whether Trn2's cores are paired.
-  # Always done with the monitor. Needs the full mode.
+  # Enabling the monitor always mounts this folder. Needs the full mode.
   hostConfig: false
-  # Runs accelstat in AWS's image, privileged, so that it can start neuron-monitor. That adds busy
-  # time per pod, models, executions and latency to what sysfs gives. Needs the full mode.
+  # Runs accelstat in AWS's image, privileged, so that it can start neuron-monitor. The monitor adds
+  # busy time per pod, models, executions and latency to the figures in sysfs. Needs the full mode.
   monitor:
     enabled: false
     image: public.ecr.aws/neuron/neuron-monitor:1.11.0
-    # These take the place of `resources`. They are accelstat's plus what AWS gives the monitor.
+    # Replaces the top-level `resources`, and adds what AWS's manifests give the monitor.
     resources:
       requests: {cpu: 281m, memory: 176Mi}
       limits: {memory: 628Mi}
-  # Adds the metrics of AWS's own exporter, under their names. Needs the monitor.
+  # Adds the metrics of AWS's own exporter, under their original names. Needs the monitor.
   compat: false
 
 tls:
   # A Secret of type kubernetes.io/tls in the release's namespace. Empty for plain HTTP.
   secretName: ""
-  # The name that Prometheus expects in the certificate. Empty for NAME.NAMESPACE.svc.
+  # The name that Prometheus expects in the certificate. Defaults to NAME.NAMESPACE.svc.
   serverName: ""
-  # Where Prometheus finds the certificate to trust. An empty name means the Secret above.
+  # Where Prometheus finds the certificate to trust. The name defaults to tls.secretName.
   ca:
     secretName: ""
     key: ca.crt
@@ -69,8 +69,8 @@ token:
   secretName: ""
   key: token
 
-# Measured: see docs/deploy.md. There is no CPU limit, because a throttled probe misses its deadline
-# and is reported as down.
+# docs/deploy.md explains these values. There is no CPU limit, because a CPU-throttled probe misses
+# its deadline and is reported as down.
 resources:
   requests: {cpu: 25m, memory: 48Mi}
   limits: {memory: 128Mi}
@@ -89,24 +89,24 @@ priorityClassName: ""
 maxUnavailable: 10%
 podLabels: {}
 podAnnotations: {}
-# For nodes that enforce SELinux, whose default type may not read other containers' processes.
+# On nodes that enforce SELinux, the default type may be unable to read other containers' processes.
 seLinuxOptions: {}
 
 service:
   enabled: true
   annotations: {}
 
-# Turn on one of serviceMonitor, podMonitor and scrapeAnnotations. The first two, and prometheusRule,
-# need the Prometheus Operator. Their `labels` are for its selectors.
+# Enable one of serviceMonitor, podMonitor and scrapeAnnotations. The first two, and prometheusRule,
+# need the Prometheus Operator. Set their `labels` to match the operator's selectors.
 serviceMonitor:
   enabled: false
   labels: {}
 podMonitor:
   enabled: false
   labels: {}
-# prometheus.io/scrape and its kin, on the pods. docs/deploy.md has the job that they need.
+# Adds the prometheus.io/* annotations to the pods. docs/deploy.md has the scrape job that they need.
 scrapeAnnotations: false
-# For either monitor. The relabelings come after the chart's own.
+# Applies to the ServiceMonitor or the PodMonitor. These relabelings run after the chart's own.
 scrape:
   interval: 15s
   timeout: 10s
@@ -119,10 +119,10 @@ prometheusRule:
   # Names of alerts to leave out.
   disabledAlerts: []
 
-# A ConfigMap for each dashboard, for Grafana's sidecar.
+# Creates a ConfigMap for each dashboard, which Grafana's sidecar loads.
 dashboards:
   enabled: false
-  # Empty for the release's.
+  # Defaults to the release's namespace.
   namespace: ""
   labels:
     grafana_dashboard: "1"

@@ -25,11 +25,11 @@ spec:
         app.kubernetes.io/name: accelstat
         app.kubernetes.io/version: 0.1.0
     spec:
-      # It asks the API server nothing.
+      # accelstat never calls the API server.
       automountServiceAccountToken: false
-      # A Service named accelstat would set ACCELSTAT_* variables, which stand in for flags.
+      # A Service named accelstat would set ACCELSTAT_* variables, which accelstat reads as flags.
       enableServiceLinks: false
-      # Drivers and neuron-monitor name processes by the host's pids.
+      # Drivers and neuron-monitor identify processes by the host's pids.
       hostPID: true
       securityContext:
         seccompProfile:
@@ -77,14 +77,14 @@ spec:
         - key: amd.com/gpu
           operator: Exists
       initContainers:
-        # accelstat's image holds no cp, so AWS's lends its own, with the loader and libraries that it needs.
+        # accelstat's image has no cp, so copy cp, its loader and its libraries out of AWS's image.
         - name: lend-cp
           image: "public.ecr.aws/neuron/neuron-monitor:1.11.0"
           command:
             - /bin/sh
             - -euc
             - |
-              # Where all of coreutils is one program, cp is only a script that names it.
+              # If coreutils is built as a single program, cp is only a script that calls that program.
               program=$(command -v coreutils || command -v cp)
               cp -fL "$program" /programs/cp
               cp -fL $(ldd "$program" | grep -o '/[^ ]*') /programs/
@@ -158,41 +158,41 @@ spec:
               cpu: 281m
               memory: 176Mi
           securityContext:
-            # Kubernetes makes added capabilities effective for no other user. The energy counters are root's too.
+            # Added capabilities take effect only for user 0, and only root can read the energy counters.
             runAsUser: 0
             readOnlyRootFilesystem: true
-            # For neuron-monitor to open /dev/neuron*. To request a device would take it from the workloads.
+            # Lets neuron-monitor open /dev/neuron*. Requesting a device would take it from the workloads.
             privileged: true
           volumeMounts:
-            # Which process holds which device, its busy time, and its container's id.
+            # Gives each process's open devices, busy time and container id.
             - name: proc
               mountPath: /host/proc
               readOnly: true
               recursiveReadOnly: IfPossible
-            # The devices. A container's own /sys has the energy counters masked.
+            # Describes the devices. A container's own /sys hides the energy counters.
             - name: sys
               mountPath: /host/sys
               readOnly: true
               recursiveReadOnly: IfPossible
-            # The names of these links give a container's pod. The logs that they lead to are not mounted.
+            # The names of these links identify each container's pod. The logs themselves are not mounted.
             - name: container-names
               mountPath: /host/var/log/containers
               readOnly: true
               recursiveReadOnly: IfPossible
-            # The name of the node's OS.
+            # Gives the name of the node's OS.
             - name: os-release
               mountPath: /host/etc/os-release
               readOnly: true
               recursiveReadOnly: IfPossible
-            # Its neuron/logical_nc_config says whether cores are paired.
+            # The file neuron/logical_nc_config in this folder says whether cores are paired.
             - name: neuron-config
               mountPath: /host/opt/aws
               readOnly: true
               recursiveReadOnly: IfPossible
-            # Where neuron-monitor looks for that file.
+            # neuron-monitor looks for logical_nc_config under this path.
             - {name: neuron-config, mountPath: /opt-aws, readOnly: true}
             - {name: programs, mountPath: /programs, readOnly: true}
-            # AWS does not say that neuron-monitor runs with nowhere to write.
+            # AWS does not say that neuron-monitor can run without a writable folder.
             - {name: scratch, mountPath: /tmp}
       volumes:
         - name: proc

@@ -25,11 +25,11 @@ spec:
         app.kubernetes.io/name: accelstat
         app.kubernetes.io/version: 0.1.0
     spec:
-      # It asks the API server nothing.
+      # accelstat never calls the API server.
       automountServiceAccountToken: false
-      # A Service named accelstat would set ACCELSTAT_* variables, which stand in for flags.
+      # A Service named accelstat would set ACCELSTAT_* variables, which accelstat reads as flags.
       enableServiceLinks: false
-      # Drivers and neuron-monitor name processes by the host's pids.
+      # Drivers and neuron-monitor identify processes by the host's pids.
       hostPID: true
       securityContext:
         seccompProfile:
@@ -82,39 +82,39 @@ spec:
               cpu: 25m
               memory: 48Mi
           securityContext:
-            # Kubernetes makes added capabilities effective for no other user. The energy counters are root's too.
+            # Added capabilities take effect only for user 0, and only root can read the energy counters.
             runAsUser: 0
             readOnlyRootFilesystem: true
             allowPrivilegeEscalation: false
             capabilities:
               drop: [ALL]
               add:
-                # To list /proc/PID/fd of other users' processes.
+                # Allows listing /proc/PID/fd of other users' processes.
                 - DAC_READ_SEARCH
-                # To read the links in it, and /proc/PID/fdinfo.
+                # Allows reading the links in /proc/PID/fd, and /proc/PID/fdinfo.
                 - SYS_PTRACE
-                # For the counters of an Intel GPU and of the memory controllers.
+                # Allows reading the counters of Intel GPUs and memory controllers.
                 - PERFMON
-            # The default profile forbids reading a process under any other, and logs each attempt.
+            # The default profile forbids reading a process under any other profile, and logs each attempt.
             appArmorProfile:
               type: Unconfined
           volumeMounts:
-            # Which process holds which device, its busy time, and its container's id.
+            # Gives each process's open devices, busy time and container id.
             - name: proc
               mountPath: /host/proc
               readOnly: true
               recursiveReadOnly: IfPossible
-            # The devices. A container's own /sys has the energy counters masked.
+            # Describes the devices. A container's own /sys hides the energy counters.
             - name: sys
               mountPath: /host/sys
               readOnly: true
               recursiveReadOnly: IfPossible
-            # The names of these links give a container's pod. The logs that they lead to are not mounted.
+            # The names of these links identify each container's pod. The logs themselves are not mounted.
             - name: container-names
               mountPath: /host/var/log/containers
               readOnly: true
               recursiveReadOnly: IfPossible
-            # The name of the node's OS.
+            # Gives the name of the node's OS.
             - name: os-release
               mountPath: /host/etc/os-release
               readOnly: true

@@ -10,7 +10,7 @@ metadata:
     app.kubernetes.io/name: accelstat
     app.kubernetes.io/version: 0.1.0
 spec:
-  # Each pod answers for its own node, so one address for all of them would be of no use.
+  # Each pod reports only its own node, so a load-balanced address would be useless.
   clusterIP: None
   selector:
     app.kubernetes.io/name: accelstat

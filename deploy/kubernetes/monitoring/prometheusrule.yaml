@@ -102,8 +102,8 @@ spec:
           severity: warning
       - alert: AccelDeviceHeldButIdle
         annotations:
-          description: '{{ $labels.device }} on {{ $labels.instance }} is held, and under
-            1 % busy.'
+          description: '{{ $labels.device }} on {{ $labels.instance }} is held by a process
+            but is under 1 % busy.'
           summary: An accelerator is held but idle.
         expr: |
           (
@@ -121,7 +121,7 @@ spec:
       - alert: AccelPodHoldsIdleShare
         annotations:
           description: '{{ $labels.namespace }}/{{ $labels.pod }} holds {{ $labels.device
-            }} on {{ $labels.instance }}, where only others work.'
+            }} on {{ $labels.instance }}, but only other workloads use the device.'
           summary: A pod holds a share of an accelerator and does not use it.
         expr: |
           workload_device:accel_attached:max5m{pod!=""} == 1
@@ -140,7 +140,7 @@ spec:
         annotations:
           description: '{{ $labels.device }} on {{ $labels.instance }} is throttled: {{
             $labels.reason }}.'
-          summary: An accelerator's clock is held down.
+          summary: An accelerator is throttled.
         expr: avg_over_time(accel_throttled{reason!~"pl1|pl2|pl4"}[5m]) > 0.5
         for: 10m
         labels:
@@ -148,7 +148,7 @@ spec:
       - alert: AccelHostThermalPressure
         annotations:
           description: The thermal pressure of {{ $labels.instance }} is heavy or worse.
-          summary: A Mac is slowed by heat.
+          summary: A Mac is under heavy thermal pressure.
         expr: accel_host_thermal_pressure >= 2
         for: 10m
         labels:
@@ -157,7 +157,7 @@ spec:
         annotations:
           description: '{{ $labels.device }} on {{ $labels.instance }} has {{ $value |
             humanizePercentage }} of its memory in use{{ if eq $labels.basis "clients"
-            }}, by an estimate{{ end }}.'
+            }} (estimated){{ end }}.'
           summary: An accelerator's memory is nearly full.
         expr: |
           accel_memory_used_bytes / accel_memory_total_bytes
@@ -169,7 +169,7 @@ spec:
         annotations:
           description: '{{ $labels.instance }} has {{ $value | humanizePercentage }} of
             its memory in use.'
-          summary: The system memory that an accelerator works in is nearly full.
+          summary: The system memory that an integrated accelerator uses is nearly full.
         expr: |
           1 - accel_host_memory_available_bytes / accel_host_memory_total_bytes > 0.95
           and on (instance) (
@@ -191,7 +191,7 @@ spec:
         annotations:
           description: '{{ $labels.device }} on {{ $labels.instance }} is unhealthy: {{
             $labels.reason }}.'
-          summary: A driver calls part of an accelerator unhealthy.
+          summary: A driver reports part of an accelerator as unhealthy.
         expr: accel_unhealthy == 1
         for: 5m
         labels:
@@ -211,7 +211,7 @@ spec:
       - alert: AccelProbeDown
         annotations:
           description: The {{ $labels.probe }} probe on {{ $labels.instance }} is down.
-          summary: A probe is stuck or can read nothing.
+          summary: A probe is stuck or cannot read any of its sources.
         expr: avg_over_time(accel_probe_up[5m]) < 0.5
         for: 5m
         labels:
@@ -219,7 +219,7 @@ spec:
       - alert: AccelExporterDown
         annotations:
           description: Prometheus cannot scrape accelstat on {{ $labels.instance }}.
-          summary: accelstat does not answer.
+          summary: accelstat is not responding.
         expr: up == 0 and on (job, instance) last_over_time(accel_build_info[1d])
         for: 10m
         labels:
@@ -227,7 +227,7 @@ spec:
       - alert: AccelNoBusyFigure
         annotations:
           description: '{{ $labels.device }} ({{ $labels.model }}) on {{ $labels.instance
-            }} has no busy figure.'
+            }} reports no busy time.'
           summary: An accelerator's load cannot be read.
         expr: |
           accel_device_info

@@ -23,19 +23,19 @@ spec:
       interval: 15s
       scrapeTimeout: 10s
       relabelings:
-        # The operator has labelled the target with the exporter's own pod. That would turn a workload's
-        # labels into exported_pod and so on, and honorLabels would still leave it on the host's series.
+        # The operator labels the target with the exporter's own pod, which would rename a workload's
+        # labels to exported_pod and so on. With honorLabels, the host's series would keep that pod.
         - action: labeldrop
           regex: namespace|pod|container|service|endpoint
         - action: replace
           sourceLabels: [__meta_kubernetes_pod_node_name]
           targetLabel: node
-        # In place of the pod's address, so that a node's series go on when its pod is replaced.
+        # Use the node's name instead of the pod's address, so series continue when the pod is replaced.
         - action: replace
           sourceLabels: [__meta_kubernetes_pod_node_name]
           targetLabel: instance
       metricRelabelings:
-        # In a pod, the kernel gives the pod's name as the host's.
+        # Inside a pod, the kernel reports the pod's name as the host name.
         - action: replace
           sourceLabels: [__name__, node]
           regex: accel_host_info;(.+)

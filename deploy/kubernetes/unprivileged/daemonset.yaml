@@ -25,14 +25,14 @@ spec:
         app.kubernetes.io/name: accelstat
         app.kubernetes.io/version: 0.1.0
     spec:
-      # It asks the API server nothing.
+      # accelstat never calls the API server.
       automountServiceAccountToken: false
-      # A Service named accelstat would set ACCELSTAT_* variables, which stand in for flags.
+      # A Service named accelstat would set ACCELSTAT_* variables, which accelstat reads as flags.
       enableServiceLinks: false
       securityContext:
         seccompProfile:
           type: RuntimeDefault
-        # To read the Secrets' files.
+        # Makes the mounted Secrets readable.
         fsGroup: 65534
       nodeSelector:
         kubernetes.io/os: linux
@@ -58,7 +58,7 @@ spec:
             - --listen=:10137
             - --interval=1s
             - --max_process_groups=0
-            # That probe sums over processes. It would see none.
+            # The drm probe sums over processes, and this mode cannot see any.
             - --probes=-drm
           ports:
             - name: metrics

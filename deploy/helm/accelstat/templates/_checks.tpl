@@ -1,4 +1,4 @@
-{{/* Values that do not go together. A schema could refuse them too, but could not say why. */}}
+{{/* Rejects values that conflict. The schema could reject them too, but could not say why. */}}
 {{- define "accelstat.checks" -}}
 {{- with .Values -}}
   {{- if eq .mode "unprivileged" -}}
@@ -12,13 +12,13 @@
     {{- fail "neuron.compat needs neuron.monitor.enabled, because sysfs has no tags" -}}
   {{- end -}}
   {{- if and .serviceMonitor.enabled (not .service.enabled) -}}
-    {{- fail "serviceMonitor needs service.enabled. A podMonitor does not" -}}
+    {{- fail "serviceMonitor needs service.enabled. Enable the Service, or use podMonitor instead" -}}
   {{- end -}}
   {{- if gt (len (compact (list .serviceMonitor.enabled .podMonitor.enabled .scrapeAnnotations))) 1 -}}
-    {{- fail "Turn on only one of serviceMonitor, podMonitor and scrapeAnnotations, or each node is scraped twice" -}}
+    {{- fail "Enable only one of serviceMonitor, podMonitor and scrapeAnnotations, or each node is scraped twice" -}}
   {{- end -}}
   {{- if gt (include "accelstat.seconds" .scrape.timeout | int) (include "accelstat.seconds" .scrape.interval | int) -}}
-    {{- fail "scrape.timeout is longer than scrape.interval, so the operator would ignore the monitor" -}}
+    {{- fail "scrape.timeout is longer than scrape.interval, so the Prometheus Operator would ignore the monitor. Shorten the timeout" -}}
   {{- end -}}
 {{- end -}}
 {{- end -}}

@@ -1,35 +1,35 @@
-{{/* The host's paths that the pod sees, as a list under `paths`. All are mounted read-only. */}}
+{{/* Lists the host paths that the pod mounts, under the key `paths`. All are mounted read-only. */}}
 {{- define "accelstat.hostPaths" -}}
 paths:
 {{- if eq .Values.mode "full" }}
   - name: proc
     path: /proc
-    why: Which process holds which device, its busy time, and its container's id.
+    why: Gives each process's open devices, busy time and container id.
   - name: sys
     path: /sys
-    why: The devices. A container's own /sys has the energy counters masked.
+    why: Describes the devices. A container's own /sys hides the energy counters.
   - name: container-names
     path: /var/log/containers
-    why: The names of these links give a container's pod. The logs that they lead to are not mounted.
+    why: The names of these links identify each container's pod. The logs themselves are not mounted.
   - name: os-release
     path: /etc/os-release
     type: File
-    why: The name of the node's OS.
+    why: Gives the name of the node's OS.
   {{- if .Values.intel.vram.enabled }}
   - name: dri
     path: /dev/dri
-    why: The ioctl for a card's VRAM.
+    why: A card's VRAM is read with an ioctl on its device node.
   {{- end }}
   {{- if or .Values.neuron.hostConfig .Values.neuron.monitor.enabled }}
   - name: neuron-config
     path: /opt/aws
     type: DirectoryOrCreate
-    why: Its neuron/logical_nc_config says whether cores are paired.
+    why: The file neuron/logical_nc_config in this folder says whether cores are paired.
   {{- end }}
 {{- end }}
 {{- end -}}
 
-{{/* Meets the restricted Pod Security Standard. */}}
+{{/* A security context that meets the restricted Pod Security Standard. */}}
 {{- define "accelstat.noGrants" -}}
 runAsNonRoot: true
 runAsUser: 65534
@@ -45,27 +45,27 @@ capabilities:
 {{- if eq .Values.mode "unprivileged" -}}
 {{ include "accelstat.noGrants" . }}
 {{- else -}}
-# Kubernetes makes added capabilities effective for no other user. The energy counters are root's too.
+# Added capabilities take effect only for user 0, and only root can read the energy counters.
 runAsUser: 0
 readOnlyRootFilesystem: true
 {{- if .Values.neuron.monitor.enabled }}
-# For neuron-monitor to open /dev/neuron*. To request a device would take it from the workloads.
+# Lets neuron-monitor open /dev/neuron*. Requesting a device would take it from the workloads.
 privileged: true
 {{- else if and $vram.enabled (not $vram.resource) }}
-# To open /dev/dri without the help of Intel's device plugin.
+# Lets accelstat open /dev/dri without Intel's device plugin.
 privileged: true
 {{- else }}
 allowPrivilegeEscalation: false
 capabilities:
   drop: [ALL]
   add:
-    # To list /proc/PID/fd of other users' processes.
+    # Allows listing /proc/PID/fd of other users' processes.
     - DAC_READ_SEARCH
-    # To read the links in it, and /proc/PID/fdinfo.
+    # Allows reading the links in /proc/PID/fd, and /proc/PID/fdinfo.
     - SYS_PTRACE
-    # For the counters of an Intel GPU and of the memory controllers.
+    # Allows reading the counters of Intel GPUs and memory controllers.
     - PERFMON
-# The default profile forbids reading a process under any other, and logs each attempt.
+# The default profile forbids reading a process under any other profile, and logs each attempt.
 appArmorProfile:
   type: Unconfined
 {{- end }}

@@ -8,14 +8,14 @@ app.kubernetes.io/name: accelstat
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end -}}
 
-{{/* Takes the context and further labels. The chart's own win, because selectors depend on them. */}}
+{{/* Takes a list of the context and extra labels. The chart's labels win, because selectors use them. */}}
 {{- define "accelstat.labels" -}}
 {{- $root := first . -}}
 {{- $own := include "accelstat.selector" $root | fromYaml -}}
 {{- merge $own (dict "app.kubernetes.io/version" $root.Chart.AppVersion) (last .) | toYaml -}}
 {{- end -}}
 
-{{/* Takes the same. */}}
+{{/* Takes a list of the context and extra labels. */}}
 {{- define "accelstat.metadata" -}}
 name: {{ include "accelstat.name" (first .) | quote }}
 namespace: {{ (first .).Release.Namespace | quote }}

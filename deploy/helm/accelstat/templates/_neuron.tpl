@@ -1,16 +1,16 @@
 {{/*
-accelstat starts neuron-monitor as its child, so it has to run in AWS's image. Its own image has no
-cp to get it there, and a volume of type `image` needs a recent cluster and runtime.
+accelstat starts neuron-monitor as its child, so accelstat has to run in AWS's image. These init
+containers copy the binary there. A volume of type `image` would need a recent cluster and runtime.
 */}}
 {{- define "accelstat.copyIntoMonitorImage" -}}
-# accelstat's image holds no cp, so AWS's lends its own, with the loader and libraries that it needs.
+# accelstat's image has no cp, so copy cp, its loader and its libraries out of AWS's image.
 - name: lend-cp
   image: {{ .Values.neuron.monitor.image | quote }}
   command:
     - /bin/sh
     - -euc
     - |
-      # Where all of coreutils is one program, cp is only a script that names it.
+      # If coreutils is built as a single program, cp is only a script that calls that program.
       program=$(command -v coreutils || command -v cp)
       cp -fL "$program" /programs/cp
       cp -fL $(ldd "$program" | grep -o '/[^ ]*') /programs/

@@ -33,19 +33,19 @@ spec:
         {{- toYaml . | nindent 8 }}
       {{- end }}
     spec:
-      # It asks the API server nothing.
+      # accelstat never calls the API server.
       automountServiceAccountToken: false
-      # A Service named accelstat would set ACCELSTAT_* variables, which stand in for flags.
+      # A Service named accelstat would set ACCELSTAT_* variables, which accelstat reads as flags.
       enableServiceLinks: false
       {{- if $full }}
-      # Drivers and neuron-monitor name processes by the host's pids.
+      # Drivers and neuron-monitor identify processes by the host's pids.
       hostPID: true
       {{- end }}
       securityContext:
         seccompProfile:
           type: RuntimeDefault
         {{- if not $full }}
-        # To read the Secrets' files.
+        # Makes the mounted Secrets readable.
         fsGroup: 65534
         {{- end }}
         {{- with .Values.seLinuxOptions }}
@@ -83,7 +83,7 @@ spec:
             - --max_process_groups={{ int .Values.maxProcessGroups }}
             {{- else }}
             - --max_process_groups=0
-            # That probe sums over processes. It would see none.
+            # The drm probe sums over processes, and this mode cannot see any.
             - --probes=-drm
             {{- end }}
             {{- with .Values.watch }}
@@ -109,7 +109,7 @@ spec:
           ports:
             - name: metrics
               containerPort: {{ .Values.port }}
-          {{- /* Neither route asks for the token, and the kubelet checks no certificate. */}}
+          {{- /* Neither route needs the token, and the kubelet does not verify the certificate. */}}
           {{- range $probe, $path := dict "livenessProbe" "/healthz" "readinessProbe" "/readyz" }}
           {{ $probe }}:
             httpGet:
@@ -133,13 +133,13 @@ spec:
               recursiveReadOnly: IfPossible
             {{- end }}
             {{- if $monitor.enabled }}
-            # Where neuron-monitor looks for that file.
+            # neuron-monitor looks for logical_nc_config under this path.
             - {name: neuron-config, mountPath: /opt-aws, readOnly: true}
             - {name: programs, mountPath: /programs, readOnly: true}
-            # AWS does not say that neuron-monitor runs with nowhere to write.
+            # AWS does not say that neuron-monitor can run without a writable folder.
             - {name: scratch, mountPath: /tmp}
             {{- end }}
-            {{- /* Whole Secrets, because the kubelet never updates a mount with a subPath. */}}
+            {{- /* Mount whole Secrets, because the kubelet never updates a mount with a subPath. */}}
             {{- if .Values.tls.secretName }}
             - {name: tls, mountPath: /secrets/tls, readOnly: true}
             {{- end }}

@@ -14,10 +14,10 @@ metadata:
     {{- toYaml . | nindent 4 }}
   {{- end }}
 data:
-  {{- /* The sidecar puts everyone's dashboards in one folder, by these keys. */}}
+  {{- /* The sidecar uses these keys as file names, in one folder for all charts. */}}
   accelstat-{{ $board }}.json: |-
     {{ $.Files.Get $path | mustFromJson | toRawJson }}
 {{- else }}
-{{- fail "files/dashboards has no dashboards. It is a link: is this a whole checkout?" }}
+{{- fail "files/dashboards has no dashboards. It is a symbolic link, so use a complete checkout or a packaged chart" }}
 {{- end }}
 {{- end }}

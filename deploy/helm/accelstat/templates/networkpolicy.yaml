@@ -11,7 +11,7 @@ spec:
   # Egress stays open, because neuron-monitor asks EC2 which instance it is on.
   policyTypes: [Ingress]
   {{- else }}
-  # There is no rule for egress, because accelstat connects to nothing.
+  # All egress is denied, because accelstat opens no outgoing connections.
   policyTypes: [Ingress, Egress]
   {{- end }}
   ingress:

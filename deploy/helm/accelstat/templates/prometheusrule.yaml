@@ -2,7 +2,7 @@
 {{- $disabled := .Values.prometheusRule.disabledAlerts -}}
 {{- $unknown := $disabled -}}
 {{- $groups := list -}}
-{{- range (.Files.Get "files/rules.yml" | fromYaml).groups | required "files/rules.yml has no groups. It is a link: is this a whole checkout?" -}}
+{{- range (.Files.Get "files/rules.yml" | fromYaml).groups | required "files/rules.yml has no groups. It is a symbolic link, so use a complete checkout or a packaged chart" -}}
   {{- $kept := list -}}
   {{- range .rules -}}
     {{- if has .alert $disabled -}}

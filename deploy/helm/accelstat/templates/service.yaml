@@ -8,7 +8,7 @@ metadata:
     {{- toYaml . | nindent 4 }}
   {{- end }}
 spec:
-  # Each pod answers for its own node, so one address for all of them would be of no use.
+  # Each pod reports only its own node, so a load-balanced address would be useless.
   clusterIP: None
   selector:
     {{- include "accelstat.selector" . | nindent 4 }}
