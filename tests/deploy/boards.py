@@ -30,8 +30,8 @@ def variables(board):
     return [v for v in BOARDS[board]["templating"]["list"] if v["type"] == "query"]
 
 
-def filled(board, text, **choices):
-    """A variable that is not chosen is All. One that the dashboard lacks is an error."""
+def substitute(board, text, **choices):
+    """Substitutes variables, which default to All. A variable that the dashboard lacks raises."""
     values = BUILT_IN | {v["name"]: v["allValue"] for v in variables(board) if v.get("includeAll")}
     patterns = {v["name"] for v in variables(board) if v["multi"]}
     for name, value in choices.items():
@@ -41,4 +41,4 @@ def filled(board, text, **choices):
 
 def expression(board, title, index=0, **choices):
     (panel,) = (panel for panel in panels(board) if panel["title"] == title)
-    return filled(board, panel["targets"][index]["expr"], **choices)
+    return substitute(board, panel["targets"][index]["expr"], **choices)

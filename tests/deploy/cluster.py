@@ -10,8 +10,8 @@ from ..e2e.programs import eventually, free_port, start
 OPERATOR_KINDS = ("ServiceMonitor", "PodMonitor", "PrometheusRule")
 
 
-def _any_fields(kind):
-    """Stands in for one of the operator's CRDs, which no package supplies."""
+def _placeholder_crd(kind):
+    """Returns a CRD that accepts any field, because no package supplies the operator's CRDs."""
     plural, group = f"{kind.lower()}s", "monitoring.coreos.com"
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
     return {
@@ -55,7 +55,7 @@ class Cluster:
                 "service-account-signing-key-file": folder / "key",
                 "service-cluster-ip-range": "10.0.0.0/24",
                 "allow-privileged": "true",
-                # No controller is there to make a namespace's default account.
+                # No controller runs here to create a namespace's default service account.
                 "disable-admission-plugins": "ServiceAccount",
             },
         }
@@ -74,9 +74,9 @@ class Cluster:
         eventually(lambda: self.kubectl("get", "--raw=/readyz").returncode == 0)
 
         if real := os.environ.get("OPERATOR_CRDS"):
-            self.must("create", f"--filename={real}")
+            self.kubectl_ok("create", f"--filename={real}")
         else:
-            self.must("create", resources=[_any_fields(kind) for kind in OPERATOR_KINDS])
+            self.kubectl_ok("create", resources=[_placeholder_crd(kind) for kind in OPERATOR_KINDS])
         eventually(lambda: self.kubectl("get", ",".join(OPERATOR_KINDS)).returncode == 0)
 
     def kubectl(self, *arguments, resources=()):
@@ -88,8 +88,8 @@ class Cluster:
             text=True,
         )
 
-    def must(self, *arguments, **options):
-        """Fails on a warning too."""
+    def kubectl_ok(self, *arguments, **options):
+        """Runs kubectl and returns its output. Fails on an error or a warning."""
         result = self.kubectl(*arguments, **options)
         assert (result.returncode, result.stderr) == (0, "")
         return result.stdout

@@ -1,3 +1,3 @@
-"""The checks of what is shipped use the fixtures of the end-to-end tests."""
+"""The deployment tests use the fixtures of the end-to-end tests."""
 
 from ..e2e.conftest import *  # noqa: F401,F403

@@ -1,6 +1,6 @@
 """Two real Prometheus servers scrape the real binary on each machine of the simulated fleet.
 
-One is set up as the Prometheus operator would from the chart, and one knows nothing of Kubernetes.
+One server has the chart's relabelling, and the other has no Kubernetes labels.
 """
 
 import http.server
@@ -29,8 +29,8 @@ def rules():
     ]
 
 
-def hurried_rules():
-    """The shipped rules with every window, and every wait, short enough for a test."""
+def shortened_rules():
+    """Returns the shipped rules with every window and `for` duration shortened for a test."""
     text = re.sub(r"\[\d+[mhd]\]", f"[{WINDOW_SECONDS}s]", RULES.read_text())
     return re.sub(r"for: \d+[mh]", "for: 3s", text)
 
@@ -53,7 +53,7 @@ def shipped_relabelling():
 
 
 def serve_text(cleanup, text):
-    """Serves what `text()` gives, and returns the address."""
+    """Serves the result of `text()` on loopback, and returns the address."""
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
@@ -71,8 +71,8 @@ def serve_text(cleanup, text):
     return f"127.0.0.1:{server.server_port}"
 
 
-def keep_alive(cleanup, machines):
-    """Moves all on from one thread, and less often than each would alone, to spare the CPU."""
+def run_machines(cleanup, machines):
+    """Advances all machines from one thread, and less often than usual, to save CPU time."""
     stop = threading.Event()
 
     def run():
@@ -97,7 +97,7 @@ class Scraper:
         self.instances = instances
         self.time = None  # Once set, every query is for that moment.
         folder.mkdir()
-        (folder / "rules.yml").write_text(hurried_rules())
+        (folder / "rules.yml").write_text(shortened_rules())
         periods = {"scrape_interval": "1s", "evaluation_interval": "1s"}
         config = {"global": periods, "rule_files": ["rules.yml"], "scrape_configs": jobs}
         (folder / "prometheus.yml").write_text(json.dumps(config))
@@ -110,17 +110,17 @@ class Scraper:
         )
         eventually(lambda: fetch(f"http://{self.address}/-/ready").code == 200)
 
-    def ask(self, route, **parameters):
+    def api(self, route, **parameters):
         url = f"http://{self.address}/api/v1/{route}?{urllib.parse.urlencode(parameters)}"
-        answer = json.loads(fetch(url).body)
-        assert answer["status"] == "success", (answer, parameters)
-        return answer["data"]
+        response = json.loads(fetch(url).body)
+        assert response["status"] == "success", (response, parameters)
+        return response["data"]
 
     def rows(self, expression):
-        return self.ask("query", query=expression, time=self.time or time.time())["result"]
+        return self.api("query", query=expression, time=self.time or time.time())["result"]
 
     def values(self, expression, *labels):
-        """By those labels, with a node's name for its instance."""
+        """Returns the values keyed by `labels`, with `instance` replaced by the node's name."""
         names = {instance: node for node, instance in self.instances.items()}
         found = {}
         for row in self.rows(expression):
@@ -136,15 +136,15 @@ def target(address, **labels):
 
 
 def scrape_fleet(accelstat, root, folder, cleanup):
-    """Returns the two servers, by name, when their rules have had a whole window to go by."""
+    """Returns the two servers, by name, once their rules have a full window of data."""
     machines = fleet(root)
-    keep_alive(cleanup, machines)
+    run_machines(cleanup, machines)
     nodes = {}
     for name, machine in machines.items():
         flags = ["--rootfs", machine.tree.root, "--watch=ollama"]
         nodes[name] = accelstat.serve(*flags, variables=machine.variables).address
 
-    # The one series that no file can simulate, because it comes from perf_event_open.
+    # No file can simulate DRAM traffic, because it comes from perf_event_open.
     began = time.monotonic()
     traffic = 'accel_host_dram_transferred_bytes_total{{direction="read"}} {}\n'
     dram = serve_text(cleanup, lambda: traffic.format(1e9 * (time.monotonic() - began)))

@@ -1,4 +1,4 @@
-"""What the tests of the packages share: a throw-away root, and a server started by any command."""
+"""Helpers for the package tests: a temporary root, and a server started by any command."""
 
 import re
 import subprocess
@@ -43,7 +43,7 @@ def cached(build, name):
 class ThrowAwayRoot:
     """This machine's root under an overlay in memory, in a mount namespace of its own.
 
-    Its /run is empty, so nothing in it can reach the machine's systemd.
+    The root's /run is empty, so no program inside can reach the machine's systemd.
     """
 
     def __init__(self, cleanup, folder):
@@ -68,7 +68,7 @@ class ThrowAwayRoot:
         self.hide("/run")
 
     def overlay(self, path):
-        """Shows the machine's `path` at the same place, and keeps what is written off it."""
+        """Mounts the machine's `path` at the same place. Writes go to the overlay only."""
         self._layers += 1
         upper, work = (self._folder / f"{name}{self._layers}" for name in ("upper", "work"))
         output(*self._outside, "mkdir", "-m", "755", upper, work)
@@ -90,11 +90,11 @@ class ThrowAwayRoot:
 
 
 def can_read_another_users_process(cleanup, privilege, *command):
-    """Runs `command`, a call of serve, beside one process of a third user and no other."""
+    """Runs `command`, which starts serve, in a pid namespace with one process of a third user."""
     other = "setpriv --reuid=4321 --regid=4321 --clear-groups sh -c 'echo; exec sleep 600'"
     alone = ["unshare", "--pid", "--kill-child", "--mount-proc"]
     script = f'read -r _ < <({other}); exec "$@"'
-    # A change of user cancels --kill-child, unless it is asked for again.
+    # A change of user clears the signal that --kill-child sets, so set the signal again.
     privilege = [*privilege, "--pdeathsig=KILL"]
     server = serve(cleanup, *alone, "bash", "-c", script, "-", *privilege, *command)
     return server.metrics().value("accel_processes_unreadable") == 0

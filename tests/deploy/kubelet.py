@@ -1,7 +1,7 @@
-"""Runs a pod's containers on a simulated node, as nearly as unshare, mount and setpriv allow.
+"""Runs a pod's containers on a simulated node, as closely as unshare, mount and setpriv allow.
 
-It applies commands, arguments, volumes, read-only mounts, users and capabilities. It applies no
-seccomp, AppArmor, masked paths or cgroups, and the port is moved to loopback.
+Commands, arguments, volumes, read-only mounts, users and capabilities are applied. Seccomp,
+AppArmor, masked paths and cgroups are not, and the port is moved to loopback.
 """
 
 import os
@@ -21,7 +21,7 @@ from .chart import CHECKOUT
 
 MONITOR = "opt/aws/neuron/bin/neuron-monitor"
 IMAGE_USER = 65534
-# glibc's own limit on heaps is eight for each CPU, of which a trn2.48xlarge has 192.
+# glibc allows eight malloc arenas per CPU by default, and a trn2.48xlarge has 192 CPUs.
 MANY_CPUS = f"MALLOC_ARENA_MAX={8 * 192}"
 
 
@@ -55,11 +55,11 @@ def _setpriv(context, group):
 class Pod:
     def __init__(self, spec, node, accelstat, folder, secrets=None, workload=None):
         """`secrets` gives each Secret's data. With a `workload`, which is a shell command, the
-        node's /proc is the kernel's own, in a pid namespace that holds only it and the pod."""
+        node's /proc is the kernel's own, in a pid namespace with only the workload and the pod."""
         self.spec, self.node, self.binary, self.folder = spec, node, accelstat.binary, folder
         self.secrets, self.workload = secrets or {}, workload
         self.group = spec["securityContext"].get("fsGroup")
-        node.tree.folder("/var/log/containers")  # The kubelet makes it as it starts.
+        node.tree.folder("/var/log/containers")  # The kubelet creates this folder at startup.
         self.volumes = {volume["name"]: self._volume(volume) for volume in spec.get("volumes", [])}
         for container in spec.get("initContainers", []):
             subprocess.run(self._command(container), check=True, timeout=PATIENCE_SECONDS)
@@ -79,14 +79,14 @@ class Pod:
             assert self.process.poll() is None
 
     def get(self, path, token=None):
-        """The status and the body. Like the kubelet, it checks no certificate."""
+        """Returns the status and body. Like the kubelet, this does not verify the certificate."""
         trusting = urllib.request.HTTPSHandler(context=ssl._create_unverified_context())
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), trusting)
         opener.addheaders = [("Authorization", f"Bearer {token}")] if token else []
         try:
             url = f"{self.scheme}://{self.address}{path}"
-            with opener.open(url, timeout=PATIENCE_SECONDS) as answer:
-                return answer.code, answer.read().decode()
+            with opener.open(url, timeout=PATIENCE_SECONDS) as response:
+                return response.code, response.read().decode()
         except urllib.error.HTTPError as error:
             return error.code, ""
 
@@ -99,7 +99,7 @@ class Pod:
         return eventually(lambda: (found := self.metrics()).find(name, **labels) and found)
 
     def status(self):
-        """What the kernel says of the container's process."""
+        """Returns the fields of /proc/PID/status for the container's process."""
         pid = self.process.pid
         while Path(f"/proc/{pid}/comm").read_text() != "accelstat\n":
             (pid,) = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
@@ -130,7 +130,7 @@ class Pod:
         return path
 
     def _write_secret(self, path, source):
-        """As the kubelet does: each file is a link through ..data, which is swapped in one step."""
+        """Like the kubelet, writes each file as a link through ..data, then swaps ..data."""
         version = Path(tempfile.mkdtemp(prefix="..", dir=path))
         version.chmod(0o755)
         for item in source["items"]:
@@ -174,7 +174,7 @@ class Pod:
             *mounts,
         ]
         (root / "dev" / "fd").symlink_to("/proc/self/fd")
-        # Last, because a checkout may lie under a mount such as /tmp.
+        # Mount the image's folders last, because a checkout may lie under a mount such as /tmp.
         for *mount, target in self._image(container["image"], root):
             steps += [["mkdir", "-p", target], [*mount, target]]
         if context["readOnlyRootFilesystem"]:

@@ -1,4 +1,4 @@
-"""What helm makes of the chart, and the plain manifests against it."""
+"""Tests what helm renders from the chart, and that the plain manifests match."""
 
 import json
 import subprocess
@@ -38,7 +38,7 @@ def test_helm_lint_passes(variant):
         ("grafana_dashboard", {"dashboards": {"labels": {"grafana_dashboard": 1}}}),
     ],
 )
-def test_schema_refuses(key, values):
+def test_schema_rejects_an_invalid_value(key, values):
     result = template(values)
     assert result.returncode != 0
     assert "schema" in result.stderr and key in result.stderr
@@ -58,7 +58,7 @@ def test_schema_refuses(key, values):
         ("no alert Misspelt", {"prometheusRule": ON | {"disabledAlerts": ["Misspelt"]}}),
     ],
 )
-def test_values_that_conflict_are_refused_with_the_reason(why, values):
+def test_conflicting_values_are_rejected_with_the_reason(why, values):
     result = template(values)
     assert result.returncode != 0 and why in result.stderr
 
@@ -69,7 +69,7 @@ def test_chart_has_the_version_of_the_binary(accelstat):
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
-def test_no_variant_grants_more_than_it_must(variant):
+def test_no_variant_has_more_privileges_than_it_needs(variant):
     pod = pod_of(render(VARIANTS[variant]))
     assert pod["automountServiceAccountToken"] is False and "hostNetwork" not in pod
     writable = {volume["name"] for volume in pod.get("volumes", []) if "emptyDir" in volume}
@@ -104,7 +104,7 @@ def test_annotations_follow_the_port_and_tls():
     }
 
 
-def test_packed_chart_holds_the_rules_and_dashboards_unchanged(tmp_path):
+def test_packaged_chart_contains_the_rules_and_dashboards_unchanged(tmp_path):
     assert helm("package", CHART, f"--destination={tmp_path}").returncode == 0
     (archive,) = tmp_path.iterdir()
     boards = sorted((CHECKOUT / "dashboards").glob("*.json"))
@@ -120,7 +120,7 @@ def test_packed_chart_holds_the_rules_and_dashboards_unchanged(tmp_path):
     } == {f"accelstat-{board.name}": json.loads(board.read_text()) for board in boards}
 
 
-def test_disabled_alert_alone_is_left_out():
+def test_only_the_disabled_alert_is_left_out():
     def rules_of(spec):
         return [rule for group in spec["groups"] for rule in group["rules"]]
 
@@ -150,7 +150,7 @@ def test_plain_manifests_are_up_to_date(tmp_path):
         ("eks-neuron", EKS),
     ],
 )
-def test_kustomize_gives_what_helm_gives(folder, values):
+def test_kustomize_output_equals_helm_output(folder, values):
     def by_name(resources):
         return {(r["kind"], r["metadata"]["name"]): r for r in resources}
 

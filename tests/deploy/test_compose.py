@@ -1,4 +1,4 @@
-"""The Compose file. No Docker engine runs it here."""
+"""Tests the Compose file without a Docker engine."""
 
 import json
 import shutil
@@ -13,8 +13,8 @@ def services(*flags):
     return json.loads(output(*compose, "config", "--format=json"))["services"]
 
 
-def lay_out(service, folder):
-    """Copies what is mounted to where the container would see it under `folder`."""
+def copy_mounts(service, folder):
+    """Copies the service's bind mounts to their container paths under `folder`."""
     for mount in service["volumes"]:
         if mount["type"] == "bind":
             target = folder / mount["target"][1:]
@@ -22,7 +22,7 @@ def lay_out(service, folder):
             shutil.copy(mount["source"], target)
 
 
-def test_the_exporter_is_alone_without_the_profile(accelstat):
+def test_only_the_exporter_runs_without_the_profile(accelstat):
     ((name, exporter),) = services().items()
     assert name == "accelstat"
     assert exporter["image"] == accelstat.output("--version").strip().replace(" ", ":")
@@ -40,7 +40,7 @@ def test_the_exporter_sees_other_users_processes(accelstat, cleanup):
     (mount,) = exporter["volumes"]
     assert f"--rootfs={mount['target']}" in exporter["command"] and mount["read_only"]
     granted = "".join(f",+{name.lower()}" for name in exporter["cap_add"])
-    # Of two flags of one name, the later counts.
+    # The second --rootfs overrides the first.
     command = [accelstat.binary, *exporter["command"], f"--rootfs={mount['source']}", LOOPBACK]
     for capabilities, expected in ((granted, True), ("", False)):
         privilege = ["setpriv", f"--bounding-set=-all{capabilities}", "--no-new-privs"]
@@ -49,7 +49,7 @@ def test_the_exporter_sees_other_users_processes(accelstat, cleanup):
 
 def test_prometheus_loads_the_rules_and_scrapes_the_exporter(tmp_path):
     stack = services("--profile=graphs")
-    lay_out(stack["prometheus"], tmp_path)
+    copy_mounts(stack["prometheus"], tmp_path)
     config = tmp_path / "etc/prometheus/prometheus.yml"
     assert "1 rule files found" in output("promtool", "check", "config", config)
     (job,) = yaml.safe_load(config.read_text())["scrape_configs"]
@@ -60,7 +60,7 @@ def test_prometheus_loads_the_rules_and_scrapes_the_exporter(tmp_path):
 
 def test_grafana_gets_prometheus_and_each_dashboard(tmp_path):
     stack = services("--profile=graphs")
-    lay_out(stack["grafana"], tmp_path)
+    copy_mounts(stack["grafana"], tmp_path)
 
     def provided(kind):
         (path,) = (tmp_path / "etc/grafana/provisioning" / kind).iterdir()

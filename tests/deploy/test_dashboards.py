@@ -1,4 +1,4 @@
-"""The dashboards as files: current, valid for Grafana 10, and laid out without overlaps."""
+"""Tests that the dashboard files are current, valid for Grafana 10, and free of overlaps."""
 
 import itertools
 import json
@@ -19,7 +19,7 @@ def npm(folder, *arguments):
 
 @pytest.fixture(scope="module")
 def errors():
-    """Gives what Grafana's types find wrong with one of the parts that grafana/schema.ts names."""
+    """Returns a function that lists the schema errors in a part that grafana/schema.ts names."""
     validator = jsonschema.Draft7Validator(json.loads(npm(GRAFANA, "schema")) | {"required": []})
     return lambda part, value: [e.message[-200:] for e in validator.iter_errors({part: value})]
 
@@ -29,7 +29,7 @@ def units():
     return grafana_data("units")
 
 
-def test_the_files_are_what_the_source_gives(tmp_path):
+def test_the_generated_files_are_up_to_date(tmp_path):
     npm(FOLDER / "src", "generate", "--", tmp_path)
     fresh, kept = ({p.name: p.read_text() for p in f.glob("*.json")} for f in (tmp_path, FOLDER))
     assert (
@@ -39,7 +39,7 @@ def test_the_files_are_what_the_source_gives(tmp_path):
 
 
 @each_board
-def test_it_passes_grafanas_schema(board, errors):
+def test_the_dashboard_passes_grafanas_schema(board, errors):
     assert errors("dashboard", BOARDS[board]) == []
     for panel in panels(board):
         assert errors(panel["type"], panel["options"]) == []
@@ -49,7 +49,7 @@ def test_it_passes_grafanas_schema(board, errors):
             assert errors("query", query) == []
 
 
-def test_the_schema_refuses_mistakes(errors):
+def test_the_schema_rejects_mistakes(errors):
     panel = panels("fleet")[0]
     assert errors("dashboard", BOARDS["fleet"] | {"panels": [panel | {"gridpos": {}}]})
     assert errors("stat", panel["options"] | {"colorMode": "colourful"})
@@ -84,7 +84,7 @@ def test_panels_fill_the_grid_and_do_not_overlap(board):
 
 
 @each_board
-def test_it_follows_its_variables(board):
+def test_every_query_uses_the_dashboards_variables(board):
     source = {"type": "prometheus", "uid": "${datasource}"}
     assert BOARDS[board]["templating"]["list"][0]["name"] == "datasource"
     assert {"node", "device"} <= {variable["name"] for variable in variables(board)}
@@ -97,7 +97,7 @@ def test_it_follows_its_variables(board):
 
 
 @each_board
-def test_awake_time_is_called_so_and_never_looks_like_a_load(board):
+def test_awake_time_is_labelled_and_never_looks_like_a_load(board):
     for panel in panels(board):
         for query in panel["targets"]:
             if "accel_awake" not in query["expr"]:

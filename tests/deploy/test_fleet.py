@@ -1,4 +1,4 @@
-"""Every query of the dashboards and the rules, in a real Prometheus on the simulated fleet."""
+"""Runs every query of the dashboards and the rules, in a real Prometheus on the simulated fleet."""
 
 import math
 import re
@@ -10,12 +10,12 @@ import pytest
 
 from ..e2e.programs import Accelstat
 from ..simulator.device import GIB, MIB
-from .boards import BOARDS, expression, filled, grafana_data, panels, variables
+from .boards import BOARDS, expression, substitute, grafana_data, panels, variables
 from .fleet import WINDOW_SECONDS, rules, scrape_fleet
 
 pytestmark = pytest.mark.linux
 NEED_KUBERNETES = ("Cores by namespace", "Core-hours by pod")
-# The simulator moves in steps, so that a rate over 20 s can be off by a step at either end.
+# The simulator moves in steps, so a rate over 20 s can be off by a step at either end.
 TOLERANCE = 0.05
 
 
@@ -36,8 +36,8 @@ def cluster(servers):
     return servers["kubernetes"]
 
 
-def assert_true(found, truth):
-    """A whole number is a count or a size, and must be exact."""
+def assert_accurate(found, truth):
+    """Compares floats within TOLERANCE. An integer is a count or a size, and must be exact."""
     shown = {key: found.get(key) for key in truth}
     errors = [abs(shown[k] / v - 1) for k, v in truth.items() if v and shown[k] is not None]
     print(f"worst error: {max(errors, default=0):.2%}")
@@ -46,7 +46,7 @@ def assert_true(found, truth):
 
 
 @pytest.mark.parametrize("board", BOARDS)
-def test_every_query_returns_data_that_its_legend_tells_apart(board, server, cluster):
+def test_every_query_returns_data_with_distinct_legends(board, server, cluster):
     choices = [{"node": n} for n in server.instances.values()] if board == "node" else [{}]
     span = {"start": server.time - 5, "end": server.time, "step": 1}
     empty = set()
@@ -54,13 +54,13 @@ def test_every_query_returns_data_that_its_legend_tells_apart(board, server, clu
         for query in panel["targets"]:
             found = []
             for choice in choices:
-                text = filled(board, query["expr"], **choice)
+                text = substitute(board, query["expr"], **choice)
                 if query.get("instant"):
                     rows = server.rows(text)
                     found += [row["value"] for row in rows]
                     assert panel["type"] != "stat" or len(rows) <= 1, panel["title"]
                     continue
-                rows = server.ask("query_range", query=text, **span)["result"]
+                rows = server.api("query_range", query=text, **span)["result"]
                 found += [value for row in rows for value in row["values"]]
                 legend = query["legendFormat"]
                 names = [
@@ -78,13 +78,13 @@ def test_every_variable_has_its_choices(board, server, cluster):
     neuron = board == "neuron"
     nodes = ["inf2", "trn2"] if neuron else server.instances
     for variable in variables(board):
-        text = filled(
+        text = substitute(
             board,
             variable["query"],
             **({"node": server.instances["arc"]} if board == "node" else {}),
         )
         series, label = re.fullmatch(r"label_values\((.*), (\w+)\)", text).groups()
-        found = set(server.ask(f"label/{label}/values", **{"match[]": series}))
+        found = set(server.api(f"label/{label}/values", **{"match[]": series}))
         if label == "instance":
             assert found == {server.instances[node] for node in nodes}
         elif label == "namespace":
@@ -117,8 +117,8 @@ LAPTOP_WATTS = 0.1 + 15.9 * 0.72 + 6 * 0.35
 ARC_CPUS = 1.1 + 0.4 + 0.2 + 2.5
 NEURON_BYTES = (2 + 1 + 2) * 300 * MIB + 4 * 64 * MIB
 
-# The dashboard, the node that is chosen, and the true value of each of its single numbers.
-HEADLINES = [
+# Each entry has a dashboard, the selected node, and the true value of each stat panel.
+STAT_PANELS = [
     (
         "fleet",
         None,
@@ -166,38 +166,39 @@ HEADLINES = [
 ]
 
 
-@pytest.mark.parametrize("board, node, truth", HEADLINES)
-def test_the_headlines_are_true(board, node, truth, server):
+@pytest.mark.parametrize("board, node, truth", STAT_PANELS)
+def test_the_stat_panels_are_accurate(board, node, truth, server):
     choice = {"node": server.instances[node]} if node else {}
-    assert_true({t: server.values(expression(board, t, **choice)).get("") for t in truth}, truth)
+    found = {t: server.values(expression(board, t, **choice)).get("") for t in truth}
+    assert_accurate(found, truth)
 
 
-def test_every_headline_is_checked():
+def test_every_stat_panel_is_checked():
     shown = {(b, p["title"]) for b in BOARDS for p in panels(b) if p["type"] == "stat"}
-    assert shown == {(board, title) for board, _, truth in HEADLINES for title in truth}
+    assert shown == {(board, title) for board, _, truth in STAT_PANELS for title in truth}
 
 
 def test_a_device_that_is_only_awake_is_not_drawn_as_busy(server):
     for title, index in (("Busy", 0), ("Devices", 0)):
         found = server.values(expression("fleet", title, index), "instance", "device")
         assert found.keys() == BUSY.keys()
-        assert_true(found, BUSY)
+        assert_accurate(found, BUSY)
     for title, index in (("Awake, where busy is unknown", 0), ("Devices", 1)):
         found = server.values(expression("fleet", title, index), "instance", "device")
         assert found == {"old-laptop npu0": pytest.approx(1, rel=TOLERANCE)}
 
 
-def test_grafana_joins_each_tables_queries_into_one_row_a_subject(server, cluster):
-    asked = {
+def test_grafana_joins_each_tables_queries_into_one_row_per_key(server, cluster):
+    queried = {
         panel["title"]: {
             "panel": panel,
-            "results": [server.rows(filled(board, query["expr"])) for query in panel["targets"]],
+            "results": [server.rows(substitute(board, t["expr"])) for t in panel["targets"]],
         }
         for board in BOARDS
         for panel in panels(board)
         if panel["type"] == "table"
     }
-    tables = dict(zip(asked, grafana_data("tables", list(asked.values()))))
+    tables = dict(zip(queried, grafana_data("tables", list(queried.values()))))
 
     def row(title, node, **cells):
         cells["instance"] = server.instances[node]
@@ -230,19 +231,20 @@ def test_estimates_are_labelled(server):
     assert {"compute (sum of processes)", "npu"} < busy
 
 
-def test_neurons_cores_and_latency_are_true(server):
+def test_neurons_cores_and_latency_are_accurate(server):
     cores = server.values(expression("neuron", "Busy by core"), "instance", "core")
-    assert_true(cores, {"inf2 0": 0.75, "inf2 1": 0.4, "trn2 0": 0.9, "trn2 1": 0.7, "trn2 7": 0})
+    truth = {"inf2 0": 0.75, "inf2 1": 0.4, "trn2 0": 0.9, "trn2 1": 0.7, "trn2 7": 0}
+    assert_accurate(cores, truth)
     latency = expression("neuron", "Total latency", node=server.instances["trn2"])
-    assert_true(server.values(latency, "percentile"), {"p50": 0.9 / 12, "p99": 1.6 * 0.9 / 12})
+    assert_accurate(server.values(latency, "percentile"), {"p50": 0.9 / 12, "p99": 1.6 * 0.9 / 12})
 
 
-def test_a_pod_can_be_chosen(cluster):
+def test_a_pod_can_be_selected(cluster):
     text = expression("workloads", "Cores busy", namespace="ml", pod="llm-0", device="gpu1")
-    assert_true(cluster.values(text), {"": 0.5})
+    assert_accurate(cluster.values(text), {"": 0.5})
 
 
-def test_core_hours_are_true(cluster):
+def test_core_hours_are_accurate(cluster):
     # worker-0 asks for a device of four cores. The pod that has ended reserves nothing.
     reserved = {"llm-0": 2, "embed-5d9c7-x2k8p": 1, "frigate-0": 1, "bert-0": 1, "worker-0": 4}
     used = {"llm-0": 1.1, "embed-5d9c7-x2k8p": 0.3, "frigate-0": 0, "bert-0": 0.75, "worker-0": 1.6}
@@ -254,10 +256,10 @@ def test_core_hours_are_true(cluster):
     for index, truth in enumerate(columns):
         found = cluster.values(expression("workloads", "Core-hours by pod", index), "pod")
         assert found.keys() == truth.keys()
-        assert_true(found, truth)
+        assert_accurate(found, truth)
 
 
-def test_a_pods_utilisation_is_true(cluster):
+def test_a_pods_utilisation_is_accurate(cluster):
     truth = {
         "llm-0": 0.55,
         "embed-5d9c7-x2k8p": 0.3,
@@ -265,13 +267,13 @@ def test_a_pods_utilisation_is_true(cluster):
         "bert-0": 0.75,
         "worker-0": 0.8,
     }
-    assert_true(cluster.values("pod:accel_utilization:rate2m", "pod"), truth)
+    assert_accurate(cluster.values("pod:accel_utilization:rate2m", "pod"), truth)
     panel = expression("workloads", "Utilisation by workload", node="arc")
-    assert_true(cluster.values(panel, "workload"), {"llm-0": truth["llm-0"]})
+    assert_accurate(cluster.values(panel, "workload"), {"llm-0": truth["llm-0"]})
 
 
-def test_the_fleets_troubles_fire_and_nothing_else_does(server, cluster):
-    """Busy CPUs beside Intel's NPU, Mali, the ANE and NNAPI must not pass for a fallback."""
+def test_exactly_the_expected_alerts_fire(server, cluster):
+    """Busy CPUs next to Intel's NPU, Mali, the ANE and NNAPI must not be taken for a fallback."""
     labels = ("alertname", "instance", "workload", "device")
     assert set(server.values(expression("fleet", "Alerts"), *labels)) == {
         "AccelWorkloadOnCPU arc " + ("frigate-0" if server is cluster else "frigate"),
@@ -284,7 +286,7 @@ def test_the_fleets_troubles_fire_and_nothing_else_does(server, cluster):
 
 
 def test_every_rule_runs_and_every_series_that_it_names_exists(server, cluster):
-    running = [rule for group in server.ask("rules")["groups"] for rule in group["rules"]]
+    running = [rule for group in server.api("rules")["groups"] for rule in group["rules"]]
     assert [rule["health"] for rule in running] == ["ok"] * len(rules())
     for rule in running:
         if rule["type"] == "recording" and (
@@ -298,9 +300,9 @@ def test_every_rule_runs_and_every_series_that_it_names_exists(server, cluster):
             assert alert["labels"]["instance"] in alert["annotations"]["description"]
 
 
-def test_a_healthy_fleet_meets_each_alert_with_its_threshold_turned_round(cluster):
-    """An alert that is quiet might be so because its series do not match one another."""
-    turned = {
+def test_each_alert_matches_a_healthy_fleet_when_its_threshold_is_inverted(cluster):
+    """An alert could otherwise stay quiet only because the labels of its series never match."""
+    inverted = {
         "AccelDeviceHeldButIdle": ("< 0.01", "< 2"),
         "AccelPodHoldsIdleShare": (") > 0.01", ") > 9"),
         "AccelHostThermalPressure": (">= 2", ">= 0"),
@@ -314,5 +316,5 @@ def test_a_healthy_fleet_meets_each_alert_with_its_threshold_turned_round(cluste
     }
     for rule in rules():
         if "alert" in rule:
-            text = rule["expr"].replace(*turned.get(rule["alert"], ("", "")))
+            text = rule["expr"].replace(*inverted.get(rule["alert"], ("", "")))
             assert cluster.rows(text), rule["alert"]

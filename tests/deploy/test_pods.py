@@ -1,4 +1,4 @@
-"""The DaemonSet's own containers, run on simulated nodes, and scraped as the monitors say."""
+"""Runs the DaemonSet's containers on simulated nodes, and scrapes them as the monitors would."""
 
 import json
 import re
@@ -57,7 +57,7 @@ def test_mounts_leave_out_no_series_that_the_whole_host_gives(run_pod, accelstat
 
 @pytest.mark.parametrize("without", [None, "SYS_PTRACE", "DAC_READ_SEARCH"])
 def test_each_capability_is_needed_to_see_another_users_process(run_pod, without):
-    """On the real kernel's /proc. The device is a plain file in the workload's own /dev."""
+    """Uses the real kernel's /proc. The device is a plain file in the workload's own /dev."""
 
     def take_away(spec):
         if without:
@@ -91,8 +91,8 @@ def test_unprivileged_mode_gives_device_totals_only(run_pod, machine, device, lo
     assert (status["Uid"].split()[1], int(status["CapBnd"], 16)) == ("65534", 0)
 
 
-def test_unprivileged_mode_does_not_call_a_busy_gpu_idle(run_pod):
-    """Without the PMU, a GPU's load is the sum over processes, of which it sees none."""
+def test_unprivileged_mode_does_not_report_a_busy_gpu_as_idle(run_pod):
+    """Without the PMU, a GPU's load is the sum over processes, and this mode sees none."""
     metrics = run_pod(UNPRIVILEGED, "arc-node").until("accel_awake_seconds_total", device="gpu0")
     assert not metrics.find("accel_engine_busy_seconds_total")
     assert not metrics.find("accel_device_utilization_ratio")
@@ -120,7 +120,7 @@ def test_largest_node_stays_within_the_memory_request(run_pod):
     pod.until("accel_executions_total")
     for _ in range(64):  # Enough to reach each of the server's threads.
         assert [pod.get(path)[0] for path in ("/metrics", "/api/snapshot")] == [200, 200]
-        time.sleep(0.1)  # After which a scrape takes a new sample.
+        time.sleep(0.1)  # After this long, a scrape takes a new sample.
     request = pod_of(render({}))["containers"][0]["resources"]["requests"]["memory"]
     assert int(pod.status()["VmHWM"].removesuffix("kB")) < int(request.removesuffix("Mi")) * 1024
 
@@ -157,7 +157,7 @@ def test_secrets_guard_the_metrics_and_rotate(run_pod, tmp_path, mode):
 
 
 def job_of(endpoint, secrets):
-    """What the operator makes of an endpoint, less the discovery."""
+    """Returns the scrape job that the operator would make of an endpoint, without discovery."""
 
     def rules(key):
         def snake(name):
@@ -180,7 +180,7 @@ def job_of(endpoint, secrets):
 
 
 def scraped(job, address, labels, folder, cleanup):
-    """The labels of every series that a real Prometheus has from one target."""
+    """Returns the labels of every series that a real Prometheus scrapes from one target."""
     target = {"job_name": "accelstat", "static_configs": [{"targets": [address], "labels": labels}]}
     config = {"global": {"scrape_interval": "2s"}, "scrape_configs": [job | target]}
     (folder / "prometheus.yml").write_text(json.dumps(config))
@@ -189,7 +189,7 @@ def scraped(job, address, labels, folder, cleanup):
     start(cleanup, ["prometheus", f"--web.listen-address={listen}", *files], cwd=folder)
     url = f"http://{listen}/api/v1/query?query=" + urllib.parse.quote('{__name__=~"accel_.+"}')
     rows = eventually(
-        lambda: (answer := fetch(url)).code == 200 and json.loads(answer.body)["data"]["result"]
+        lambda: (reply := fetch(url)).code == 200 and json.loads(reply.body)["data"]["result"]
     )
     return [row["metric"] for row in rows]
 

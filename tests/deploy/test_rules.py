@@ -20,7 +20,7 @@ def series(name, values, **labels):
 
 
 def steps(levels):
-    """A level holds throughout, and each of a pair for one hour."""
+    """Returns a value per minute. A single level lasts throughout, and a pair one hour each."""
     first, second = levels if isinstance(levels, tuple) else (levels, levels)
     return [first] * (MINUTES // 2) + [second] * (MINUTES // 2 + 1)
 
@@ -83,47 +83,47 @@ GENIO_350 = gauge("device_info", device="apu0", kind="npu", driver="remoteproc")
 EXPORTER = series("accel_build_info", [1] * 30 + ["stale"])
 DOWN = series("up", [1] * 30 + [0] * 91)
 
-# The series, and each alert that fires at the end, with its workload where it has one.
+# Each case has the input series, and the alerts that fire at the end, with their workloads if any.
 FALLBACKS = {
-    "it keeps the device and stops using it": (
+    "the workload keeps the device and stops using it": (
         device("gpu0", compute=(1, 0.5))
         + NEIGHBOUR
         + process("x", RISES, "gpu0", compute=(0.5, 0)),
         {(ON_CPU, "x")},
     ),
-    "it closes the device": (
+    "the workload closes the device": (
         device("gpu0", compute=FALLS) + process("x", RISES, "gpu0", (1, 0), POD, compute=FALLS),
         {(ON_CPU, "llm-0")},
     ),
-    "it goes on decoding video": (
+    "the workload goes on decoding video": (
         device("gpu0", compute=FALLS, video=0.4, copy=0.1)
         + process("x", RISES, "gpu0", compute=FALLS, video=0.4, copy=0.1),
         {(ON_CPU, "x")},
     ),
-    "another process of its container decodes video": (
+    "another process in the workload's container decodes video": (
         device("gpu0", compute=0, video=0.4)
         + process("ffmpeg", 0.1, "gpu0", who={"container": "frigate"}, video=0.4)
         + process("detector", 2, who={"container": "frigate"}),
         {(ON_CPU, "frigate")},
     ),
-    "video is billed to nobody": (
+    "video time is attributed to no process": (
         device("gpu0", compute=0, video=0.4) + process("x", 2, "gpu0", compute=0),
         {(ON_CPU, "x")},
     ),
-    "it is watched and starts on the CPU": (BUSY_GPU + process("x", 2), {(ON_CPU, "x")}),
-    "it is watched and the driver never loaded": (process("x", 2), {(ON_CPU, "x")}),
-    "it holds a device and starts on the CPU": (
+    "the workload is watched and starts on the CPU": (BUSY_GPU + process("x", 2), {(ON_CPU, "x")}),
+    "the workload is watched and the driver never loaded": (process("x", 2), {(ON_CPU, "x")}),
+    "the workload holds a device and starts on the CPU": (
         BUSY_GPU + process("x", 2, "gpu0", who=POD, compute=0),
         {(ON_CPU, "llm-0")},
     ),
-    "it never used a NeuronCore and its neighbour does": (
+    "the workload never used a NeuronCore and its neighbour does": (
         NEURON
         + cores({0: 0.8, 1: 0})
         + cores({0: 0.8}, "process", process="other")
         + process("x", 2, "neuron0"),
         {(ON_CPU, "x")},
     ),
-    "an NPU that bills nobody goes idle": (
+    "an NPU without time per process goes idle": (
         device("npu0", "npu", npu=FALLS) + process("x", RISES, "npu0"),
         {(ON_CPU, "x")},
     ),
@@ -131,7 +131,7 @@ FALLBACKS = {
         device("npu0", "npu", awake=FALLS) + process("x", RISES, "npu0"),
         {(ON_CPU, "x"), ("AccelNoBusyFigure", None)},
     ),
-    "an NPU that it does not hold is busy": (
+    "an NPU that the workload does not hold is busy": (
         device("npu0", "npu", npu=0.4) + process("other", 0.1, "npu0") + process("x", 2),
         {(ON_CPU, "x")},
     ),
@@ -141,7 +141,7 @@ FALLBACKS = {
         + process("x", RISES, "ane0"),
         {(ON_CPU, "x")},
     ),
-    "it is readable and others are not": (
+    "the workload is readable and others are not": (
         BUSY_GPU + process("x", 2, "gpu0", compute=0) + gauge("processes_unreadable", 9),
         {(ON_CPU, "x")},
     ),
@@ -149,7 +149,7 @@ FALLBACKS = {
         GENIO_350 + counter("interrupts", (30, 0), device="apu0") + process("x", RISES),
         {(ON_CPU, "x"), ("AccelNoBusyFigure", None)},
     ),
-    "an APU outside Android bills its neighbour": (NNAPI + process("x", 2), {(ON_CPU, "x")}),
+    "an APU outside Android works for a neighbour": (NNAPI + process("x", 2), {(ON_CPU, "x")}),
     "only another node's NPU is busy": (
         device("npu0", "npu", npu=FALLS)
         + process("x", RISES, "npu0")
@@ -159,48 +159,49 @@ FALLBACKS = {
 }
 
 NO_FALLBACKS = {
-    "it uses both": device("gpu0", compute=0.3) + process("x", 4, "gpu0", compute=0.3),
-    "it computes on the render engine": device("gpu0", render=0.3)
+    "the workload uses both": device("gpu0", compute=0.3) + process("x", 4, "gpu0", compute=0.3),
+    "the workload computes on the render engine": device("gpu0", render=0.3)
     + process("x", 4, "gpu0", render=0.3),
-    "it uses one of two devices": BUSY_GPU
+    "the workload uses one of two devices": BUSY_GPU
     + device("gpu1", compute=0.3)
     + process("x", 4, "gpu1", compute=0.3)
     + process("x", None, "gpu0", compute=0),
-    "it only transcodes": device("gpu0", video=0.4) + process("x", 0.3, "gpu0", video=0.4),
+    "the workload only transcodes": device("gpu0", video=0.4)
+    + process("x", 0.3, "gpu0", video=0.4),
     "a sidecar of a pod that uses the device": device("gpu0", compute=0.3)
     + process("x", 0.2, "gpu0", who=POD, compute=0.3)
     + process("tokenizer", 3, who=POD | {"container": "sidecar"}),
-    "Intel's NPU bills nobody": device("npu0", "npu", npu=0.4)
+    "Intel's NPU has no time per process": device("npu0", "npu", npu=0.4)
     + BUSY_GPU
     + process("x", 2, "npu0")
     + process("x", None, "gpu0", compute=0),
-    "Mali bills nobody": device("gpu0", vendor="arm", basis="sampled", gpu=0.4)
+    "Mali has no time per process": device("gpu0", vendor="arm", basis="sampled", gpu=0.4)
     + process("x", 2, "gpu0"),
-    "the ANE bills its terminal": device(**ANE, ane=0.4)
+    "the ANE attributes the time to Terminal": device(**ANE, ane=0.4)
     + process("Terminal", None, "ane0", ane=0.4)
     + process("x", 2, "ane0"),
-    "the ANE bills a system service": device(**ANE, ane=0.4)
+    "the ANE attributes the time to a system service": device(**ANE, ane=0.4)
     + process("service", None, "ane0", ane=0.4)
     + process("x", 2),
-    "Android bills the NNAPI service": ANDROID + NNAPI + process("x", 2),
+    "Android attributes the time to the NNAPI service": ANDROID + NNAPI + process("x", 2),
     "neuron-monitor has died": NEURON
     + cores({0: 0.8})
     + cores({0: (0.8, 0)}, "process", process="x")
     + process("x", 2, "neuron0"),
-    "neuron-monitor sees only its neighbours": NEURON
+    "neuron-monitor sees only the workload's neighbours": NEURON
     + cores({0: 0.8, 1: 0.8, 2: 0.8, 3: 0.8})
     + cores({0: 0.8, 1: 0.8, 2: 0.8}, "process", process="other")
     + process("x", 2, "neuron0"),
     "Neuron has no monitor": NEURON + cores({0: 0.8}) + process("x", 2, "neuron0"),
-    "it is watched and may be unreadable": BUSY_GPU
+    "the workload is watched and may be unreadable": BUSY_GPU
     + process("x", 2)
     + gauge("processes_unreadable", 9),
-    "the processes beyond the limit": BUSY_GPU + process("(other)", 2, "gpu0", compute=0),
-    "it compiles a model for eight minutes": BUSY_GPU
+    "the processes are summed as (other)": BUSY_GPU + process("(other)", 2, "gpu0", compute=0),
+    "the workload compiles a model for eight minutes": BUSY_GPU
     + series("accel_process_cpu_seconds_total", ["0x112", "240+240x8"], process="x"),
 }
 
-# For each alert, series that fire it alone and series that fire nothing.
+# For each alert: inputs that fire only that alert, and inputs that fire no alert.
 OTHERS = {
     "AccelDeviceHeldButIdle": (
         [device("gpu0", compute=0.001) + process("x", 0, "gpu0", who=POD, compute=0.001)],
@@ -261,7 +262,7 @@ OTHERS = {
     "AccelProbeDown": (
         [
             gauge("probe_up", (1, 0), probe="intel"),
-            # The counters of a probe that is down stand still, which is no fallback.
+            # The counters of a probe that is down stop changing, which is not a fallback.
             gauge("probe_up", (1, 0), probe="intel")
             + device("gpu0", compute=FALLS)
             + process("x", 2, "gpu0", compute=FALLS),
@@ -272,7 +273,7 @@ OTHERS = {
     "AccelNoBusyFigure": (
         [
             device("npu0", "npu"),
-            # With no figure, or only awake time, nothing is known of its holder.
+            # With no figure, or only awake time, the holder's work is unknown.
             device("npu0", "npu") + process("x", 2, "npu0"),
             device("npu0", "npu", awake=0.9) + process("x", 2, "npu0"),
             device(**ANE, awake=0.9) + process("x", 2),
@@ -285,7 +286,7 @@ OTHERS = {
 
 @pytest.fixture
 def expect(tmp_path):
-    """Checks the samples of an expression at the end. They are given as {labels: value}."""
+    """Returns a function that compares an expression's last samples with {labels: value}."""
 
     def check(inputs, expression, samples, minute=MINUTES):
         wanted = [{"labels": labels, "value": value} for labels, value in samples.items()]
@@ -303,16 +304,16 @@ def firing(labels):
     return f'count by ({labels}) (ALERTS{{alertstate="firing"}})'
 
 
-@pytest.mark.parametrize("story", FALLBACKS)
-def test_a_fallback_is_found(story, expect):
-    inputs, alerts = FALLBACKS[story]
+@pytest.mark.parametrize("case", FALLBACKS)
+def test_a_fallback_is_found(case, expect):
+    inputs, alerts = FALLBACKS[case]
     labels = [f'alertname="{name}"' + (f',workload="{w}"' if w else "") for name, w in alerts]
     expect(inputs, firing("alertname, workload"), {f"{{{text}}}": 1 for text in labels})
 
 
-@pytest.mark.parametrize("story", NO_FALLBACKS)
-def test_nothing_fires_without_proof_of_a_fallback(story, expect):
-    expect(NO_FALLBACKS[story], firing("alertname"), {})
+@pytest.mark.parametrize("case", NO_FALLBACKS)
+def test_nothing_fires_without_proof_of_a_fallback(case, expect):
+    expect(NO_FALLBACKS[case], firing("alertname"), {})
 
 
 @pytest.mark.parametrize("alert", OTHERS)
@@ -333,7 +334,7 @@ def test_a_sleeping_device_is_idle_though_it_has_no_busy_figure(expect):
     expect(inputs, firing("alertname"), {f'{{alertname="{name}"}}': 1 for name in alerts})
 
 
-# For each recording rule: series, the labels and value that it gives, and series that give nothing.
+# For each recording rule: an input, its result's labels and value, and an input with no result.
 RECORDS = {
     "device:accel_busy:rate5m": (
         cores({0: 0.75, 1: 0.25}) + device("neuron0", copy=0.25),
@@ -398,8 +399,8 @@ def test_the_autoscaling_example_sums_a_deployments_pods(expect):
     expect(inputs, trigger["metadata"]["query"], {"{}": 0.75 + 0.5}, minute=10)
 
 
-def test_the_engines_that_run_no_model_are_those_of_the_program():
-    source = (CHECKOUT / "exporter" / "report" / "summary.cc").read_text()
-    engines = "|".join(re.findall(r'"(\w+)"', re.search(r"kOthers\[\] = {(.*?)}", source, re.S)[1]))
+def test_rules_and_dashboards_list_the_programs_non_model_engines():
+    source = (CHECKOUT / "metrics" / "non_model_engines.inc").read_text()
+    engines = "|".join(re.findall(r'"(\w+)"', source))
     for file in (RULES, CHECKOUT / "dashboards" / "workloads.json"):
         assert set(re.findall(r'engine[!=]~\\?"([\w|]+)', file.read_text())) == {engines}

@@ -1,4 +1,4 @@
-"""The systemd unit and the launchd plist. No service manager runs them here."""
+"""Tests the systemd unit and the launchd plist without a service manager."""
 
 import os
 import plistlib
@@ -43,7 +43,7 @@ def allowed_calls():
 
 @pytest.fixture
 def privilege():
-    """The unit's: some user, with its capabilities."""
+    """Returns a setpriv prefix that runs as an ordinary user with the unit's capabilities."""
     ambient, bounding = (
         "-all," + settings(name)[0].lower().replace("cap_", "+").replace(" ", ",")
         for name in ("AmbientCapabilities", "CapabilityBoundingSet")
@@ -54,18 +54,18 @@ def privilege():
 
 @pytest.fixture
 def command(accelstat, root):
-    """The unit's, with a binary that any user can reach."""
+    """Returns the unit's command, with a copy of the binary that any user can run."""
     _, *arguments = shlex.split(settings("ExecStart")[0])
     return [shutil.copy(accelstat.binary, root), *arguments, LOOPBACK]
 
 
 def test_systemd_rates_the_unit_as_well_confined():
-    # It fails above this exposure, out of 100. A unit with no confinement has 96.
+    # systemd-analyze fails above this exposure, out of 100. A unit with no confinement has 96.
     report = output("systemd-analyze", "security", "--offline=true", "--threshold=40", UNIT)
     assert "Overall exposure level" in report
 
 
-def test_the_filter_shuts_what_the_capabilities_would_open():
+def test_the_filter_blocks_the_calls_that_the_capabilities_would_allow():
     assert not allowed_calls() & {"ptrace", "process_vm_writev", "mount", "bpf", "pidfd_getfd"}
 
 

@@ -1,7 +1,7 @@
 // Runs Grafana's own code on the JSON of standard input, and prints JSON.
-//   units:  the names of the units that Grafana knows.
-//   tables: takes [{panel, results}], with Prometheus's rows for each query, and gives each table's
-//           rows as Grafana would word them.
+//   units:  prints the names of the units that Grafana knows.
+//   tables: takes [{panel, results}], with Prometheus's rows for each query, and prints each table's
+//           rows as Grafana would format them.
 
 // The library expects a browser.
 globalThis.window = globalThis;
@@ -15,7 +15,7 @@ grafana.standardTransformersRegistry.setInit(() =>
     .map((transformation) => ({ id: transformation.id, name: transformation.id, transformation })),
 );
 
-// As transformDFToTable of Grafana's Prometheus data source, which is in no package for Grafana 10.
+// Mirrors transformDFToTable of Grafana's Prometheus data source, which has no package for version 10.
 function frame(rows, refId, several) {
   const labels = [...new Set(rows.flatMap((row) => Object.keys(row.metric)))].sort();
   const column = (name, type, value) => ({ name, type, config: {}, values: rows.map(value) });
@@ -51,4 +51,4 @@ const commands = {
   units: async () => Object.keys(grafana.getValueFormatterIndex()),
   tables: () => Promise.all(JSON.parse(require("node:fs").readFileSync(0, "utf8")).map(table)),
 };
-commands[process.argv[2]]().then((answer) => console.log(JSON.stringify(answer)));
+commands[process.argv[2]]().then((result) => console.log(JSON.stringify(result)));
