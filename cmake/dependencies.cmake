@@ -1,132 +1,15 @@
-# Every library but OpenSSL is compiled from a pinned source archive and linked statically.
-# Distributions' builds do not serve: their civetweb lacks IPv6, their abseil has its own
-# string_view, and a sanitizer needs all code instrumented.
+# By default, every library but OpenSSL is compiled unmodified from a pinned source archive, and
+# linked statically. With ACCELSTAT_SYSTEM_LIBS, that is done only where the system has no usable
+# version. Either way, a library has the target name that its own CMake package gives it.
 
-include(FetchContent)
-if(POLICY CMP0135)
-  cmake_policy(SET CMP0135 NEW)
-endif()
-
-set(ACCELSTAT_ARCHIVE_DIR "${PROJECT_SOURCE_DIR}/.deps"
-    CACHE PATH "Where source archives are kept. Fill it beforehand to build offline.")
-
-# Sets `out` to the Debian mirror that apt uses on this machine, or to nothing.
-function(accelstat_debian_mirror out)
-  execute_process(
-    COMMAND apt-get indextargets --no-release-info --format "$(REPO_URI)"
-    OUTPUT_VARIABLE uris ERROR_QUIET)
-  string(REGEX MATCH "https?://[^\n]*/debian/\n" mirror "${uris}")
-  string(STRIP "${mirror}" mirror)
-  set(${out} "${mirror}" PARENT_SCOPE)
-endfunction()
-
-# Unpacks a library and sets <name>_SOURCE_DIR. The archive comes from the archive folder, else
-# from upstream, else from the machine's Debian mirror, which repacks some: hence two hashes.
-function(accelstat_fetch name)
-  cmake_parse_arguments(arg "" "URL;SHA256;DEBIAN;DEBIAN_SHA256" "" ${ARGN})
-  if(NOT arg_DEBIAN_SHA256)
-    set(arg_DEBIAN_SHA256 ${arg_SHA256})
-  endif()
-  # CMake tells the compression from the content, whatever the file is called.
-  set(archive "${ACCELSTAT_ARCHIVE_DIR}/${name}.tar")
-  set(hash "")
-  if(EXISTS "${archive}")
-    file(SHA256 "${archive}" hash)
-  endif()
-  set(pinned "^(${arg_SHA256}|${arg_DEBIAN_SHA256})$")
-  if(NOT hash MATCHES "${pinned}")
-    set(urls "${arg_URL}")
-    accelstat_debian_mirror(mirror)
-    if(mirror)
-      list(APPEND urls "${mirror}pool/main/${arg_DEBIAN}")
-    endif()
-    set(failures "")
-    foreach(url IN LISTS urls)
-      message(STATUS "Downloading ${url}")
-      file(DOWNLOAD "${url}" "${archive}" STATUS status INACTIVITY_TIMEOUT 20 TLS_VERIFY ON)
-      file(SHA256 "${archive}" hash)
-      if(hash MATCHES "${pinned}")
-        break()
-      endif()
-      file(REMOVE "${archive}")
-      list(GET status 0 code)
-      list(GET status 1 cause)
-      if(code EQUAL 0)
-        set(cause "its SHA-256 is not the pinned one")
-      endif()
-      string(APPEND failures "  ${url}: ${cause}\n")
-    endforeach()
-    if(NOT EXISTS "${archive}")
-      message(FATAL_ERROR "Cannot get ${name}:\n${failures}Save the archive as ${archive}.")
-    endif()
-  endif()
-  # The subdirectory does not exist, so that the library's own build is added only where asked.
-  FetchContent_Declare(${name} URL "${archive}" URL_HASH SHA256=${hash} SOURCE_SUBDIR none)
-  FetchContent_MakeAvailable(${name})
-  set(${name}_SOURCE_DIR "${${name}_SOURCE_DIR}" PARENT_SCOPE)
-endfunction()
-
-# Adds a library's own build, and keeps our warnings out of the headers of the named targets.
-function(accelstat_add_build name)
-  add_subdirectory("${${name}_SOURCE_DIR}" "${PROJECT_BINARY_DIR}/_deps/${name}-build"
-                   EXCLUDE_FROM_ALL)
-  foreach(target IN LISTS ARGN)
-    get_target_property(folders ${target} INTERFACE_INCLUDE_DIRECTORIES)
-    set_property(TARGET ${target} APPEND PROPERTY INTERFACE_SYSTEM_INCLUDE_DIRECTORIES ${folders})
-  endforeach()
-endfunction()
+include("${CMAKE_CURRENT_LIST_DIR}/fetch.cmake")
 
 set(CMAKE_POLICY_DEFAULT_CMP0077 NEW) # Plain variables override the libraries' options.
 set(CMAKE_POLICY_VERSION_MINIMUM 3.5) # CMake 4 refuses gflags without it.
 set(BUILD_SHARED_LIBS OFF)
 find_package(Threads REQUIRED)
 
-accelstat_fetch(abseil
-  URL https://github.com/abseil/abseil-cpp/archive/refs/tags/20240722.0.tar.gz
-  SHA256 f50e5ac311a81382da7fa75b97310e4b9006474f9560ac46f54a9967f07d4ae3
-  DEBIAN a/abseil/abseil_20240722.0.orig.tar.gz
-  DEBIAN_SHA256 df6d1f5ef540725f3851201176a60486aab332410788465c9877910bb471c34a)
-set(ABSL_PROPAGATE_CXX_STD ON)
-set(ABSL_USE_SYSTEM_INCLUDES ON)
-accelstat_add_build(abseil)
-
-accelstat_fetch(gflags
-  URL https://github.com/gflags/gflags/archive/v2.2.2.tar.gz
-  SHA256 34af2f15cf7367513b352bdcd2493ab14ce43692d2dcd9dfc499492966c64dcf
-  DEBIAN g/gflags/gflags_2.2.2.orig.tar.gz)
-accelstat_add_build(gflags gflags_nothreads_static)
-
-accelstat_fetch(prometheus_cpp
-  URL https://github.com/jupp0r/prometheus-cpp/archive/refs/tags/v1.0.1.tar.gz
-  SHA256 593e028d401d3298eada804d252bc38d8cab3ea1c9e88bcd72095281f85e6d16
-  DEBIAN p/prometheus-cpp/prometheus-cpp_1.0.1.orig.tar.gz)
-foreach(part ENABLE_PULL ENABLE_PUSH ENABLE_TESTING ENABLE_COMPRESSION USE_THIRDPARTY_LIBRARIES
-             GENERATE_PKGCONFIG OVERRIDE_CXX_STANDARD_FLAGS)
-  set(${part} OFF)
-endforeach()
-accelstat_add_build(prometheus_cpp core)
-
-accelstat_fetch(civetweb
-  URL https://github.com/civetweb/civetweb/archive/refs/tags/v1.16.tar.gz
-  SHA256 f0e471c1bf4e7804a6cfb41ea9d13e7d623b2bcc7bc1e2a4dd54951a24d60285
-  DEBIAN c/civetweb/civetweb_1.16+dfsg.orig.tar.xz
-  DEBIAN_SHA256 41dbfd68cd3b914ce440a5813f21058813b61a972600cc04fb8233a0d2d04fe4)
-include("${CMAKE_CURRENT_LIST_DIR}/civetweb_patch.cmake")
-set(civetweb_copy "${PROJECT_BINARY_DIR}/_deps/civetweb.c")
-accelstat_patch_civetweb("${civetweb_SOURCE_DIR}/src/civetweb.c" "${civetweb_copy}")
-add_library(civetweb STATIC "${civetweb_copy}")
-target_include_directories(civetweb PRIVATE "${civetweb_SOURCE_DIR}/src")
-target_include_directories(civetweb SYSTEM PUBLIC "${civetweb_SOURCE_DIR}/include")
-target_compile_definitions(civetweb PRIVATE
-  USE_IPV6 NO_CGI
-  NO_FILES # Also compiles out the redirect overflow of 1.16 (CVE-2025-55763).
-  REENTRANT_TIME # Threads otherwise share the buffer of gmtime.
-  STOP_FLAG_NEEDS_LOCK # The stop flag is otherwise a plain int shared by threads.
-  SOCKET_TIMEOUT_QUANTUM=1000) # How long a stop can go unnoticed, in milliseconds.
-target_compile_options(civetweb PRIVATE -w -Wno-date-time)
-target_link_libraries(civetweb PRIVATE Threads::Threads)
-
-# The system's, so that its fixes reach accelstat without a new build.
+# OpenSSL is always the system's, so that its fixes reach accelstat without a new build.
 if(ACCELSTAT_TLS)
   if(ACCELSTAT_STATIC)
     set(OPENSSL_USE_STATIC_LIBS ON)
@@ -139,64 +22,146 @@ if(ACCELSTAT_TLS)
     message(FATAL_ERROR "Cannot find OpenSSL 3. Install libssl-dev (Homebrew: openssl@3), or "
                         "build without TLS: -DACCELSTAT_TLS=OFF")
   endif()
+endif()
+
+if(ACCELSTAT_SYSTEM_LIBS)
+  include("${CMAKE_CURRENT_LIST_DIR}/system_libraries.cmake")
+endif()
+
+if(NOT TARGET absl::statusor)
+  # Release 20260526 needs std::source_location, which clang 14 lacks with libstdc++.
+  accelstat_fetch(abseil
+    URL https://github.com/abseil/abseil-cpp/archive/refs/tags/20260107.0.tar.gz
+    SHA256 4c124408da902be896a2f368042729655709db5e3004ec99f57e3e14439bc1b2
+    DEBIAN a/abseil/abseil_20260107.0.orig.tar.gz)
+  set(ABSL_PROPAGATE_CXX_STD ON)
+  set(ABSL_USE_SYSTEM_INCLUDES ON)
+  accelstat_add_build(abseil)
+  accelstat_add_precompiled_header(standard_headers
+    <algorithm> <atomic> <chrono> <functional> <memory> <ostream> <string> <vector>)
+  target_compile_options(standard_headers PRIVATE -Wvla) # abseil's flag, which changes a macro.
+  accelstat_use_precompiled_header(standard_headers "${abseil_SOURCE_DIR}")
+endif()
+
+if(NOT TARGET gflags::gflags)
+  accelstat_fetch(gflags
+    URL https://github.com/gflags/gflags/archive/v2.2.2.tar.gz
+    SHA256 34af2f15cf7367513b352bdcd2493ab14ce43692d2dcd9dfc499492966c64dcf
+    DEBIAN g/gflags/gflags_2.2.2.orig.tar.gz)
+  accelstat_add_build(gflags gflags_nothreads_static)
+endif()
+
+if(NOT TARGET prometheus-cpp::core)
+  accelstat_fetch(prometheus_cpp
+    URL https://github.com/jupp0r/prometheus-cpp/archive/refs/tags/v1.0.2.tar.gz
+    SHA256 65838fed64c4667140a574b78eb9f5c995bab80d575b082c9c677c6795c3c607
+    DEBIAN p/prometheus-cpp/prometheus-cpp_1.0.2.orig.tar.gz)
+  foreach(part ENABLE_PULL ENABLE_PUSH ENABLE_TESTING ENABLE_COMPRESSION USE_THIRDPARTY_LIBRARIES
+               GENERATE_PKGCONFIG OVERRIDE_CXX_STANDARD_FLAGS)
+    set(${part} OFF)
+  endforeach()
+  accelstat_add_build(prometheus_cpp core)
+  set_target_properties(core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endif()
+
+# civetweb is always bundled, because its features are chosen when it is compiled. Debian 12's
+# build has no IPv6, and crashes with OpenSSL 3. Its docs/Embedding.md describes this one-file build.
+accelstat_fetch(civetweb
+  URL https://github.com/civetweb/civetweb/archive/refs/tags/v1.16.tar.gz
+  SHA256 f0e471c1bf4e7804a6cfb41ea9d13e7d623b2bcc7bc1e2a4dd54951a24d60285
+  DEBIAN c/civetweb/civetweb_1.16+dfsg.orig.tar.xz
+  DEBIAN_SHA256 41dbfd68cd3b914ce440a5813f21058813b61a972600cc04fb8233a0d2d04fe4)
+accelstat_add_sources(civetweb civetweb::civetweb "${civetweb_SOURCE_DIR}/include"
+                      "${civetweb_SOURCE_DIR}/src/civetweb.c")
+target_compile_definitions(civetweb PRIVATE
+  USE_IPV6 NO_CGI
+  NO_FILES # This also compiles out the redirect overflow of 1.16 (CVE-2025-55763).
+  REENTRANT_TIME # Without this, threads share the buffer of gmtime.
+  STOP_FLAG_NEEDS_LOCK # Without this, the stop flag is a plain int that threads share.
+  SOCKET_TIMEOUT_QUANTUM=1000) # How often threads check the stop flag, in milliseconds.
+target_compile_options(civetweb PRIVATE -Wno-date-time)
+target_link_libraries(civetweb PRIVATE Threads::Threads)
+if(ACCELSTAT_TLS)
   target_compile_definitions(civetweb PRIVATE OPENSSL_API_3_0 NO_SSL_DL)
   target_link_libraries(civetweb PUBLIC OpenSSL::SSL)
 else()
   target_compile_definitions(civetweb PRIVATE NO_SSL)
 endif()
 
-accelstat_fetch(simdjson
-  URL https://github.com/simdjson/simdjson/archive/refs/tags/v3.0.1.tar.gz
-  SHA256 156b1bc5eb0561b2bd166b46d191fd3d95a3e709cc63761477d3b7aec2b6e9ed
-  DEBIAN s/simdjson/simdjson_3.0.1.orig.tar.gz)
-add_library(simdjson STATIC "${simdjson_SOURCE_DIR}/singleheader/simdjson.cpp")
-target_include_directories(simdjson SYSTEM PUBLIC "${simdjson_SOURCE_DIR}/singleheader")
-# Without exceptions, a value that is taken unchecked does not compile.
-target_compile_definitions(simdjson PUBLIC SIMDJSON_EXCEPTIONS=0 SIMDJSON_IMPLEMENTATION_ICELAKE=0)
-target_compile_options(simdjson PRIVATE -w)
+if(NOT TARGET httplib::httplib)
+  accelstat_fetch(cpp_httplib
+    URL https://github.com/yhirose/cpp-httplib/archive/refs/tags/v0.41.0.tar.gz
+    SHA256 6d38a6b74ea33ac3133b8352f2b55b557c1d42f36e1ed0c01f852e3218329d39
+    DEBIAN c/cpp-httplib/cpp-httplib_0.41.0+ds.orig.tar.xz
+    DEBIAN_SHA256 7acb492bffdd95165677d22145c2c4890e6432c5ef53d0f781defe8dec48f567)
+  add_library(httplib::httplib INTERFACE IMPORTED) # The library is one header.
+  target_include_directories(httplib::httplib INTERFACE "${cpp_httplib_SOURCE_DIR}")
+  target_compile_definitions(httplib::httplib INTERFACE
+    $<$<BOOL:${ACCELSTAT_TLS}>:CPPHTTPLIB_OPENSSL_SUPPORT>
+    CPPHTTPLIB_DISABLE_MACOSX_AUTOMATIC_ROOT_CERTIFICATES
+    CPPHTTPLIB_MAX_LINE_LENGTH=8192) # Its std::regex recurses for each byte of a status line.
+endif()
 
-accelstat_fetch(zlib
-  URL https://github.com/madler/zlib/releases/download/v1.3.1/zlib-1.3.1.tar.gz
-  SHA256 9a93b2b7dfdac77ceba5a558a580e74667dd6fede4585b91eefb60f03b72df23
-  DEBIAN z/zlib/zlib_1.3.dfsg+really1.3.1.orig.tar.gz
-  DEBIAN_SHA256 60dd315c07f616887caa029408308a018ace66e3d142726a97db164b3b8f69fb)
-set(deflate_sources adler32.c crc32.c deflate.c trees.c zutil.c)
-list(TRANSFORM deflate_sources PREPEND "${zlib_SOURCE_DIR}/")
-add_library(zlib STATIC ${deflate_sources})
-target_include_directories(zlib SYSTEM PUBLIC "${zlib_SOURCE_DIR}")
-target_compile_definitions(zlib PRIVATE HAVE_UNISTD_H)
-target_compile_options(zlib PRIVATE -w)
+if(NOT TARGET simdjson::simdjson)
+  accelstat_fetch(simdjson
+    URL https://github.com/simdjson/simdjson/archive/refs/tags/v3.12.3.tar.gz
+    SHA256 d0af071f2f4187d8b26b556e83ef832b634bd5feb4e2f537b9dabbd334d4e334
+    DEBIAN s/simdjson/simdjson_3.12.3.orig.tar.gz)
+  accelstat_add_sources(simdjson simdjson::simdjson "${simdjson_SOURCE_DIR}/singleheader"
+                        "${simdjson_SOURCE_DIR}/singleheader/simdjson.cpp")
+  # Without exceptions, code that uses a value without checking for an error does not compile.
+  target_compile_definitions(simdjson PUBLIC SIMDJSON_EXCEPTIONS=0 SIMDJSON_IMPLEMENTATION_ICELAKE=0)
+endif()
 
-accelstat_fetch(ftxui
-  URL https://github.com/ArthurSonzogni/FTXUI/archive/refs/tags/v5.0.0.tar.gz
-  SHA256 a2991cb222c944aee14397965d9f6b050245da849d8c5da7c72d112de2786b5b
-  DEBIAN f/ftxui/ftxui_5.0.0.orig.tar.gz)
-# Its layout, its screen and its parser of keys, without its widgets and its loop.
-set(ftxui_sources
-  component/event component/terminal_input_parser
-  dom/bold dom/box_helper dom/color dom/dim dom/flex dom/hbox dom/inverted dom/node
-  dom/node_decorator dom/size dom/text dom/underlined dom/util dom/vbox
-  screen/box screen/color screen/color_info screen/screen screen/string screen/terminal)
-list(TRANSFORM ftxui_sources REPLACE "(.+)" "${ftxui_SOURCE_DIR}/src/ftxui/\\1.cpp")
-add_library(ftxui STATIC ${ftxui_sources})
-set_target_properties(ftxui PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-target_include_directories(ftxui SYSTEM PUBLIC "${ftxui_SOURCE_DIR}/include" "${ftxui_SOURCE_DIR}/src")
-target_compile_options(ftxui PRIVATE -w)
+if(NOT TARGET ZLIB::ZLIB)
+  accelstat_fetch(zlib
+    URL https://github.com/madler/zlib/releases/download/v1.3.2/zlib-1.3.2.tar.gz
+    SHA256 bb329a0a2cd0274d05519d61c667c062e06990d72e125ee2dfa8de64f0119d16
+    DEBIAN z/zlib/zlib_1.3.dfsg+really1.3.2.orig.tar.gz
+    DEBIAN_SHA256 7b6903eb019983987b7112eccf90f1703f1c6c0e0cede36564bf611d19ca579d)
+  # These files are the whole library. zlib's CMakeLists.txt needs one that Debian's archive omits.
+  file(GLOB zlib_sources "${zlib_SOURCE_DIR}/*.c")
+  accelstat_add_sources(zlib ZLIB::ZLIB "${zlib_SOURCE_DIR}" ${zlib_sources})
+  target_compile_definitions(zlib PRIVATE HAVE_UNISTD_H)
+endif()
 
-accelstat_fetch(pugixml
-  URL https://github.com/zeux/pugixml/archive/refs/tags/v1.13.tar.gz
-  SHA256 5c5ad5d7caeb791420408042a7d88c2c6180781bf218feca259fd9d840a888e1
-  DEBIAN p/pugixml/pugixml_1.13.orig.tar.gz)
-add_library(pugixml STATIC "${pugixml_SOURCE_DIR}/src/pugixml.cpp")
-target_include_directories(pugixml SYSTEM PUBLIC "${pugixml_SOURCE_DIR}/src")
-target_compile_definitions(pugixml PUBLIC PUGIXML_NO_XPATH PUGIXML_NO_STL)
-target_compile_options(pugixml PRIVATE -w)
+if(NOT TARGET ftxui::dom)
+  accelstat_fetch(ftxui
+    URL https://github.com/ArthurSonzogni/FTXUI/archive/refs/tags/v6.1.9.tar.gz
+    SHA256 45819c1e54914783d4a1ca5633885035d74146778a1f74e1213cdb7b76340e71
+    DEBIAN f/ftxui/ftxui_6.1.9.orig.tar.gz)
+  set(FTXUI_ENABLE_INSTALL OFF)
+  set(FTXUI_QUIET ON)
+  accelstat_add_build(ftxui)
+  set_target_properties(dom screen PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_compile_options(dom PRIVATE ${ACCELSTAT_COLD_CODE})
+  # Two of these files reuse names of other files, and the third would allocate at every start.
+  foreach(file separator table spinner)
+    set_source_files_properties("${ftxui_SOURCE_DIR}/src/ftxui/dom/${file}.cpp"
+                                TARGET_DIRECTORY dom PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  endforeach()
+endif()
 
-if(ACCELSTAT_TESTS)
+if(NOT TARGET pugixml::pugixml)
+  accelstat_fetch(pugixml
+    URL https://github.com/zeux/pugixml/archive/refs/tags/v1.14.tar.gz
+    SHA256 610f98375424b5614754a6f34a491adbddaaec074e9044577d965160ec103d2e
+    DEBIAN p/pugixml/pugixml_1.14.orig.tar.gz)
+  accelstat_add_sources(pugixml pugixml::pugixml "${pugixml_SOURCE_DIR}/src"
+                        "${pugixml_SOURCE_DIR}/src/pugixml.cpp")
+  target_compile_definitions(pugixml PUBLIC PUGIXML_NO_XPATH PUGIXML_NO_STL)
+endif()
+
+# The licence file lists these libraries. GoogleTest is not part of the program.
+set(ACCELSTAT_LINKED_IN ${ACCELSTAT_BUNDLED})
+message(STATUS "Bundled libraries: ${ACCELSTAT_LINKED_IN}")
+
+if(ACCELSTAT_TESTS AND NOT TARGET GTest::gmock_main)
   accelstat_fetch(googletest
-    URL https://github.com/google/googletest/archive/refs/tags/release-1.12.1.tar.gz
-    SHA256 81964fe578e9bd7c94dfdb09c8e4d6e6759e19967e397dbea48d1c10e45d0df2
-    DEBIAN g/googletest/googletest_1.12.1.orig.tar.gz)
+    URL https://github.com/google/googletest/archive/refs/tags/v1.18.0.tar.gz
+    SHA256 6e3191c1455468b3fc35a417fb565c1c5071aee1b7e7f85e30cf48a98d37d8b5
+    DEBIAN g/googletest/googletest_1.18.0.orig.tar.gz
+    DEBIAN_SHA256 b9cf3c3d06dbae3eeca671e2a3ea33f3749e23eaa1389cd92c9d0a575e146128)
   set(INSTALL_GTEST OFF)
   accelstat_add_build(googletest)
 endif()

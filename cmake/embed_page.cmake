@@ -1,5 +1,5 @@
-# Run as a script. Puts a page's styles and scripts into its HTML, so that it is one file, or one
-# answer under any path prefix, and writes that as C++. Takes WEB, UPLOT, PAGE, FUNCTION and OUT.
+# A script for `cmake -P`. It inlines a page's styles and scripts, so that the page is one file that
+# works under any URL prefix, and writes the page as C++. Takes WEB, UPLOT, PAGE, FUNCTION and OUT.
 file(READ "${WEB}/${PAGE}.html" page)
 string(REGEX MATCHALL "<link rel=\"stylesheet\" href=\"[^\"]+\">|<script src=\"[^\"]+\"></script>"
        tags "${page}")

@@ -1,4 +1,4 @@
-# What `cmake --install` and the .deb hold. No path is absolute, so any prefix works without root.
+# The files of `cmake --install` and the .deb. No path is absolute, so any prefix works without root.
 # The libraries' own builds are added with EXCLUDE_FROM_ALL, which keeps their install rules out.
 include(GNUInstallDirs)
 set(deploy "${PROJECT_SOURCE_DIR}/deploy")
@@ -19,9 +19,9 @@ if(APPLE)
   set(service_folder "${CMAKE_INSTALL_DATADIR}/accelstat")
 else()
   set(service "${deploy}/systemd/accelstat.service")
-  set(service_folder lib/systemd/system) # systemd looks in no lib64.
+  set(service_folder lib/systemd/system) # systemd does not search lib64.
 endif()
-# The service names the binary by its whole path, and --prefix is known only while installing.
+# The service names the binary by its full path, and --prefix is known only at install time.
 string(CONFIGURE [[
   get_filename_component(prefix "${CMAKE_INSTALL_PREFIX}/" ABSOLUTE)
   get_filename_component(program "@CMAKE_INSTALL_BINDIR@/accelstat" ABSOLUTE BASE_DIR "${prefix}")
@@ -29,7 +29,7 @@ string(CONFIGURE [[
   get_filename_component(name "@service@" NAME)
   file(READ "@service@" text)
   string(REPLACE /usr/local/bin/accelstat "${program}" text "${text}")
-  # The copy makes the folders, sets the mode and enters the file in the manifest.
+  # Installing the template first creates the folders, sets the mode and updates the manifest.
   file(INSTALL "@service@" DESTINATION "${folder}"
        FILE_PERMISSIONS OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
   file(WRITE "$ENV{DESTDIR}${folder}/${name}" "${text}")

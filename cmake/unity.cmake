@@ -1,6 +1,6 @@
-# With ACCELSTAT_UNITY, the files of each folder are compiled as one. Most of a file's time goes on
-# the headers, so this is several times as fast for a build that is not edited. The names in unnamed
-# namespaces must therefore be unique in a folder. ACCELSTAT_UNITY=unit_tests picks that target alone.
+# With ACCELSTAT_UNITY, the files of each folder are compiled as one. Most of a file's compile time is
+# spent on its headers, so a first build is much faster. In return, names in unnamed namespaces must
+# be unique in a folder. ACCELSTAT_UNITY=unit_tests applies this to the unit tests alone.
 function(accelstat_unify target)
   if(NOT ACCELSTAT_UNITY OR (ACCELSTAT_UNITY STREQUAL "unit_tests" AND NOT target STREQUAL "unit_tests"))
     return()
@@ -12,7 +12,7 @@ function(accelstat_unify target)
     get_filename_component(folder "${source}" DIRECTORY)
     string(REPLACE "${CMAKE_CURRENT_SOURCE_DIR}/" "" folder "${folder}")
     string(REPLACE "/" "_" folder "${folder}")
-    # Clang's analyzer looks into included sources only under a file name with this word.
+    # Clang's analyzer checks included source files only if this word is in the unit's name.
     set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "UnifiedSource_${folder}")
   endforeach()
 endfunction()

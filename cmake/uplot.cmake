@@ -1,11 +1,11 @@
-# Sets UPLOT_DIR to a folder with uPlot's script and style. They come from the archive folder, else
+# Sets UPLOT_DIR to a folder with uPlot's script and style sheet. They come from the archive folder, else
 # from upstream's tag, else from npm, which has the same two files.
 set(UPLOT_DIR "${ACCELSTAT_ARCHIVE_DIR}/uplot")
 
 function(accelstat_get_uplot name pinned)
   set(version 1.6.32)
   set(file "${UPLOT_DIR}/${name}")
-  foreach(source kept upstream npm)
+  foreach(source cached upstream npm)
     if(source STREQUAL upstream)
       file(DOWNLOAD "https://raw.githubusercontent.com/leeoniya/uPlot/${version}/dist/${name}"
            "${file}" STATUS ignored INACTIVITY_TIMEOUT 20 TLS_VERIFY ON)

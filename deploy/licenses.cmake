@@ -1,4 +1,4 @@
-# Writes `copyright` in the build folder: our licence, and those of all that is linked in.
+# Writes `copyright` in the build folder: accelstat's licence, and those of the bundled libraries.
 set(notices "")
 function(accelstat_notice title text)
   string(REPEAT "=" 80 rule)
@@ -8,15 +8,15 @@ endfunction()
 file(READ "${PROJECT_SOURCE_DIR}/LICENSE" text)
 accelstat_notice(accelstat "${text}")
 
-foreach(library abseil civetweb ftxui gflags prometheus_cpp pugixml simdjson zlib)
-  file(GLOB license "${${library}_SOURCE_DIR}/LICENSE*" "${${library}_SOURCE_DIR}/COPYING*")
+foreach(library IN LISTS ACCELSTAT_LINKED_IN)
+  file(GLOB licenses "${${library}_SOURCE_DIR}/LICENSE*" "${${library}_SOURCE_DIR}/COPYING*")
+  list(GET licenses 0 license) # simdjson offers a choice of two.
   file(READ "${license}" text)
   accelstat_notice(${library} "${text}")
 endforeach()
 
-# Only uPlot's script and style are fetched. Its licence is MIT, as FTXUI's is, with this holder.
-file(READ "${ftxui_SOURCE_DIR}/LICENSE" text)
-string(REGEX REPLACE "Copyright \\(c\\)[^\n]*" "Copyright (c) 2022 Leon Sorokin" text "${text}")
+# Only uPlot's script and style sheet are downloaded, so its licence is kept here.
+file(READ "${CMAKE_CURRENT_LIST_DIR}/uplot-license.txt" text)
 accelstat_notice(uPlot "${text}")
 
 if(ACCELSTAT_TLS AND (ACCELSTAT_STATIC OR OPENSSL_USE_STATIC_LIBS))
@@ -30,7 +30,7 @@ License 2.1 or later, and libstdc++ and libgcc under the GNU General Public Lice
 Runtime Library Exception. They are the compiler's own, unchanged. To link accelstat with other
 versions of them, build it from its source.
 ]])
-  # Where Debian and Ubuntu keep them.
+  # Debian and Ubuntu keep the full texts here.
   foreach(license /usr/share/doc/libc6/copyright /usr/share/common-licenses/LGPL-2.1)
     if(EXISTS "${license}")
       file(READ "${license}" more)

@@ -72,6 +72,8 @@ else()
 endif()
 target_compile_definitions(accelstat_exporter PUBLIC ACCELSTAT_VERSION="${PROJECT_VERSION}")
 accelstat_unify(accelstat_exporter)
+target_compile_definitions(accelstat_exporter PRIVATE ACCELSTAT_TLS=$<BOOL:${ACCELSTAT_TLS}>)
+target_compile_options(accelstat_exporter PRIVATE ${ACCELSTAT_COLD_CODE})
 
 include(../cmake/uplot.cmake)
 file(GLOB page_files CONFIGURE_DEPENDS web/*.html web/*.css web/*.js)
@@ -86,8 +88,9 @@ endfunction()
 accelstat_embed(index LivePage)
 accelstat_embed(report ReportPage)
 
-target_link_libraries(accelstat_exporter PUBLIC
-  accelstat_platform accelstat_profiles civetweb ftxui gflags_nothreads_static zlib)
+target_link_libraries(accelstat_exporter
+  PUBLIC accelstat_platform accelstat_profiles ftxui::dom gflags::gflags
+  PRIVATE civetweb::civetweb httplib::httplib ZLIB::ZLIB)
 
 add_executable(accelstat main.cc)
 target_link_libraries(accelstat PRIVATE accelstat_exporter)

@@ -11,4 +11,4 @@ add_library(accelstat_profiles STATIC
   reader.cc
   tflite.cc)
 accelstat_unify(accelstat_profiles)
-target_link_libraries(accelstat_profiles PUBLIC absl::statusor absl::strings PRIVATE simdjson)
+target_link_libraries(accelstat_profiles PUBLIC absl::statusor absl::strings PRIVATE simdjson::simdjson)

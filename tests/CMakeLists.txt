@@ -1,6 +1,7 @@
 add_executable(unit_tests
   exporter/csv_test.cc
   exporter/http_test.cc
+  exporter/keys_test.cc
   exporter/live_view_test.cc
   exporter/run_test.cc
   exporter/table_test.cc
@@ -64,10 +65,29 @@ add_executable(unit_tests
   util/value_tree_test.cc)
 target_compile_definitions(unit_tests PRIVATE ACCELSTAT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 accelstat_unify(unit_tests)
-target_link_libraries(unit_tests PRIVATE accelstat_exporter accelstat_profiles gmock_main)
+target_link_libraries(unit_tests PRIVATE accelstat_exporter accelstat_profiles GTest::gmock_main)
 target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h>)
 # The tests take longer to optimise than to run.
 target_compile_options(unit_tests PRIVATE -O0)
+
+include(GoogleTest)
+gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                     PROPERTIES LABELS unit)
+
+# Each file of end-to-end tests is one CTest test. scripts/test installs the programs that they use.
+find_program(ACCELSTAT_PYTHON python3 HINTS "${PROJECT_SOURCE_DIR}/.deps/python/bin" /usr/bin
+             DOC "The Python that has pytest")
+file(GLOB e2e_files CONFIGURE_DEPENDS e2e/test_*.py)
+foreach(file IN LISTS e2e_files)
+  string(REGEX REPLACE ".*/test_(.*)\\.py" "e2e.\\1" name "${file}")
+  add_test(NAME ${name} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+           COMMAND "${ACCELSTAT_PYTHON}" -B -m pytest "${file}" "--binary=$<TARGET_FILE:accelstat>")
+  set_tests_properties(${name} PROPERTIES
+    LABELS e2e
+    RUN_SERIAL ON # These tests measure CPU load.
+    SKIP_RETURN_CODE 5 # pytest exits with 5 if PYTEST_ADDOPTS deselects the whole file.
+    ENVIRONMENT_MODIFICATION "PATH=path_list_append:${PROJECT_SOURCE_DIR}/.deps/programs/usr/bin")
+endforeach()
 
 foreach(tool crowd floor)
   add_executable(${tool} EXCLUDE_FROM_ALL bench/${tool}.cc)

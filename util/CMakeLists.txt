@@ -8,4 +8,5 @@ add_library(accelstat_util STATIC
   value_tree.cc)
 accelstat_unify(accelstat_util)
 target_link_libraries(accelstat_util PUBLIC
-  absl::status absl::statusor absl::str_format absl::strings absl::time pugixml simdjson)
+  absl::status absl::statusor absl::str_format absl::strings absl::time
+  pugixml::pugixml simdjson::simdjson)

@@ -1,5 +1,5 @@
-# Builds for Apple Silicon on another OS, with zig. It has Apple's C headers but no frameworks, so
-# this folder declares the little of CoreFoundation that abseil's time zones link to.
+# Builds for Apple Silicon on another OS, with zig. zig has Apple's C headers but no frameworks, so
+# this folder declares the few CoreFoundation functions that abseil's time zones call.
 set(CMAKE_SYSTEM_NAME Darwin)
 set(CMAKE_SYSTEM_PROCESSOR arm64)
 foreach(tool cc c++ ar ranlib)

@@ -30,9 +30,9 @@ void Interact(top::Terminal& terminal, top::Receiver& receiver, const StopSignal
     receiver.Deliver(view);
     const auto [columns, rows] = terminal.Size();
     terminal.Draw(top::Render(view, columns, rows));
-    const std::optional<std::vector<ftxui::Event>> keys = terminal.Wait(signals.descriptor());
-    if (!keys) return;
-    for (const ftxui::Event& key : *keys) {
+    const std::optional<std::string> input = terminal.Wait(signals.descriptor());
+    if (!input) return;
+    for (const std::string_view key : top::SplitKeys(*input)) {
       const top::Request request = top::Press(key, view);
       if (request == top::Request::kQuit) return;
       receiver.SetPaused(view.paused, /*step=*/request == top::Request::kStep);

@@ -31,18 +31,18 @@ class RemoteFeed final : public Feed {
     const auto failure = [&](std::string_view cause) {
       return absl::UnavailableError(absl::StrCat("cannot read ", url_.ToString(), ": ", cause));
     };
-    const absl::StatusOr<HttpAnswer> answer = HttpGet(url_, credentials_);
-    if (!answer.ok()) return failure(answer.status().message());
-    if (answer->status == 503 && answer->body.starts_with("The first sample")) return nullptr;
-    if (answer->status == 401) {
-      return failure(credentials_.token ? "it refuses the token"
-                                        : "it needs a token: add --token_file=FILE");
+    const absl::StatusOr<HttpResponse> response = HttpGet(url_, credentials_);
+    if (!response.ok()) return failure(response.status().message());
+    if (response->status == 503 && response->body.starts_with("The first sample")) return nullptr;
+    if (response->status == 401) {
+      return failure(credentials_.token ? "the server refuses the token"
+                                        : "the server needs a token: add --token_file=FILE");
     }
-    if (answer->status != 200)
-      return failure(absl::StrCat("it answers with status ", answer->status));
-    absl::StatusOr<Snapshot> snapshot = ParseSnapshot(answer->body);
+    if (response->status != 200)
+      return failure(absl::StrCat("the server returned status ", response->status));
+    absl::StatusOr<Snapshot> snapshot = ParseSnapshot(response->body);
     if (!snapshot.ok()) return failure(snapshot.status().message());
-    // A server that is stuck gives its last one again, which is no news.
+    // A server whose sampling is stuck returns the same snapshot again.
     if (std::exchange(last_time_, snapshot->time) == snapshot->time) return nullptr;
     return std::make_shared<const Snapshot>(*std::move(snapshot));
   }

@@ -1,11 +1,14 @@
 #include "exporter/http/client.h"
 
-#include <civetweb.h>
+#include <httplib.h>
+#include <netdb.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <array>
+#include <csignal>
 #include <future>
 #include <memory>
+#include <system_error>
 #include <thread>
 
 #include "absl/strings/ascii.h"
@@ -14,74 +17,109 @@
 #include "absl/strings/strip.h"
 #include "exporter/http/listen_address.h"
 #include "exporter/http/tls.h"
-#include "util/parse.h"
 
 namespace accelstat {
 namespace {
 
-constexpr int kAnswerWithinMilliseconds = 5000;
-constexpr size_t kMaxAnswerBytes = size_t{64} << 20U;
+constexpr std::chrono::seconds kTimeout(5);
+constexpr size_t kMaxResponseBytes = size_t{64} << 20U;
 
-// civetweb's words for it name its own calls.
-std::string WhyNoConnection(std::string_view complaint) {
-  if (absl::StrContains(complaint, "host not found")) return "unknown host";
-  if (absl::StrContains(complaint, "timeout")) return "the connection timed out";
-  const size_t cause = complaint.rfind("error ");
-  if (cause == std::string_view::npos) return std::string(complaint);
-  return absl::AsciiStrToLower(complaint.substr(cause + std::string_view("error ").size()));
+absl::StatusOr<std::unique_ptr<httplib::ClientImpl>> MakeClient(
+    const Url& url, [[maybe_unused]] const std::string& trusted_path) {
+  if (!url.tls) return std::make_unique<httplib::ClientImpl>(url.BareHost(), url.port);
+#if ACCELSTAT_TLS
+  // A request that timed out keeps running, so OpenSSL must not be cleaned up at exit.
+  OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, nullptr);
+  // Unlike httplib::Client, this class does not add the system's certificates to the loaded ones.
+  auto client = std::make_unique<httplib::SSLClient>(url.BareHost(), url.port);
+  const absl::Status status = SetUpClientContext(client->tls_context(), url.BareHost());
+  if (!status.ok()) return status;
+  client->enable_server_hostname_verification(false);  // OpenSSL checks the host with the chain.
+  if (trusted_path.empty()) return client;
+  const absl::StatusOr<std::string> trusted = ReadCertificates(trusted_path);
+  if (!trusted.ok()) return trusted.status();
+  client->load_ca_cert_store(trusted->data(), trusted->size());
+  return client;
+#else
+  return NoTlsError();
+#endif
 }
 
-// Over TLS the answer is taken whole, and HTTP/1.0 keeps a proxy from sending it in chunks.
-std::string RequestFor(const Url& url, const Credentials& credentials) {
-  const std::string authorization =
-      credentials.token ? absl::StrCat("Authorization: Bearer ", *credentials.token->Get(), "\r\n")
-                        : "";
-  return absl::StrCat("GET ", url.path, url.tls ? " HTTP/1.0" : " HTTP/1.1", "\r\nHost: ", url.host,
-                      ":", url.port, "\r\n", authorization, "Connection: close\r\n\r\n");
+// cpp-httplib does not report why it could not connect, so this connects again to get the errno.
+std::string DescribeConnectFailure(const Url& url) {
+  const addrinfo hints{.ai_socktype = SOCK_STREAM};
+  addrinfo* address = nullptr;
+  if (getaddrinfo(url.BareHost().c_str(), absl::StrCat(url.port).c_str(), &hints, &address) != 0)
+    return "unknown host";
+  const int fd = socket(address->ai_family, SOCK_STREAM, 0);
+  const bool connected = fd >= 0 && connect(fd, address->ai_addr, address->ai_addrlen) == 0;
+  const int error = connected ? ECONNREFUSED : errno;  // The server may have just started.
+  if (fd >= 0) close(fd);
+  freeaddrinfo(address);
+  return absl::AsciiStrToLower(std::generic_category().message(error));
 }
 
-absl::StatusOr<HttpAnswer> SecureExchange(const Url& url, const Credentials& credentials) {
-  const absl::StatusOr<std::string> text =
-      ExchangeOverTls(url, credentials.trusted_path, RequestFor(url, credentials), kMaxAnswerBytes);
-  if (!text.ok()) return text.status();
-  if (text->size() > kMaxAnswerBytes) return absl::DataLossError("its answer is over 64 MiB");
-  constexpr std::string_view kHeadEnd = "\r\n\r\n";
-  const size_t end = text->find(kHeadEnd);
-  const std::optional<int> status = ParseInteger<int>(text->substr(text->find(' ') + 1, 3));
-  if (!text->starts_with("HTTP/1.") || end == std::string::npos || !status) {
-    return absl::UnavailableError("it gives no HTTP answer");
+// Describes a failure that came before the response's headers.
+std::string DescribeFailure(const httplib::Result& result, const Url& url,
+                            [[maybe_unused]] const Credentials& credentials) {
+  switch (result.error()) {
+    case httplib::Error::Connection:
+      return DescribeConnectFailure(url);
+#if ACCELSTAT_TLS
+    case httplib::Error::SSLConnection:
+      return "the TLS handshake failed: " + DescribeOpenSslError(result.ssl_backend_error());
+    case httplib::Error::SSLServerVerification:
+      return absl::StrCat(
+          "the server's certificate is refused: ",
+          X509_verify_cert_error_string(static_cast<int>(result.ssl_backend_error())),
+          credentials.trusted_path.empty()
+              ? ". To trust the certificate or its authority, add --tls_cert=FILE"
+              : "");
+#endif
+    default:
+      return absl::StrCat("the server sent no HTTP response",
+                          url.tls ? "" : ". If the server uses TLS, use https://");
   }
-  return HttpAnswer{*status, text->substr(end + kHeadEnd.size())};
 }
 
-absl::StatusOr<HttpAnswer> Exchange(const Url& url, const Credentials& credentials) {
-  if (url.tls) return SecureExchange(url, credentials);
-  [[maybe_unused]] static const unsigned features = mg_init_library(0);
-  std::array<char, 256> complaint{};
-  const std::unique_ptr<mg_connection, void (*)(mg_connection*)> connection(
-      mg_connect_client(url.host.c_str(), url.port, 0, complaint.data(), complaint.size()),
-      mg_close_connection);
-  if (!connection) return absl::UnavailableError(WhyNoConnection(complaint.data()));
-  const std::string request = RequestFor(url, credentials);
-  mg_write(connection.get(), request.data(), request.size());
-  if (mg_get_response(connection.get(), complaint.data(), complaint.size(),
-                      2 * kAnswerWithinMilliseconds) < 0) {
-    return absl::UnavailableError("it gives no HTTP answer. If it speaks TLS, use https://");
-  }
-  HttpAnswer answer{mg_get_response_info(connection.get())->status_code};
-  std::array<char, 16384> chunk;
-  for (int size = 0; (size = mg_read(connection.get(), chunk.data(), chunk.size())) > 0;) {
-    answer.body.append(chunk.data(), size);
-    if (answer.body.size() > kMaxAnswerBytes)
-      return absl::DataLossError("its answer is over 64 MiB");
-  }
-  if (mg_get_response_info(connection.get())->content_length > std::ssize(answer.body)) {
-    return absl::UnavailableError("its answer is cut off");
-  }
-  return answer;
+absl::StatusOr<HttpResponse> Get(const Url& url, const Credentials& credentials) {
+  sigset_t broken_pipe;  // A write to a closed connection must fail, and not end the program.
+  sigemptyset(&broken_pipe);
+  sigaddset(&broken_pipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
+
+  const auto made = MakeClient(url, credentials.trusted_path);
+  if (!made.ok()) return made.status();
+  httplib::ClientImpl& client = **made;
+  client.set_connection_timeout(2 * kTimeout);  // These two end a request that HttpGet gave up on.
+  client.set_max_timeout(2 * kTimeout);
+  client.set_path_encode(false);
+  if (credentials.token) client.set_bearer_token_auth(*credentials.token->Get());
+
+  HttpResponse response;
+  bool ends_at_close = false;  // Over TLS, cpp-httplib reports the end of such a body as an error.
+  const httplib::Result result = client.Get(
+      url.path,
+      [&](const httplib::Response& head) {
+        response.status = head.status;
+        ends_at_close = !head.has_header("Content-Length") && !head.has_header("Transfer-Encoding");
+        return true;
+      },
+      [&](const char* data, size_t size) {
+        return response.body.append(data, size).size() <= kMaxResponseBytes;
+      });
+  if (response.body.size() > kMaxResponseBytes)
+    return absl::DataLossError("the response is over 64 MiB");
+  if (result || ends_at_close) return response;
+  if (response.status != 0) return absl::UnavailableError("the response is cut off");
+  return absl::UnavailableError(DescribeFailure(result, url, credentials));
 }
 
 }  // namespace
+
+std::string Url::BareHost() const {
+  return std::string(absl::StripSuffix(absl::StripPrefix(host, "["), "]"));
+}
 
 std::string Url::ToString() const {
   return absl::StrCat(tls ? "https://" : "http://", host, ":", port, path);
@@ -90,13 +128,14 @@ std::string Url::ToString() const {
 absl::StatusOr<Url> ParseUrl(std::string_view text, bool needs_tls) {
   const bool secure = absl::ConsumePrefix(&text, "https://");
   const bool plain = !secure && absl::ConsumePrefix(&text, "http://");
-  if (plain && needs_tls) return absl::InvalidArgumentError("with --tls_cert it must be https://");
+  if (plain && needs_tls)
+    return absl::InvalidArgumentError("with --tls_cert, the URL must start with https://");
   if (absl::StrContains(text, "://")) {
-    return absl::InvalidArgumentError("only http:// and https:// are spoken");
+    return absl::InvalidArgumentError("only http:// and https:// are supported");
   }
   if (!std::all_of(text.begin(), text.end(), absl::ascii_isgraph) ||
       text.find_first_of("@?#") != std::string_view::npos) {
-    return absl::InvalidArgumentError("it may have no space, user, query or fragment");
+    return absl::InvalidArgumentError("the URL must not contain a space, user, query or fragment");
   }
   std::string authority(text.substr(0, text.find('/')));
   std::string_view path = text.substr(authority.size());
@@ -107,24 +146,24 @@ absl::StatusOr<Url> ParseUrl(std::string_view text, bool needs_tls) {
   }
   const absl::StatusOr<ListenAddress> address = ParseListenAddress(authority);
   if (!address.ok() || address->host.empty()) {
-    return absl::InvalidArgumentError("it must be like board, board:10137 or http://host/prefix");
+    return absl::InvalidArgumentError(
+        "the URL must look like board, board:10137 or http://host/prefix");
   }
   return Url{address->host, address->port, std::string(path), secure || needs_tls};
 }
 
-// civetweb has no time limit for a whole exchange, so one that is late is left to end by itself.
-absl::StatusOr<HttpAnswer> HttpGet(const Url& url, const Credentials& credentials) {
-  std::packaged_task<absl::StatusOr<HttpAnswer>()> exchange(
-      [url, credentials] { return Exchange(url, credentials); });
-  std::future<absl::StatusOr<HttpAnswer>> answer = exchange.get_future();
-  std::thread thread(std::move(exchange));
-  if (answer.wait_for(std::chrono::milliseconds(kAnswerWithinMilliseconds)) ==
-      std::future_status::timeout) {
+// The library cannot interrupt a name lookup, so the request runs on a thread of its own.
+absl::StatusOr<HttpResponse> HttpGet(const Url& url, const Credentials& credentials) {
+  std::packaged_task<absl::StatusOr<HttpResponse>()> request(
+      [url, credentials] { return Get(url, credentials); });
+  std::future<absl::StatusOr<HttpResponse>> response = request.get_future();
+  std::thread thread(std::move(request));
+  if (response.wait_for(kTimeout) == std::future_status::timeout) {
     thread.detach();
-    return absl::UnavailableError("it has not answered for 5 s");
+    return absl::UnavailableError("the server has not answered for 5 s");
   }
   thread.join();
-  return answer.get();
+  return response.get();
 }
 
 }  // namespace accelstat

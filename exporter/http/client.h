@@ -1,4 +1,4 @@
-// GET requests to another accelstat, on civetweb.
+// GET requests to another accelstat, with cpp-httplib.
 #pragma once
 
 #include <memory>
@@ -16,22 +16,26 @@ struct Url {
   std::string path;  // The prefix of the routes, without a final slash.
   bool tls = false;
 
+  std::string BareHost() const;  // Without the brackets.
   std::string ToString() const;
 };
 
-// Takes `HOST`, `HOST:PORT` and `http[s]://HOST:PORT/PREFIX`, also with one of serve's routes after
-// it. Without a port, it is the scheme's, and without a scheme serve's own.
+// Accepts `HOST`, `HOST:PORT` and `http[s]://HOST:PORT/PREFIX`, and drops a final route of `serve`.
+// The port defaults to the scheme's, or to that of `serve` if there is no scheme.
 absl::StatusOr<Url> ParseUrl(std::string_view text, bool needs_tls = false);
 
 struct Credentials {
-  std::string trusted_path;          // A file of certificates. Empty for the system's.
+  std::string trusted_path;          // Trusted certificates. Empty to use the system's.
   std::shared_ptr<TokenFile> token;  // May be null.
 };
 
-struct HttpAnswer {
+struct HttpResponse {
   int status = 0;
   std::string body;
 };
-absl::StatusOr<HttpAnswer> HttpGet(const Url& url, const Credentials& credentials);
+
+// Fails after 5 s, or on a response over 64 MiB. With TLS, the server needs a certificate for the
+// URL's host that is trusted, or is signed by a trusted one.
+absl::StatusOr<HttpResponse> HttpGet(const Url& url, const Credentials& credentials);
 
 }  // namespace accelstat

@@ -1,4 +1,4 @@
-// Compression of answers.
+// Compression of HTTP responses.
 #pragma once
 
 #include <optional>
@@ -7,10 +7,10 @@
 
 namespace accelstat {
 
-// Whether the value of an Accept-Encoding header asks for gzip.
+// Returns whether the value of an Accept-Encoding header asks for gzip.
 bool AcceptsGzip(std::string_view header);
 
-// Nothing if zlib fails, which it does only for lack of memory.
+// Returns nothing if zlib fails, which happens only for lack of memory.
 std::optional<std::string> Gzip(std::string_view text);
 
 }  // namespace accelstat

@@ -11,7 +11,7 @@
 namespace accelstat {
 namespace {
 
-// civetweb would take a comma for a second address, and let an octet overflow.
+// civetweb would read a comma as the start of a second address, and let an octet overflow.
 bool IsHost(std::string_view host) {
   in6_addr address{};
   if (absl::ConsumePrefix(&host, "[")) {
@@ -33,7 +33,7 @@ absl::StatusOr<ListenAddress> ParseListenAddress(std::string_view text) {
   const std::optional<uint16_t> port = ParseInteger<uint16_t>(text.substr(colon + 1));
   if (colon == std::string_view::npos || !port || (!host.empty() && !IsHost(host))) {
     return absl::InvalidArgumentError(
-        "it must be HOST:PORT, such as 127.0.0.1:10137, [::1]:10137 or :10137");
+        "the address must be HOST:PORT, such as 127.0.0.1:10137, [::1]:10137 or :10137");
   }
   // The resolver may put ::1 first, and Prometheus's own default is IPv4.
   return ListenAddress{std::string(host == "localhost" ? "127.0.0.1" : host), *port};

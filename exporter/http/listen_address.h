@@ -12,7 +12,7 @@ namespace accelstat {
 inline constexpr int kDefaultPort = 10137;
 
 struct ListenAddress {
-  std::string host;   // As in a URL. Empty for every interface.
+  std::string host;   // Written as in a URL. Empty for every interface.
   uint16_t port = 0;  // 0 lets the system choose.
 };
 

@@ -1,4 +1,4 @@
-// The last five minutes, which the live page has as soon as it opens.
+// The last five minutes of samples, so that the live page has charts as soon as it opens.
 #pragma once
 
 #include <algorithm>
@@ -16,7 +16,7 @@ class PageHistory {
   explicit PageHistory(absl::Duration interval)
       : step_(std::max(interval, absl::Seconds(1))), history_(kSpan / step_ + 2) {}
 
-  // At most one in each step is kept.
+  // Keeps at most one snapshot per step.
   void Add(const Snapshot& snapshot) {
     const int64_t slot = (snapshot.time - absl::UnixEpoch()) / step_;
     const std::lock_guard lock(mutex_);

@@ -18,17 +18,18 @@ constexpr char kIndex[] =
     "  /metrics       for Prometheus\n"
     "  /api/snapshot  the same as JSON, with each process\n"
     "  /api/history   the page's charts\n"
-    "  /healthz       200 while it runs\n"
-    "  /readyz        200 once it has a first sample\n";
+    "  /healthz       200 while accelstat runs\n"
+    "  /readyz        200 once the first sample is ready\n";
 
 Response NotReady() { return PlainResponse(503, "The first sample is not ready yet.\n"); }
 
-Response Packed(std::string_view content_type, std::string body, const Request& request) {
-  std::optional<std::string> packed = request.accepts_gzip ? Gzip(body) : std::nullopt;
-  const bool gzipped = packed.has_value();
-  return {.content_type = content_type,
-          .body = std::make_shared<const std::string>(std::move(packed).value_or(std::move(body))),
-          .gzipped = gzipped};
+Response MaybeGzipped(std::string_view content_type, std::string body, const Request& request) {
+  std::optional<std::string> compressed = request.accepts_gzip ? Gzip(body) : std::nullopt;
+  const bool gzipped = compressed.has_value();
+  return {
+      .content_type = content_type,
+      .body = std::make_shared<const std::string>(std::move(compressed).value_or(std::move(body))),
+      .gzipped = gzipped};
 }
 
 }  // namespace
@@ -45,17 +46,17 @@ Response Routes::Answer(const Request& request) {
   if (request.path == "/healthz") return PlainResponse(200, "ok\n");
   if (request.path == "/readyz") return loop_.Latest() ? PlainResponse(200, "ok\n") : NotReady();
   if (request.path == "/")
-    return Packed("text/html; charset=utf-8", std::string(LivePage()), request);
+    return MaybeGzipped("text/html; charset=utf-8", std::string(LivePage()), request);
   if (token_ && !CarriesToken(request.authorization, *token_->Get())) {
-    return PlainResponse(401, "This needs the header Authorization: Bearer TOKEN\n");
+    return PlainResponse(401, "This route needs the header Authorization: Bearer TOKEN\n");
   }
-  if (request.path == "/metrics") return metrics_.Of(loop_.Fresh(), request.accepts_gzip);
-  if (request.path == "/api/snapshot") return json_.Of(loop_.Fresh(), request.accepts_gzip);
-  if (request.path == "/api/history") return HistoryAnswer(request);
+  if (request.path == "/metrics") return metrics_.Get(loop_.Fresh(), request.accepts_gzip);
+  if (request.path == "/api/snapshot") return json_.Get(loop_.Fresh(), request.accepts_gzip);
+  if (request.path == "/api/history") return HistoryResponse(request);
   return PlainResponse(404, kIndex);
 }
 
-Response Routes::HistoryAnswer(const Request& request) {
+Response Routes::HistoryResponse(const Request& request) {
   double after = 0;
   std::string_view query = request.query;
   if (!query.empty() &&
@@ -63,10 +64,10 @@ Response Routes::HistoryAnswer(const Request& request) {
     return PlainResponse(400, "The only parameter is after=UNIX_SECONDS.\n");
   }
   loop_.Fresh();
-  return Packed("application/json", history_.ToJson(after, loop_.longest_gap()), request);
+  return MaybeGzipped("application/json", history_.ToJson(after, loop_.longest_gap()), request);
 }
 
-Response Routes::View::Of(const std::shared_ptr<const Snapshot>& snapshot, bool gzip) {
+Response Routes::CachedBody::Get(const std::shared_ptr<const Snapshot>& snapshot, bool gzip) {
   if (!snapshot) return NotReady();
   const std::lock_guard lock(mutex_);
   if (rendered_.lock() != snapshot) {
@@ -75,8 +76,8 @@ Response Routes::View::Of(const std::shared_ptr<const Snapshot>& snapshot, bool 
     gzipped_.reset();
   }
   if (gzip && !gzipped_) {
-    if (auto packed = Gzip(*plain_))
-      gzipped_ = std::make_shared<const std::string>(*std::move(packed));
+    if (auto compressed = Gzip(*plain_))
+      gzipped_ = std::make_shared<const std::string>(*std::move(compressed));
   }
   gzip = gzip && gzipped_;
   return {.content_type = content_type_, .body = gzip ? gzipped_ : plain_, .gzipped = gzip};

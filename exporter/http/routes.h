@@ -1,4 +1,4 @@
-// What `serve` answers.
+// The HTTP routes of `serve`.
 #pragma once
 
 #include <memory>
@@ -23,14 +23,14 @@ class Routes {
   Response Answer(const Request& request);
 
  private:
-  // One form of the snapshot, which is rendered once however many ask for it.
-  class View {
+  // One format of the snapshot. Each snapshot is rendered once, however many clients request it.
+  class CachedBody {
    public:
     using Render = std::string (*)(const std::shared_ptr<const Snapshot>&);
-    View(std::string_view content_type, Render render)
+    CachedBody(std::string_view content_type, Render render)
         : content_type_(content_type), render_(render) {}
 
-    Response Of(const std::shared_ptr<const Snapshot>& snapshot, bool gzip);
+    Response Get(const std::shared_ptr<const Snapshot>& snapshot, bool gzip);
 
    private:
     const std::string_view content_type_;
@@ -41,13 +41,13 @@ class Routes {
     std::shared_ptr<const std::string> gzipped_;
   };
 
-  Response HistoryAnswer(const Request& request);
+  Response HistoryResponse(const Request& request);
 
   SampleLoop& loop_;
   PageHistory& history_;
   std::shared_ptr<TokenFile> token_;
-  View metrics_;
-  View json_;
+  CachedBody metrics_;
+  CachedBody json_;
 };
 
 }  // namespace accelstat

@@ -13,7 +13,7 @@ absl::StatusOr<std::vector<std::string>> ReadSecretFiles(const std::vector<std::
     const absl::StatusOr<std::string_view> text = (*file)->Peek(kMaxBytes + 1);
     if (!text.ok()) return text.status();
     if (text->size() > kMaxBytes)
-      return absl::DataLossError("cannot use " + path + ": it is over 1 MiB long");
+      return absl::DataLossError("cannot use " + path + ": the file is over 1 MiB long");
     texts.emplace_back(*text);
   }
   return texts;

@@ -1,4 +1,4 @@
-// Files that are replaced while we run, as Kubernetes does with a Secret.
+// Files that are replaced while accelstat runs, as Kubernetes replaces a Secret.
 #pragma once
 
 #include <chrono>
@@ -14,47 +14,46 @@
 
 namespace accelstat {
 
-// Told of a trouble that is no reason to stop. Called on any thread.
-using Complain = std::function<void(std::string_view)>;
+// Reports an error that does not stop the program. May be called on any thread.
+using Warn = std::function<void(std::string_view)>;
 
-// The text of each, however it was saved.
+// Returns the text of each file as UTF-8, whichever encoding the file was saved in.
 absl::StatusOr<std::vector<std::string>> ReadSecretFiles(const std::vector<std::string>& paths);
 
-// What was last parsed from some files without an error. Thread-safe.
+// The latest value that was parsed from a set of files without an error. Thread-safe.
 template <typename Value>
-class Rotating {
+class Reloading {
  public:
   using Parse = std::function<absl::StatusOr<Value>(const std::vector<std::string>& texts)>;
 
-  // Fails unless the files are good now.
-  static absl::StatusOr<std::shared_ptr<Rotating>> Open(const std::vector<std::string>& paths,
-                                                        const Parse& parse,
-                                                        const Complain& complain) {
-    std::shared_ptr<Rotating> files(new Rotating());
+  // Fails unless the files are valid now.
+  static absl::StatusOr<std::shared_ptr<Reloading>> Open(const std::vector<std::string>& paths,
+                                                         const Parse& parse, const Warn& warn) {
+    std::shared_ptr<Reloading> files(new Reloading());
     files->paths_ = paths;
     files->parse_ = parse;
-    files->complain_ = complain;
+    files->warn_ = warn;
     if (absl::Status status = files->Reload(); !status.ok()) return status;
     return files;
   }
 
-  // Looks at the files at most once a second. Their contents are compared, since a rotation may
-  // swap a link and keep the time.
+  // Rereads the files at most once a second. Compares their contents, because a rotation may swap
+  // a link and keep the modification time.
   std::shared_ptr<const Value> Get() {
     const std::lock_guard lock(mutex_);
-    if (std::chrono::steady_clock::now() - looked_ < std::chrono::seconds(1)) return value_;
+    if (std::chrono::steady_clock::now() - last_read_ < std::chrono::seconds(1)) return value_;
     const absl::Status status = Reload();
-    if (std::exchange(trouble_, status) != status && !status.ok()) {
-      complain_(std::string(status.message()) + ". The earlier one stays in use");
+    if (std::exchange(last_status_, status) != status && !status.ok()) {
+      warn_(std::string(status.message()) + ". The previous contents stay in use");
     }
     return value_;
   }
 
  private:
-  Rotating() = default;
+  Reloading() = default;
 
   absl::Status Reload() {
-    looked_ = std::chrono::steady_clock::now();
+    last_read_ = std::chrono::steady_clock::now();
     absl::StatusOr<std::vector<std::string>> texts = ReadSecretFiles(paths_);
     if (!texts.ok() || *texts == texts_) return texts.status();
     absl::StatusOr<Value> value = parse_(*texts);
@@ -66,12 +65,12 @@ class Rotating {
 
   std::vector<std::string> paths_;
   Parse parse_;
-  Complain complain_;
+  Warn warn_;
   std::mutex mutex_;
-  std::chrono::steady_clock::time_point looked_;
+  std::chrono::steady_clock::time_point last_read_;
   std::vector<std::string> texts_;
   std::shared_ptr<const Value> value_;
-  absl::Status trouble_;
+  absl::Status last_status_;
 };
 
 }  // namespace accelstat

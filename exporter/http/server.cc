@@ -10,27 +10,28 @@
 #include "exporter/http/gzip.h"
 
 #ifdef __SANITIZE_THREAD__
-// To set its stop flag, civetweb reads it plainly and then compares and swaps, which is sound.
+// To set its stop flag, civetweb reads the flag without a lock before a compare-and-swap, which
+// is safe.
 extern "C" const char* __tsan_default_suppressions() { return "race:STOP_FLAG_ASSIGN\n"; }
 #endif
 
 namespace accelstat {
 namespace {
 
-// civetweb tells why it cannot start only to its log, on the thread that starts it.
-thread_local std::string first_complaint;
+// civetweb reports why it cannot start only through its log callback, on the starting thread.
+thread_local std::string first_log_message;
 
-int NoteComplaint(const mg_connection* /*connection*/, const char* message) {
-  if (first_complaint.empty()) first_complaint = message;
+int SaveLogMessage(const mg_connection* /*connection*/, const char* message) {
+  if (first_log_message.empty()) first_log_message = message;
   return 1;
 }
 
-// Of `cannot bind to 127.0.0.1:80: 13 (Permission denied)`, what is in the parentheses.
-std::string CauseOf(const std::string& complaint) {
-  const size_t open = complaint.rfind('(');
-  if (complaint.find("invalid port spec") != std::string::npos) return "unknown host";
-  if (open == std::string::npos || !complaint.ends_with(')')) return complaint;
-  return absl::AsciiStrToLower(complaint.substr(open + 1, complaint.size() - open - 2));
+// Returns the text in parentheses of `cannot bind to 127.0.0.1:80: 13 (Permission denied)`.
+std::string CauseOf(const std::string& message) {
+  const size_t open = message.rfind('(');
+  if (message.find("invalid port spec") != std::string::npos) return "unknown host";
+  if (open == std::string::npos || !message.ends_with(')')) return message;
+  return absl::AsciiStrToLower(message.substr(open + 1, message.size() - open - 2));
 }
 
 }  // namespace
@@ -45,34 +46,35 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const ListenAddres
   if ((mg_init_library(features) & features) != features)
     return absl::InternalError("cannot set up TLS");
   std::unique_ptr<HttpServer> server(new HttpServer(std::move(tls), std::move(handler)));
-  const std::string place = absl::StrCat(address.host, ":", address.port);
+  const std::string host_port = absl::StrCat(address.host, ":", address.port);
   absl::Status status =
-      server->Listen(address.host.empty() ? absl::StrCat("+", address.port) : place);
-  if (address.host.empty() && first_complaint.starts_with("cannot create socket")) {
+      server->Listen(address.host.empty() ? absl::StrCat("+", address.port) : host_port);
+  if (address.host.empty() && first_log_message.starts_with("cannot create socket")) {
     status = server->Listen(absl::StrCat(address.port));  // The kernel has no IPv6.
   }
   if (status.ok()) return server;
-  return absl::UnavailableError(absl::StrCat("cannot listen on ", place, ": ", status.message(),
+  return absl::UnavailableError(absl::StrCat("cannot listen on ", host_port, ": ", status.message(),
                                              ". Choose another address with --listen."));
 }
 
-absl::Status HttpServer::Listen(const std::string& place) {
-  const std::string ports = place + (tls_ ? "s" : "");
-  // A connection holds a thread. With up to this many, and a short timeout, a hundred idle clients
-  // do not delay a scrape.
+absl::Status HttpServer::Listen(const std::string& address) {
+  const std::string ports = address + (tls_ ? "s" : "");
+  // Each connection holds a thread. With this many threads and a short timeout, a hundred idle
+  // clients do not delay a scrape.
   const char* options[] = {
       "listening_ports", ports.c_str(), "num_threads", "128", "request_timeout_ms", "2000",
       "tcp_nodelay",     "1",           nullptr};
   mg_callbacks callbacks{};
-  callbacks.begin_request = Answer;
+  callbacks.begin_request = HandleRequest;
   callbacks.external_ssl_ctx = [](void** context, void* server) {
     *context = static_cast<HttpServer*>(server)->tls_.get();
-    return 1;  // It is set up, and is ours to free.
+    return 1;  // Tells civetweb that the context is set up, and that it must not free it.
   };
-  callbacks.log_message = NoteComplaint;
-  first_complaint.clear();
+  callbacks.log_message = SaveLogMessage;
+  first_log_message.clear();
   context_ = mg_start(&callbacks, this, options);
-  return context_ != nullptr ? absl::OkStatus() : absl::UnavailableError(CauseOf(first_complaint));
+  return context_ != nullptr ? absl::OkStatus()
+                             : absl::UnavailableError(CauseOf(first_log_message));
 }
 
 HttpServer::~HttpServer() {
@@ -86,7 +88,7 @@ int HttpServer::port() const {
   return port.port;
 }
 
-int HttpServer::Answer(mg_connection* connection) {
+int HttpServer::HandleRequest(mg_connection* connection) {
   const mg_request_info& info = *mg_get_request_info(connection);
   const std::string_view method = info.request_method;
   const char* const encodings = mg_get_header(connection, "Accept-Encoding");

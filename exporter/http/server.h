@@ -1,4 +1,4 @@
-// An HTTP server for GET and HEAD, on civetweb.
+// An HTTP server for GET and HEAD, with civetweb.
 #pragma once
 
 #include <functional>
@@ -40,7 +40,7 @@ class HttpServer {
                                                            TlsContext tls, Handler handler);
   HttpServer(const HttpServer&) = delete;
   HttpServer& operator=(const HttpServer&) = delete;
-  // Waits for the answers in progress.
+  // Waits for the requests in progress.
   ~HttpServer();
 
   int port() const;
@@ -48,8 +48,8 @@ class HttpServer {
  private:
   HttpServer(TlsContext tls, Handler handler)
       : tls_(std::move(tls)), handler_(std::move(handler)) {}
-  absl::Status Listen(const std::string& place);
-  static int Answer(mg_connection* connection);
+  absl::Status Listen(const std::string& address);
+  static int HandleRequest(mg_connection* connection);
 
   TlsContext tls_;
   Handler handler_;

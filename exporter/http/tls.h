@@ -1,24 +1,30 @@
-// TLS, on OpenSSL. In a build without it, each of these fails and says so.
+// TLS with OpenSSL. A build without TLS has only OpenTlsContext, which then fails.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "exporter/http/client.h"
 #include "exporter/http/secret_files.h"
 
 namespace accelstat {
 
-// An SSL_CTX for a server, which takes the files' latest good contents for each handshake.
+inline absl::Status NoTlsError() {
+  return absl::UnimplementedError("this accelstat was built without TLS (-DACCELSTAT_TLS=OFF)");
+}
+
+// A server's SSL_CTX. Each handshake uses the latest valid contents of the two files.
 using TlsContext = std::shared_ptr<void>;
 absl::StatusOr<TlsContext> OpenTlsContext(const std::string& certificate_path,
-                                          const std::string& key_path, const Complain& complain);
+                                          const std::string& key_path, const Warn& warn);
 
-// Sends `request`, and returns all that comes back until the server closes, or a little over
-// `max_bytes`. The server must have a certificate for the URL's host that is in, or is signed by
-// one in, the file `trusted_path`, or without that by one that the system trusts.
-absl::StatusOr<std::string> ExchangeOverTls(const Url& url, const std::string& trusted_path,
-                                            const std::string& request, size_t max_bytes);
+// Makes a client's SSL_CTX accept only a certificate for `host`, a name or an IP address.
+absl::Status SetUpClientContext(void* client_context, const std::string& host);
+
+// Returns the text of a PEM file, if it holds at least one certificate and no damaged one.
+absl::StatusOr<std::string> ReadCertificates(const std::string& path);
+
+std::string DescribeOpenSslError(uint64_t error);
 
 }  // namespace accelstat

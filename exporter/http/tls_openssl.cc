@@ -2,17 +2,13 @@
 #include <openssl/pem.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
-#include <sys/socket.h>
-#include <sys/time.h>
 
-#include <array>
 #include <system_error>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "exporter/http/tls.h"
 
 namespace accelstat {
@@ -28,25 +24,21 @@ struct OpenSslDeleter {
 template <typename T>
 using Owned = std::unique_ptr<T, OpenSslDeleter>;
 
-// The first of this thread's errors, which is nearest to the cause.
+// Describes this thread's first error, which is nearest to the cause, and clears them all.
 std::string TakeOpenSslError() {
   const auto error = ERR_peek_error();
-  const char* const reason = ERR_reason_error_string(error);
   ERR_clear_error();
-  if (ERR_SYSTEM_ERROR(error)) {
-    return absl::AsciiStrToLower(std::generic_category().message(ERR_GET_REASON(error)));
-  }
-  return reason != nullptr ? reason : "the connection was closed";
+  return DescribeOpenSslError(error);
 }
 
-// Without it, OpenSSL would ask for a password on the terminal.
+// Without this callback, OpenSSL would ask for a password on the terminal.
 int NoPassword(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*data*/) { return -1; }
 
-Owned<BIO> ReaderOf(const std::string& text) {
+Owned<BIO> MemoryBio(const std::string& text) {
   return Owned<BIO>(BIO_new_mem_buf(text.data(), static_cast<int>(text.size())));
 }
 
-absl::Status Unusable(const std::string& path, std::string_view why) {
+absl::Status UnusableFile(const std::string& path, std::string_view why) {
   ERR_clear_error();
   return absl::DataLossError(absl::StrCat("cannot use ", path, ": ", why));
 }
@@ -55,144 +47,108 @@ absl::StatusOr<Owned<STACK_OF(X509)>> ParseCertificates(const std::string& path,
                                                         const std::string& text) {
   ERR_clear_error();
   Owned<STACK_OF(X509)> all(sk_X509_new_null());
-  const Owned<BIO> reader = ReaderOf(text);
+  const Owned<BIO> reader = MemoryBio(text);
   while (X509* const next = PEM_read_bio_X509(reader.get(), nullptr, NoPassword, nullptr)) {
     sk_X509_push(all.get(), next);
   }
   if (ERR_GET_REASON(ERR_peek_last_error()) != PEM_R_NO_START_LINE) {
-    return Unusable(path, "a certificate in it is cut off or damaged");
+    return UnusableFile(path, "a certificate in the file is cut off or damaged");
   }
-  if (sk_X509_num(all.get()) < 1) return Unusable(path, "it holds no certificate in PEM form");
+  if (sk_X509_num(all.get()) < 1)
+    return UnusableFile(path, "the file holds no certificate in PEM form");
   ERR_clear_error();
   return all;
 }
 
-struct Identity {
+struct CertifiedKey {
   Owned<X509> certificate;
   Owned<STACK_OF(X509)> chain;
   Owned<EVP_PKEY> key;
 };
 
-absl::StatusOr<Identity> ParseIdentity(const std::vector<std::string>& paths,
-                                       const std::vector<std::string>& texts) {
+absl::StatusOr<CertifiedKey> ParseCertifiedKey(const std::vector<std::string>& paths,
+                                               const std::vector<std::string>& texts) {
   absl::StatusOr<Owned<STACK_OF(X509)>> all = ParseCertificates(paths[0], texts[0]);
   if (!all.ok()) return all.status();
-  Identity own;
-  own.chain = *std::move(all);
-  own.certificate.reset(sk_X509_shift(own.chain.get()));
-  own.key.reset(PEM_read_bio_PrivateKey(ReaderOf(texts[1]).get(), nullptr, NoPassword, nullptr));
-  if (!own.key) {
-    return Unusable(paths[1], absl::StrContains(texts[1], "ENCRYPTED")
-                                  ? "the key needs a password"
-                                  : "it holds no private key in PEM form");
+  CertifiedKey parsed;
+  parsed.chain = *std::move(all);
+  parsed.certificate.reset(sk_X509_shift(parsed.chain.get()));
+  parsed.key.reset(
+      PEM_read_bio_PrivateKey(MemoryBio(texts[1]).get(), nullptr, NoPassword, nullptr));
+  if (!parsed.key) {
+    return UnusableFile(paths[1], absl::StrContains(texts[1], "ENCRYPTED")
+                                      ? "the key needs a password"
+                                      : "the file holds no private key in PEM form");
   }
-  if (X509_check_private_key(own.certificate.get(), own.key.get()) != 1) {
-    return Unusable(paths[1], "it is not the key of the first certificate in " + paths[0]);
+  if (X509_check_private_key(parsed.certificate.get(), parsed.key.get()) != 1) {
+    return UnusableFile(paths[1], "this is not the key of the first certificate in " + paths[0]);
   }
-  // Its start is not checked: a board without a clock boots in the past.
-  if (X509_cmp_current_time(X509_get0_notAfter(own.certificate.get())) < 0) {
-    return Unusable(paths[0], "the certificate has expired");
+  // The start date is not checked, because a board without a clock boots in the past.
+  if (X509_cmp_current_time(X509_get0_notAfter(parsed.certificate.get())) < 0) {
+    return UnusableFile(paths[0], "the certificate has expired");
   }
   const Owned<SSL_CTX> trial(SSL_CTX_new(TLS_server_method()));
-  if (!trial || SSL_CTX_use_cert_and_key(trial.get(), own.certificate.get(), own.key.get(),
-                                         own.chain.get(), 1) != 1) {
-    return Unusable(paths[0], TakeOpenSslError());
+  if (!trial || SSL_CTX_use_cert_and_key(trial.get(), parsed.certificate.get(), parsed.key.get(),
+                                         parsed.chain.get(), 1) != 1) {
+    return UnusableFile(paths[0], TakeOpenSslError());
   }
-  return own;
+  return parsed;
 }
 
-int GiveIdentity(SSL* session, void* files) {
-  const std::shared_ptr<const Identity> own = static_cast<Rotating<Identity>*>(files)->Get();
-  return SSL_use_cert_and_key(session, own->certificate.get(), own->key.get(), own->chain.get(), 1);
-}
-
-absl::StatusOr<Owned<SSL_CTX>> ClientContext(const std::string& trusted_path) {
-  Owned<SSL_CTX> context(SSL_CTX_new(TLS_client_method()));
-  if (!context) return absl::InternalError(TakeOpenSslError());
-  SSL_CTX_set_min_proto_version(context.get(), TLS1_2_VERSION);
-  SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER, nullptr);
-  if (trusted_path.empty()) {
-    SSL_CTX_set_default_verify_paths(context.get());
-    return context;
-  }
-  const absl::StatusOr<std::vector<std::string>> texts = ReadSecretFiles({trusted_path});
-  if (!texts.ok()) return texts.status();
-  const absl::StatusOr<Owned<STACK_OF(X509)>> trusted =
-      ParseCertificates(trusted_path, texts->front());
-  if (!trusted.ok()) return trusted.status();
-  X509_STORE* const store = SSL_CTX_get_cert_store(context.get());
-  X509_STORE_set_flags(store, X509_V_FLAG_PARTIAL_CHAIN);
-  for (int i = 0; i < sk_X509_num(trusted->get()); ++i) {
-    X509_STORE_add_cert(store, sk_X509_value(trusted->get(), i));
-  }
-  return context;
-}
-
-bool ExpectHost(SSL* session, std::string_view bracketed) {
-  std::string host(absl::StripSuffix(absl::StripPrefix(bracketed, "["), "]"));
-  if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session), host.c_str()) == 1) return true;
-  return SSL_set1_host(session, host.c_str()) == 1 &&
-         SSL_set_tlsext_host_name(session, host.data()) == 1;
+int UseLatestCertificate(SSL* session, void* files) {
+  const std::shared_ptr<const CertifiedKey> latest =
+      static_cast<Reloading<CertifiedKey>*>(files)->Get();
+  return SSL_use_cert_and_key(session, latest->certificate.get(), latest->key.get(),
+                              latest->chain.get(), 1);
 }
 
 }  // namespace
 
 absl::StatusOr<TlsContext> OpenTlsContext(const std::string& certificate_path,
-                                          const std::string& key_path, const Complain& complain) {
+                                          const std::string& key_path, const Warn& warn) {
   const std::vector<std::string> paths = {certificate_path, key_path};
-  const absl::StatusOr<std::shared_ptr<Rotating<Identity>>> files = Rotating<Identity>::Open(
-      paths, [paths](const auto& texts) { return ParseIdentity(paths, texts); }, complain);
+  const absl::StatusOr<std::shared_ptr<Reloading<CertifiedKey>>> files =
+      Reloading<CertifiedKey>::Open(
+          paths, [paths](const auto& texts) { return ParseCertifiedKey(paths, texts); }, warn);
   if (!files.ok()) return files.status();
   SSL_CTX* const context = SSL_CTX_new(TLS_server_method());
   if (context == nullptr) return absl::InternalError("cannot set up TLS: " + TakeOpenSslError());
   SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
-  // A resumed session would go on with a certificate that has been replaced.
+  // A resumed session would keep using a certificate that has been replaced.
   SSL_CTX_set_options(context, SSL_OP_NO_TICKET | SSL_OP_NO_RENEGOTIATION);
   SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
   SSL_CTX_set_num_tickets(context, 0);
-  SSL_CTX_set_cert_cb(context, GiveIdentity, files->get());
-  return TlsContext(context, [kept = *files](SSL_CTX* ended) { SSL_CTX_free(ended); });
+  SSL_CTX_set_cert_cb(context, UseLatestCertificate, files->get());
+  return TlsContext(context, [keep_alive = *files](SSL_CTX* owned) { SSL_CTX_free(owned); });
 }
 
-// civetweb's client would take a certificate for any host.
-absl::StatusOr<std::string> ExchangeOverTls(const Url& url, const std::string& trusted_path,
-                                            const std::string& request, size_t max_bytes) {
-  // A late exchange is left running, and must not find OpenSSL cleaned up as we exit.
-  OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, nullptr);
-  const absl::StatusOr<Owned<SSL_CTX>> context = ClientContext(trusted_path);
-  if (!context.ok()) return context.status();
-  const Owned<BIO> link(BIO_new_ssl_connect(context->get()));
-  SSL* session = nullptr;
-  if (link) BIO_get_ssl(link.get(), &session);
-  if (session == nullptr || !ExpectHost(session, url.host))
+absl::Status SetUpClientContext(void* client_context, const std::string& host) {
+  auto* const context = static_cast<SSL_CTX*>(client_context);
+  if (context == nullptr) return absl::InternalError(TakeOpenSslError());
+  X509_VERIFY_PARAM* const checks = SSL_CTX_get0_param(context);
+  X509_VERIFY_PARAM_set_flags(checks, X509_V_FLAG_PARTIAL_CHAIN);  // Trust need not be in a root.
+  if (X509_VERIFY_PARAM_set1_ip_asc(checks, host.c_str()) != 1 &&
+      X509_VERIFY_PARAM_set1_host(checks, host.data(), host.size()) != 1) {
     return absl::InternalError(TakeOpenSslError());
+  }
   ERR_clear_error();
-  std::string place = absl::StrCat(url.host, ":", url.port);
-  BIO_set_conn_hostname(link.get(), place.data());
-  BIO* const socket = BIO_next(link.get());
-  if (BIO_do_connect(socket) != 1) return absl::UnavailableError(TakeOpenSslError());
-  const timeval timeout{.tv_sec = 10};
-  setsockopt(static_cast<int>(BIO_get_fd(socket, nullptr)), SOL_SOCKET, SO_RCVTIMEO, &timeout,
-             sizeof timeout);
+  return absl::OkStatus();
+}
 
-  if (BIO_do_handshake(link.get()) != 1) {
-    const auto verdict = SSL_get_verify_result(session);
-    if (verdict == X509_V_OK)
-      return absl::UnavailableError("it does not speak TLS: " + TakeOpenSslError());
-    return absl::UnavailableError(absl::StrCat(
-        "its certificate is refused: ", X509_verify_cert_error_string(verdict),
-        trusted_path.empty() ? ". To trust it, or its authority's, add --tls_cert=FILE" : ""));
+absl::StatusOr<std::string> ReadCertificates(const std::string& path) {
+  const absl::StatusOr<std::vector<std::string>> texts = ReadSecretFiles({path});
+  if (!texts.ok()) return texts.status();
+  const absl::Status status = ParseCertificates(path, texts->front()).status();
+  if (!status.ok()) return status;
+  return texts->front();
+}
+
+std::string DescribeOpenSslError(uint64_t error) {
+  if (ERR_SYSTEM_ERROR(error)) {
+    return absl::AsciiStrToLower(std::generic_category().message(ERR_GET_REASON(error)));
   }
-  if (BIO_write(link.get(), request.data(), static_cast<int>(request.size())) <= 0) {
-    return absl::UnavailableError(TakeOpenSslError());
-  }
-  std::string answer;
-  std::array<char, 16384> chunk;
-  for (int size = 0; answer.size() <= max_bytes &&
-                     (size = BIO_read(link.get(), chunk.data(), chunk.size())) > 0;) {
-    answer.append(chunk.data(), size);
-  }
-  return answer;
+  const char* const reason = ERR_reason_error_string(error);
+  return reason != nullptr ? reason : "the connection was closed";
 }
 
 }  // namespace accelstat

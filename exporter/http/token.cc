@@ -10,22 +10,22 @@
 namespace accelstat {
 
 absl::StatusOr<std::shared_ptr<TokenFile>> OpenTokenFile(const std::string& path,
-                                                         const Complain& complain) {
+                                                         const Warn& warn) {
   const auto parse = [path](const std::vector<std::string>& texts) -> absl::StatusOr<std::string> {
-    // A request's head may be 16 KiB long.
+    // The server limits a request's headers to 16 KiB.
     constexpr size_t kMaxTokenBytes = 8192;
     const std::string_view token = absl::StripAsciiWhitespace(texts.front());
     const auto refuse = [&](std::string_view why) {
       return absl::DataLossError(absl::StrCat("cannot use the token in ", path, ": ", why));
     };
     if (token.empty()) return refuse("the file is empty");
-    if (token.size() > kMaxTokenBytes) return refuse("it is over 8 KiB long");
+    if (token.size() > kMaxTokenBytes) return refuse("the token is over 8 KiB long");
     if (!std::all_of(token.begin(), token.end(), absl::ascii_isgraph)) {
-      return refuse("it must be one word of ASCII, as from: openssl rand -hex 32");
+      return refuse("the token must be one word of ASCII. To make one: openssl rand -hex 32");
     }
     return std::string(token);
   };
-  return TokenFile::Open({path}, parse, complain);
+  return TokenFile::Open({path}, parse, warn);
 }
 
 bool CarriesToken(std::string_view authorization, std::string_view token) {

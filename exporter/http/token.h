@@ -10,14 +10,13 @@
 
 namespace accelstat {
 
-using TokenFile = Rotating<std::string>;
+using TokenFile = Reloading<std::string>;
 
-// The file holds one word. No error shows any of it.
-absl::StatusOr<std::shared_ptr<TokenFile>> OpenTokenFile(const std::string& path,
-                                                         const Complain& complain);
+// The file must hold one word. No error message includes any part of that word.
+absl::StatusOr<std::shared_ptr<TokenFile>> OpenTokenFile(const std::string& path, const Warn& warn);
 
-// Whether the value of an Authorization header has `token`. Its time does not tell how near it
-// came.
+// Returns whether the value of an Authorization header holds `token`. The time that the comparison
+// takes does not depend on how much of the token matches.
 bool CarriesToken(std::string_view authorization, std::string_view token);
 
 }  // namespace accelstat

@@ -99,13 +99,12 @@ def test_the_deb_installs_serves_and_leaves_nothing(machine, source, build, tmp_
     assert not enabled.is_symlink(), "an upgrade enabled a service that was turned off"
 
 
-def test_each_library_has_its_licence(source, build):
-    fetched = re.findall(
-        r"^accelstat_fetch\((\w+)", (source / "cmake/dependencies.cmake").read_text(), re.M
-    )
+def test_each_bundled_library_has_its_licence(build):
+    fetched = {path.name.removesuffix("-src") for path in build.glob("_deps/*-src")}
+    fetched.discard("googletest")
     _, *parts = re.split(r"={80}\n(.+)\n={80}\n", (build / "copyright").read_text())
     notices = dict(zip(parts[::2], parts[1::2]))
-    assert len(fetched) >= 8
+    assert "civetweb" in fetched
     for name in ["accelstat", "uPlot", *fetched]:
         assert re.search("Permission is|Apache License|Redistribution and use", notices[name])
     assert "Leon Sorokin" in notices["uPlot"]

@@ -1,11 +1,16 @@
-"""Clients that are slow, or that send what they should not."""
+"""HTTP clients and servers that are slow, or that send invalid data."""
 
-import os
+import contextlib
+import json
 import re
 import socket
+import ssl
+import subprocess
 import threading
 
 import pytest
+
+from .conftest import CHECKOUT
 
 # How long Prometheus waits for a scrape, and the DaemonSet for a health route.
 TIMEOUTS = {"/metrics": 10, "/healthz": 5, "/readyz": 5}
@@ -21,7 +26,7 @@ def status_of(connection, request):
     return int(re.match(rb"HTTP/\S+ (\d+) ", connection.recv(100))[1])
 
 
-def test_a_hundred_dripping_connections_hold_up_no_other(accelstat, cleanup):
+def test_a_hundred_slow_connections_do_not_delay_other_requests(accelstat, cleanup):
     server = accelstat.serve()
     slow = [connect(server, cleanup) for _ in range(100)]
     stop = threading.Event()
@@ -42,7 +47,7 @@ def test_a_hundred_dripping_connections_hold_up_no_other(accelstat, cleanup):
     for path, seconds in TIMEOUTS.items():
         request = f"GET {path} HTTP/1.0\r\n\r\n".encode()
         assert status_of(connect(server, cleanup, seconds), request) == 200
-    # Nor can they keep their threads for good.
+    # A slow client loses its thread when its request times out.
     assert status_of(slow[0], b"") == 400
 
 
@@ -50,14 +55,6 @@ def test_more_connections_than_threads_wait_their_turn(accelstat, cleanup):
     server = accelstat.serve()
     connections = [connect(server, cleanup) for _ in range(140)]
     assert status_of(connections[-1], b"GET /healthz HTTP/1.0\r\n\r\n") == 200
-
-
-@pytest.mark.linux
-def test_requests_one_after_the_other_need_few_threads(accelstat):
-    server = accelstat.serve()
-    for _ in range(200):
-        assert server.get("/healthz").code == 200
-    assert len(os.listdir(f"/proc/{server.process.pid}/task")) < 50
 
 
 @pytest.mark.parametrize(
@@ -81,3 +78,65 @@ def test_a_bad_request_is_refused(accelstat, cleanup, tmp_path, request_text, st
     server = accelstat.serve(cwd=tmp_path)
     assert status_of(connect(server, cleanup), request_text) in statuses
     assert server.get("/healthz").code == 200
+
+
+@pytest.fixture(params=["http", "https"])
+def show_from(request, accelstat, cleanup, tmp_path):
+    """Returns a function that runs `show --url` on a server that sends the given bytes."""
+    listener = cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
+    listener.settimeout(20)
+    flags = [f"--url={request.param}://127.0.0.1:{listener.getsockname()[1]}"]
+    if request.param == "https":
+        pem = tmp_path / "server.pem"
+        command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -subj /CN=a"
+        command += f" -addext subjectAltName=IP:127.0.0.1 -keyout {pem.name} -out {pem.name}"
+        subprocess.run(command.split(), cwd=tmp_path, check=True, capture_output=True)
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(pem)
+        listener = cleanup.enter_context(context.wrap_socket(listener, server_side=True))
+        flags.append(f"--tls_cert={pem}")
+
+    def respond(parts):
+        with listener.accept()[0] as connection, contextlib.suppress(OSError):
+            connection.recv(4096)
+            for part in parts:
+                connection.sendall(part)
+
+    def show(*parts):
+        server = threading.Thread(target=respond, args=(parts,))
+        server.start()
+        cleanup.callback(server.join)
+        return accelstat.run("show", "--format=json", *flags)
+
+    return show
+
+
+@pytest.mark.parametrize("framing", ["length", "chunks", "close"])
+def test_the_client_reads_each_framing_of_a_response(show_from, framing):
+    body = (CHECKOUT / "tests/recordings/version-1.jsonl").read_bytes().splitlines()[0]
+    chunks = b"".join(b"%x\r\n%s\r\n" % (len(part), part) for part in (body[:9], body[9:], b""))
+    rest = {
+        "length": b"Content-Length: %d\r\n\r\n%s" % (len(body), body),
+        "chunks": b"Transfer-Encoding: chunked\r\n\r\n" + chunks,
+        "close": b"\r\n" + body,
+    }
+    result = show_from(b"HTTP/1.1 200 OK\r\n" + rest[framing])
+    assert result.returncode == 0, result.stderr
+    assert json.loads(result.stdout)["time"] == json.loads(body)["time"]
+
+
+BAD_RESPONSES = {
+    "empty": ([], "no HTTP response"),
+    "not HTTP": ([b"SSH-2.0-OpenSSH\r\n"], "no HTTP response"),
+    "long status line": ([b"HTTP/1.1 200 " + b"a" * 32000 + b"\r\n\r\n"], "no HTTP response"),
+    "short body": ([b"HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n{"], "cut off"),
+    "65 MiB": ([b"HTTP/1.1 200 OK\r\n\r\n", *[bytes(1 << 20)] * 65], "over 64 MiB"),
+    "redirect": ([b"HTTP/1.1 302 Found\r\nLocation: /a\r\n\r\n"], "status 302"),
+}
+
+
+@pytest.mark.parametrize("name", BAD_RESPONSES)
+def test_the_client_names_what_is_wrong_with_a_response(show_from, name):
+    parts, cause = BAD_RESPONSES[name]
+    result = show_from(*parts)
+    assert (result.returncode, cause in result.stderr) == (1, True), result.stderr

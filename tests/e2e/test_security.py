@@ -12,7 +12,7 @@ import pytest
 from .browser import open_chromium
 from .programs import Prometheus, eventually, fetch
 
-GUARDED = [
+PROTECTED = [
     "/metrics",
     "/api/snapshot",
     "/api/history",
@@ -28,11 +28,11 @@ def openssl(*arguments):
 
 @pytest.fixture
 def certify(tmp_path):
-    def make(name, address="127.0.0.1", issuer=None):
+    def make(name, subject="IP:127.0.0.1", issuer=None):
         made = SimpleNamespace(cert=tmp_path / f"{name}.crt", key=tmp_path / f"{name}.key")
         flags = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc".split()
         flags += ["-CA", issuer.cert, "-CAkey", issuer.key] if issuer else []
-        flags += ["-subj", f"/CN={name}", "-addext", f"subjectAltName=IP:{address}"]
+        flags += ["-subj", f"/CN={name}", "-addext", f"subjectAltName={subject}"]
         openssl(*flags, "-keyout", made.key, "-out", made.cert)
         made.flags = [f"--tls_cert={made.cert}", f"--tls_key={made.key}"]
         return made
@@ -53,10 +53,10 @@ def status_with(server, word, path="/metrics"):
 def test_only_the_health_routes_and_the_page_answer_without_the_token(accelstat, token):
     server = accelstat.serve(f"--token_file={token}")
     assert [server.get(path).code for path in ("/", "/healthz", "/readyz")] == [200] * 3
-    for path in GUARDED:
+    for path in PROTECTED:
         for answer in (server.get(path), server.get(path, method="HEAD")):
             assert (answer.code, answer.headers["WWW-Authenticate"]) == (401, "Bearer"), path
-    assert [status_with(server, "first-secret", path) for path in GUARDED[:3]] == [200] * 3
+    assert [status_with(server, "first-secret", path) for path in PROTECTED[:3]] == [200] * 3
     for wrong in ("", "first", "first-secretfirst-secret", "FIRST-SECRET"):
         assert status_with(server, wrong) == 401
     assert server.get("/metrics", Authorization="Basic first-secret").code == 401
@@ -76,7 +76,7 @@ def test_a_token_is_rotated_and_a_bad_one_never_opens_the_server(accelstat, toke
         assert cause in server.process.stderr.readline()
 
 
-def test_a_certificate_is_rotated_once_its_key_has_followed(accelstat, certify):
+def test_a_certificate_is_rotated_only_once_its_key_matches(accelstat, certify):
     first, second = certify("first"), certify("second")
     server = accelstat.serve(*first.flags)
     host, port = server.address.split(":")
@@ -97,7 +97,7 @@ def test_a_certificate_is_rotated_once_its_key_has_followed(accelstat, certify):
     assert server.get("/healthz").code == 200
 
 
-def test_bad_files_stop_the_start(accelstat, certify, token, tmp_path):
+def test_invalid_files_stop_the_server_from_starting(accelstat, certify, token, tmp_path):
     good, other = certify("good"), certify("other")
     locked, cut, old = (tmp_path / name for name in ("locked", "cut", "old"))
     openssl("pkey", "-in", good.key, "-aes128", "-passout", "pass:x", "-out", locked)
@@ -134,7 +134,7 @@ def test_a_client_checks_the_certificate_and_sends_the_token(accelstat, certify,
     assert accelstat.snapshot(url, secret, f"--tls_cert={authority.cert}")["version"] == 1
     assert accelstat.snapshot(f"--url={address}", secret, f"--tls_cert={own.cert}")["version"] == 1
 
-    misnamed = certify("misnamed", address="127.0.0.2")
+    misnamed = certify("misnamed", subject="IP:127.0.0.2")
     misnamed_url = "--url=https://" + accelstat.serve(*misnamed.flags).address
     for flags, cause in [
         ([url, secret], "--tls_cert"),
@@ -149,7 +149,37 @@ def test_a_client_checks_the_certificate_and_sends_the_token(accelstat, certify,
         assert cause in result.stderr
 
 
-def test_prometheus_scrapes_past_idle_connections(accelstat, certify, token, tmp_path, cleanup):
+def test_a_client_checks_a_host_name_and_trusts_only_the_named_file(accelstat, certify):
+    named, other = certify("named", subject="DNS:localhost"), certify("other", subject="DNS:other")
+
+    def show(served, *flags, **variables):
+        port = accelstat.serve(*served.flags).address.split(":")[1]
+        # In lower case, accelstat would replace the name with 127.0.0.1.
+        return accelstat.run("show", f"--url=https://LOCALHOST:{port}", *flags, variables=variables)
+
+    assert show(named, f"--tls_cert={named.cert}").returncode == 0
+    assert "hostname mismatch" in show(other, f"--tls_cert={other.cert}").stderr
+    system = {"SSL_CERT_FILE": str(named.cert)}
+    assert show(named, **system).returncode == 0
+    assert "certificate is refused" in show(named, f"--tls_cert={other.cert}", **system).stderr
+
+
+def test_a_client_checks_an_ipv6_address(accelstat, certify):
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        pytest.skip("this machine has no IPv6 loopback")
+    own = certify("own", subject="IP:::1")
+    address = accelstat.serve(*own.flags, listen="[::1]:0").address
+    assert accelstat.snapshot(f"--url={address}", f"--tls_cert={own.cert}")["version"] == 1
+
+
+def test_a_client_says_when_the_server_has_no_tls(accelstat):
+    result = accelstat.run("show", f"--url=https://{accelstat.serve().address}")
+    assert (result.returncode, "TLS handshake failed" in result.stderr) == (1, True)
+
+
+def test_prometheus_scrapes_despite_idle_connections(accelstat, certify, token, tmp_path, cleanup):
     own = certify("own")
     server = accelstat.serve(*own.flags, f"--token_file={token}")
     settings = {

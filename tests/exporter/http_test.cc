@@ -19,7 +19,7 @@ TEST(ListenAddress, RefusesWhatTheServerWouldMisread) {
   }
 }
 
-TEST(Gzip, IsUsedOnlyWhenAskedFor) {
+TEST(Gzip, IsUsedOnlyWhenTheClientAcceptsIt) {
   EXPECT_TRUE(AcceptsGzip("deflate, GZIP;q=0.5"));
   EXPECT_FALSE(AcceptsGzip("gzip;q=0"));
   EXPECT_FALSE(AcceptsGzip("br, notgzip"));

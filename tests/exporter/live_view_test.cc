@@ -84,7 +84,7 @@ TEST(Top, EveryMachineFillsEverySizeInEveryState) {
     top::View view{.snapshot = std::make_shared<Snapshot>(ParseSnapshot(line).value())};
     view.history.Add(*view.snapshot);
     for (const char key : std::string_view("1xd1vmvsssssf?")) {
-      top::Press(ftxui::Event::Character(key), view);
+      top::Press(std::string(1, key), view);
       for (const auto& [columns, rows] :
            {std::pair{1, 1}, {50, 12}, {61, 13}, {80, 24}, {200, 60}}) {
         const std::string screen = top::Render(view, columns, rows);

@@ -1,4 +1,4 @@
-# Only scripts/soak builds it. The unit tests have the rest of its sources for clang-tidy.
+# Only scripts/soak builds this target. clang-tidy checks its shared sources with the unit tests.
 add_executable(soak EXCLUDE_FROM_ALL soak.cc)
 accelstat_unify(soak)
 target_sources(soak PRIVATE
@@ -10,4 +10,4 @@ target_sources(soak PRIVATE
   ../support/fake_mac_system.cc
   ../support/fake_os.cc
   ../support/faulty_os.cc)
-target_link_libraries(soak PRIVATE accelstat_exporter gmock)
+target_link_libraries(soak PRIVATE accelstat_exporter GTest::gmock)

@@ -10,26 +10,59 @@
 namespace accelstat::top {
 namespace {
 
-using ftxui::Event;
+enum class Key {
+  kCharacter,
+  kUnknown,
+  kEnter,
+  kEscape,
+  kTab,
+  kBackspace,
+  kUp,
+  kDown,
+  kLeft,
+  kRight,
+  kHome,
+  kEnd,
+  kPageUp,
+  kPageDown
+};
+
+// What terminals send, as in xterm's "Control Sequences". FTXUI decodes keys only in its own loop.
+constexpr std::pair<std::string_view, Key> kKeyBytes[] = {
+    {"\r", Key::kEnter},        {"\n", Key::kEnter},     {"\x1b", Key::kEscape},
+    {"\t", Key::kTab},          {"\b", Key::kBackspace}, {"\x7f", Key::kBackspace},
+    {"\x1b[A", Key::kUp},       {"\x1bOA", Key::kUp},    {"\x1b[B", Key::kDown},
+    {"\x1bOB", Key::kDown},     {"\x1b[C", Key::kRight}, {"\x1bOC", Key::kRight},
+    {"\x1b[D", Key::kLeft},     {"\x1bOD", Key::kLeft},  {"\x1b[H", Key::kHome},
+    {"\x1bOH", Key::kHome},     {"\x1b[1~", Key::kHome}, {"\x1b[F", Key::kEnd},
+    {"\x1bOF", Key::kEnd},      {"\x1b[4~", Key::kEnd},  {"\x1b[5~", Key::kPageUp},
+    {"\x1b[6~", Key::kPageDown}};
 
 constexpr std::pair<std::string_view, std::string_view> kKeyHelp[] = {
-    {"1-9  a d", "Pick an application's tab, or go to the one before or after"},
+    {"1-9  a d", "Pick an application's tab, or the previous or next tab"},
     {"Tab  m", "Switch between the processes and the tree of memory and models"},
     {"Up Down", "Move in the list. Also Page Up, Page Down, Home and End"},
     {"Enter", "Open or close a node of the tree. So do Right and Left"},
     {"x", "Open or close the whole tree"},
     {"s  r", "Sort the processes by the next column, or in reverse"},
     {"/", "Filter the processes. Enter keeps the filter, and Esc clears it"},
-    {"f", "Show FLOPS in place of percent, where they are counted"},
+    {"f", "Show FLOPS instead of percent, where the device counts them"},
     {"v", "Hide or show the devices"},
-    {"Space  n", "Pause a replay, or step it on"},
-    {"?  q", "This help, and quit"}};
+    {"Space  n", "Pause a replay, or step to its next sample"},
+    {"?  q", "Show this help, or quit"}};
 
-void Type(const Event& key, View& view) {
-  if (key == Event::Escape) view.filter.clear();
-  if (key == Event::Escape || key == Event::Return) view.typing = false;
-  if (key.is_character() && view.filter.size() < 200) view.filter += CleanText(key.character());
-  if (key != Event::Backspace) return;
+Key IdentifyKey(std::string_view bytes) {
+  for (const auto& [known, key] : kKeyBytes) {
+    if (bytes == known) return key;
+  }
+  return DecodeUtf8(bytes).value_or(CodePoint()).value >= ' ' ? Key::kCharacter : Key::kUnknown;
+}
+
+void EditFilter(Key key, std::string_view bytes, View& view) {
+  if (key == Key::kEscape) view.filter.clear();
+  if (key == Key::kEscape || key == Key::kEnter) view.typing = false;
+  if (key == Key::kCharacter && view.filter.size() < 200) view.filter += CleanText(bytes);
+  if (key != Key::kBackspace) return;
   while (!view.filter.empty() && (view.filter.back() & 0xc0) == 0x80) view.filter.pop_back();
   if (!view.filter.empty()) view.filter.pop_back();
 }
@@ -43,26 +76,26 @@ void ChooseTab(char key, View& view) {
   if (tab < tabs) view.application = tab == 0 ? "" : ApplicationKey(processes[tab - 1]);
 }
 
-void Move(const Event& key, Cursor& cursor) {
-  if (key == Event::ArrowUp) cursor.row = std::max(cursor.row - 1, 0);
-  if (key == Event::ArrowDown) ++cursor.row;
-  if (key == Event::PageUp) cursor.row = std::max(cursor.row - cursor.page, 0);
-  if (key == Event::PageDown) cursor.row += cursor.page;
-  if (key == Event::Home || key.input() == "\x1b[1~") cursor.row = 0;
-  if (key == Event::End || key.input() == "\x1b[4~") cursor.row = INT_MAX / 2;
+void Move(Key key, Cursor& cursor) {
+  if (key == Key::kUp) cursor.row = std::max(cursor.row - 1, 0);
+  if (key == Key::kDown) ++cursor.row;
+  if (key == Key::kPageUp) cursor.row = std::max(cursor.row - cursor.page, 0);
+  if (key == Key::kPageDown) cursor.row += cursor.page;
+  if (key == Key::kHome) cursor.row = 0;
+  if (key == Key::kEnd) cursor.row = INT_MAX / 2;
 }
 
-// The first of these keys only brings up the tree.
-void Fold(const Event& key, View& view) {
+// Opens or closes a node of the tree. If the tree is hidden, the key only shows the tree.
+void Fold(Key key, View& view) {
   if (!std::exchange(view.tree, true)) return;
   const std::vector<TreeRow> rows = TreeRows(view);
   if (rows.empty()) return;
   int& at = view.tree_cursor.row;
   at = std::min(at, static_cast<int>(rows.size()) - 1);
   const TreeRow& row = rows[at];
-  if (row.open && (key == Event::Return || *row.open == (key == Event::ArrowLeft))) {
+  if (row.open && (key == Key::kEnter || *row.open == (key == Key::kLeft))) {
     if (view.toggled.erase(row.path) == 0) view.toggled.insert(row.path);
-  } else if (key == Event::ArrowLeft) {
+  } else if (key == Key::kLeft) {
     while (at > 0 && row.depth > 0 && rows[at].depth >= row.depth) --at;
   }
 }
@@ -93,17 +126,34 @@ Request PressLetter(char key, View& view) {
 
 std::span<const std::pair<std::string_view, std::string_view>> KeyHelp() { return kKeyHelp; }
 
-Request Press(const Event& key, View& view) {
+std::vector<std::string_view> SplitKeys(std::string_view input) {
+  std::vector<std::string_view> keys;
+  while (!input.empty()) {
+    size_t size = DecodeUtf8(input).value_or(CodePoint{.bytes = 1}).bytes;
+    if (input.starts_with("\x1b[") || input.starts_with("\x1bO")) {
+      // One final byte follows the parameters. The Linux console has a second `[` in F1 to F5.
+      size = std::min(input.find_first_not_of("0123456789:;<=>?[", 2), input.size()) + 1;
+    } else if (input.starts_with('\x1b') && !input.starts_with("\x1b\x1b")) {
+      size = 2;  // A key with Alt, unless the input ends here.
+    }
+    keys.push_back(input.substr(0, size));
+    input.remove_prefix(keys.back().size());
+  }
+  return keys;
+}
+
+Request Press(std::string_view bytes, View& view) {
+  const Key key = IdentifyKey(bytes);
   if (std::exchange(view.help, false)) return Request::kNone;
   if (view.typing) {
-    Type(key, view);
-  } else if (key.is_character()) {
-    return PressLetter(key.character().front(), view);
-  } else if (key == Event::Tab) {
+    EditFilter(key, bytes, view);
+  } else if (key == Key::kCharacter) {
+    return PressLetter(bytes.front(), view);
+  } else if (key == Key::kTab) {
     view.tree = !view.tree;
-  } else if (key == Event::Escape) {
+  } else if (key == Key::kEscape) {
     view.filter.clear();
-  } else if (key == Event::Return || key == Event::ArrowLeft || key == Event::ArrowRight) {
+  } else if (key == Key::kEnter || key == Key::kLeft || key == Key::kRight) {
     Fold(key, view);
   } else {
     Move(key, view.tree ? view.tree_cursor : view.process_cursor);

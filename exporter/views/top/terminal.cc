@@ -13,6 +13,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "platform/os/native.h"
@@ -20,13 +21,13 @@
 namespace accelstat::top {
 namespace {
 
-// The other screen, no cursor and no wrapping, and back.
+// kEnter switches to the alternate screen, hides the cursor and stops wrapping. kLeave undoes that.
 constexpr std::string_view kEnter = "\x1b[?1049h\x1b[?25l\x1b[?7l";
 constexpr std::string_view kLeave = "\x1b[0m\x1b[?7h\x1b[?25h\x1b[?1049l";
 
-// What signal handlers use.
-termios found_modes;
-std::atomic<bool> borrowed = false;
+// Signal handlers use this state.
+termios original_modes;
+std::atomic<bool> full_screen = false;
 std::atomic<bool> suspend_wanted = false;
 std::atomic<bool> redraw_wanted = false;
 std::array<int, 2> terminal_pipe = {-1, -1};
@@ -39,28 +40,28 @@ void WriteAll(std::string_view text) {
   }
 }
 
-void Borrow() {
-  termios modes = found_modes;
+void EnterFullScreen() {
+  termios modes = original_modes;
   modes.c_lflag &= ~static_cast<tcflag_t>(ICANON | ECHO);
   modes.c_cc[VMIN] = 1;
   modes.c_cc[VTIME] = 0;
   tcsetattr(STDIN_FILENO, TCSANOW, &modes);
-  if (!borrowed.exchange(true)) WriteAll(kEnter);
+  if (!full_screen.exchange(true)) WriteAll(kEnter);
 }
 
-void GiveBack() {
-  if (!borrowed.exchange(false)) return;
+void RestoreTerminal() {
+  if (!full_screen.exchange(false)) return;
   WriteAll(kLeave);
-  tcsetattr(STDIN_FILENO, TCSANOW, &found_modes);
+  tcsetattr(STDIN_FILENO, TCSANOW, &original_modes);
 }
 
-extern "C" void GiveBackAndDie(int signal) {
-  GiveBack();
+extern "C" void RestoreAndReraise(int signal) {
+  RestoreTerminal();
   (void)std::signal(signal, SIG_DFL);
   (void)std::raise(signal);
 }
 
-extern "C" void NoteForLoop(int signal) {
+extern "C" void WakeOnSignal(int signal) {
   const int error = errno;
   (signal == SIGTSTP ? suspend_wanted : redraw_wanted) = true;
   Terminal::Wake();
@@ -68,10 +69,10 @@ extern "C" void NoteForLoop(int signal) {
 }
 
 void Suspend() {
-  GiveBack();
+  RestoreTerminal();
   (void)std::signal(SIGTSTP, SIG_DFL);
   (void)std::raise(SIGTSTP);
-  (void)std::signal(SIGTSTP, NoteForLoop);
+  (void)std::signal(SIGTSTP, WakeOnSignal);
   redraw_wanted = true;
 }
 
@@ -79,7 +80,7 @@ void Suspend() {
 
 absl::StatusOr<std::unique_ptr<Terminal>> Terminal::Take() {
   const char* const type = std::getenv("TERM");  // NOLINT(concurrency-mt-unsafe): never set.
-  if (isatty(STDOUT_FILENO) == 0 || tcgetattr(STDIN_FILENO, &found_modes) != 0 ||
+  if (isatty(STDOUT_FILENO) == 0 || tcgetattr(STDIN_FILENO, &original_modes) != 0 ||
       (type != nullptr && std::string_view(type) == "dumb")) {
     return absl::FailedPreconditionError(
         "top needs a terminal. For a pipe or a file, use: accelstat show --count=0");
@@ -88,17 +89,15 @@ absl::StatusOr<std::unique_ptr<Terminal>> Terminal::Take() {
   for (const int end : terminal_pipe) fcntl(end, F_SETFL, O_NONBLOCK);
   for (const int signal :
        {SIGQUIT, SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGUSR1, SIGUSR2, SIGALRM}) {
-    (void)std::signal(signal, GiveBackAndDie);
+    (void)std::signal(signal, RestoreAndReraise);
   }
-  for (const int signal : {SIGWINCH, SIGTSTP, SIGCONT}) (void)std::signal(signal, NoteForLoop);
-  Borrow();
+  for (const int signal : {SIGWINCH, SIGTSTP, SIGCONT}) (void)std::signal(signal, WakeOnSignal);
+  EnterFullScreen();
   return std::unique_ptr<Terminal>(new Terminal());
 }
 
-Terminal::Terminal() : parser_(events_->MakeSender()) {}
-
 Terminal::~Terminal() {
-  GiveBack();
+  RestoreTerminal();
   (void)std::signal(SIGTSTP, SIG_DFL);
 }
 
@@ -106,7 +105,7 @@ void Terminal::Wake() { [[maybe_unused]] const ssize_t written = write(terminal_
 
 std::pair<int, int> Terminal::Size() const {
   winsize size{};
-  // A serial console may not know.
+  // A serial console may not know its size.
   if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_col == 0 || size.ws_row == 0)
     return {80, 24};
   return {std::min<int>(size.ws_col, 1000), std::min<int>(size.ws_row, 500)};
@@ -114,7 +113,7 @@ std::pair<int, int> Terminal::Size() const {
 
 void Terminal::Draw(const std::string& frame) {
   if (redraw_wanted.exchange(false)) {
-    Borrow();
+    EnterFullScreen();
     shown_.clear();
   }
   std::vector<std::string> lines = absl::StrSplit(frame, "\r\n");
@@ -127,33 +126,25 @@ void Terminal::Draw(const std::string& frame) {
   shown_ = std::move(lines);
 }
 
-std::optional<std::vector<ftxui::Event>> Terminal::Wait(int other) {
+std::optional<std::string> Terminal::Wait(int other) {
   std::array<pollfd, 3> waits = {
       {{STDIN_FILENO, POLLIN}, {terminal_pipe[0], POLLIN}, {other, POLLIN}}};
   std::array<char, 256> bytes;
-  // After a key, a moment more tells Escape from the start of a sequence.
+  std::string input;
+  // An escape byte is the Escape key only if no more of a sequence follows within this time.
   constexpr int kEscapeMilliseconds = 60;
   for (int timeout = 1000;
        poll(waits.data(), waits.size(), timeout) > 0 && waits[0].revents != 0;) {
     const ssize_t size = read(STDIN_FILENO, bytes.data(), bytes.size());
     if (size == 0 || (size < 0 && errno != EINTR && errno != EAGAIN)) return std::nullopt;
-    for (ssize_t i = 0; i < size; ++i) parser_.Add(bytes.at(i));
-    if (size < 0 || bytes.at(size - 1) != '\x1b') break;
+    if (size < 0 || !input.append(bytes.data(), size).ends_with('\x1b')) break;
     timeout = kEscapeMilliseconds;
   }
-  parser_.Timeout(kEscapeMilliseconds);
   while (read(terminal_pipe[0], bytes.data(), bytes.size()) > 0) {
   }
   if (suspend_wanted.exchange(false)) Suspend();
-
-  std::vector<ftxui::Event> keys;
-  for (ftxui::Task task; events_->ReceiveNonBlocking(&task);) {
-    const auto* const key = std::get_if<ftxui::Event>(&task);
-    if (key == nullptr) continue;
-    if (key->input() == "\f") redraw_wanted = true;
-    keys.push_back(*key);
-  }
-  return keys;
+  if (absl::StrContains(input, '\f')) redraw_wanted = true;  // Ctrl-L.
+  return input;
 }
 
 }  // namespace accelstat::top

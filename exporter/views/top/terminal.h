@@ -1,5 +1,5 @@
-// Borrows the terminal, and gives it back as it was however we end, short of SIGKILL. FTXUI's own
-// loop will not do: it leaves the cursor in another shape, and wakes a hundred times a second.
+// Puts the terminal in full-screen mode, and restores it on any exit but SIGKILL. FTXUI's own loop
+// is not used, because it changes the cursor's shape and wakes a hundred times a second.
 #pragma once
 
 #include <memory>
@@ -9,14 +9,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "ftxui/component/event.hpp"
-#include "ftxui/component/receiver.hpp"
-#include "ftxui/component/task.hpp"
-#include "ftxui/component/terminal_input_parser.hpp"
 
 namespace accelstat::top {
 
-// Only one may exist.
+// Only one instance may exist.
 class Terminal {
  public:
   static absl::StatusOr<std::unique_ptr<Terminal>> Take();
@@ -24,24 +20,22 @@ class Terminal {
   Terminal& operator=(const Terminal&) = delete;
   ~Terminal();
 
-  // Ends a Wait(). Safe on any thread, and in a signal handler.
+  // Makes Wait() return. Safe on any thread, and in a signal handler.
   static void Wake();
 
-  // Columns and rows.
+  // Returns the number of columns and rows.
   std::pair<int, int> Size() const;
 
   // Writes the lines that differ from the last frame's.
   void Draw(const std::string& frame);
 
-  // Waits for keys, a resize, Wake(), input on `other`, or a second. Nothing if the terminal is
-  // gone.
-  std::optional<std::vector<ftxui::Event>> Wait(int other);
+  // Waits up to a second for keys, a resize, Wake() or input on the descriptor `other`. Returns the
+  // bytes that were typed, or nothing if the terminal has closed.
+  std::optional<std::string> Wait(int other);
 
  private:
-  Terminal();
+  Terminal() = default;
 
-  ftxui::Receiver<ftxui::Task> events_ = ftxui::MakeReceiver<ftxui::Task>();
-  ftxui::TerminalInputParser parser_;
   std::vector<std::string> shown_;
 };
 
