@@ -11,7 +11,7 @@ class Accelstat < Formula
   def install
     # The build fetches its libraries as archives that are pinned by their hashes.
     system "cmake", "-S", ".", "-B", "build", "-G", "Ninja", *std_cmake_args,
-           "-DACCELSTAT_UNITY=ON", "-DHOMEBREW_ALLOW_FETCHCONTENT=ON"
+           "-DHOMEBREW_ALLOW_FETCHCONTENT=ON"
     system "cmake", "--build", "build"
     system "cmake", "--install", "build"
     bash_completion.install share/"bash-completion/completions/accelstat"

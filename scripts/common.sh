@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# What the scripts share. Source it from the top of the checkout. macOS has bash 3.2.
+# Functions that the scripts share. Source this file from the top of the checkout. It must work in
+# bash 3.2, which macOS has.
 
 on_mac() {
   [[ $(uname -s) == Darwin ]]
@@ -11,7 +12,7 @@ CPUS=$(getconf _NPROCESSORS_ONLN)
 if on_mac; then
   # A CMake from an Intel Homebrew would build for Rosetta.
   export CMAKE_APPLE_SILICON_PROCESSOR=arm64
-  # Apple's is too old, and Homebrew's takes packages only in a virtual environment.
+  # Apple's Python is too old, and Homebrew's installs packages only in a virtual environment.
   PYTHON=${PYTHON:-$PWD/.deps/python/bin/python3}
 else
   # The interpreter that the distribution's Python packages are installed for.
@@ -23,26 +24,26 @@ say() {
   echo "==> $*" >&2
 }
 
-# .ci/run has two scripts running, and apt serves one at a time.
+# Runs a command as root, under a lock: .ci/run runs two scripts at once, and apt allows only one.
 as_root() {
   set -- flock "$PWD/scripts" "$@"
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
-# Takes the packages that are wanted, to name them where there is no apt.
+# Updates apt's package lists. The arguments are the packages to ask for on a system without apt.
 update_lists() {
   if ! command -v apt-get >/dev/null; then
-    say "There is no apt-get here. Please install these, as Debian calls them: $*"
+    say "apt-get was not found. Please install these packages (Debian's names): $*"
     return 1
   fi
-  # One broken third-party source makes it fail, and need not stop us.
+  # One broken third-party source makes the update fail, but the other lists are still usable.
   as_root apt-get update -qq >&2 || say "Some package lists could not be updated."
 }
 
-# Takes Debian's names. Homebrew starts no service unasked.
+# Installs packages with Homebrew, given their Debian names. Homebrew starts no services.
 brew_install() {
   if ! command -v brew >/dev/null; then
-    say "Please install Homebrew (https://brew.sh), or these, as Debian calls them: $*"
+    say "Please install Homebrew (https://brew.sh), or these packages (Debian's names): $*"
     return 1
   fi
   local package formulas='' modules=''
@@ -71,7 +72,7 @@ brew_install() {
 }
 
 # Each argument is PACKAGE=WHAT, where WHAT is a program, a path or a Python module (py:pytest).
-# Installs the Debian packages of those that are missing, or on a Mac what Homebrew has instead.
+# Installs the package of each WHAT that is missing, with apt or on a Mac with Homebrew.
 need() {
   local entry what missing=()
   for entry in "$@"; do
@@ -93,8 +94,8 @@ need() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" </dev/null >&2
 }
 
-# The same for programs whose package would start them as a service, open to the network. They are
-# only unpacked, into .deps. Each argument is a package and a program of one name, or PACKAGE=WHAT.
+# Like need, but only unpacks the packages into .deps, because installing them would start a network
+# service. Each argument is PACKAGE=PROGRAM, or one name if the two are the same.
 unpack() {
   local entry missing=()
   PATH=$PATH:$PWD/.deps/programs/usr/bin
@@ -111,7 +112,7 @@ unpack() {
   download .deps/programs "${missing[@]}"
 }
 
-# Unpacks Debian packages into the folder that is named first.
+# download FOLDER PACKAGE...: unpacks Debian packages into FOLDER.
 download() {
   local folder=$1 archive
   shift
@@ -123,8 +124,8 @@ download() {
   done
 }
 
-# The same for packages of another architecture, which is named second. It has lists of its own, so
-# the machine's apt is not changed.
+# download_foreign FOLDER ARCHITECTURE PACKAGE...: like download, for another architecture. It uses
+# private package lists, so the machine's apt is not changed.
 download_foreign() {
   local folder=$PWD/$1 architecture=$2
   shift 2
@@ -137,7 +138,7 @@ download_foreign() {
   rm -r "$folder/apt" "$folder/apt.conf"
 }
 
-# For a program that Debian lacks. Takes NAME=VERSION, as conda-forge has it.
+# from_conda NAME=VERSION: installs a program that Debian lacks from conda-forge.
 from_conda() {
   local name=${1%%=*}
   PATH=$PATH:$PWD/.deps/conda/$name/bin
@@ -150,7 +151,8 @@ from_conda() {
   micromamba create --quiet --yes --prefix "$PWD/.deps/conda/$name" --channel conda-forge "$1" >&2
 }
 
-# For tests/e2e/onnx_model.py. Its Python stays off the PATH, where it would hide the system's.
+# Installs ONNX Runtime for tests/e2e/onnx_model.py. The Python that comes with it stays off the PATH,
+# so that it does not hide the system's.
 need_onnxruntime() {
   local folder=$PWD/.deps/conda/onnxruntime version=1.24.2
   compgen -G "$folder/conda-meta/onnxruntime-$version-*.json" >/dev/null && return
@@ -163,17 +165,17 @@ need_onnxruntime() {
     "onnxruntime=$version=*_cpu" python=3.11 >&2
 }
 
-# What the end-to-end tests use.
+# Installs the programs that the end-to-end tests use.
 need_for_tests() {
   need python3-pytest=py:pytest python3-prometheus-client=py:prometheus_client tmux=tmux
   on_mac || need openssl=openssl libcap2-bin=/sbin/setcap
   unpack prometheus
   on_mac || unpack prometheus-node-exporter
-  # Newer releases have split it off.
+  # Newer Debian releases have promtool in a package of its own.
   unpack promtool
 }
 
-# Takes the build folder, and then options for CMake.
+# configure FOLDER [CMAKE_OPTION...]: installs the build tools, and configures a build in FOLDER.
 configure() {
   local folder=$1
   shift

@@ -16,7 +16,7 @@ jobs:
       matrix:
         os: [ubuntu-22.04, ubuntu-24.04, macos-15, macos-26]
         include:
-          - os: ubuntu-22.04 # Its Selenium is a preview of the version that the tests use.
+          - os: ubuntu-22.04 # This release's Selenium is a preview of the version that the tests use.
             pytest: -m 'not browser'
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
@@ -25,10 +25,10 @@ jobs:
       - run: scripts/test
         env:
           PYTEST_ADDOPTS: ${{ matrix.pytest }}
-      - name: What this runner shows
+      - name: Show this runner's devices
         run: scripts/run doctor
 
-  # The formatter and clang-tidy are those of Debian 12, since their verdicts differ by version.
+  # The formatter and clang-tidy are those of Debian 12, since their results differ by version.
   lint:
     runs-on: ubuntu-24.04
     container: debian:12

@@ -1,6 +1,6 @@
 name: Release
 
-# A tag makes a draft release. A run by hand only builds.
+# A tag makes a draft release. A manual run only builds.
 on:
   push:
     tags: ["v*"]
@@ -12,13 +12,13 @@ permissions:
 jobs:
   linux:
     runs-on: ubuntu-24.04
-    container: debian:12 # Its mirror has arm64's OpenSSL beside amd64's.
+    container: debian:12 # Debian's mirror has arm64's OpenSSL beside amd64's.
     timeout-minutes: 60
     steps:
       - run: apt-get update && apt-get install -y ca-certificates git qemu-user
       - uses: actions/checkout@v4
       - run: scripts/prepare-image
-      - name: Run each binary, and pack it
+      - name: Run and package each binary
         run: |
           for pair in x86-64:x86_64 arm64:aarch64; do
             build=build-static-${pair%:*}
@@ -66,8 +66,8 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
-      - run: scripts/test -DACCELSTAT_UNITY=ON -DOPENSSL_USE_STATIC_LIBS=ON
-      - name: Pack it, if it needs only the system's libraries
+      - run: scripts/test -DOPENSSL_USE_STATIC_LIBS=ON
+      - name: Check that the binary needs only system libraries, and package it
         run: |
           if otool -L build/accelstat | tail -n +2 | grep -vE '/usr/lib/|/System/'; then exit 1; fi
           version=$(build/accelstat --version)

@@ -1,4 +1,4 @@
-# The .deb: cpack --config BUILD/CPackConfig.cmake
+# Defines the .deb. To build it: cpack --config BUILD/CPackConfig.cmake
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_DIRECTORY "${PROJECT_BINARY_DIR}")
 set(CPACK_PACKAGE_CONTACT "The accelstat developers")
@@ -15,7 +15,7 @@ set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS init-system-helpers)
 set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_LIST_DIR}/layout.cmake")
 
-# Staged with DESTDIR, so that the unit names /usr/bin and not the staging folder.
+# The files are staged with DESTDIR, so that the unit names /usr/bin and not the staging folder.
 set(CPACK_SET_DESTDIR ON)
 set(CPACK_INSTALL_PREFIX /usr)
 
@@ -23,7 +23,7 @@ if(NOT ACCELSTAT_STATIC) # A static binary is stripped as it is linked.
   set(CPACK_STRIP_FILES ON)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 endif()
-# CPack would take the architecture of the machine that builds.
+# By default, CPack uses the architecture of the build machine.
 if(CMAKE_CROSSCOMPILING AND CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
   set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE arm64)
 elseif(CMAKE_CROSSCOMPILING AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
