@@ -4,15 +4,14 @@ add_library(accelstat_exporter OBJECT
   analysis/bottlenecks.cc
   analysis/expectation.cc
   analysis/files.cc
-  analysis/follow.cc
   analysis/observation.cc
   analysis/report_builder.cc
+  analysis/run_sampler.cc
   analysis/timeline.cc
   analysis/verdict.cc
   cli/arguments.cc
   cli/command.cc
   cli/feed_flags.cc
-  cli/help.cc
   cli/output.cc
   cli/output_file.cc
   cli/report_flags.cc
@@ -49,11 +48,8 @@ add_library(accelstat_exporter OBJECT
   views/layout.cc
   views/loads.cc
   views/memory_tree.cc
-  views/notes.cc
   views/summary.cc
-  views/table/device_rows.cc
   views/table/diagnosis.cc
-  views/table/process_rows.cc
   views/table/table.cc
   views/top/device_panel.cc
   views/top/host_panel.cc

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "exporter/cli/arguments.h"
-#include "exporter/cli/help.h"
 #include "exporter/cli/output.h"
 #include "exporter/commands/commands.h"
 #include "platform/os/native.h"
@@ -28,12 +27,13 @@ absl::Status Run(const std::vector<std::string_view>& arguments) {
 
 int main(int argc, char** argv) {
   if (geteuid() != getuid() || getegid() != getgid()) {
-    accelstat::Say("this must not be setuid or setgid: it reads and runs what its flags name");
+    accelstat::PrintMessage(
+        "refusing to run setuid or setgid, because flags can read or run any file");
     return 1;
   }
   accelstat::native::ShelveCapabilities();
   accelstat::native::KeepHeapSmall();
   const absl::Status status = accelstat::Run({argv + (argc > 0 ? 1 : 0), argv + argc});
-  if (!status.message().empty()) accelstat::Say(status.message());
+  if (!status.message().empty()) accelstat::PrintMessage(status.message());
   return accelstat::ExitStatusOf(status);
 }

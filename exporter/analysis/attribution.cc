@@ -12,16 +12,18 @@ namespace {
 
 constexpr size_t kMaxNeighbours = 20;
 
-// A load figure that comes once a second says nothing of a shorter run.
+// A load that is sampled once a second can miss a run shorter than this.
 constexpr double kShortestSampledSeconds = 2;
 
-// A device's own count and its clients' are not read at one instant, nor always of the same thing.
-constexpr double kBillingError = 0.05;
+// Allowed mismatch between a device's busy time and the sum over its clients. The two are read at
+// different instants and do not always count the same work.
+constexpr double kAttributionError = 0.05;
 
 constexpr double kMinJoules = 0.001;
 
-bool IsKnown(const BaselinedCounter& signal, const DeviceObservation& seen) {
-  return signal.seconds() > 0 && signal.seconds() >= 0.9 * seen.seen_seconds;
+// Returns whether `counter` was readable for nearly all of the time that the device was present.
+bool IsKnown(const BaselinedCounter& counter, const DeviceObservation& seen) {
+  return counter.seconds() > 0 && counter.seconds() >= 0.9 * seen.seen_seconds;
 }
 
 bool HasEnergy(const DeviceObservation& seen) {
@@ -35,13 +37,13 @@ bool HasBasis(const Device& device, Basis basis) {
   });
 }
 
-Figure Estimated(const Rise& rise, bool has_baseline) {
-  return {rise.amount, Attribution::kEstimate,
-          has_baseline ? std::optional(rise.spread) : std::nullopt};
+Figure ToEstimate(const Increase& increase, bool has_baseline) {
+  return {increase.amount, Attribution::kEstimate,
+          has_baseline ? std::optional(increase.spread) : std::nullopt};
 }
 
-std::optional<double> BusiestOf(const std::vector<EngineReport>& engines,
-                                std::optional<double> EngineReport::*seconds) {
+std::optional<double> BusiestSeconds(const std::vector<EngineReport>& engines,
+                                     std::optional<double> EngineReport::*seconds) {
   std::optional<double> most;
   for (const EngineReport& engine : engines) {
     if (engine.id.RunsModels()) most = std::max(most, engine.*seconds);
@@ -72,10 +74,10 @@ std::vector<Neighbour> ListNeighbours(const DeviceObservation& seen, bool has_ba
     const bool present = holder.held_seconds > 0 || holder.busy.total() > 0;
     if (holder.own || holder.shared || !present) continue;
     Neighbour& neighbour = list.emplace_back(Neighbour{holder.name, holder.pid});
-    if (holder.billed) neighbour.busy_seconds = holder.busy.total();
-    // A compositor does a little more whenever a command prints.
+    if (holder.has_busy_time) neighbour.busy_seconds = holder.busy.total();
+    // The threshold ignores a compositor's extra work when the command prints.
     neighbour.rose =
-        has_baseline && holder.busy.AboveBaselineOrZero().IsClear(0.05 * seen.seen_seconds);
+        has_baseline && holder.busy.AboveBaselineOrZero().IsSignificant(0.05 * seen.seen_seconds);
   }
   std::stable_sort(list.begin(), list.end(), [](const Neighbour& a, const Neighbour& b) {
     return std::tie(a.rose, a.busy_seconds) > std::tie(b.rose, b.busy_seconds);
@@ -84,7 +86,7 @@ std::vector<Neighbour> ListNeighbours(const DeviceObservation& seen, bool has_ba
   return list;
 }
 
-DeviceReport Outline(const DeviceObservation& seen, bool has_baseline) {
+DeviceReport BaseDeviceReport(const DeviceObservation& seen, bool has_baseline) {
   return {.device = seen.last.name,
           .kind = seen.last.kind,
           .model = seen.last.model,
@@ -92,31 +94,33 @@ DeviceReport Outline(const DeviceObservation& seen, bool has_baseline) {
           .neighbours = ListNeighbours(seen, has_baseline)};
 }
 
-class Judge {
+class DeviceJudge {
  public:
-  Judge(const DeviceObservation& seen, const Circumstances& run)
-      : seen_(seen), run_(run), report_(Outline(seen, run.has_baseline)) {
+  DeviceJudge(const DeviceObservation& seen, const RunContext& run)
+      : seen_(seen), run_(run), report_(BaseDeviceReport(seen, run.has_baseline)) {
     for (const auto& [key, holder] : seen.holders) {
       if (holder.own) {
         opened_ = true;
-        own_billed_ = own_billed_ || holder.billed;
+        own_time_known_ = own_time_known_ || holder.has_busy_time;
         own_executions_ += holder.executions;
         held_seconds_ = std::max(held_seconds_, holder.held_seconds);
       } else if (holder.shared) {
-        go_between_ = holder.name;
+        service_ = holder.name;
         shared_seconds_ += holder.busy.total();
-        shared_rise_ += holder.busy.AboveBaselineOrZero();
+        shared_increase_ += holder.busy.AboveBaselineOrZero();
       } else {
         others_seconds_ += holder.busy.total();
-        has_rival_ = has_rival_ || (!holder.billed && holder.held_seconds > 0);
+        has_untimed_holder_ =
+            has_untimed_holder_ || (!holder.has_busy_time && holder.held_seconds > 0);
       }
     }
-    const bool out_of_sight = seen.users_hidden || !run.gap.empty();
-    may_be_its_ = opened_ || out_of_sight || !go_between_.empty();
-    // A sum over clients has nothing of one that is missed or whose time is unknown.
-    has_busy_ = IsKnown(seen.unbilled, seen) && !(HasBasis(seen.last, Basis::kClients) &&
-                                                  (out_of_sight || (opened_ && !own_billed_)));
-    if (opened_ || !out_of_sight) report_.opened = opened_;
+    const bool holders_hidden = seen.users_hidden || !run.blind_spot.empty();
+    may_be_used_ = opened_ || holders_hidden || !service_.empty();
+    // A sum over clients is useless if it omits a client that is hidden or has no busy time.
+    has_busy_time_ =
+        IsKnown(seen.unattributed, seen) && !(HasBasis(seen.last, Basis::kClients) &&
+                                              (holders_hidden || (opened_ && !own_time_known_)));
+    if (opened_ || !holders_hidden) report_.opened = opened_;
   }
 
   DeviceReport Decide() && {
@@ -129,9 +133,9 @@ class Judge {
       report_.peak_memory_bytes = {static_cast<double>(*seen_.peak_bytes - *seen_.idle_bytes)};
     }
     if (HasEnergy(seen_) && report_.answer != Answer::kNo) {
-      const std::optional<Rise> rise = seen_.energy.AboveBaseline();
-      report_.energy_joules =
-          rise ? Estimated(*rise, true) : Figure{seen_.energy.total(), Attribution::kDevice};
+      const std::optional<Increase> increase = seen_.energy.AboveBaseline();
+      report_.energy_joules = increase ? ToEstimate(*increase, true)
+                                       : Figure{seen_.energy.total(), Attribution::kDevice};
     }
     return std::move(report_);
   }
@@ -141,158 +145,162 @@ class Judge {
     return IsKnown(seen_.awake, seen_) && seen_.awake.total() < kMinWorkSeconds;
   }
 
-  // Without a baseline, what a device does is taken for the work of its only holder.
-  bool IsAlone() const {
-    return !run_.has_baseline && opened_ && !has_rival_ && !seen_.users_hidden;
+  // Returns whether, lacking a baseline, all activity goes to the command as the only holder.
+  bool IsSoleHolder() const {
+    return !run_.has_baseline && opened_ && !has_untimed_holder_ && !seen_.users_hidden;
   }
 
-  std::optional<Rise> BusyRise() const {
-    std::optional<Rise> rise = seen_.unbilled.AboveBaseline();
-    if (!rise && IsAlone()) {
-      rise = seen_.unbilled.AboveBaselineOrZero();
-      if (run_.attached) rise->amount += seen_.unbilled.unreported();
+  std::optional<Increase> BusyIncrease() const {
+    std::optional<Increase> increase = seen_.unattributed.AboveBaseline();
+    if (!increase && IsSoleHolder()) {
+      increase = seen_.unattributed.AboveBaselineOrZero();
+      if (run_.attached) increase->amount += seen_.unattributed.unreported();
     }
-    if (!rise && shared_seconds_ > 0) rise.emplace();
-    if (!rise) return std::nullopt;
-    *rise += shared_rise_;
-    // Where the command's time is billed, more of it can hide only in the moment before its exit.
-    rise->spread += others_seconds_ * (own_billed_ ? 1 : kBillingError);
-    return rise;
+    if (!increase && shared_seconds_ > 0) increase.emplace();
+    if (!increase) return std::nullopt;
+    *increase += shared_increase_;
+    // If the command's time is counted, only its last moment before exit can be unattributed.
+    increase->spread += others_seconds_ * (own_time_known_ ? 1 : kAttributionError);
+    return increase;
   }
 
-  // The sign of work that rose, on a device without a busy figure. Empty if none did.
-  std::string_view SignOfWork() {
-    const auto rose = [&](const BaselinedCounter& signal, double least) {
-      const std::optional<Rise> rise = signal.AboveBaseline();
-      return rise ? rise->IsClear(least) : false;
+  // For a device without busy time, returns the name of a counter that rose, or "" if none did.
+  std::string_view FindIndirectEvidence() {
+    const auto rose = [&](const BaselinedCounter& counter, double minimum) {
+      const std::optional<Increase> increase = counter.AboveBaseline();
+      return increase ? increase->IsSignificant(minimum) : false;
     };
     if (others_seconds_ >= kMinWorkSeconds) return "";
     const bool slept = seen_.awake.total() < 0.98 * seen_.awake.seconds();
-    if (rose(seen_.awake, kMinWorkSeconds) || (IsAlone() && slept && !NeverWoke())) {
-      report_.awake_seconds = Estimated(seen_.awake.AboveBaselineOrZero(), run_.has_baseline);
+    if (rose(seen_.awake, kMinWorkSeconds) || (IsSoleHolder() && slept && !NeverWoke())) {
+      report_.awake_seconds = ToEstimate(seen_.awake.AboveBaselineOrZero(), run_.has_baseline);
       return "awake time";
     }
     if (HasEnergy(seen_) && !NeverWoke() && rose(seen_.energy, kMinJoules)) return "power";
     return rose(seen_.interrupts, 1) ? "interrupts" : "";
   }
 
-  // It did nothing at all that is not known to be another process's.
+  // Returns whether the device did nothing beyond the known work of other processes.
   bool IsQuiet() const {
-    if (has_busy_) {
-      return seen_.unbilled.total() + shared_seconds_ <
-             kMinWorkSeconds + kBillingError * others_seconds_;
+    if (has_busy_time_) {
+      return seen_.unattributed.total() + shared_seconds_ <
+             kMinWorkSeconds + kAttributionError * others_seconds_;
     }
     if (IsKnown(seen_.awake, seen_)) return false;
     if (HasEnergy(seen_)) return seen_.energy.total() < kMinJoules;
     return IsKnown(seen_.interrupts, seen_) && seen_.interrupts.total() == 0;
   }
 
-  std::string WhyNot() const {
+  std::string ReasonForNo() const {
     for (const EngineReport& engine : report_.engines) {
       if (engine.own_seconds >= kMinWorkSeconds) {
-        return "it used only its engines for video or copies";
+        return run_.command + " used only the video or copy engines";
       }
     }
-    if (opened_) return "it opened it and left it idle";
-    if (report_.opened) return "it never opened it";
-    return NeverWoke() ? "the device never woke" : "the device did no work for it";
+    if (opened_) return run_.command + " opened this device but ran nothing on it";
+    if (report_.opened) return run_.command + " never opened this device";
+    return NeverWoke() ? "the device never woke up" : "the device did no work for " + run_.command;
   }
 
   std::pair<Answer, std::string> AnswerAndReason() {
-    const std::optional<double> own = BusiestOf(report_.engines, &EngineReport::own_seconds);
+    const std::optional<double> own = BusiestSeconds(report_.engines, &EngineReport::own_seconds);
     if (own) report_.busy_seconds = {*own, Attribution::kOwn};
     if (own >= kMinWorkSeconds || own_executions_ > 0) return {Answer::kYes, ""};
-    const bool readable = IsKnown(seen_.unbilled, seen_) || IsKnown(seen_.awake, seen_) ||
+    const bool readable = IsKnown(seen_.unattributed, seen_) || IsKnown(seen_.awake, seen_) ||
                           HasEnergy(seen_) || IsKnown(seen_.interrupts, seen_);
     if (!readable || seen_.seen_seconds < 0.9 * run_.wall_seconds) {
-      return {Answer::kCannotTell, "its activity cannot be read: see accelstat doctor"};
+      return {Answer::kCannotTell, "the device's activity cannot be read: see accelstat doctor"};
     }
 
-    // An engine can also turn up in the course of the run, with its first work.
-    const std::optional<Rise> busy = has_busy_ || shared_seconds_ > 0 ? BusyRise() : std::nullopt;
-    const bool busy_rose = busy && busy->IsClear(kMinWorkSeconds);
-    const std::string_view sign = busy_rose ? "busy time" : busy ? "" : SignOfWork();
-    const bool unexplained = opened_ || !go_between_.empty() || seen_.users_hidden || !has_rival_;
-    if (!sign.empty() && may_be_its_ && unexplained) {
+    // An engine may first appear during the run, when it gets its first job.
+    const std::optional<Increase> busy =
+        has_busy_time_ || shared_seconds_ > 0 ? BusyIncrease() : std::nullopt;
+    const bool busy_rose = busy && busy->IsSignificant(kMinWorkSeconds);
+    const std::string_view evidence = busy_rose ? "busy time" : busy ? "" : FindIndirectEvidence();
+    const bool unexplained =
+        opened_ || !service_.empty() || seen_.users_hidden || !has_untimed_holder_;
+    if (!evidence.empty() && may_be_used_ && unexplained) {
       report_.busy_seconds.reset();
-      if (busy_rose) report_.busy_seconds = Estimated(*busy, run_.has_baseline);
-      return {Answer::kYes, WhyEstimated(sign)};
+      if (busy_rose) report_.busy_seconds = ToEstimate(*busy, run_.has_baseline);
+      return {Answer::kYes, ReasonForEstimate(evidence)};
     }
     report_.awake_seconds.reset();
 
     const bool neighbour_rose = !report_.neighbours.empty() && report_.neighbours.front().rose;
     const double shortest = 3 * run_.interval_seconds;
-    if (run_.idle && (neighbour_rose || !sign.empty())) {
-      return {Answer::kElsewhere, "another process began to work it, perhaps for the command"};
+    if (run_.idle && (neighbour_rose || !evidence.empty())) {
+      return {Answer::kElsewhere,
+              "another process started using this device, perhaps for " + run_.command};
     }
     if (!run_.seen || run_.wall_seconds < shortest) {
-      return {Answer::kCannotTell, "the run was too short to see"};
+      return {Answer::kCannotTell, "the run was too short to measure"};
     }
-    if (!may_be_its_) return {Answer::kNo, WhyNot()};
+    if (!may_be_used_) return {Answer::kNo, ReasonForNo()};
     if (opened_ && !seen_.last.uncounted_work.empty() && !NeverWoke()) {
-      return {Answer::kCannotTell, "its driver does not count " + seen_.last.uncounted_work};
+      return {Answer::kCannotTell, "the driver does not count " + seen_.last.uncounted_work};
     }
     if (!NeverWoke() && HasBasis(seen_.last, Basis::kSampled) &&
         run_.wall_seconds < kShortestSampledSeconds) {
-      return {Answer::kCannotTell, "the run was too short for a load that is only sampled"};
+      return {Answer::kCannotTell, "the run was too short for a device whose load is only sampled"};
     }
     const bool brief = opened_ && held_seconds_ < shortest;
-    const bool billed_nothing = own_billed_ && run_.gap.empty() && shared_seconds_ == 0;
+    const bool counted_nothing = own_time_known_ && run_.blind_spot.empty() && shared_seconds_ == 0;
     if (NeverWoke() || (IsQuiet() && !(brief && HasBasis(seen_.last, Basis::kClients))) ||
-        (billed_nothing && !brief)) {
-      return {Answer::kNo, WhyNot()};
+        (counted_nothing && !brief)) {
+      return {Answer::kNo, ReasonForNo()};
     }
-    return {Answer::kCannotTell, WhyUnknown(brief)};
+    return {Answer::kCannotTell, ReasonForCannotTell(brief)};
   }
 
-  std::string WhyEstimated(std::string_view sign) const {
-    const std::string through = go_between_.empty() ? "" : ", with that billed to " + go_between_;
-    if (run_.has_baseline) return absl::StrCat("its ", sign, " rose above the baseline", through);
-    return absl::StrCat(
-        "its ", sign, through,
-        through.empty() ? " is taken for that of its only holder" : ", is taken for the command's");
+  std::string ReasonForEstimate(std::string_view evidence) const {
+    const std::string subject =
+        absl::StrCat("the device's ", evidence,
+                     service_.empty() ? "" : " (including time attributed to " + service_ + ")");
+    if (run_.has_baseline) return subject + " rose above the baseline";
+    return subject + " is attributed to " + run_.command +
+           (service_.empty() ? ", the only process that had the device open" : "");
   }
 
-  std::string WhyUnknown(bool brief) const {
-    if (!run_.gap.empty()) return run_.gap;
-    if (brief) return "it held the device too briefly to see";
-    if (!has_busy_ && IsKnown(seen_.unbilled, seen_))
-      return "its driver does not show the time of each user";
-    if (!run_.has_baseline) return "no process is billed for its work, and there is no --baseline";
+  std::string ReasonForCannotTell(bool brief) const {
+    if (!run_.blind_spot.empty()) return run_.blind_spot;
+    if (brief) return run_.command + " had the device open too briefly to measure";
+    if (!has_busy_time_ && IsKnown(seen_.unattributed, seen_))
+      return "the driver does not show per-process busy time";
+    if (!run_.has_baseline) return "per-process busy time is unknown, and there is no --baseline";
     return "any change was within the noise of the baseline";
   }
 
   const DeviceObservation& seen_;
-  const Circumstances& run_;
+  const RunContext& run_;
   DeviceReport report_;
   bool opened_ = false;
-  bool own_billed_ = false;
+  bool own_time_known_ = false;
   double own_executions_ = 0;
   double held_seconds_ = 0;
-  std::string go_between_;  // An app or a service that is billed for the command, if any is.
+  std::string service_;  // The app or service that the command's work is attributed to, if any.
   double shared_seconds_ = 0;
-  Rise shared_rise_;
+  Increase shared_increase_;
   double others_seconds_ = 0;
-  bool has_rival_ = false;  // Another holder, whose time is unknown.
-  bool may_be_its_ = false;
-  bool has_busy_ = false;
+  bool has_untimed_holder_ = false;  // Another process with unknown busy time holds the device.
+  bool may_be_used_ = false;
+  bool has_busy_time_ = false;
 };
 
 }  // namespace
 
-DeviceReport JudgeDevice(const DeviceObservation& seen, const Circumstances& run) {
-  return Judge(seen, run).Decide();
+DeviceReport JudgeDevice(const DeviceObservation& seen, const RunContext& run) {
+  return DeviceJudge(seen, run).Decide();
 }
 
 DeviceReport SummariseDevice(const DeviceObservation& seen) {
-  DeviceReport report = Outline(seen, /*has_baseline=*/false);
-  const auto whole = [](double value) { return Figure{value, Attribution::kDevice}; };
-  const std::optional<double> busy = BusiestOf(report.engines, &EngineReport::device_seconds);
-  if (busy && seen.seen_seconds > 0) report.busy_seconds = whole(*busy);
-  if (IsKnown(seen.awake, seen)) report.awake_seconds = whole(seen.awake.total());
-  if (HasEnergy(seen)) report.energy_joules = whole(seen.energy.total());
+  DeviceReport report = BaseDeviceReport(seen, /*has_baseline=*/false);
+  const auto device_figure = [](double value) { return Figure{value, Attribution::kDevice}; };
+  const std::optional<double> busy = BusiestSeconds(report.engines, &EngineReport::device_seconds);
+  if (busy && seen.seen_seconds > 0) report.busy_seconds = device_figure(*busy);
+  if (IsKnown(seen.awake, seen)) report.awake_seconds = device_figure(seen.awake.total());
+  if (HasEnergy(seen)) report.energy_joules = device_figure(seen.energy.total());
   if (seen.peak_bytes) {
-    report.peak_memory_bytes = whole(static_cast<double>(*seen.peak_bytes));
+    report.peak_memory_bytes = device_figure(static_cast<double>(*seen.peak_bytes));
     if (MainMemory(seen.last).basis == Basis::kClients) {
       report.peak_memory_bytes->attribution = Attribution::kEstimate;
     }
@@ -303,9 +311,9 @@ DeviceReport SummariseDevice(const DeviceObservation& seen) {
     report.answer = *busy >= kMinWorkSeconds ? Answer::kYes : Answer::kNo;
   } else {
     report.answer = slept ? Answer::kNo : Answer::kCannotTell;
-    report.reason = slept ? "it never woke" : "its load is unknown";
+    report.reason = slept ? "the device never woke up" : "the device's load is unknown";
   }
-  if (partial && !slept) report.reason = "the load of processes that cannot be read is missing";
+  if (partial && !slept) report.reason = "the load omits processes that cannot be read";
   return report;
 }
 

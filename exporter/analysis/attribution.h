@@ -8,20 +8,21 @@
 
 namespace accelstat {
 
-// What is known of the run as a whole.
-struct Circumstances {
+// Facts about the run that apply to every device.
+struct RunContext {
+  std::string command;  // The name to use in reasons and verdicts.
   double wall_seconds = 0;
   double interval_seconds = 0;
   bool has_baseline = false;
   bool attached = false;
-  bool seen = false;  // Some sample had a process of the command.
-  bool idle = false;  // It took little CPU time, as a client of a server does.
-  std::string gap;    // Why what it opened is not fully known. Empty if it is.
+  bool seen = false;       // At least one sample included a process of the command.
+  bool idle = false;       // The command used little CPU time, as a server's client does.
+  std::string blind_spot;  // Why the command's open devices are not all known, or empty.
 };
 
-DeviceReport JudgeDevice(const DeviceObservation& seen, const Circumstances& run);
+DeviceReport JudgeDevice(const DeviceObservation& seen, const RunContext& run);
 
-// The same without a command: what the whole device did, and for whom.
+// Returns what the whole device did and for which processes, for a recording without a command.
 DeviceReport SummariseDevice(const DeviceObservation& seen);
 
 }  // namespace accelstat

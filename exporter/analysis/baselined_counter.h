@@ -1,4 +1,4 @@
-// One counter of a device or a process, through the baseline and the run.
+// Tracks one counter of a device or a process through the baseline and the run.
 #pragma once
 
 #include <optional>
@@ -11,32 +11,32 @@ struct Step {
   bool in_baseline = false;
 };
 
-// What a counter gained above its baseline, and how much of that may be noise.
-struct Rise {
+// A counter's increase above its baseline. Up to `spread` of the amount may be noise.
+struct Increase {
   double amount = 0;
   double spread = 0;
 
-  bool IsClear(double least) const { return amount >= least && amount > spread; }
-  Rise& operator+=(const Rise& more);
+  bool IsSignificant(double minimum) const { return amount >= minimum && amount > spread; }
+  Increase& operator+=(const Increase& more);
 };
 
 class BaselinedCounter {
  public:
-  // `rate` is the counter's own gauge. A slow source holds that between its updates, whereas its
-  // gains come in lumps that would pass for noise.
-  void Add(Step step, double gain, std::optional<double> rate);
+  // Adds one step. `rate` is the counter's rate gauge. A slow source holds its rate steady between
+  // updates, whereas its deltas come in bursts that would look like noise.
+  void Add(Step step, double delta, std::optional<double> rate);
 
-  // These two are of the run.
+  // These two exclude the baseline.
   double total() const { return total_; }
   double seconds() const { return seconds_; }
 
-  // What a source that is read once a second has likely not yet told, if the work goes on.
+  // Estimates the amount that a once-a-second source has not yet reported, if the work continues.
   double unreported() const { return unreported_; }
 
-  // Unknown without a baseline.
-  std::optional<Rise> AboveBaseline() const;
-  // The same for what did not exist, or was not counted, while it did nothing.
-  Rise AboveBaselineOrZero() const;
+  // Returns nullopt without a baseline.
+  std::optional<Increase> AboveBaseline() const;
+  // Treats a missing baseline as zero, for a counter that does not exist until there is work.
+  Increase AboveBaselineOrZero() const;
 
  private:
   double total_ = 0;

@@ -10,10 +10,10 @@
 namespace accelstat {
 namespace {
 
-// Shares of the run. Loading a model saturates a thread for a while in any run.
-constexpr double kMaxOfTheRun = 0.5;
-constexpr double kPartOfTheRun = 0.1;
-constexpr double kHeavyStalls = 0.02;
+// Thresholds, as shares of the run. Any run saturates a thread for a while to load its model.
+constexpr double kMajorShare = 0.5;
+constexpr double kMinorShare = 0.1;
+constexpr double kStallShare = 0.02;
 
 class BottleneckList {
  public:
@@ -23,9 +23,9 @@ class BottleneckList {
     return wall_seconds_ > 0 ? std::min(seconds / wall_seconds_, 1.0) : 0;
   }
 
-  // Returns whether `what` lasted for the share `least` of the run, and so was added.
-  bool Add(const char* cause, std::string_view what, double seconds, double least) {
-    if (ShareOf(seconds) < least) return false;
+  // Adds the bottleneck if it lasted for at least `min_share` of the run. Returns whether it did.
+  bool Add(const char* cause, std::string_view what, double seconds, double min_share) {
+    if (ShareOf(seconds) < min_share) return false;
     const std::string share = Percent(ShareOf(seconds));
     list.push_back({cause, absl::StrCat(what, " for ", share, " of the time")});
     return true;
@@ -41,16 +41,16 @@ void AddForDevice(const DeviceReport& device, const DeviceObservation& seen, boo
                   BottleneckList& found) {
   const std::string& name = device.device;
   const double load = device.busy_seconds ? found.ShareOf(device.busy_seconds->value) : 0;
-  // In a short run, a source that reports once a second has few seconds that are full.
+  // Check the mean first: in a short run, a once-a-second source covers few whole seconds.
   if (load >= 0.9) {
     found.list.push_back(
         {"device_full", absl::StrCat(name, " was busy for ", Percent(load), " of the time")});
   } else {
-    found.Add("device_full", name + " was at least 90% busy", seen.full_seconds, kMaxOfTheRun);
+    found.Add("device_full", name + " was at least 90% busy", seen.full_seconds, kMajorShare);
   }
   for (const auto& [reason, seconds] : seen.throttled_seconds) {
     found.Add("throttling", absl::StrCat(name, " was throttled (", reason, ")"), seconds,
-              kPartOfTheRun);
+              kMinorShare);
   }
   const std::optional<uint64_t> total = MainMemory(seen.last).total_bytes;
   if (total > 0U && seen.peak_bytes >= *total - *total / 20) {
@@ -60,12 +60,13 @@ void AddForDevice(const DeviceReport& device, const DeviceObservation& seen, boo
   if (!has_command) return;
   for (const Neighbour& other : device.neighbours) {
     if (other.busy_seconds) {
-      found.Add("neighbour", absl::StrCat(NameOf(other), " also worked ", name),
-                *other.busy_seconds, kPartOfTheRun);
+      found.Add("neighbour", absl::StrCat(NameOf(other), " also used ", name), *other.busy_seconds,
+                kMinorShare);
     } else if (&other == &device.neighbours.front() && device.busy_seconds) {
-      found.Add("neighbour",
-                absl::StrCat(NameOf(other), " also held ", name, ", which did other work"),
-                seen.unbilled.total() - device.busy_seconds->value, kPartOfTheRun);
+      found.Add(
+          "neighbour",
+          absl::StrCat(NameOf(other), " also had ", name, " open, and the device did other work"),
+          seen.unattributed.total() - device.busy_seconds->value, kMinorShare);
     }
   }
 }
@@ -78,22 +79,21 @@ std::vector<Bottleneck> FindBottlenecks(const Observation& seen, const Report& r
     if (device.answer != Answer::kYes) continue;
     AddForDevice(device, seen.devices().at(device.device), report.command.has_value(), found);
   }
-  // A thread that spins while it waits for a full device holds nothing back.
+  // A thread that spins while it waits for a saturated device is not a bottleneck.
   const bool device_full =
       std::any_of(found.list.begin(), found.list.end(),
-                  [](const Bottleneck& h) { return h.cause == "device_full"; });
+                  [](const Bottleneck& one) { return one.cause == "device_full"; });
   const HostObservation& host = seen.host();
-  if (!found.Add("all_cpus", "the CPUs were at least 90% busy", host.full_seconds, kMaxOfTheRun) &&
+  if (!found.Add("all_cpus", "the CPUs were at least 90% busy", host.full_seconds, kMajorShare) &&
       !device_full &&
-      !found.Add("cpu_thread", "a thread took at least 90% of a CPU",
-                 seen.command().full_thread_seconds, kMaxOfTheRun)) {
-    found.Add("cpu_thread", "a process took about one CPU, as one saturated thread does,",
-              seen.command().one_cpu_seconds, kMaxOfTheRun);
+      !found.Add("cpu_thread", "a thread used at least 90% of a CPU",
+                 seen.command().full_thread_seconds, kMajorShare)) {
+    found.Add("cpu_thread", "a process used about one CPU (probably one saturated thread)",
+              seen.command().one_cpu_seconds, kMajorShare);
   }
-  found.Add("throttling", "the thermal pressure was raised", host.hot_seconds, kPartOfTheRun);
-  found.Add("memory", "the system was short of memory", host.short_of_memory_seconds,
-            kPartOfTheRun);
-  found.Add("memory", "tasks were stalled on memory", host.memory_stall_seconds, kHeavyStalls);
+  found.Add("throttling", "thermal pressure was elevated", host.hot_seconds, kMinorShare);
+  found.Add("memory", "the system was short of memory", host.short_of_memory_seconds, kMinorShare);
+  found.Add("memory", "tasks were stalled on memory", host.memory_stall_seconds, kStallShare);
   return found.list;
 }
 

@@ -1,4 +1,4 @@
-// What likely held a run back.
+// Finds the likely bottlenecks of a run.
 #pragma once
 
 #include <vector>
@@ -8,7 +8,7 @@
 
 namespace accelstat {
 
-// Of the devices in `report`, only those that were used count.
+// Considers the host, and only the devices in `report` that were used.
 std::vector<Bottleneck> FindBottlenecks(const Observation& seen, const Report& report);
 
 }  // namespace accelstat

@@ -17,7 +17,7 @@ std::string_view WithoutNumber(std::string_view name) {
   return name.substr(0, name.find_last_not_of("0123456789") + 1);
 }
 
-int Promise(Answer met) { return met == Answer::kYes ? 2 : met == Answer::kNo ? 0 : 1; }
+int AnswerRank(Answer met) { return met == Answer::kYes ? 2 : met == Answer::kNo ? 0 : 1; }
 
 }  // namespace
 
@@ -30,31 +30,31 @@ absl::StatusOr<Expectation> Expectation::Parse(std::string_view text) {
   for (const std::string& family : FromAllSpecs(&ProbeSpec::families)) families.insert(family);
   if (!families.contains(WithoutNumber(expectation.name_))) {
     return absl::InvalidArgumentError(absl::StrCat(
-        "it must be one of ", absl::StrJoin(families, ", "), ", or a device such as gpu0"));
+        "expected one of ", absl::StrJoin(families, ", "), ", or a device such as gpu0"));
   }
   if (colon == std::string_view::npos) return expectation;
   double percent = 0;
   if (!absl::SimpleAtod(absl::StripSuffix(text.substr(colon + 1), "%"), &percent) ||
       !(percent >= 0 && percent <= 100)) {
-    return absl::InvalidArgumentError("after the colon must come a percentage from 0 to 100");
+    return absl::InvalidArgumentError("expected a percentage from 0 to 100 after the colon");
   }
   if (percent > 0) expectation.share_ = percent / 100;
   return expectation;
 }
 
-bool Expectation::Names(const DeviceReport& device) const {
+bool Expectation::Matches(const DeviceReport& device) const {
   return name_ == device.kind || name_ == device.device || name_ == WithoutNumber(device.device);
 }
 
-Outcome Expectation::CheckOne(const DeviceReport& device, double wall_seconds,
-                              double unseen_seconds) const {
+ExpectationResult Expectation::CheckDevice(const DeviceReport& device, double wall_seconds,
+                                           double unseen_seconds) const {
   const auto outcome = [&](Answer met, const auto&... reason) {
-    return Outcome{text_, met, absl::StrCat(device.device, ": ", reason...)};
+    return ExpectationResult{text_, met, absl::StrCat(device.device, ": ", reason...)};
   };
   if (device.answer == Answer::kNo) return outcome(Answer::kNo, device.reason);
   if (device.answer != Answer::kYes) return outcome(Answer::kCannotTell, device.reason);
-  if (!share_) return outcome(Answer::kYes, "it was used");
-  if (!device.busy_seconds) return outcome(Answer::kCannotTell, "its load is unknown");
+  if (!share_) return outcome(Answer::kYes, "the device was used");
+  if (!device.busy_seconds) return outcome(Answer::kCannotTell, "the device's load is unknown");
 
   const Figure& busy = *device.busy_seconds;
   const bool own = busy.attribution == Attribution::kOwn;
@@ -65,22 +65,24 @@ Outcome Expectation::CheckOne(const DeviceReport& device, double wall_seconds,
                                                                              : Answer::kCannotTell;
   return outcome(met, "busy for ", own ? "" : "an estimated ",
                  Percent(std::min(busy.value / wall_seconds, 1.0)), " of the time",
-                 met == Answer::kCannotTell ? ", which is too close to tell" : "");
+                 met == Answer::kCannotTell ? ", too close to the threshold to tell" : "");
 }
 
-Outcome Expectation::Check(const Report& report, double unseen_seconds, bool blind) const {
-  std::optional<Outcome> best;
+ExpectationResult Expectation::Check(const Report& report, double unseen_seconds,
+                                     bool probe_failing) const {
+  std::optional<ExpectationResult> best;
   for (const DeviceReport& device : report.devices) {
-    if (!Names(device)) continue;
-    const Outcome outcome = CheckOne(device, report.wall_seconds.value_or(0), unseen_seconds);
-    if (!best || Promise(outcome.met) > Promise(best->met) ||
+    if (!Matches(device)) continue;
+    const ExpectationResult outcome =
+        CheckDevice(device, report.wall_seconds.value_or(0), unseen_seconds);
+    if (!best || AnswerRank(outcome.met) > AnswerRank(best->met) ||
         (best->met == Answer::kNo && device.answer == Answer::kYes)) {
       best = outcome;
     }
   }
   if (best) return *best;
-  if (blind) return {text_, Answer::kCannotTell, "a probe is failing: see accelstat doctor"};
-  return {text_, Answer::kNo, "this machine has no " + name_};
+  if (!probe_failing) return {text_, Answer::kNo, "this machine has no " + name_};
+  return {text_, Answer::kCannotTell, "a probe is failing: see accelstat doctor"};
 }
 
 }  // namespace accelstat

@@ -12,16 +12,17 @@ namespace accelstat {
 
 class Expectation {
  public:
-  // Takes a kind, a device or a device without its number, and optionally `:PERCENT`.
+  // Parses a kind (`npu`), a device (`ane0`) or a family (`ane`), with an optional `:PERCENT`.
   static absl::StatusOr<Expectation> Parse(std::string_view text);
 
-  // It is met if any one device meets it. `unseen_seconds` is what a time that is a lower bound
-  // may lack, and `blind` says that a device may be missing from `report`.
-  Outcome Check(const Report& report, double unseen_seconds, bool blind) const;
+  // Returns "met" if any one device meets the expectation. `unseen_seconds` is the most that a
+  // lower bound on busy time can be short by. If `probe_failing`, `report` may lack a device.
+  ExpectationResult Check(const Report& report, double unseen_seconds, bool probe_failing) const;
 
  private:
-  bool Names(const DeviceReport& device) const;
-  Outcome CheckOne(const DeviceReport& device, double wall_seconds, double unseen_seconds) const;
+  bool Matches(const DeviceReport& device) const;
+  ExpectationResult CheckDevice(const DeviceReport& device, double wall_seconds,
+                                double unseen_seconds) const;
 
   std::string text_;
   std::string name_;

@@ -10,7 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "exporter/analysis/report_builder.h"
 #include "exporter/feed/feed.h"
-#include "exporter/report/html.h"
+#include "exporter/report/formats.h"
 #include "exporter/report/phrases.h"
 #include "util/line_reader.h"
 #include "util/text.h"
@@ -18,15 +18,15 @@
 namespace accelstat {
 namespace {
 
-constexpr size_t kTellingBytes = size_t{256} << 10U;
+constexpr size_t kSniffBytes = size_t{256} << 10U;
 constexpr size_t kMaxReportBytes = size_t{512} << 20U;
 
-absl::Status Unreadable(const LineReader& file, const absl::Status& why) {
-  if (absl::StartsWith(why.message(), "cannot read ")) return why;  // The file's own.
-  return absl::DataLossError(absl::StrCat("cannot read ", file.name(), ": ", why.message()));
+absl::Status ReadError(const LineReader& file, const absl::Status& cause) {
+  if (absl::StartsWith(cause.message(), "cannot read ")) return cause;  // Already names the file.
+  return absl::DataLossError(absl::StrCat("cannot read ", file.name(), ": ", cause.message()));
 }
 
-void CleanAll(profiles::Profile& profile) {
+void CleanProfileText(profiles::Profile& profile) {
   const auto clean = [](auto&... texts) { ((texts = CleanText(texts)), ...); };
   for (auto* entries : {&profile.devices, &profile.types, &profile.nodes}) {
     for (profiles::Entry& entry : *entries) clean(entry.name, entry.type, entry.device);
@@ -36,16 +36,16 @@ void CleanAll(profiles::Profile& profile) {
   for (std::string& note : profile.notes) clean(note);
 }
 
-absl::StatusOr<profiles::Profile> ProfileIn(LineReader& file,
-                                            const profiles::ReadOptions& options) {
+absl::StatusOr<profiles::Profile> LoadProfile(LineReader& file,
+                                              const profiles::ReadOptions& options) {
   absl::StatusOr<profiles::Profile> profile =
       profiles::ReadProfile([&] { return file.NextPiece(); }, options);
-  if (!profile.ok()) return Unreadable(file, profile.status());
-  CleanAll(*profile);
+  if (!profile.ok()) return ReadError(file, profile.status());
+  CleanProfileText(*profile);
   return profile;
 }
 
-absl::StatusOr<Report> SavedReportIn(LineReader& file) {
+absl::StatusOr<Report> LoadSavedReport(LineReader& file) {
   std::string text;
   while (true) {
     const absl::StatusOr<std::string_view> piece = file.NextPiece();
@@ -53,14 +53,14 @@ absl::StatusOr<Report> SavedReportIn(LineReader& file) {
     if (piece->empty()) break;
     text += *piece;
     if (text.size() > kMaxReportBytes) {
-      return Unreadable(file, absl::DataLossError("it is over 512 MiB long"));
+      return ReadError(file, absl::DataLossError("the file is larger than 512 MiB"));
     }
   }
-  absl::StatusOr<Report> report = ParseReport(JsonInHtml(text).value_or(text));
-  return report.ok() ? report : Unreadable(file, report.status());
+  absl::StatusOr<Report> report = ParseReport(ExtractJson(text).value_or(text));
+  return report.ok() ? report : ReadError(file, report.status());
 }
 
-absl::StatusOr<Report> SummaryOfRecording(std::unique_ptr<LineReader> file) {
+absl::StatusOr<Report> SummariseRecording(std::unique_ptr<LineReader> file) {
   const absl::StatusOr<std::unique_ptr<Feed>> feed =
       OpenRecording(std::move(file), /*paced=*/false);
   if (!feed.ok()) return feed.status();
@@ -72,7 +72,7 @@ absl::StatusOr<Report> SummaryOfRecording(std::unique_ptr<LineReader> file) {
     const absl::Duration step = time - std::exchange(last, time).value_or(time);
     builder.Add(**snapshot, {std::max(absl::ToDoubleSeconds(step), 0.0)});
   }
-  Report report = builder.OnRecording();
+  Report report = builder.BuildForRecording();
   if (!(*feed)->Skipped().empty()) report.notes.push_back(CleanText((*feed)->Skipped()));
   if (!absl::IsOutOfRange(snapshot.status())) {
     report.notes.push_back(CleanText(snapshot.status().message()));
@@ -85,7 +85,7 @@ struct Candidate {
   absl::Time modified = absl::InfinitePast();
 };
 
-// A pipe or a device is taken as new.
+// Replaces `newest` if `path` is at least as new. A pipe or a device always counts as the newest.
 void KeepNewer(const char* path, Candidate& newest) {
   struct stat info {};
   if (stat(path, &info) != 0 || S_ISDIR(info.st_mode)) return;
@@ -94,13 +94,13 @@ void KeepNewer(const char* path, Candidate& newest) {
   if (modified >= newest.modified) newest = {path, modified};
 }
 
-Candidate NewestOf(const std::string& pattern) {
+Candidate FindNewest(const std::string& pattern) {
   Candidate newest;
   KeepNewer(pattern.c_str(), newest);
-  for (const char* ending : {"", "*.json"}) {
+  for (const char* suffix : {"", "*.json"}) {
     glob_t found{};
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): only with a tilde, which is not expanded here.
-    if (newest.path.empty() && glob((pattern + ending).c_str(), 0, nullptr, &found) == 0) {
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): glob() is unsafe only when it expands a tilde.
+    if (newest.path.empty() && glob((pattern + suffix).c_str(), 0, nullptr, &found) == 0) {
       for (size_t i = 0; i < found.gl_pathc; ++i) KeepNewer(found.gl_pathv[i], newest);
     }
     globfree(&found);
@@ -113,19 +113,19 @@ Candidate NewestOf(const std::string& pattern) {
 absl::StatusOr<Report> ReportOnFile(const std::string& path, const profiles::ReadOptions& options) {
   absl::StatusOr<std::unique_ptr<LineReader>> file = LineReader::Open(path);
   if (!file.ok()) return file.status();
-  const absl::StatusOr<std::string_view> start = (*file)->Peek(kTellingBytes);
+  const absl::StatusOr<std::string_view> start = (*file)->Peek(kSniffBytes);
   if (!start.ok()) return start.status();
   if (absl::StrContains(*start, absl::StrCat("\"", kReportVersionField, "\"")) ||
-      absl::StrContains(*start, kHtmlReportMark)) {
-    return SavedReportIn(**file);
+      absl::StrContains(*start, kHtmlReportMarker)) {
+    return LoadSavedReport(**file);
   }
   if (absl::StrContains(*start, "\"accelstat_version\""))
-    return SummaryOfRecording(*std::move(file));
+    return SummariseRecording(*std::move(file));
   if (start->starts_with("accelstat capture ")) {
-    return Unreadable(**file,
-                      absl::DataLossError("it is a capture. Try: accelstat --from_capture"));
+    return ReadError(**file,
+                     absl::DataLossError("the file is a capture. Try: accelstat --from_capture"));
   }
-  absl::StatusOr<profiles::Profile> profile = ProfileIn(**file, options);
+  absl::StatusOr<profiles::Profile> profile = LoadProfile(**file, options);
   if (!profile.ok()) return profile.status();
   return Report{.accelstat_version = ACCELSTAT_VERSION,
                 .verdict = ProfileVerdict(*profile),
@@ -134,19 +134,19 @@ absl::StatusOr<Report> ReportOnFile(const std::string& path, const profiles::Rea
 
 absl::Status AddProfile(const std::string& pattern, absl::Time start,
                         const profiles::ReadOptions& options, Report& report) {
-  const Candidate newest = NewestOf(pattern);
+  const Candidate newest = FindNewest(pattern);
   if (newest.path.empty()) {
-    return absl::NotFoundError(absl::StrCat("there is no profile at ", pattern,
-                                            ". The runtime must be told to write one"));
+    return absl::NotFoundError(
+        absl::StrCat("there is no profile at ", pattern, ". Enable profiling in the ML runtime"));
   }
   const absl::StatusOr<std::unique_ptr<LineReader>> file = LineReader::Open(newest.path);
   if (!file.ok()) return file.status();
-  absl::StatusOr<profiles::Profile> profile = ProfileIn(**file, options);
+  absl::StatusOr<profiles::Profile> profile = LoadProfile(**file, options);
   if (!profile.ok()) return profile.status();
   report.profile = *std::move(profile);
-  // Some file systems keep times to two seconds.
+  // Some file systems store modification times with a resolution of two seconds.
   if (newest.modified < start - absl::Seconds(2)) {
-    report.notes.push_back(CleanText(newest.path) + " is older than this run, and so of another.");
+    report.notes.push_back(CleanText(newest.path) + " was written before this run started.");
   }
   return absl::OkStatus();
 }

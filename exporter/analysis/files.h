@@ -1,4 +1,4 @@
-// Opens the files that users bring to `run` and `report`, each told by its content.
+// Reads the input files of `run` and `report`. The content of a file determines its format.
 #pragma once
 
 #include <string>
@@ -10,11 +10,11 @@
 
 namespace accelstat {
 
-// Of a recording, an operator profile, or a report that was saved as JSON or HTML.
+// Returns the report for a recording, an operator profile, or a saved JSON or HTML report.
 absl::StatusOr<Report> ReportOnFile(const std::string& path, const profiles::ReadOptions& options);
 
-// Adds the profile that a command has written since `start`. `pattern` is its path, a shell pattern
-// or, since ONNX Runtime adds the time to the name, the start of its path.
+// Adds the profile that a command wrote after `start`. `pattern` is a path, a glob, or a path
+// prefix (ONNX Runtime appends a timestamp to the file name).
 absl::Status AddProfile(const std::string& pattern, absl::Time start,
                         const profiles::ReadOptions& options, Report& report);
 

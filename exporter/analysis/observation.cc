@@ -13,24 +13,24 @@ namespace {
 
 constexpr double kFullRatio = 0.9;
 
-// As long as the assembler keeps the counters of a process that is missing from a sample.
-constexpr double kMarkKeptSeconds = 300;
+// Matches how long the assembler keeps the counters of a process that is missing from a sample.
+constexpr double kCounterTtlSeconds = 300;
 
-// Unlike ApplicationKey(), it stays the same when the process runs another program. An app without
-// a pid is known by its name and its place among those of that name.
-std::string HolderKey(const Process& process, std::map<std::string, int>& namesakes) {
+// Returns a key that, unlike ApplicationKey(), survives exec. An app without a pid is identified by
+// its name and its position among the apps with that name.
+std::string HolderKey(const Process& process, std::map<std::string, int>& key_counts) {
   const std::string key =
       process.pid ? absl::StrCat(*process.pid, ":", process.application) : ApplicationKey(process);
-  return absl::StrCat(key, "#", namesakes[key]++);
+  return absl::StrCat(key, "#", key_counts[key]++);
 }
 
-std::string CounterOf(std::string_view owner, const EngineId& id) {
+std::string EngineCounterKey(std::string_view owner, const EngineId& id) {
   return absl::StrCat(owner, " ", id.name, " ", id.core.value_or(-1));
 }
 
-double SumOfTotals(const std::map<std::string, CounterValue>& tallies) {
+double SumOfTotals(const std::map<std::string, CounterValue>& counters) {
   double sum = 0;
-  for (const auto& [name, tally] : tallies) sum += tally.total;
+  for (const auto& [name, counter] : counters) sum += counter.total;
   return sum;
 }
 
@@ -43,12 +43,13 @@ bool HasWatchedMember(const Process& app, const Snapshot& snapshot) {
 
 }  // namespace
 
-// A counter that is new has started at 0. One falls only where recordings were joined.
-double Observation::Gain(const std::string& counter, double value) {
-  Mark& mark = marks_[counter];
-  const double gain = started_ ? std::max(value - mark.value, 0.0) : 0;
-  mark = {value, clock_};
-  return gain;
+// Returns the increase since the last call. A new counter is assumed to have started at 0. Counters
+// decrease only where recordings were concatenated.
+double Observation::Delta(const std::string& counter, double value) {
+  LastValue& last = last_values_[counter];
+  const double delta = started_ ? std::max(value - last.value, 0.0) : 0;
+  last = {value, clock_};
+  return delta;
 }
 
 void Observation::Add(const Snapshot& snapshot, Step step) {
@@ -61,8 +62,8 @@ void Observation::Add(const Snapshot& snapshot, Step step) {
   if (has_command_) AddCommand(snapshot, step);
   AddHost(snapshot, step);
   for (const Device& device : snapshot.devices) AddDevice(device, snapshot, step);
-  std::erase_if(marks_,
-                [&](const auto& mark) { return clock_ - mark.second.time > kMarkKeptSeconds; });
+  std::erase_if(last_values_,
+                [&](const auto& last) { return clock_ - last.second.time > kCounterTtlSeconds; });
   started_ = true;
 }
 
@@ -72,20 +73,20 @@ void Observation::AddCommand(const Snapshot& snapshot, Step step) {
   bool unreadable = false;
   bool full_thread = false;
   bool one_cpu = false;
-  command_.living = 0;
-  std::map<std::string, int> namesakes;
+  command_.running = 0;
+  std::map<std::string, int> key_counts;
   for (const Process& process : snapshot.processes) {
     if (!process.watched) continue;
-    ++command_.living;
+    ++command_.running;
     if (command_.name.empty()) command_.name = NameOf(process);
     if (process.cpu) {
-      const std::string key = HolderKey(process, namesakes);
-      const CpuTime gain{Gain(key + " user", process.cpu->user_seconds),
-                         Gain(key + " system", process.cpu->system_seconds)};
+      const std::string key = HolderKey(process, key_counts);
+      const CpuTime delta{Delta(key + " user", process.cpu->user_seconds),
+                          Delta(key + " system", process.cpu->system_seconds)};
       const CpuTime sum = command_.cpu.value_or(CpuTime());
       if (!step.in_baseline) {
-        command_.cpu = {sum.user_seconds + gain.user_seconds,
-                        sum.system_seconds + gain.system_seconds};
+        command_.cpu = {sum.user_seconds + delta.user_seconds,
+                        sum.system_seconds + delta.system_seconds};
       }
     }
     command_.peak_resident_bytes = std::max(command_.peak_resident_bytes, process.resident_bytes);
@@ -95,7 +96,7 @@ void Observation::AddCommand(const Snapshot& snapshot, Step step) {
     one_cpu = one_cpu || (!process.busiest_thread_ratio && process.cpu_ratio >= 0.75 &&
                           process.cpu_ratio <= 1.25);
   }
-  if (command_.living == 0) return;
+  if (command_.running == 0) return;
   command_.seen = true;
   command_.last_cpu_ratio = cpu_ratio;
   command_.unreadable_seconds += unreadable ? seconds : 0;
@@ -124,22 +125,22 @@ void Observation::AddHost(const Snapshot& snapshot, Step step) {
   host_.short_of_memory_seconds += short_of_memory ? seconds : 0;
   if (const auto stalls = host.pressure_seconds.find("memory");
       stalls != host.pressure_seconds.end()) {
-    // This one runs from boot.
-    host_.memory_stall_seconds += std::min(Gain("memory stalls", stalls->second), seconds);
+    // This counter starts at boot.
+    host_.memory_stall_seconds += std::min(Delta("memory stalls", stalls->second), seconds);
   }
 }
 
-// Returns the sum of their work on the engines that run models.
+// Returns the holders' total work on the engines that run models.
 Observation::Work Observation::AddHolders(const Device& device, const Snapshot& snapshot, Step step,
                                           DeviceObservation& seen) {
   const double counted = step.in_baseline ? 0 : 1;
   Work sum;
   std::optional<uint64_t> own_bytes;
-  std::map<std::string, int> namesakes;
+  std::map<std::string, int> key_counts;
   for (const Process& process : snapshot.processes) {
     const DeviceUse* const use = FindUse(process, device.name);
     if (use == nullptr) continue;
-    const std::string key = HolderKey(process, namesakes);
+    const std::string key = HolderKey(process, key_counts);
     const std::string counter = absl::StrCat(device.name, " ", key);
     Holder& holder = seen.holders[key];
     holder.name = NameOf(process);
@@ -149,21 +150,21 @@ Observation::Work Observation::AddHolders(const Device& device, const Snapshot& 
       holder.shared =
           !holder.own && (holder.shared || process.service || HasWatchedMember(process, snapshot));
     }
-    holder.billed = holder.billed || !use->engines.empty();
+    holder.has_busy_time = holder.has_busy_time || !use->engines.empty();
     holder.held_seconds += use->attached ? counted * step.seconds : 0;
     if (process.runtime.execution_device == device.name) {
-      holder.executions += counted * Gain(counter, SumOfTotals(process.runtime.executions));
+      holder.executions += counted * Delta(counter, SumOfTotals(process.runtime.executions));
     }
     Work work;
     for (const EngineUse& engine : use->engines) {
-      const double gain = Gain(CounterOf(counter, engine.id), engine.busy_seconds);
-      holder.engine_seconds[engine.id] += counted * gain;
+      const double delta = Delta(EngineCounterKey(counter, engine.id), engine.busy_seconds);
+      holder.engine_seconds[engine.id] += counted * delta;
       if (!engine.id.RunsModels()) continue;
-      work.gain += gain;
+      work.delta += delta;
       if (engine.busy_ratio) work.rate = work.rate.value_or(0) + *engine.busy_ratio;
     }
-    holder.busy.Add(step, work.gain, work.rate);
-    sum = {sum.gain + work.gain, sum.rate.value_or(0) + work.rate.value_or(0)};
+    holder.busy.Add(step, work.delta, work.rate);
+    sum = {sum.delta + work.delta, sum.rate.value_or(0) + work.rate.value_or(0)};
     if (const std::optional<uint64_t> bytes = MainBytes(*use, device); bytes && holder.own) {
       own_bytes = own_bytes.value_or(0) + *bytes;
     }
@@ -175,15 +176,16 @@ Observation::Work Observation::AddHolders(const Device& device, const Snapshot& 
 void Observation::AddPower(const Device& device, Step step, DeviceObservation& seen) {
   double awake = 0;
   for (const Awake& part : device.awake) {
-    awake = std::max(awake, Gain(absl::StrCat(device.name, " awake ", part.part), part.seconds));
+    awake = std::max(awake, Delta(absl::StrCat(device.name, " awake ", part.part), part.seconds));
   }
   if (!device.awake.empty()) seen.awake.Add(step, awake, AwakeRatio(device));
   if (device.energy_joules) {
-    seen.energy.Add(step, Gain(device.name + " energy", *device.energy_joules), device.power_watts);
+    seen.energy.Add(step, Delta(device.name + " energy", *device.energy_joules),
+                    device.power_watts);
   }
   seen.energy_stalled = seen.energy_stalled || device.energy_age_seconds > 2;
   if (device.interrupts) {
-    seen.interrupts.Add(step, Gain(device.name + " interrupts", device.interrupts->total),
+    seen.interrupts.Add(step, Delta(device.name + " interrupts", device.interrupts->total),
                         device.interrupts->rate);
   }
 }
@@ -194,22 +196,22 @@ void Observation::AddDevice(const Device& device, const Snapshot& snapshot, Step
   seen.users_hidden = seen.users_hidden || device.users_hidden;
   AddPower(device, step, seen);
 
-  const Work billed = AddHolders(device, snapshot, step, seen);
-  Work whole{.rate = 0};
+  const Work attributed = AddHolders(device, snapshot, step, seen);
+  Work total{.rate = 0};
   double busiest = 0;
   for (const Engine& engine : device.engines) {
-    const double gain = Gain(CounterOf(device.name, engine.id), engine.busy_seconds);
-    seen.engine_seconds[engine.id] += step.in_baseline ? 0 : gain;
+    const double delta = Delta(EngineCounterKey(device.name, engine.id), engine.busy_seconds);
+    seen.engine_seconds[engine.id] += step.in_baseline ? 0 : delta;
     if (!engine.id.RunsModels()) continue;
-    whole.gain += gain;
-    whole.rate = whole.rate && engine.busy_ratio ? std::optional(*whole.rate + *engine.busy_ratio)
+    total.delta += delta;
+    total.rate = total.rate && engine.busy_ratio ? std::optional(*total.rate + *engine.busy_ratio)
                                                  : std::nullopt;
     busiest = std::max(busiest, engine.busy_ratio.value_or(0));
   }
-  if (whole.rate) *whole.rate -= billed.rate.value_or(0);
-  // Some drivers name no engine until it is used.
+  if (total.rate) *total.rate -= attributed.rate.value_or(0);
+  // Some drivers list no engine until it is used.
   if (!device.engines.empty() || device.utilization_ratio) {
-    seen.unbilled.Add(step, whole.gain - billed.gain, whole.rate);
+    seen.unattributed.Add(step, total.delta - attributed.delta, total.rate);
   }
 
   std::optional<uint64_t>& peak = step.in_baseline ? seen.idle_bytes : seen.peak_bytes;

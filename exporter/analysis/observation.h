@@ -1,4 +1,4 @@
-// Adds up the snapshots of a run or a recording. The command's processes are the watched ones.
+// Accumulates the snapshots of a run or a recording. Watched processes belong to the command.
 #pragma once
 
 #include <cstdint>
@@ -12,13 +12,13 @@
 
 namespace accelstat {
 
-// A process on one device. Seconds are those of the run.
+// One process on one device. Times exclude the baseline.
 struct Holder {
   std::string name;
   std::optional<int> pid;
-  bool own = false;
-  bool shared = false;  // An app that the command is a part of, or a service that it may call.
-  bool billed = false;  // The platform counts its time.
+  bool own = false;            // Belongs to the command.
+  bool shared = false;         // An app that includes the command, or a service that it may call.
+  bool has_busy_time = false;  // The platform reports this process's busy time.
   double held_seconds = 0;
   double executions = 0;
   BaselinedCounter busy;  // On the engines that run models.
@@ -28,7 +28,7 @@ struct Holder {
 struct DeviceObservation {
   Device last;
   double seen_seconds = 0;
-  BaselinedCounter unbilled;  // The time on engines that run models which no listed process has.
+  BaselinedCounter unattributed;  // Model engine time that no listed process accounts for.
   BaselinedCounter awake;
   BaselinedCounter energy;
   BaselinedCounter interrupts;
@@ -38,21 +38,21 @@ struct DeviceObservation {
   std::map<std::string, Holder> holders;
   std::optional<uint64_t> own_peak_bytes;
   std::optional<uint64_t> peak_bytes;
-  std::optional<uint64_t> idle_bytes;  // The most in the baseline.
+  std::optional<uint64_t> idle_bytes;  // The peak during the baseline.
   double full_seconds = 0;
   std::map<std::string, double> throttled_seconds;  // By reason.
 };
 
 struct CommandObservation {
   std::string name;  // Of the first process.
-  int living = 0;
+  int running = 0;
   bool seen = false;
   double unreadable_seconds = 0;
   std::optional<CpuTime> cpu;
-  double last_cpu_ratio = 0;  // When any was last seen.
+  double last_cpu_ratio = 0;  // From the last sample that had a process.
   std::optional<uint64_t> peak_resident_bytes;
   double full_thread_seconds = 0;
-  double one_cpu_seconds = 0;  // In which a process whose threads are unknown took about one CPU.
+  double one_cpu_seconds = 0;  // Time at about one CPU, for processes without per-thread data.
 };
 
 struct HostObservation {
@@ -65,10 +65,10 @@ struct HostObservation {
 
 class Observation {
  public:
-  // Without a command, a watched process is one like any other.
+  // Without a command, watched processes get no special treatment.
   explicit Observation(bool has_command) : has_command_(has_command) {}
 
-  // The first snapshot only sets where the counters start.
+  // The first snapshot only sets the counters' starting values.
   void Add(const Snapshot& snapshot, Step step);
 
   double seconds() const { return seconds_; }
@@ -78,18 +78,18 @@ class Observation {
   const HostObservation& host() const { return host_; }
 
  private:
-  struct Mark {
+  struct LastValue {
     double value = 0;
     double time = 0;
   };
 
-  double Gain(const std::string& counter, double value);
+  double Delta(const std::string& counter, double value);
   void AddCommand(const Snapshot& snapshot, Step step);
   void AddHost(const Snapshot& snapshot, Step step);
   void AddDevice(const Device& device, const Snapshot& snapshot, Step step);
   void AddPower(const Device& device, Step step, DeviceObservation& seen);
   struct Work {
-    double gain = 0;
+    double delta = 0;
     std::optional<double> rate;
   };
   Work AddHolders(const Device& device, const Snapshot& snapshot, Step step,
@@ -100,7 +100,7 @@ class Observation {
   double clock_ = 0;
   double seconds_ = 0;
   double longest_step_ = 0;
-  std::map<std::string, Mark> marks_;
+  std::map<std::string, LastValue> last_values_;
   std::map<std::string, DeviceObservation> devices_;
   CommandObservation command_;
   HostObservation host_;

@@ -1,4 +1,4 @@
-// Takes the snapshots of a run or a recording, and makes the report on it.
+// Builds the report from the snapshots of a run or a recording.
 #pragma once
 
 #include <optional>
@@ -11,9 +11,9 @@
 
 namespace accelstat {
 
-// What is known of a command without any sample.
+// The facts about a command that do not come from samples.
 struct CommandFacts {
-  CommandReport command;  // What it lacks is taken from the samples.
+  CommandReport command;  // Missing fields are filled in from the samples.
   double wall_seconds = 0;
   double interval_seconds = 0;
   std::optional<Expectation> expectation;
@@ -21,22 +21,22 @@ struct CommandFacts {
 
 class ReportBuilder {
  public:
-  explicit ReportBuilder(bool has_command) : seen_(has_command), timeline_(has_command) {}
+  explicit ReportBuilder(bool has_command) : observation_(has_command), timeline_(has_command) {}
 
   void Add(const Snapshot& snapshot, Step step);
 
-  const Observation& seen() const { return seen_; }
+  const Observation& observation() const { return observation_; }
 
-  // Whether a source that reports once a second could still change the verdict.
-  bool AwaitsSlowSource() const;
+  // Returns whether a source that reports once a second could still change the verdict.
+  bool IsWaitingForSlowSource() const;
 
-  Report OnCommand(const CommandFacts& facts) const;
-  Report OnRecording() const;
+  Report BuildForCommand(const CommandFacts& facts) const;
+  Report BuildForRecording() const;
 
  private:
-  Report Begin() const;
+  Report BaseReport() const;
 
-  Observation seen_;
+  Observation observation_;
   Timeline timeline_;
   std::vector<std::string> device_order_;
   std::optional<absl::Time> start_;

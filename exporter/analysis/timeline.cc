@@ -10,11 +10,11 @@
 namespace accelstat {
 namespace {
 
-void PutKnown(Gauges& gauges, const std::string& name, std::optional<double> value) {
+void SetIfKnown(Gauges& gauges, const std::string& name, std::optional<double> value) {
   if (value) gauges[name] = *value;
 }
 
-// That of the busiest engine that runs models.
+// Returns the load of the busiest engine that runs models.
 std::optional<double> ModelLoad(const Device& device) {
   std::optional<double> load = device.engines.empty() ? device.utilization_ratio : std::nullopt;
   for (const Engine& engine : device.engines) {
@@ -40,9 +40,9 @@ std::optional<double> OwnLoad(const Device& device, const Snapshot& snapshot) {
 TimelinePoint PointOf(const Snapshot& snapshot, bool has_command) {
   TimelinePoint point;
   for (const Device& device : snapshot.devices) {
-    PutKnown(point.busy, device.name, ModelLoad(device));
-    if (has_command) PutKnown(point.own_busy, device.name, OwnLoad(device, snapshot));
-    if (device.engines.empty()) PutKnown(point.awake, device.name, AwakeRatio(device));
+    SetIfKnown(point.busy, device.name, ModelLoad(device));
+    if (has_command) SetIfKnown(point.own_busy, device.name, OwnLoad(device, snapshot));
+    if (device.engines.empty()) SetIfKnown(point.awake, device.name, AwakeRatio(device));
   }
   for (const Process& process : snapshot.processes) {
     const std::optional<CpuShare> share = CpuShareOf(process, snapshot);
@@ -51,15 +51,15 @@ TimelinePoint PointOf(const Snapshot& snapshot, bool has_command) {
     sum = std::min(sum + share->user + share->system, 1.0);
   }
   if (snapshot.host) {
-    PutKnown(point.host, "cpu_ratio", snapshot.host->cpu_busy_ratio);
-    PutKnown(point.host, "dram_bytes", UsedBytes(*snapshot.host));
-    PutKnown(point.host, "dram_bytes_per_second",
-             SumOfRates(snapshot.host->dram_transferred_bytes));
+    SetIfKnown(point.host, "cpu_ratio", snapshot.host->cpu_busy_ratio);
+    SetIfKnown(point.host, "dram_bytes", UsedBytes(*snapshot.host));
+    SetIfKnown(point.host, "dram_bytes_per_second",
+               SumOfRates(snapshot.host->dram_transferred_bytes));
   }
   return point;
 }
 
-// `share` is the weight of `later`.
+// Merges `later` into `point` as a weighted mean. `share` is the weight of `later`.
 void Blend(TimelinePoint& point, const TimelinePoint& later, double share) {
   using P = TimelinePoint;
   point.seconds = later.seconds;

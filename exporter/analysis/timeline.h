@@ -1,4 +1,4 @@
-// The course of a run, in a bounded number of points however long it is.
+// A run's time series, downsampled to a bounded number of points.
 #pragma once
 
 #include <cstddef>

@@ -1,36 +1,34 @@
 #include "exporter/analysis/verdict.h"
 
 #include <algorithm>
-#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "exporter/report/phrases.h"
-#include "exporter/views/summary.h"
 #include "exporter/views/units.h"
 
 namespace accelstat {
 namespace {
 
-// The share of the run from which another process's work is worth naming.
+// The verdict names another process if it was busy for at least this share of the run.
 constexpr double kNamedShare = 0.05;
 
 template <typename Test>
-Words DevicesWhere(const Report& report, Test test) {
-  Words names;
+Strings DevicesWhere(const Report& report, Test test) {
+  Strings names;
   for (const DeviceReport& device : report.devices) {
     if (test(device)) names.push_back(device.device);
   }
   return names;
 }
 
-Words DevicesWith(const Report& report, Answer answer) {
+Strings DevicesWith(const Report& report, Answer answer) {
   return DevicesWhere(report, [&](const DeviceReport& device) { return device.answer == answer; });
 }
 
-// The engines, where the device has several kinds, and how far to trust it.
-std::string WithRemarks(const DeviceReport& device, double wall_seconds) {
-  Words remarks;
+// Returns the device's name, with the engines used (if it has several kinds) and any caveats.
+std::string NameWithRemarks(const DeviceReport& device, double wall_seconds) {
+  Strings remarks;
   for (const EngineReport& engine : device.engines) {
     const std::string& name = engine.id.name;
     const bool named =
@@ -47,105 +45,111 @@ std::string WithRemarks(const DeviceReport& device, double wall_seconds) {
   return absl::StrCat(device.device, " (", absl::StrJoin(remarks, ", "), ")");
 }
 
-// Who else worked the device. Empty if no one did to speak of.
-std::string OtherWorker(const DeviceReport& device, double wall_seconds) {
-  const double least = kNamedShare * wall_seconds;
+// Returns a clause that names who else used the device, or "" if nobody used it much.
+std::string OtherUserClause(const DeviceReport& device, double wall_seconds) {
+  const double min_seconds = kNamedShare * wall_seconds;
   const bool elsewhere = device.answer == Answer::kElsewhere;
-  Words holders;
+  Strings holders;
   for (const Neighbour& other : device.neighbours) {
-    if (other.rose || (!elsewhere && other.busy_seconds >= least)) {
-      return absl::StrCat(NameOf(other), " worked ", device.device);
+    if (other.rose || (!elsewhere && other.busy_seconds >= min_seconds)) {
+      return absl::StrCat(NameOf(other), " used ", device.device);
     }
     if (!other.busy_seconds) holders.push_back(NameOf(other));
   }
-  const bool worked =
+  const bool busy =
       elsewhere || std::any_of(device.engines.begin(), device.engines.end(), [&](const auto& e) {
-        return e.id.RunsModels() && e.device_seconds >= least;
+        return e.id.RunsModels() && e.device_seconds >= min_seconds;
       });
-  if (!worked || (holders.empty() && !elsewhere)) return "";
-  if (holders.empty()) return "a process that cannot be seen worked " + device.device;
-  return absl::StrCat(holders.size() > 1 ? "one of " : "", Listed(holders), " worked ",
+  if (!busy || (holders.empty() && !elsewhere)) return "";
+  if (holders.empty()) return "a hidden process used " + device.device;
+  return absl::StrCat(holders.size() > 1 ? "one of " : "", JoinNames(holders), " used ",
                       device.device);
 }
 
-// Those that began with the run, or else those that were at work anyway.
-std::string OtherWorkers(const Report& report) {
+// Names the processes that became busy with the run or, if none did, those that were busy anyway.
+std::string OtherUsersClause(const Report& report) {
   const bool any_began = !DevicesWith(report, Answer::kElsewhere).empty();
-  Words workers;
+  Strings other_users;
   for (const DeviceReport& device : report.devices) {
     if (any_began && device.answer != Answer::kElsewhere) continue;
-    workers.push_back(OtherWorker(device, report.wall_seconds.value_or(0)));
+    other_users.push_back(OtherUserClause(device, report.wall_seconds.value_or(0)));
   }
-  std::erase(workers, "");
-  if (workers.empty()) return "";
-  return Listed(workers) + (any_began ? ", perhaps for it" : " meanwhile");
+  std::erase(other_users, "");
+  if (other_users.empty()) return "";
+  return JoinNames(other_users) +
+         (any_began ? ", perhaps for " + report.command->name : " meanwhile");
 }
 
-std::string WhatWasOpened(const Report& report) {
-  const auto sideline = [](const DeviceReport& device) {
+std::string OpenedDevicesClause(const Report& report) {
+  const std::string& command = report.command->name;
+  const auto used_other_engine = [](const DeviceReport& device) {
     return std::any_of(device.engines.begin(), device.engines.end(),
                        [](const EngineReport& e) { return e.own_seconds >= kMinWorkSeconds; });
   };
-  const Words others = DevicesWhere(report, sideline);
-  if (!others.empty()) return "it used " + Listed(others) + " only for video or copies";
-  const Words idle = DevicesWhere(report, [](const auto& device) { return device.opened == true; });
+  const Strings others = DevicesWhere(report, used_other_engine);
+  if (!others.empty()) return command + " used " + JoinNames(others) + " only for video or copies";
+  const Strings idle =
+      DevicesWhere(report, [](const auto& device) { return device.opened == true; });
   if (!idle.empty()) {
-    return absl::StrCat("it opened ", Listed(idle), " and left ", idle.size() > 1 ? "them" : "it",
-                        " idle");
+    return command + " opened " + JoinNames(idle) + " but ran nothing on " +
+           (idle.size() > 1 ? "them" : "it");
   }
   if (report.devices.empty()) return "none was found on this machine";
   const bool known =
       DevicesWhere(report, [](const auto& device) { return !device.opened; }).empty();
-  return known ? "it never opened one" : "";
+  return known ? command + " never opened an accelerator" : "";
 }
 
-std::string Lead(std::string_view before, const Words& names, std::string_view after = "") {
-  return names.empty() ? "" : absl::StrCat(before, Listed(names), after);
+std::string ListClause(std::string_view before, const Strings& names, std::string_view after = "") {
+  return names.empty() ? "" : absl::StrCat(before, JoinNames(names), after);
 }
 
 }  // namespace
 
-std::string RunVerdict(const Report& report, const Circumstances& run, bool blind) {
-  Words loaded;
-  Words woken;
+std::string RunVerdict(const Report& report, const RunContext& run, bool probe_failing) {
+  Strings with_load;
+  Strings without_load;
   for (const DeviceReport& device : report.devices) {
     if (device.answer != Answer::kYes) continue;
     if (device.busy_seconds) {
-      loaded.push_back(WithRemarks(device, run.wall_seconds));
+      with_load.push_back(NameWithRemarks(device, run.wall_seconds));
     } else {
-      woken.push_back(device.device);
+      without_load.push_back(device.device);
     }
   }
-  const Words unused = DevicesWith(report, Answer::kNo);
-  const Words unknown = DevicesWith(report, Answer::kCannotTell);
-  if (!loaded.empty() || !woken.empty()) {
-    return Clauses(
-        {Lead("ran on ", loaded, Lead(", not on ", unused)), Lead("used ", woken, ", load unknown"),
-         loaded.empty() ? Lead("did not use ", unused) : "", Lead("cannot tell for ", unknown)});
+  const Strings unused = DevicesWith(report, Answer::kNo);
+  const Strings unknown = DevicesWith(report, Answer::kCannotTell);
+  if (!with_load.empty() || !without_load.empty()) {
+    return JoinClauses({ListClause("ran on ", with_load, ListClause(", not on ", unused)),
+                        ListClause("used ", without_load, ", load unknown"),
+                        with_load.empty() ? ListClause("did not use ", unused) : "",
+                        ListClause("cannot tell for ", unknown)});
   }
-  const std::string workers = run.idle ? OtherWorkers(report) : "";
+  const std::string other_users = run.idle ? OtherUsersClause(report) : "";
+  const std::string cannot_tell = "cannot tell whether " + run.command + " used ";
   if (!unknown.empty()) {
-    return Clauses(
-        {Lead("cannot tell whether it used ", unknown), Lead("did not use ", unused), workers});
+    return JoinClauses(
+        {ListClause(cannot_tell, unknown), ListClause("did not use ", unused), other_users});
   }
-  if (blind) return "cannot tell whether it used an accelerator: a probe is failing";
-  return Clauses(
-      {workers.empty() ? "used no accelerator: all on the CPU" : "used no accelerator itself",
-       WhatWasOpened(report), workers});
+  if (probe_failing) return cannot_tell + "an accelerator: a probe is failing";
+  return JoinClauses(
+      {other_users.empty() ? "used no accelerator: all on the CPU" : "used no accelerator itself",
+       OpenedDevicesClause(report), other_users});
 }
 
 std::string RecordingVerdict(const Report& report) {
   const double wall_seconds = report.wall_seconds.value_or(0);
-  if (report.devices.empty()) return "no accelerator is in this recording";
+  if (report.devices.empty()) return "this recording has no accelerator";
   if (!(wall_seconds > 0)) return "cannot tell: the recording spans no time";
-  Words busy;
+  Strings busy;
   for (const DeviceReport& device : report.devices) {
     if (device.answer != Answer::kYes) continue;
     const double share = std::min(device.busy_seconds->value / wall_seconds, 1.0);
     busy.push_back(absl::StrCat(device.device, " (", Percent(share), ")"));
   }
-  return Clauses({Lead("busy: ", busy), Lead("ran no model: ", DevicesWith(report, Answer::kNo)),
-                  Lead("load unknown: ", DevicesWith(report, Answer::kCannotTell))});
+  return JoinClauses({ListClause("busy: ", busy),
+                      ListClause("ran no model: ", DevicesWith(report, Answer::kNo)),
+                      ListClause("load unknown: ", DevicesWith(report, Answer::kCannotTell))});
 }
 
 }  // namespace accelstat

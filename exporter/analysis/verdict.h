@@ -1,4 +1,4 @@
-// The one line at the top of a report.
+// The one-line conclusion at the top of a report.
 #pragma once
 
 #include <string>
@@ -8,8 +8,8 @@
 
 namespace accelstat {
 
-// `blind` says that a probe failed, so that a device may be missing from `report`.
-std::string RunVerdict(const Report& report, const Circumstances& run, bool blind);
+// `report` must have a command. If `probe_failing`, `report` may lack a device.
+std::string RunVerdict(const Report& report, const RunContext& run, bool probe_failing);
 std::string RecordingVerdict(const Report& report);
 
 }  // namespace accelstat

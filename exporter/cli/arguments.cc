@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <map>
-#include <optional>
 #include <string>
 
 #include "absl/strings/ascii.h"
@@ -16,36 +15,38 @@ namespace accelstat {
 namespace {
 
 struct Setting {
-  std::string origin;  // The flag or the variable, as the user wrote it.
+  std::string origin;  // The flag or environment variable, as the user wrote it.
   std::string value;
 };
 
 template <typename... Parts>
-absl::Status WrongCall(const Parts&... parts) {
+absl::Status UsageError(const Parts&... parts) {
   return absl::InvalidArgumentError(absl::StrCat(parts...));
 }
 
-const FlagUse* FindFlag(std::span<const CliCommand> commands, std::string_view name) {
+const FlagSpec* FindFlag(std::span<const CliCommand> commands, std::string_view name) {
   for (const CliCommand& command : commands) {
-    for (const FlagUse& flag : command.flags) {
+    for (const FlagSpec& flag : command.flags) {
       if (flag.name == name) return &flag;
     }
   }
   return nullptr;
 }
 
-std::string VariableOf(std::string_view flag) { return "ACCELSTAT_" + absl::AsciiStrToUpper(flag); }
+std::string EnvironmentName(std::string_view flag) {
+  return "ACCELSTAT_" + absl::AsciiStrToUpper(flag);
+}
 
-std::string_view ValueOf(const std::string& variable) {
+std::string_view GetEnvironment(const std::string& variable) {
   const char* const value = std::getenv(variable.c_str());  // NOLINT(concurrency-mt-unsafe)
   return value == nullptr ? "" : value;
 }
 
-absl::Status TakeWord(std::string_view word, std::span<const CliCommand> commands,
-                      Invocation& invocation) {
+absl::Status ParsePositional(std::string_view word, std::span<const CliCommand> commands,
+                             Invocation& invocation) {
   if (invocation.command_named) {
-    if (invocation.operands.size() >= invocation.command->operands.most) {
-      return WrongCall("unexpected argument '", word, "'");
+    if (invocation.operands.size() >= invocation.command->operands.max_count) {
+      return UsageError("unexpected argument '", word, "'");
     }
     invocation.operands.emplace_back(word);
     return absl::OkStatus();
@@ -57,28 +58,28 @@ absl::Status TakeWord(std::string_view word, std::span<const CliCommand> command
   const auto command = std::find_if(commands.begin(), commands.end(),
                                     [&](const CliCommand& known) { return known.name == word; });
   if (command == commands.end()) {
-    return WrongCall("unknown command '", word, "'. Try: accelstat --help");
+    return UsageError("unknown command '", word, "'. Try: accelstat --help");
   }
   invocation.command = &*command;
   invocation.command_named = true;
   return absl::OkStatus();
 }
 
-absl::Status Apply(const CliCommand& command, std::map<std::string, Setting> settings) {
-  for (const FlagUse& flag : command.flags) {
-    const std::string variable = VariableOf(flag.name);
-    const std::string_view value = ValueOf(variable);
+absl::Status SetFlags(const CliCommand& command, std::map<std::string, Setting> settings) {
+  for (const FlagSpec& flag : command.flags) {
+    const std::string variable = EnvironmentName(flag.name);
+    const std::string_view value = GetEnvironment(variable);
     if (!value.empty()) settings.emplace(flag.name, Setting{variable, std::string(value)});
   }
   for (const auto& [name, setting] : settings) {
-    const FlagUse* const flag = FindFlag({&command, 1}, name);
+    const FlagSpec* const flag = FindFlag({&command, 1}, name);
     if (flag == nullptr) {
-      return WrongCall(command.name, " has no flag ", setting.origin, ". Try: accelstat ",
-                       command.name, " --help");
+      return UsageError(command.name, " has no flag ", setting.origin, ". Try: accelstat ",
+                        command.name, " --help");
     }
     if (gflags::SetCommandLineOption(name.c_str(), setting.value.c_str()).empty()) {
-      return WrongCall("bad ", setting.origin, " '", setting.value, "': it must be ",
-                       flag->value.empty() ? "true or false" : "a whole number from 0 up");
+      return UsageError("bad ", setting.origin, " '", setting.value, "': expected ",
+                        flag->value.empty() ? "true or false" : "a non-negative integer");
     }
   }
   return absl::OkStatus();
@@ -94,7 +95,8 @@ absl::StatusOr<Invocation> ParseArguments(std::span<const std::string_view> argu
   for (size_t i = 0; i < arguments.size(); ++i) {
     std::string_view text = arguments[i];
     if (flags_ended || text == "-" || !text.starts_with('-')) {
-      if (absl::Status status = TakeWord(text, commands, invocation); !status.ok()) return status;
+      if (absl::Status status = ParsePositional(text, commands, invocation); !status.ok())
+        return status;
       flags_ended =
           flags_ended || (invocation.command->operands.end_flags && !invocation.operands.empty());
     } else if (text == "--") {
@@ -107,8 +109,8 @@ absl::StatusOr<Invocation> ParseArguments(std::span<const std::string_view> argu
       const size_t equals = text.find('=');
       const std::string origin(text.substr(0, equals));
       const std::string name = absl::StrReplaceAll(absl::StripPrefix(origin, "--"), {{"-", "_"}});
-      const FlagUse* const flag = FindFlag(commands, name);
-      if (flag == nullptr) return WrongCall("unknown flag ", origin, ". Try: accelstat --help");
+      const FlagSpec* const flag = FindFlag(commands, name);
+      if (flag == nullptr) return UsageError("unknown flag ", origin, ". Try: accelstat --help");
       if (equals != std::string_view::npos) {
         text.remove_prefix(equals + 1);
       } else if (flag->value.empty()) {
@@ -116,32 +118,32 @@ absl::StatusOr<Invocation> ParseArguments(std::span<const std::string_view> argu
       } else if (++i < arguments.size() && !arguments[i].starts_with("--")) {
         text = arguments[i];
       } else {
-        return WrongCall(origin, " needs a value: ", origin, "=", flag->value);
+        return UsageError(origin, " needs a value: ", origin, "=", flag->value);
       }
       settings[name] = {origin, std::string(text)};
     }
   }
   const CliCommand& command = *invocation.command;
-  for (const FlagUse& flag : command.flags) {
+  for (const FlagSpec& flag : command.flags) {
     if (flag.default_value == nullptr) continue;
     gflags::SetCommandLineOptionWithMode(std::string(flag.name).c_str(), flag.default_value,
                                          gflags::SET_FLAGS_DEFAULT);
   }
   if (invocation.wants_help || invocation.wants_version) return invocation;
-  if (invocation.operands.size() < command.operands.least) {
-    return WrongCall(command.name, " needs ", command.operands.usage,
-                     ". Try: ", command.examples.front());
+  if (invocation.operands.size() < command.operands.min_count) {
+    return UsageError(command.name, " needs ", command.operands.usage,
+                      ". Try: ", command.examples.front());
   }
-  if (absl::Status status = Apply(command, settings); !status.ok()) return status;
+  if (absl::Status status = SetFlags(command, settings); !status.ok()) return status;
   return invocation;
 }
 
-absl::Status BadFlag(const char* name, std::string_view why) {
+absl::Status BadFlag(const char* name, std::string_view cause) {
   const std::string value = gflags::GetCommandLineFlagInfoOrDie(name).current_value;
-  const std::string variable = VariableOf(name);
-  const bool from_variable = !value.empty() && ValueOf(variable) == value;
-  return WrongCall("bad ", from_variable ? variable : absl::StrCat("--", name), " '", value,
-                   "': ", why);
+  const std::string variable = EnvironmentName(name);
+  const bool from_variable = !value.empty() && GetEnvironment(variable) == value;
+  return UsageError("bad ", from_variable ? variable : absl::StrCat("--", name), " '", value,
+                    "': ", cause);
 }
 
 }  // namespace accelstat

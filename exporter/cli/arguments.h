@@ -1,5 +1,5 @@
-// Walks the command line. gflags' own parser will not do: it reorders arguments, accepts every
-// command's flags, and exits with the wrong status.
+// Parses the command line. gflags' own parser is not used because it reorders arguments, accepts
+// every command's flags, and exits with the wrong status.
 #pragma once
 
 #include <span>
@@ -12,18 +12,18 @@ namespace accelstat {
 
 struct Invocation {
   const CliCommand* command = nullptr;
-  bool command_named = false;  // Otherwise it is the first command, by default.
+  bool command_named = false;  // If false, `command` is the default: the first one.
   Operands operands;
   bool wants_help = false;
   bool wants_version = false;
 };
 
-// Picks the command and sets its flags, first from ACCELSTAT_* variables and then from
-// `arguments`, which lack the program's name. Every error is an InvalidArgument.
+// Selects the command and sets its flags from ACCELSTAT_* variables and from `arguments`, which
+// take precedence and exclude the program name. All errors are InvalidArgument.
 absl::StatusOr<Invocation> ParseArguments(std::span<const std::string_view> arguments,
                                           std::span<const CliCommand> commands);
 
-// The error for a flag whose value was set but makes no sense.
-absl::Status BadFlag(const char* name, std::string_view why);
+// Returns the usage error for a flag with an invalid value.
+absl::Status BadFlag(const char* name, std::string_view cause);
 
 }  // namespace accelstat

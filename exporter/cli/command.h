@@ -1,6 +1,7 @@
-// What a command of the binary consists of.
+// The description of a subcommand: its flags, operands, help and entry point.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,35 +10,39 @@
 
 namespace accelstat {
 
-struct FlagUse {
+struct FlagSpec {
   std::string_view name;                // As given to gflags' DEFINE.
-  std::string_view value;               // A word for its value in the help. Empty for a switch.
-  const char* default_value = nullptr;  // These two where this command has its own.
-  const char* description = nullptr;
+  std::string_view value;               // The value's placeholder in --help. Empty for a switch.
+  const char* default_value = nullptr;  // Overrides the flag's default for this command.
+  const char* description = nullptr;    // Overrides the flag's help for this command.
 };
 
-// The arguments that are no flags.
+// The positional arguments.
 using Operands = std::vector<std::string>;
 
-struct OperandUse {
+struct OperandSpec {
   std::string_view usage;
-  size_t least = 0;
-  size_t most = 0;
-  bool end_flags = false;  // The first does, as `--` would.
+  size_t min_count = 0;
+  size_t max_count = 0;
+  bool end_flags = false;  // Whether the first operand ends the flags, as `--` does.
 };
 
-// An error that ends us with `exit_status`, or OK for 0. An empty message is not printed.
+// Attaches `exit_status` to `error`. Returns OK for status 0. An empty message is not printed.
 absl::Status WithExitStatus(absl::Status error, int exit_status);
 int ExitStatusOf(const absl::Status& status);
 
 struct CliCommand {
   std::string_view name;
   std::string_view summary;
-  OperandUse operands;
-  std::vector<FlagUse> flags;
+  OperandSpec operands;
+  std::vector<FlagSpec> flags;
   std::vector<std::string_view> examples;
-  // Runs with the flags set. InvalidArgument means a wrong call, and any other error a failure.
+  // Runs the command after its flags are set. InvalidArgument means a usage error.
   absl::Status (*run)(const Operands&) = nullptr;
 };
+
+// These return the text of --help.
+std::string GeneralHelp(std::span<const CliCommand> commands);
+std::string CommandHelp(const CliCommand& command);
 
 }  // namespace accelstat

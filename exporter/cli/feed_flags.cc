@@ -9,20 +9,21 @@
 #include "gflags/gflags.h"
 #include "util/status.h"
 
-DEFINE_string(url, "", "Watch another machine's serve: HOST, HOST:PORT or https://HOST/PREFIX.");
-DEFINE_string(replay, "", "Read a recording in place of this machine.");
+DEFINE_string(url, "",
+              "Read from a remote accelstat serve: HOST, HOST:PORT or https://HOST/PREFIX.");
+DEFINE_string(replay, "", "Read a recording instead of this machine.");
 DECLARE_string(from_capture);
 
 namespace accelstat {
 
-std::vector<FlagUse> WithFeedFlags(std::vector<FlagUse> own) {
-  own.insert(own.end(), {{"url", "URL"}, {"replay", "FILE"}});
-  return WithSamplingFlags(WithClientSecurityFlags(std::move(own)));
+std::vector<FlagSpec> WithFeedFlags(std::vector<FlagSpec> flags) {
+  flags.insert(flags.end(), {{"url", "URL"}, {"replay", "FILE"}});
+  return WithSamplingFlags(WithClientSecurityFlags(std::move(flags)));
 }
 
 absl::StatusOr<FeedChoice> FeedFromFlags(uint64_t count, bool paced) {
   if (int{!FLAGS_url.empty()} + int{!FLAGS_replay.empty()} + int{!FLAGS_from_capture.empty()} > 1) {
-    return absl::InvalidArgumentError("give only one of --url, --replay and --from_capture");
+    return absl::InvalidArgumentError("use only one of --url, --replay and --from_capture");
   }
   FeedChoice choice{.origin = FLAGS_url + FLAGS_replay + FLAGS_from_capture,
                     .recorded = !FLAGS_replay.empty() || !FLAGS_from_capture.empty()};
@@ -45,22 +46,22 @@ absl::StatusOr<FeedChoice> FeedFromFlags(uint64_t count, bool paced) {
   return choice;
 }
 
-absl::Status Consume(Feed& feed, uint64_t count, const StopSignals& signals,
-                     const std::function<absl::Status(const SnapshotPointer&)>& take) {
+absl::Status ForEachSnapshot(Feed& feed, uint64_t count, const StopSignals& signals,
+                             const std::function<absl::Status(const SnapshotPointer&)>& handle) {
   absl::Status status;
-  bool down = false;
-  for (uint64_t taken = 0;
-       status.ok() && (count == 0 || taken < count) && signals.SleepUntil(feed.Due());) {
+  bool link_down = false;
+  for (uint64_t handled = 0;
+       status.ok() && (count == 0 || handled < count) && signals.SleepUntil(feed.Due());) {
     const absl::StatusOr<SnapshotPointer> snapshot = feed.Take();
     if (absl::IsOutOfRange(snapshot.status())) break;
     if (!snapshot.ok() && !feed.MayRecover()) status = snapshot.status();
-    if (!snapshot.ok() && status.ok() && !down) Say(snapshot.status().message());
-    down = !snapshot.ok();
-    if (down || *snapshot == nullptr) continue;
-    status = take(*snapshot);
-    ++taken;
+    if (!snapshot.ok() && status.ok() && !link_down) PrintMessage(snapshot.status().message());
+    link_down = !snapshot.ok();
+    if (link_down || *snapshot == nullptr) continue;
+    status = handle(*snapshot);
+    ++handled;
   }
-  if (const std::string skipped = feed.Skipped(); !skipped.empty()) Say(skipped);
+  if (const std::string skipped = feed.Skipped(); !skipped.empty()) PrintMessage(skipped);
   return status;
 }
 

@@ -1,4 +1,4 @@
-// The flags that say where snapshots come from, and the loop that takes them.
+// The flags that select the source of snapshots, and the loop that reads them.
 #pragma once
 
 #include <cstdint>
@@ -13,21 +13,21 @@
 
 namespace accelstat {
 
-// `own`, followed by --url, --replay and the flags of sampling.
-std::vector<FlagUse> WithFeedFlags(std::vector<FlagUse> own);
+// Returns `flags` followed by --url, --replay, and the client security and sampling flags.
+std::vector<FlagSpec> WithFeedFlags(std::vector<FlagSpec> flags);
 
 struct FeedChoice {
   std::unique_ptr<Feed> feed;
   std::string origin;     // A URL or a file. Empty for this machine.
-  bool recorded = false;  // It is a file, and so has an end and may be paused.
+  bool recorded = false;  // The source is a file, which has an end and can be paused.
 };
 
-// `count` and `paced` are as MakeLiveFeed() takes them.
+// Opens the selected feed. See MakeLiveFeed() for `count` and `paced`.
 absl::StatusOr<FeedChoice> FeedFromFlags(uint64_t count, bool paced);
 
-// Hands on `count` snapshots, or with 0 all, until a signal or an error. While a link is down it
-// says so once, and waits.
-absl::Status Consume(Feed& feed, uint64_t count, const StopSignals& signals,
-                     const std::function<absl::Status(const SnapshotPointer&)>& take);
+// Calls `handle` for `count` snapshots (0 means all), or until a signal or an error. If a remote
+// server is unreachable, prints the error once and keeps trying.
+absl::Status ForEachSnapshot(Feed& feed, uint64_t count, const StopSignals& signals,
+                             const std::function<absl::Status(const SnapshotPointer&)>& handle);
 
 }  // namespace accelstat

@@ -21,13 +21,13 @@ absl::Status Print(std::string_view text) {
                                 std::generic_category().message(errno));
 }
 
-// There is nowhere left to report a failure of this.
-void PrintOnErrors(std::string_view text) {
+// A failed write is ignored, because there is nowhere left to report it.
+void PrintToStderr(std::string_view text) {
   (void)std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
-void Say(std::string_view message) {
-  PrintOnErrors(absl::StrCat("accelstat: ", CleanText(message), "\n"));
+void PrintMessage(std::string_view message) {
+  PrintToStderr(absl::StrCat("accelstat: ", CleanText(message), "\n"));
 }
 
 Charset OutputCharset(int stream) {

@@ -10,16 +10,16 @@
 
 namespace accelstat {
 
-// Writes and flushes, so that a reader of a pipe gets each sample at once.
+// Writes to standard output and flushes, so that a pipe's reader gets each sample immediately.
 absl::Status Print(std::string_view text);
 
-// One line on standard error, whatever `message` holds.
-void Say(std::string_view message);
+// Prints `message` on standard error as one line, with control characters escaped.
+void PrintMessage(std::string_view message);
 
-// Text that is clean already, on standard error.
-void PrintOnErrors(std::string_view text);
+// Writes `text`, which must be clean (see util/text.h), to standard error.
+void PrintToStderr(std::string_view text);
 
-// UTF-8, unless `stream` is a terminal whose locale has another encoding.
+// Returns UTF-8, unless `stream` is a terminal whose locale has another encoding.
 Charset OutputCharset(int stream = STDOUT_FILENO);
 
 }  // namespace accelstat

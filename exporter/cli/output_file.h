@@ -11,15 +11,15 @@ namespace accelstat {
 
 class OutputFile {
  public:
-  // Refuses a file that has anything in it, unless --overwrite is set. `-` is standard output.
-  // What it has is kept until the first Append(), and one that is made for nothing is removed.
+  // Opens `path`, or standard output for `-`. Fails for a non-empty file unless --overwrite is set.
+  // Old content is kept until the first Append(). A new file that is never written is removed.
   static absl::StatusOr<OutputFile> Open(const std::string& path);
 
   OutputFile(OutputFile&& other) noexcept = default;
   OutputFile& operator=(OutputFile&& other) noexcept = default;
   ~OutputFile();
 
-  // Writes all of `text` at once, or fails and leaves the file as it was.
+  // Writes all of `text`, or fails and leaves the file as it was.
   absl::Status Append(std::string_view text);
 
  private:
@@ -28,8 +28,8 @@ class OutputFile {
 
   FileDescriptor file_;
   std::string path_;
-  bool has_old_text_ = false;
-  bool made_in_vain_ = false;
+  bool has_old_content_ = false;
+  bool remove_if_empty_ = false;
 };
 
 }  // namespace accelstat

@@ -5,24 +5,22 @@
 #include "absl/strings/ascii.h"
 #include "exporter/cli/arguments.h"
 #include "exporter/cli/output.h"
-#include "exporter/report/csv.h"
-#include "exporter/report/html.h"
-#include "exporter/report/plain_text.h"
+#include "exporter/report/formats.h"
 #include "gflags/gflags.h"
 
-DEFINE_string(output, "", "Save the report, in the format of its ending: .json, .csv or .html.");
-DEFINE_string(profile_device, "", "CPU, GPU or NPU, for a profile that does not say: OpenVINO's.");
+DEFINE_string(output, "", "Save the report. The extension sets the format: .json, .csv or .html.");
+DEFINE_string(profile_device, "", "CPU, GPU or NPU, for profiles that name no device (OpenVINO).");
 DECLARE_string(format);
 
 namespace accelstat {
 
-std::vector<FlagUse> WithReportFlags(std::vector<FlagUse> own) {
-  own.insert(own.end(),
-             {{"output", "FILE"},
-              {"format", "FORMAT", "", "table, json, csv or html, whatever the file's ending."},
-              {"overwrite", ""},
-              {"profile_device", "NAME"}});
-  return own;
+std::vector<FlagSpec> WithReportFlags(std::vector<FlagSpec> flags) {
+  flags.insert(flags.end(),
+               {{"output", "FILE"},
+                {"format", "FORMAT", "", "table, json, csv or html. Overrides the file extension."},
+                {"overwrite", ""},
+                {"profile_device", "NAME"}});
+  return flags;
 }
 
 profiles::ReadOptions ProfileOptionsFromFlags() { return {.device = FLAGS_profile_device}; }
@@ -44,8 +42,8 @@ absl::StatusOr<ReportRenderer> ReportRendererFromFlags(int stream) {
       return ToPlainText(report, charset);
     };
   }
-  if (!FLAGS_format.empty()) return BadFlag("format", "it must be table, json, csv or html");
-  return BadFlag("output", "it must end in .json, .csv, .html or .txt, or come with --format");
+  if (!FLAGS_format.empty()) return BadFlag("format", "expected table, json, csv or html");
+  return BadFlag("output", "use the extension .json, .csv, .html or .txt, or add --format");
 }
 
 absl::Status CheckOutputIsNot(const std::string& input) {
@@ -55,7 +53,7 @@ absl::Status CheckOutputIsNot(const std::string& input) {
   const bool same = exist
                         ? in.st_dev == out.st_dev && in.st_ino == out.st_ino && S_ISREG(in.st_mode)
                         : input == FLAGS_output && !input.empty() && input != "-";
-  return same ? BadFlag("output", "it is the file that is to be read") : absl::OkStatus();
+  return same ? BadFlag("output", "the report would overwrite the input file") : absl::OkStatus();
 }
 
 }  // namespace accelstat

@@ -1,4 +1,4 @@
-// The flags that say how a report is read and written, which `run` and `report` share.
+// The input and output flags that `run` and `report` share.
 #pragma once
 
 #include <functional>
@@ -12,18 +12,18 @@
 
 namespace accelstat {
 
-// `own`, followed by the flags of this file.
-std::vector<FlagUse> WithReportFlags(std::vector<FlagUse> own);
+// Returns `flags` followed by the report flags.
+std::vector<FlagSpec> WithReportFlags(std::vector<FlagSpec> flags);
 
 profiles::ReadOptions ProfileOptionsFromFlags();
 
 using ReportRenderer = std::function<std::string(const Report&)>;
 
-// By --format, else by the ending of --output, else a table. `stream` is where it goes without
-// --output.
+// Returns the renderer for --format, else for the extension of --output, else for a table. `stream`
+// is the descriptor that the report goes to without --output.
 absl::StatusOr<ReportRenderer> ReportRendererFromFlags(int stream);
 
-// Fails if --output is the same file as `input`, which it would destroy.
+// Fails if --output is the same file as `input`.
 absl::Status CheckOutputIsNot(const std::string& input);
 
 }  // namespace accelstat

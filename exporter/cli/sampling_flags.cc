@@ -13,18 +13,18 @@
 #include "platform/probes/selection.h"
 #include "util/status.h"
 
-DEFINE_string(interval, "1s", "Time between samples, 100ms and up.");
+DEFINE_string(interval, "1s", "Time between samples, at least 100ms.");
 DEFINE_string(watch, "",
-              "Processes to report even if they hold no accelerator: NAME, container:NAME, "
+              "Processes to show even if they have no accelerator open: NAME, container:NAME, "
               "namespace:NAME or pod:NAME, with * as a wildcard.");
-DEFINE_bool(pid_label, false, "Add a pid label to the metrics of processes.");
+DEFINE_bool(pid_label, false, "Add a pid label to per-process metrics.");
 DEFINE_uint32(max_process_groups, 100,
-              "In metrics, sum further processes as (other). 0 leaves out processes everywhere.");
-DEFINE_string(probes, "all", "The probes to use, or with a minus those to leave out: -drm.");
-DEFINE_string(intrusive, "",
-              "");  // Its help lists the probes' sources, so WithSourceFlags() gives it.
-DEFINE_string(from_capture, "", "Read what doctor --capture saved, in place of this machine.");
-DEFINE_string(rootfs, "/", "Where /proc, /sys, /dev and /var are found.");
+              "The limit on process groups in metrics. The rest are summed as (other). "
+              "0 omits processes from all output.");
+DEFINE_string(probes, "all", "The probes to use. A leading minus excludes a probe, as in -drm.");
+DEFINE_string(intrusive, "", "");  // WithSourceFlags() builds the help from the probes' specs.
+DEFINE_string(from_capture, "", "Read a file saved by doctor --capture instead of this machine.");
+DEFINE_string(rootfs, "/", "The directory that contains /proc, /sys, /dev and /var.");
 DECLARE_string(capture);
 
 namespace accelstat {
@@ -56,15 +56,15 @@ std::vector<const char*> CapturedFlags() {
 }
 
 absl::StatusOr<std::shared_ptr<Os>> OpenCapture() {
-  absl::StatusOr<capture::Capture> kept = capture::Load(FLAGS_from_capture);
-  if (!kept.ok()) return kept.status();
-  if (!kept->damage.empty()) Say(kept->damage);
+  absl::StatusOr<capture::Capture> loaded = capture::Load(FLAGS_from_capture);
+  if (!loaded.ok()) return loaded.status();
+  if (!loaded->damage.empty()) PrintMessage(loaded->damage);
   for (const char* name : CapturedFlags()) {
-    const auto flag = kept->flags.find(name);
-    if (flag == kept->flags.end()) continue;
+    const auto flag = loaded->flags.find(name);
+    if (flag == loaded->flags.end()) continue;
     gflags::SetCommandLineOptionWithMode(name, flag->second.c_str(), gflags::SET_FLAG_IF_DEFAULT);
   }
-  return capture::MakeReplayOs(*std::move(kept));
+  return capture::MakeReplayOs(*std::move(loaded));
 }
 
 absl::StatusOr<ProbeOptions> ProbeOptionsFromFlags() {
@@ -87,35 +87,35 @@ absl::StatusOr<ProbeOptions> ProbeOptionsFromFlags() {
 
 }  // namespace
 
-std::vector<FlagUse> WithSourceFlags(std::vector<FlagUse> own) {
+std::vector<FlagSpec> WithSourceFlags(std::vector<FlagSpec> flags) {
   static const std::string intrusive_help =
-      absl::StrCat("Sources to use although they cost power or change something: ",
+      absl::StrCat("Enable sources that cost power or change system state: ",
                    absl::StrJoin(FromAllSpecs(&ProbeSpec::intrusive_sources), ", "), ".");
-  own.insert(own.end(),
-             {{"probes", "LIST"}, {"intrusive", "LIST", nullptr, intrusive_help.c_str()}});
+  flags.insert(flags.end(),
+               {{"probes", "LIST"}, {"intrusive", "LIST", nullptr, intrusive_help.c_str()}});
   for (const ProbeFlag& flag : ProbeFlags()) {
-    if (flag.selects_source) own.push_back({flag.name, flag.value});
+    if (flag.selects_source) flags.push_back({flag.name, flag.value});
   }
-  own.insert(own.end(), {{"rootfs", "DIR"}, {"from_capture", "FILE"}});
-  return own;
+  flags.insert(flags.end(), {{"rootfs", "DIR"}, {"from_capture", "FILE"}});
+  return flags;
 }
 
-std::vector<FlagUse> WithSamplingFlags(std::vector<FlagUse> own) {
-  own.insert(own.end(), {{"interval", "DURATION"},
-                         {"watch", "LIST"},
-                         {"pid_label", ""},
-                         {"max_process_groups", "N"}});
+std::vector<FlagSpec> WithSamplingFlags(std::vector<FlagSpec> flags) {
+  flags.insert(flags.end(), {{"interval", "DURATION"},
+                             {"watch", "LIST"},
+                             {"pid_label", ""},
+                             {"max_process_groups", "N"}});
   for (const ProbeFlag& flag : ProbeFlags()) {
-    if (!flag.selects_source) own.push_back({flag.name, flag.value});
+    if (!flag.selects_source) flags.push_back({flag.name, flag.value});
   }
-  return WithSourceFlags(std::move(own));
+  return WithSourceFlags(std::move(flags));
 }
 
 absl::StatusOr<absl::Duration> IntervalFromFlags() {
   absl::Duration interval;
   if (!absl::ParseDuration(FLAGS_interval, &interval) || interval < absl::Milliseconds(100) ||
       interval > absl::Hours(24)) {
-    return BadFlag("interval", "it must be a duration from 100ms to 24h, such as 500ms or 2s");
+    return BadFlag("interval", "expected a duration from 100ms to 24h, such as 500ms or 2s");
   }
   return interval;
 }
@@ -130,15 +130,16 @@ std::map<std::string, std::string> SourceFlagValues() {
 }
 
 absl::StatusOr<std::shared_ptr<Os>> OsFromFlags() {
-  // These choose what the probes read or write, or show it raw.
+  // These flags redirect the probes' reads and writes or expose raw data, so they get no privilege.
   if (native::HasLentCapabilities() &&
       (FLAGS_rootfs != "/" || !FLAGS_intrusive.empty() || !FLAGS_capture.empty())) {
     native::DropCapabilities();
-    Say("this file's capabilities are not used with --rootfs, --intrusive or --capture");
+    PrintMessage(
+        "the binary's file capabilities are not used with --rootfs, --intrusive or --capture");
   }
   if (!FLAGS_from_capture.empty()) return OpenCapture();
   absl::StatusOr<std::shared_ptr<Os>> os = OpenOs(FLAGS_rootfs);
-  if (absl::IsNotFound(os.status())) return BadFlag("rootfs", "there is no such directory");
+  if (absl::IsNotFound(os.status())) return BadFlag("rootfs", "no such directory");
   return os;
 }
 
@@ -150,16 +151,16 @@ absl::StatusOr<std::unique_ptr<Sampler>> SamplerFromFlags() {
 
 absl::StatusOr<std::unique_ptr<Sampler>> SamplerFromFlags(const std::shared_ptr<Os>& os,
                                                           const std::optional<WatchList>& watch) {
-  absl::StatusOr<ProbeOptions> probes = ProbeOptionsFromFlags();
-  if (!probes.ok()) return probes.status();
-  if (watch) probes->watch = *watch;
+  absl::StatusOr<ProbeOptions> options = ProbeOptionsFromFlags();
+  if (!options.ok()) return options.status();
+  if (watch) options->watch = *watch;
   const GroupingOptions grouping{
       .pid_label = FLAGS_pid_label,
       .max_groups = static_cast<int>(std::min<uint32_t>(FLAGS_max_process_groups, INT_MAX))};
-  std::vector<NamedProbe> made = MakeProbes(os, *probes);
-  if (made.empty()) return BadFlag("probes", "none of them can run on this system");
-  return std::make_unique<Sampler>(os, std::move(made),
-                                   SamplerOptions{{ACCELSTAT_VERSION, probes->interval, grouping}});
+  std::vector<NamedProbe> selected = MakeProbes(os, *options);
+  if (selected.empty()) return BadFlag("probes", "no selected probe can run on this system");
+  return std::make_unique<Sampler>(
+      os, std::move(selected), SamplerOptions{{ACCELSTAT_VERSION, options->interval, grouping}});
 }
 
 }  // namespace accelstat

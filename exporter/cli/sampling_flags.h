@@ -1,4 +1,4 @@
-// The flags that say what to sample, which several commands share.
+// The sampling flags, which several commands share.
 #pragma once
 
 #include <map>
@@ -14,22 +14,22 @@
 
 namespace accelstat {
 
-// `own`, followed by the flags that choose the sources.
-std::vector<FlagUse> WithSourceFlags(std::vector<FlagUse> own);
+// Returns `flags` followed by the flags that select the sources.
+std::vector<FlagSpec> WithSourceFlags(std::vector<FlagSpec> flags);
 
-// `own`, followed by all flags of this file.
-std::vector<FlagUse> WithSamplingFlags(std::vector<FlagUse> own);
+// Returns `flags` followed by all sampling flags, including those that select the sources.
+std::vector<FlagSpec> WithSamplingFlags(std::vector<FlagSpec> flags);
 
 absl::StatusOr<absl::Duration> IntervalFromFlags();
 
-// The machine, or a capture, which then sets the flags that it was taken with.
+// Returns this machine's Os or a capture's. A capture also restores the flags it was taken with.
 absl::StatusOr<std::shared_ptr<Os>> OsFromFlags();
 
-// Those flags, for a capture to keep.
+// Returns the non-default source flags, for storing in a capture.
 std::map<std::string, std::string> SourceFlagValues();
 
 absl::StatusOr<std::unique_ptr<Sampler>> SamplerFromFlags();
-// `watch` stands in for --watch.
+// `watch`, if set, replaces --watch.
 absl::StatusOr<std::unique_ptr<Sampler>> SamplerFromFlags(
     const std::shared_ptr<Os>& os, const std::optional<WatchList>& watch = {});
 

@@ -12,11 +12,11 @@
 
 namespace accelstat {
 
-// Each gives `own`, followed by the flags of that side.
-std::vector<FlagUse> WithServerSecurityFlags(std::vector<FlagUse> own);
-std::vector<FlagUse> WithClientSecurityFlags(std::vector<FlagUse> own);
+// These return `flags` followed by the server's or the client's security flags.
+std::vector<FlagSpec> WithServerSecurityFlags(std::vector<FlagSpec> flags);
+std::vector<FlagSpec> WithClientSecurityFlags(std::vector<FlagSpec> flags);
 
-// Either may be null.
+// A member is null if its flag is not set.
 struct ServerSecurity {
   TlsContext tls;
   std::shared_ptr<TokenFile> token;

@@ -1,4 +1,4 @@
-// The commands, each defined in the file of its name.
+// The subcommands. Each is defined in the file with its name.
 #pragma once
 
 #include "exporter/cli/command.h"

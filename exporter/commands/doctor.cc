@@ -10,19 +10,19 @@
 #include "platform/os/stop_signals.h"
 #include "platform/probes/registry.h"
 
-DEFINE_string(capture, "", "Save what is read in a few seconds, for a bug report.");
+DEFINE_string(capture, "", "Save a few seconds of raw readings, for a bug report.");
 
 namespace accelstat {
 namespace {
 
-// Enough for two ratios, and at most for a tool that is slow to start.
+// The minimum is enough for two ratios. The maximum allows for a vendor tool that starts slowly.
 constexpr int kMinCapturedSamples = 4;
 constexpr int kMaxCapturedSamples = 15;
 
 absl::Status SaveCapture(const std::shared_ptr<Os>& os, const StopSignals& signals) {
-  if (FLAGS_capture == "-") return BadFlag("capture", "it must be a file");
-  const std::shared_ptr<capture::CapturingOs> shared_os = capture::MakeCapturingOs(os);
-  const absl::StatusOr<std::unique_ptr<Sampler>> sampler = SamplerFromFlags(shared_os);
+  if (FLAGS_capture == "-") return BadFlag("capture", "a capture cannot go to standard output");
+  const std::shared_ptr<capture::CapturingOs> capturing_os = capture::MakeCapturingOs(os);
+  const absl::StatusOr<std::unique_ptr<Sampler>> sampler = SamplerFromFlags(capturing_os);
   if (!sampler.ok()) return sampler.status();
   absl::StatusOr<OutputFile> file = OutputFile::Open(FLAGS_capture);
   if (!file.ok()) return file.status();
@@ -35,16 +35,16 @@ absl::Status SaveCapture(const std::shared_ptr<Os>& os, const StopSignals& signa
       break;
     snapshot = (*sampler)->Sample();
   }
-  capture::Capture kept = shared_os->Kept();
-  kept.flags = SourceFlagValues();
-  capture::Redact(ProbeSpecs(), kept);
-  absl::Status status = file->Append(capture::Format(kept));
+  capture::Capture captured = capturing_os->Kept();
+  captured.flags = SourceFlagValues();
+  capture::Redact(ProbeSpecs(), captured);
+  absl::Status status = file->Append(capture::Format(captured));
   if (status.ok()) status = Print(RenderDiagnosis(*snapshot, OutputCharset()));
   if (!status.ok()) return status;
   return Print(
-      "\nThe capture is saved. Host and user names, serial numbers, instance ids, command\n"
-      "lines and kernel addresses are masked. The names of processes, scripts, pods and\n"
-      "models are not. It is plain text: read it before you share it.\n");
+      "\nCapture saved. Host and user names, serial numbers, instance ids, command lines\n"
+      "and kernel addresses are redacted. The names of processes, scripts, pods and\n"
+      "models are not. The file is plain text: read it before you share it.\n");
 }
 
 absl::Status Doctor(const Operands& /*operands*/) {
@@ -52,7 +52,7 @@ absl::Status Doctor(const Operands& /*operands*/) {
   const absl::StatusOr<std::shared_ptr<Os>> os = OsFromFlags();
   if (!os.ok()) return os.status();
   if (!FLAGS_capture.empty()) {
-    return (*os)->SamplesLeft() ? BadFlag("capture", "it does not go with --from_capture")
+    return (*os)->SamplesLeft() ? BadFlag("capture", "cannot be used with --from_capture")
                                 : SaveCapture(*os, signals);
   }
   const absl::StatusOr<std::unique_ptr<Sampler>> sampler = SamplerFromFlags(*os);
@@ -65,7 +65,7 @@ absl::Status Doctor(const Operands& /*operands*/) {
 
 CliCommand DoctorCommand() {
   return {.name = "doctor",
-          .summary = "Say what can be read here, what cannot, why, and the cure.",
+          .summary = "List what can be read on this machine, and how to fix what cannot.",
           .flags = WithSourceFlags({{"capture", "FILE"}, {"overwrite", ""}}),
           .examples = {"accelstat doctor", "sudo accelstat doctor --capture=capture.txt",
                        "accelstat doctor --rootfs=/host"},

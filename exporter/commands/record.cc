@@ -19,27 +19,27 @@ absl::Status Record(const Operands& operands) {
   absl::StatusOr<OutputFile> file = OutputFile::Open(path);
   if (!file.ok()) return file.status();
   if (FLAGS_count == 0 && !choice->recorded && path != "-") {
-    Say(absl::StrCat("recording to ", path, ". Ctrl-C stops it"));
+    PrintMessage(absl::StrCat("recording to ", path, ". Press Ctrl-C to stop"));
   }
   uint64_t saved = 0;
   absl::Status status =
-      Consume(*choice->feed, FLAGS_count, signals, [&](const SnapshotPointer& snapshot) {
+      ForEachSnapshot(*choice->feed, FLAGS_count, signals, [&](const SnapshotPointer& snapshot) {
         absl::Status written = file->Append(ToJson(*snapshot));
         if (written.ok()) ++saved;
         return written;
       });
   if (status.ok() || saved == 0) return status;
   return absl::Status(status.code(), absl::StrCat(status.message(), ". The ", saved,
-                                                  " snapshots before that are saved"));
+                                                  " snapshots before the error were saved"));
 }
 
 }  // namespace
 
 CliCommand RecordCommand() {
-  std::vector<FlagUse> flags = WithFeedFlags({{"count", "N", "0"}, {"overwrite", ""}});
-  std::erase_if(flags, [](const FlagUse& flag) { return flag.name == "replay"; });
+  std::vector<FlagSpec> flags = WithFeedFlags({{"count", "N", "0"}, {"overwrite", ""}});
+  std::erase_if(flags, [](const FlagSpec& flag) { return flag.name == "replay"; });
   return {.name = "record",
-          .summary = "Save a snapshot a line until stopped, for top --replay.",
+          .summary = "Save one JSON snapshot per line until stopped, for top --replay.",
           .operands = {"FILE", 1, 1},
           .flags = std::move(flags),
           .examples = {"accelstat record run.jsonl",

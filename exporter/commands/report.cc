@@ -1,7 +1,6 @@
 #include <unistd.h>
 
 #include "exporter/analysis/files.h"
-#include "exporter/cli/output.h"
 #include "exporter/cli/output_file.h"
 #include "exporter/cli/report_flags.h"
 #include "exporter/commands/commands.h"

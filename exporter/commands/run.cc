@@ -1,33 +1,31 @@
 #include <unistd.h>
 
-#include <cerrno>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/time/clock.h"
 #include "exporter/analysis/files.h"
-#include "exporter/analysis/follow.h"
+#include "exporter/analysis/run_sampler.h"
 #include "exporter/cli/arguments.h"
 #include "exporter/cli/output.h"
 #include "exporter/cli/output_file.h"
 #include "exporter/cli/report_flags.h"
 #include "exporter/cli/sampling_flags.h"
 #include "exporter/commands/commands.h"
-#include "exporter/report/plain_text.h"
+#include "exporter/report/formats.h"
 #include "gflags/gflags.h"
 #include "platform/os/native.h"
 #include "util/status.h"
 #include "util/text.h"
 
-DEFINE_string(attach, "", "Report on a process that is already running: a pid, or as in --watch.");
+DEFINE_string(attach, "", "Report on a running process: a pid, or a name as in --watch.");
 DEFINE_string(duration, "", "How long to stay attached. By default until Ctrl-C.");
 DEFINE_string(baseline, "",
-              "How long to measure the idle devices first. By default 2s, and with --attach 0.");
+              "How long to measure the idle devices first. By default 2s, or 0 with --attach.");
 DEFINE_string(expect, "",
-              "Exit with 3 unless it ran there, or with 4 if that cannot be told: npu, gpu, ane0, "
-              "or npu:50 for half of the time.");
-DEFINE_string(profile, "", "The operator profile that it writes: a path, its start, or a pattern.");
+              "Exit with 3 if the command did not use this device, or 4 if that is unknown. "
+              "Examples: npu, gpu, ane0, or npu:50 for busy at least half of the time.");
+DEFINE_string(profile, "", "The profile that the command writes: a path, a path prefix or a glob.");
 DECLARE_string(output);
 DECLARE_string(rootfs);
 
@@ -54,13 +52,12 @@ absl::StatusOr<RunPlan> PlanFromFlags(const Operands& command) {
   if (!FLAGS_baseline.empty() &&
       (!absl::ParseDuration(FLAGS_baseline, &plan.baseline) ||
        plan.baseline < absl::ZeroDuration() || plan.baseline > absl::Hours(1))) {
-    return BadFlag("baseline", "it must be a duration from 0 to 1h, such as 5s");
+    return BadFlag("baseline", "expected a duration from 0 to 1h, such as 5s");
   }
-  if (!FLAGS_duration.empty() && !attaching)
-    return BadFlag("duration", "it goes only with --attach");
+  if (!FLAGS_duration.empty() && !attaching) return BadFlag("duration", "this flag needs --attach");
   if (!FLAGS_duration.empty() && (!absl::ParseDuration(FLAGS_duration, &plan.duration) ||
                                   plan.duration <= absl::ZeroDuration())) {
-    return BadFlag("duration", "it must be a duration, such as 30s");
+    return BadFlag("duration", "expected a duration, such as 30s");
   }
   if (!FLAGS_expect.empty()) {
     const absl::Status status = Store(Expectation::Parse(FLAGS_expect), plan.expectation);
@@ -72,36 +69,36 @@ absl::StatusOr<RunPlan> PlanFromFlags(const Operands& command) {
   return plan;
 }
 
-std::string NameOfCommand(const Operands& words) {
+std::string NameOfCommand(const Operands& argv) {
   const std::string end(1, '\0');
-  const Command command = ParseCommandLine(absl::StrJoin(words, end) + end);
+  const Command command = ParseCommandLine(absl::StrJoin(argv, end) + end);
   return CleanText(
       absl::StrCat(command.program, command.script.empty() ? "" : " ", command.script));
 }
 
-absl::StatusOr<std::unique_ptr<Sampler>> SamplerOnFamily(const UserCommand* command) {
+absl::StatusOr<std::unique_ptr<Sampler>> MakeProcessTreeSampler(const UserCommand* command) {
   const absl::StatusOr<std::shared_ptr<Os>> os = OsFromFlags();
   if (!os.ok()) return os.status();
   if (command == nullptr) {
-    const absl::StatusOr<WatchList> family = WatchList::FamilyOf(FLAGS_attach);
-    if (!family.ok()) return BadFlag("attach", family.status().message());
-    return SamplerFromFlags(*os, *family);
+    const absl::StatusOr<WatchList> tree = WatchList::FamilyOf(FLAGS_attach);
+    if (!tree.ok()) return BadFlag("attach", tree.status().message());
+    return SamplerFromFlags(*os, *tree);
   }
   if (native::HasRealProc(FLAGS_rootfs) && !(*os)->OwnPid()) {
-    return BadFlag("rootfs", "its pids are not ours, so the command cannot be found there");
+    return BadFlag("rootfs", "the command is not visible in that /proc's pid namespace");
   }
   return SamplerFromFlags(*os, WatchList::DescendantsOf(command->keeper_pid()));
 }
 
-absl::Status RunToEnd(UserCommand& command, const Operands& words, Follower& follower,
+absl::Status RunToEnd(UserCommand& command, const Operands& argv, RunSampler& run,
                       CommandFacts& facts) {
-  const absl::StatusOr<UserCommand::Ending> ending = follower.FollowCommand(command);
+  const absl::StatusOr<UserCommand::Ending> ending = run.FollowCommand(command);
   if (!ending.ok()) return ending.status();
   if (ending->exec_error != 0) {
-    return WithExitStatus(ErrnoError(ending->exec_error, "run", words.front()), ending->status);
+    return WithExitStatus(ErrnoError(ending->exec_error, "run", argv.front()), ending->status);
   }
   facts.wall_seconds = ending->wall_seconds;
-  facts.command = {.name = NameOfCommand(words),
+  facts.command = {.name = NameOfCommand(argv),
                    .exit_status = ending->status,
                    .cpu = CpuTime{ending->user_seconds, ending->system_seconds},
                    .peak_resident_bytes = ending->peak_resident_bytes};
@@ -109,56 +106,54 @@ absl::Status RunToEnd(UserCommand& command, const Operands& words, Follower& fol
   return absl::OkStatus();
 }
 
-// Nothing if a signal came before the start.
-absl::StatusOr<std::optional<Report>> Observe(UserCommand* command, const Operands& words,
+// Returns nullopt if a signal arrived before the command started.
+absl::StatusOr<std::optional<Report>> Observe(UserCommand* command, const Operands& argv,
                                               const RunPlan& plan, const StopSignals& signals) {
-  const absl::StatusOr<std::unique_ptr<Sampler>> sampler = SamplerOnFamily(command);
+  const absl::StatusOr<std::unique_ptr<Sampler>> sampler = MakeProcessTreeSampler(command);
   if (!sampler.ok()) return sampler.status();
-  Follower follower(**sampler);
-  if (command == nullptr && follower.builder().seen().command().living == 0) {
-    return absl::NotFoundError(
-        absl::StrCat("there is no process '", FLAGS_attach, "' to attach to"));
+  RunSampler run(**sampler);
+  const Observation& seen = run.builder().observation();
+  if (command == nullptr && seen.command().running == 0) {
+    return absl::NotFoundError("there is no process '" + FLAGS_attach + "' to attach to");
   }
-  if (!follower.TakeBaseline(plan.baseline, signals)) return std::nullopt;
+  if (!run.TakeBaseline(plan.baseline, signals)) return std::nullopt;
   CommandFacts facts{.interval_seconds = absl::ToDoubleSeconds((*sampler)->interval()),
                      .expectation = plan.expectation};
   if (command != nullptr) {
-    if (absl::Status status = RunToEnd(*command, words, follower, facts); !status.ok())
-      return status;
+    if (absl::Status status = RunToEnd(*command, argv, run, facts); !status.ok()) return status;
   } else {
-    if (FLAGS_duration.empty()) {
-      Say(absl::StrCat("attached to ", follower.builder().seen().command().name,
-                       ". Ctrl-C ends it"));
-    }
-    follower.FollowAttached(plan.duration, signals);
-    facts.wall_seconds = follower.builder().seen().seconds();
+    if (FLAGS_duration.empty())
+      PrintMessage("attached to " + seen.command().name + ". Press Ctrl-C to stop");
+    run.FollowAttached(plan.duration, signals);
+    facts.wall_seconds = seen.seconds();
     facts.command.attached = true;
   }
-  return follower.builder().OnCommand(facts);
+  return run.builder().BuildForCommand(facts);
 }
 
-// The command's own failure comes first, then ours, then the expectation.
-int StatusAfter(const Report& report, bool failed) {
+// Returns the exit status. The command's failure takes precedence, then accelstat's, then --expect.
+int ExitStatusOfRun(const Report& report, bool failed) {
   if (report.command->exit_status > 0) return *report.command->exit_status;
   if (failed) return 1;
   if (!report.expectation || report.expectation->met == Answer::kYes) return 0;
   return report.expectation->met == Answer::kNo ? kNotMetStatus : kCannotTellStatus;
 }
 
-absl::Status Run(const Operands& words) {
-  const absl::StatusOr<RunPlan> plan = PlanFromFlags(words);
+absl::Status Run(const Operands& argv) {
+  const absl::StatusOr<RunPlan> plan = PlanFromFlags(argv);
   if (!plan.ok()) return plan.status();
   std::unique_ptr<UserCommand> command;
   absl::Status status =
-      words.empty() ? absl::OkStatus() : Store(UserCommand::Prepare(words), command);
+      argv.empty() ? absl::OkStatus() : Store(UserCommand::Prepare(argv), command);
   const StopSignals signals(/*pass_on=*/false);
   std::optional<OutputFile> file;
   if (status.ok() && !FLAGS_output.empty()) status = Store(OutputFile::Open(FLAGS_output), file);
   std::optional<Report> report;
-  if (status.ok()) status = Store(Observe(command.get(), words, *plan, signals), report);
+  if (status.ok()) status = Store(Observe(command.get(), argv, *plan, signals), report);
   if (!status.ok()) return status;
   if (!report) {
-    return WithExitStatus(absl::CancelledError("stopped before the start"), 128 + signals.signal());
+    return WithExitStatus(absl::CancelledError("interrupted before the run started"),
+                          128 + signals.signal());
   }
   command.reset();
 
@@ -167,25 +162,25 @@ absl::Status Run(const Operands& words) {
     results.push_back(AddProfile(FLAGS_profile, *report->time, ProfileOptionsFromFlags(), *report));
   }
   if (file) results.push_back(file->Append(plan->render(*report)));
-  PrintOnErrors(file ? ToPlainText(*report, OutputCharset(STDERR_FILENO)) : plan->render(*report));
+  PrintToStderr(file ? ToPlainText(*report, OutputCharset(STDERR_FILENO)) : plan->render(*report));
   std::erase(results, absl::OkStatus());
-  for (const absl::Status& failure : results) Say(failure.message());
-  return WithExitStatus(absl::UnknownError(""), StatusAfter(*report, !results.empty()));
+  for (const absl::Status& failure : results) PrintMessage(failure.message());
+  return WithExitStatus(absl::UnknownError(""), ExitStatusOfRun(*report, !results.empty()));
 }
 
 }  // namespace
 
 CliCommand RunCommand() {
-  std::vector<FlagUse> flags =
+  std::vector<FlagSpec> flags =
       WithSourceFlags(WithReportFlags({{"expect", "DEVICE[:PERCENT]"},
                                        {"profile", "FILE"},
                                        {"attach", "PID|NAME"},
                                        {"duration", "DURATION"},
                                        {"baseline", "DURATION"},
                                        {"interval", "DURATION", "100ms"}}));
-  std::erase_if(flags, [](const FlagUse& flag) { return flag.name == "from_capture"; });
+  std::erase_if(flags, [](const FlagSpec& flag) { return flag.name == "from_capture"; });
   return {.name = "run",
-          .summary = "Run a command, and say where its work ran.",
+          .summary = "Run a command and report which devices it used.",
           .operands = {"-- COMMAND...", 0, SIZE_MAX, /*end_flags=*/true},
           .flags = std::move(flags),
           .examples = {"accelstat run -- python infer.py",

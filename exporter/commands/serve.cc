@@ -14,13 +14,13 @@
 #include "platform/os/stop_signals.h"
 #include "platform/sampler/sample_loop.h"
 
-DEFINE_string(listen, "127.0.0.1:10137", "Where to listen. :PORT is every interface.");
+DEFINE_string(listen, "127.0.0.1:10137", "The address to listen on. :PORT means all interfaces.");
 
 namespace accelstat {
 namespace {
 
-// Answers in progress get a moment. A client that does not take its answer cannot hold us up.
-void StopInTime(std::unique_ptr<HttpServer> server) {
+// Lets responses in progress finish, but exits anyway if a client has stopped reading.
+void StopOrExit(std::unique_ptr<HttpServer> server) {
   const std::future<void> stopped = std::async(std::launch::async, [&] { server.reset(); });
   if (stopped.wait_for(std::chrono::milliseconds(1500)) == std::future_status::timeout) {
     std::_Exit(EXIT_SUCCESS);
@@ -42,13 +42,13 @@ absl::Status Serve(const Operands& /*operands*/) {
   absl::StatusOr<std::unique_ptr<HttpServer>> server = HttpServer::Start(
       *address, security->tls, [&](const Request& request) { return routes.Answer(request); });
   if (!server.ok()) return server.status();
-  Say(absl::StrCat("serving ", security->tls ? "https://" : "http://",
-                   address->host.empty() ? "0.0.0.0" : address->host, ":", (*server)->port(),
-                   "/metrics, and a live page at /"));
+  PrintMessage(absl::StrCat("serving ", security->tls ? "https://" : "http://",
+                            address->host.empty() ? "0.0.0.0" : address->host, ":",
+                            (*server)->port(), "/metrics, and a live page at /"));
 
   signals.SleepUntil(std::nullopt);
   loop.RequestStop();
-  StopInTime(*std::move(server));
+  StopOrExit(*std::move(server));
   return absl::OkStatus();
 }
 

@@ -12,8 +12,8 @@
 #include "metrics/snapshot_json.h"
 
 DEFINE_string(format, "table", "table, json, csv or prometheus.");
-DEFINE_uint32(count, 1, "How many samples to take. 0 goes on until stopped.");
-DEFINE_string(fields, "", "The columns of CSV, which this implies. --fields=help lists them.");
+DEFINE_uint32(count, 1, "How many samples to take. 0 means until stopped.");
+DEFINE_string(fields, "", "The CSV columns. Implies --format=csv. --fields=help lists the names.");
 DECLARE_string(replay);
 
 namespace accelstat {
@@ -30,7 +30,7 @@ absl::StatusOr<Renderer> RendererFromFlags() {
       return (first ? layout.Header() : "") + layout.Rows(*snapshot);
     };
   }
-  if (!FLAGS_fields.empty()) return BadFlag("fields", "it goes only with --format=csv");
+  if (!FLAGS_fields.empty()) return BadFlag("fields", "this flag needs --format=csv");
   if (FLAGS_format == "table") {
     return [charset = OutputCharset()](const auto& snapshot, bool first) {
       return (first ? "" : "\n") + RenderTable(*snapshot, charset);
@@ -42,21 +42,21 @@ absl::StatusOr<Renderer> RendererFromFlags() {
       return (first ? "" : "\n") + Registry(snapshot).Text();
     };
   }
-  return BadFlag("format", "it must be table, json, csv or prometheus");
+  return BadFlag("format", "expected table, json, csv or prometheus");
 }
 
 absl::Status Show(const Operands& /*operands*/) {
   if (FLAGS_fields == "help") return Print(CsvLayout::Help());
   const absl::StatusOr<Renderer> render = RendererFromFlags();
   if (!render.ok()) return render.status();
-  const bool whole =
+  const bool replay_all =
       !FLAGS_replay.empty() && gflags::GetCommandLineFlagInfoOrDie("count").is_default;
-  const uint64_t count = whole ? 0 : FLAGS_count;
+  const uint64_t count = replay_all ? 0 : FLAGS_count;
   const StopSignals signals(/*pass_on=*/true);
   const absl::StatusOr<FeedChoice> choice = FeedFromFlags(count, /*paced=*/false);
   if (!choice.ok()) return choice.status();
   bool first = true;
-  return Consume(*choice->feed, count, signals, [&](const SnapshotPointer& snapshot) {
+  return ForEachSnapshot(*choice->feed, count, signals, [&](const SnapshotPointer& snapshot) {
     return Print((*render)(snapshot, std::exchange(first, false)));
   });
 }

@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <cstdlib>
 
 #include "absl/strings/str_join.h"
@@ -24,8 +22,8 @@ bool WantsColour() {
   return value == nullptr || *value == '\0';
 }
 
-void Interact(top::Terminal& terminal, top::Receiver& receiver, const StopSignals& signals,
-              top::View& view) {
+void RunEventLoop(top::Terminal& terminal, top::Receiver& receiver, const StopSignals& signals,
+                  top::View& view) {
   while (!signals.stopped()) {
     receiver.Deliver(view);
     const auto [columns, rows] = terminal.Size();
@@ -59,7 +57,7 @@ absl::Status Top(const Operands& addresses) {
   if (!addresses.empty())
     gflags::SetCommandLineOption(flag.name, absl::StrJoin(addresses, ",").c_str());
   if (FLAGS_replay == "-")
-    return absl::InvalidArgumentError("top needs standard input for its keys");
+    return absl::InvalidArgumentError("top needs standard input for the keyboard: replay a file");
   const absl::StatusOr<absl::Duration> interval = IntervalFromFlags();
   if (!interval.ok()) return interval.status();
   const StopSignals signals(/*pass_on=*/false);
@@ -72,10 +70,10 @@ absl::Status Top(const Operands& addresses) {
   absl::StatusOr<std::unique_ptr<top::Terminal>> terminal = top::Terminal::Take();
   if (!terminal.ok()) return terminal.status();
   top::Receiver receiver(std::move(choice->feed), *interval, top::Terminal::Wake);
-  Interact(**terminal, receiver, signals, view);
+  RunEventLoop(**terminal, receiver, signals, view);
   terminal->reset();
-  if (!view.skipped.empty()) Say(view.skipped);
-  // Probes may have things to put back. A request to another machine is not worth a wait.
+  if (!view.skipped.empty()) PrintMessage(view.skipped);
+  // Local probes may have system state to restore, but a remote request is not worth waiting for.
   if (!receiver.Stop(absl::Milliseconds(view.origin.empty() ? 8000 : 100)))
     std::_Exit(EXIT_SUCCESS);
   return absl::OkStatus();
@@ -86,7 +84,7 @@ absl::Status Top(const Operands& addresses) {
 CliCommand TopCommand() {
   static const std::string usage = absl::StrCat("[", OperandFlag().top_operand, "...]");
   return {.name = "top",
-          .summary = "A live view in the terminal. ? lists its keys.",
+          .summary = "Show a live view in the terminal. Press ? for the keys.",
           .operands = {usage, 0, SIZE_MAX},
           .flags = WithFeedFlags({}),
           .examples = {"accelstat top", "accelstat top --url=board",

@@ -15,8 +15,8 @@ Receiver::~Receiver() {
 }
 
 void Receiver::Run() {
-  // While the terminal is held up, as by Ctrl-S, only the newest are kept.
-  constexpr size_t kMaxNews = 16;
+  // While the terminal is blocked, as by Ctrl-S, only the newest snapshots are kept.
+  constexpr size_t kMaxPending = 16;
   std::unique_lock lock(mutex_);
   while (true) {
     changed_.wait_until(lock, feed_->Due(), [&] { return stopping_ || paused_; });
@@ -30,9 +30,9 @@ void Receiver::Run() {
     if (absl::IsOutOfRange(snapshot.status())) break;
     status_ = snapshot.status();
     if (snapshot.ok() && *snapshot) {
-      if (news_.size() >= kMaxNews) news_.erase(news_.begin());
-      news_.push_back(*snapshot);
-      last_news_ = Feed::Clock::now();
+      if (pending_.size() >= kMaxPending) pending_.erase(pending_.begin());
+      pending_.push_back(*snapshot);
+      last_received_ = Feed::Clock::now();
     }
     wake_();
   }
@@ -46,17 +46,17 @@ void Receiver::Run() {
 
 void Receiver::Deliver(View& view) {
   const std::lock_guard lock(mutex_);
-  for (const SnapshotPointer& snapshot : std::exchange(news_, {})) {
+  for (const SnapshotPointer& snapshot : std::exchange(pending_, {})) {
     view.snapshot = snapshot;
     view.history.Add(*snapshot);
     ++view.received;
   }
-  view.trouble = CleanText(status_.message());
+  view.error = CleanText(status_.message());
   view.skipped = CleanText(skipped_);
   view.ended = ended_;
   view.stale_for.reset();
-  if (view.recorded || !last_news_) return;
-  const absl::Duration age = absl::FromChrono(Feed::Clock::now() - *last_news_);
+  if (view.recorded || !last_received_) return;
+  const absl::Duration age = absl::FromChrono(Feed::Clock::now() - *last_received_);
   if (!status_.ok() || age > 2 * interval_ + absl::Seconds(3)) view.stale_for = age;
 }
 

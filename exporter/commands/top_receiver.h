@@ -1,4 +1,4 @@
-// Takes snapshots from a feed on a thread of its own, so that keys work while it blocks.
+// Reads a feed on a separate thread, so that keys keep working while the feed blocks.
 #pragma once
 
 #include <condition_variable>
@@ -14,20 +14,19 @@ namespace accelstat::top {
 
 class Receiver {
  public:
-  // `wake` is called whenever there is news.
+  // `wake` is called whenever Deliver() has something new.
   Receiver(std::unique_ptr<Feed> feed, absl::Duration interval, void (*wake)());
   Receiver(const Receiver&) = delete;
   Receiver& operator=(const Receiver&) = delete;
   ~Receiver();
 
-  // Moves the news into `view`.
+  // Moves the pending snapshots and the feed's state into `view`.
   void Deliver(View& view);
 
-  // `step` lets one snapshot through a pause.
+  // Pauses or resumes the feed. `step` lets one snapshot through while paused.
   void SetPaused(bool paused, bool step);
 
-  // Returns false if the feed is still blocked after `patience`. Destruction would then wait for
-  // it.
+  // Returns false if the feed is still blocked after `timeout`. The destructor would then block.
   bool Stop(absl::Duration timeout);
 
  private:
@@ -43,10 +42,10 @@ class Receiver {
   int steps_ = 0;
   bool stopping_ = false;
   bool ended_ = false;
-  std::vector<SnapshotPointer> news_;
+  std::vector<SnapshotPointer> pending_;
   absl::Status status_;
   std::string skipped_;
-  std::optional<Feed::Clock::time_point> last_news_;
+  std::optional<Feed::Clock::time_point> last_received_;
   std::thread thread_;
 };
 

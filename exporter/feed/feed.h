@@ -1,4 +1,4 @@
-// A stream of snapshots: of this machine, of another, or of a recording.
+// A stream of snapshots from this machine, a remote server or a recording.
 #pragma once
 
 #include <chrono>
@@ -22,29 +22,29 @@ class Feed {
 
   virtual ~Feed() = default;
 
-  // When Take() should next be called.
+  // Returns when Take() should next be called.
   virtual Clock::time_point Due() const = 0;
 
-  // May block. Null if there is none this time, and OutOfRange once there will be no more. After
-  // another error it may be called again.
+  // Returns the next snapshot, null if there is none this time, or OutOfRange at the end of the
+  // stream. May block. May be called again after any other error.
   virtual absl::StatusOr<SnapshotPointer> Take() = 0;
 
-  // Whether an error may pass, as that of a link does.
+  // Returns whether errors can be temporary, as network errors are.
   virtual bool MayRecover() const { return false; }
 
-  // What has been passed over so far, and why. Empty if nothing has.
+  // Returns a message about the input skipped so far, or an empty string if none was.
   virtual std::string Skipped() const { return ""; }
 };
 
-// Its first snapshot has ratios. Of a capture, it gives the last `count` samples, or with 0 all,
-// and waits between them only if `paced`.
+// Returns a feed whose first snapshot already has ratios. For a capture, the feed yields the last
+// `count` samples (0 means all), and waits between samples only if `paced`.
 std::unique_ptr<Feed> MakeLiveFeed(std::unique_ptr<Sampler> sampler, uint64_t count, bool paced);
 
-// Fails unless the file has a snapshot near its start. `-` is standard input.
+// Opens a recording, or standard input for `-`. Fails unless a snapshot is near the start.
 absl::StatusOr<std::unique_ptr<Feed>> OpenRecording(const std::string& path, bool paced);
 absl::StatusOr<std::unique_ptr<Feed>> OpenRecording(std::unique_ptr<LineReader> lines, bool paced);
 
-// InvalidArgument for a bad `url`. Fails too if what is there now is no accelstat.
+// Returns InvalidArgument for a bad `url`, and another error if no accelstat server responds there.
 absl::StatusOr<std::unique_ptr<Feed>> OpenRemote(const std::string& url, Credentials credentials,
                                                  absl::Duration interval);
 

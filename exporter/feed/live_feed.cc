@@ -28,7 +28,7 @@ class LiveFeed final : public Feed {
     const Clock::time_point now = Clock::now();
     if (first) first_time_ = due_ = now;
     // Some sources are read only once a second, however short the interval.
-    const bool early = due_ < *first_time_ + std::chrono::seconds(1) && !given_;
+    const bool early = due_ < *first_time_ + std::chrono::seconds(1) && !delivered_;
     const bool wanted = captured ? count_ == 0 || sampler_->samples_left() < count_
                                  : !early || !LacksRatios(*snapshot);
     if (paced_ || !captured) {
@@ -36,7 +36,7 @@ class LiveFeed final : public Feed {
     }
     // A ratio needs two samples.
     if (!wanted || (first && sampler_->samples_left() != 0U)) return nullptr;
-    given_ = true;
+    delivered_ = true;
     return snapshot;
   }
 
@@ -46,7 +46,7 @@ class LiveFeed final : public Feed {
   const bool paced_;
   Clock::time_point due_;
   std::optional<Clock::time_point> first_time_;
-  bool given_ = false;
+  bool delivered_ = false;
 };
 
 }  // namespace

@@ -5,15 +5,14 @@
 #include "absl/strings/str_cat.h"
 #include "exporter/feed/feed.h"
 #include "metrics/snapshot_json.h"
-#include "util/line_reader.h"
 
 namespace accelstat {
 namespace {
 
-// A file that was cut at its start has one bad line there. Many are another kind of file.
-constexpr uint64_t kMaxBadLinesFirst = 10;
+// A recording whose start was cut off begins with one bad line. Many mean another kind of file.
+constexpr uint64_t kMaxLeadingBadLines = 10;
 
-// Time in which nothing was recorded, as over a suspend, is not sat through.
+// Replay shortens longer gaps, such as a suspend, to this.
 constexpr absl::Duration kLongestReplayGap = absl::Seconds(2);
 
 class RecordingFeed final : public Feed {
@@ -22,11 +21,11 @@ class RecordingFeed final : public Feed {
       : lines_(std::move(lines)), paced_(paced) {}
 
   absl::Status Start() {
-    ReadAhead(kMaxBadLinesFirst);
+    ReadAhead(kMaxLeadingBadLines);
     if (next_) return absl::OkStatus();
     if (!failure_.ok()) return failure_;
     return absl::DataLossError(absl::StrCat("cannot replay ", lines_->name(), ": ",
-                                            skipped_ == 0 ? "it is empty" : first_cause_));
+                                            skipped_ == 0 ? "the file is empty" : first_cause_));
   }
 
   Clock::time_point Due() const override { return due_; }
@@ -65,8 +64,9 @@ class RecordingFeed final : public Feed {
         next_ = std::make_shared<const Snapshot>(*std::move(snapshot));
       } else if (++skipped_ == 1) {
         first_skipped_ = lines_->number();
-        first_cause_ = *line == "{" ? "it is indented JSON, and not one snapshot a line. Try: jq -c"
-                                    : snapshot.status().message();
+        first_cause_ = *line == "{"
+                           ? "expected one snapshot per line, not indented JSON. Try: jq -c"
+                           : snapshot.status().message();
       }
     }
   }

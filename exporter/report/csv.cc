@@ -1,17 +1,17 @@
-#include "exporter/report/csv.h"
+#include "exporter/views/csv.h"
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "exporter/report/formats.h"
 #include "exporter/report/phrases.h"
-#include "exporter/views/csv.h"
 
 namespace accelstat {
 namespace {
 
-constexpr char kSheetHeader[] =
+constexpr char kReportCsvHeader[] =
     "row,device,name,type,result,value,spread,unit,share,warm_up,count\n";
 
-struct SheetRow {
+struct ReportCsvRow {
   std::string_view row;
   std::string_view device;
   std::string_view name;
@@ -20,26 +20,26 @@ struct SheetRow {
   std::optional<double> value;
   std::optional<double> spread;
   std::string_view unit;
-  std::optional<double> whole;  // What the value is a share of.
+  std::optional<double> whole;  // The denominator of the `share` column.
   std::optional<double> warm_up;
   std::optional<uint64_t> count;
 };
 
-void Append(std::string& sheet, const SheetRow& row) {
+void Append(std::string& csv, const ReportCsvRow& row) {
   const auto number = [](std::optional<double> value) {
     return value ? absl::StrFormat("%.*g", *value < 1e6 ? 7 : 15, *value) : "";
   };
   const bool has_share = row.value && row.whole > 0;
-  absl::StrAppend(&sheet, row.row, ",", CsvText(row.device), ",", CsvText(row.name), ",",
+  absl::StrAppend(&csv, row.row, ",", CsvText(row.device), ",", CsvText(row.name), ",",
                   CsvText(row.type), ",", CsvText(row.result), ",", number(row.value), ",",
                   number(row.spread), ",", row.value ? row.unit : "", ",",
                   has_share ? number(*row.value / *row.whole) : "", ",", number(row.warm_up), ",",
                   row.count ? absl::StrCat(*row.count) : "", "\n");
 }
 
-void AppendCommand(std::string& sheet, const CommandReport& command) {
+void AppendCommand(std::string& csv, const CommandReport& command) {
   const auto add = [&](const char* type, std::optional<double> value, const char* unit) {
-    if (value) Append(sheet, {"command", "", command.name, type, "", value, std::nullopt, unit});
+    if (value) Append(csv, {"command", "", command.name, type, "", value, std::nullopt, unit});
   };
   if (command.cpu) {
     add("cpu_user", command.cpu->user_seconds, "seconds");
@@ -49,13 +49,13 @@ void AppendCommand(std::string& sheet, const CommandReport& command) {
   add("exit_status", command.exit_status, "");
 }
 
-void AppendDevice(std::string& sheet, const DeviceReport& device, std::optional<double> wall) {
-  Append(sheet, {"device", device.device, device.reason, device.kind, Name(device.answer)});
+void AppendDevice(std::string& csv, const DeviceReport& device, std::optional<double> wall) {
+  Append(csv, {"device", device.device, device.reason, device.kind, Name(device.answer)});
   const auto add = [&](const char* row, std::string_view name, const std::optional<Figure>& figure,
                        std::string_view unit) {
     if (!figure) return;
-    Append(sheet, {row, device.device, name, "", Name(figure->attribution), figure->value,
-                   figure->spread, unit, unit == "seconds" ? wall : std::nullopt});
+    Append(csv, {row, device.device, name, "", Name(figure->attribution), figure->value,
+                 figure->spread, unit, unit == "seconds" ? wall : std::nullopt});
   };
   add("busy", "", device.busy_seconds, "seconds");
   add("awake", "", device.awake_seconds, "seconds");
@@ -71,64 +71,62 @@ void AppendDevice(std::string& sheet, const DeviceReport& device, std::optional<
     }
   }
   for (const Neighbour& other : device.neighbours) {
-    Append(sheet, {"process", device.device, NameOf(other), "", "", other.busy_seconds,
-                   std::nullopt, "seconds", wall});
+    Append(csv, {"process", device.device, NameOf(other), "", "", other.busy_seconds, std::nullopt,
+                 "seconds", wall});
   }
 }
 
-void AppendProfile(std::string& sheet, const profiles::Profile& profile) {
+void AppendProfile(std::string& csv, const profiles::Profile& profile) {
   const bool forecast = profile.unit != profiles::Unit::kSeconds;
-  Append(sheet, {"profile", "", ProfileVerdict(profile), profile.format,
-                 forecast ? "forecast" : "measured", profile.run_seconds, std::nullopt, "seconds",
-                 std::nullopt, profile.warm_up_seconds, profile.runs});
+  Append(csv, {"profile", "", ProfileVerdict(profile), profile.format,
+               forecast ? "forecast" : "measured", profile.run_seconds, std::nullopt, "seconds",
+               std::nullopt, profile.warm_up_seconds, profile.runs});
   const double total = CostPerRun(profile);
   const auto add = [&](const char* row, const std::vector<profiles::Entry>& entries) {
     for (const profiles::Entry& entry : entries) {
-      Append(sheet,
-             {row, entry.device, entry.name, entry.type, Name(entry.place), entry.cost.per_run,
-              std::nullopt, Name(profile.unit), total, entry.cost.warm_up, entry.nodes});
+      Append(csv, {row, entry.device, entry.name, entry.type, Name(entry.place), entry.cost.per_run,
+                   std::nullopt, Name(profile.unit), total, entry.cost.warm_up, entry.nodes});
     }
   };
   add("by_device", profile.devices);
   add("by_operator", profile.types);
   add("by_node", profile.nodes);
   for (const profiles::Stage& stage : profile.stages) {
-    Append(sheet, {.row = "stage",
-                   .name = stage.name,
-                   .type = stage.table,
-                   .value = stage.seconds,
-                   .unit = "seconds",
-                   .count = stage.calls});
+    Append(csv, {.row = "stage",
+                 .name = stage.name,
+                 .type = stage.table,
+                 .value = stage.seconds,
+                 .unit = "seconds",
+                 .count = stage.calls});
   }
   for (const profiles::Coverage& coverage : profile.coverage) {
-    Append(sheet, {.row = "coverage",
-                   .device = coverage.delegate,
-                   .value = coverage.nodes,
-                   .unit = "nodes",
-                   .whole = coverage.of_nodes,
-                   .count = coverage.partitions});
+    Append(csv, {.row = "coverage",
+                 .device = coverage.delegate,
+                 .value = coverage.nodes,
+                 .unit = "nodes",
+                 .whole = coverage.of_nodes,
+                 .count = coverage.partitions});
   }
-  for (const std::string& note : profile.notes) Append(sheet, {.row = "note", .name = note});
+  for (const std::string& note : profile.notes) Append(csv, {.row = "note", .name = note});
 }
 
 }  // namespace
 
 std::string ToCsv(const Report& report) {
-  std::string sheet = kSheetHeader;
-  Append(sheet, {.row = "verdict", .name = report.verdict});
-  if (const std::optional<Outcome>& outcome = report.expectation) {
-    Append(sheet, {"expectation", "", outcome->reason, outcome->expected, Name(outcome->met)});
+  std::string csv = kReportCsvHeader;
+  Append(csv, {.row = "verdict", .name = report.verdict});
+  if (const std::optional<ExpectationResult>& outcome = report.expectation) {
+    Append(csv, {"expectation", "", outcome->reason, outcome->expected, Name(outcome->met)});
   }
   if (report.wall_seconds)
-    Append(sheet, {.row = "wall", .value = report.wall_seconds, .unit = "seconds"});
-  if (report.command) AppendCommand(sheet, *report.command);
-  for (const DeviceReport& device : report.devices)
-    AppendDevice(sheet, device, report.wall_seconds);
+    Append(csv, {.row = "wall", .value = report.wall_seconds, .unit = "seconds"});
+  if (report.command) AppendCommand(csv, *report.command);
+  for (const DeviceReport& device : report.devices) AppendDevice(csv, device, report.wall_seconds);
   for (const Bottleneck& one : report.held_back)
-    Append(sheet, {"held_back", "", one.evidence, one.cause});
-  for (const std::string& note : report.notes) Append(sheet, {.row = "note", .name = note});
-  if (report.profile) AppendProfile(sheet, *report.profile);
-  return sheet;
+    Append(csv, {"held_back", "", one.evidence, one.cause});
+  for (const std::string& note : report.notes) Append(csv, {.row = "note", .name = note});
+  if (report.profile) AppendProfile(csv, *report.profile);
+  return csv;
 }
 
 }  // namespace accelstat

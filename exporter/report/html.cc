@@ -1,19 +1,18 @@
-#include "exporter/report/html.h"
-
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "exporter/report/formats.h"
 #include "exporter/report/sections.h"
 #include "exporter/web/page.h"
 
 namespace accelstat {
 namespace {
 
-// A browser slows down on many more.
+// Browsers get slow with many more rows.
 constexpr size_t kMaxHtmlRows = 2000;
 
 constexpr std::string_view kDataStart = R"(<script id="report" type="application/json">)";
 
-std::string HtmlText(std::string_view text) {
+std::string EscapeHtml(std::string_view text) {
   return absl::StrReplaceAll(
       text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}});
 }
@@ -22,7 +21,7 @@ std::string HtmlTable(const Section& section) {
   if (section.rows.empty()) return "";
   const auto cell = [&](const char* tag, size_t column, const std::string& text) {
     return absl::StrCat("<", tag, section.columns[column].number ? R"( class="number">)" : ">",
-                        HtmlText(text), "</", tag, ">");
+                        EscapeHtml(text), "</", tag, ">");
   };
   std::string html = R"(<div class="scrolling"><table><thead><tr>)";
   for (size_t i = 0; i < section.columns.size(); ++i)
@@ -40,10 +39,11 @@ std::string HtmlSections(const std::vector<Section>& sections) {
   std::string html;
   for (const Section& section : sections) {
     html += "<section>\n";
-    if (!section.title.empty()) absl::StrAppend(&html, "<h2>", HtmlText(section.title), "</h2>\n");
+    if (!section.title.empty())
+      absl::StrAppend(&html, "<h2>", EscapeHtml(section.title), "</h2>\n");
     html += HtmlTable(section);
     for (const std::string& sentence : section.sentences) {
-      absl::StrAppend(&html, "<p>", HtmlText(sentence), "</p>\n");
+      absl::StrAppend(&html, "<p>", EscapeHtml(sentence), "</p>\n");
     }
     html += "</section>\n";
   }
@@ -53,16 +53,16 @@ std::string HtmlSections(const std::vector<Section>& sections) {
 }  // namespace
 
 std::string ToHtml(const Report& report) {
-  // In JSON a < can stand only in a string, where it could end the script.
+  // In JSON, `<` occurs only inside strings, where it could end the script element.
   const std::string data = absl::StrReplaceAll(ToJson(report), {{"<", "\\u003c"}});
   return absl::StrReplaceAll(
-      ReportPage(), {{"<!--verdict-->", HtmlText(report.verdict)},
+      ReportPage(), {{"<!--verdict-->", EscapeHtml(report.verdict)},
                      {"<!--run-->", HtmlSections(RunSections(report))},
                      {"<!--profile-->", HtmlSections(ProfileSections(report, kMaxHtmlRows))},
                      {"<!--data-->", absl::StrCat(kDataStart, data, "</script>")}});
 }
 
-std::optional<std::string_view> JsonInHtml(std::string_view text) {
+std::optional<std::string_view> ExtractJson(std::string_view text) {
   const size_t start = text.find(kDataStart);
   if (start == std::string_view::npos) return std::nullopt;
   text.remove_prefix(start + kDataStart.size());

@@ -9,8 +9,8 @@
 
 namespace accelstat {
 
-// A node with sixteen devices must fit the line too.
-std::string Listed(Words names) {
+// Long lists are cut short so that a machine with sixteen devices still fits on a line.
+std::string JoinNames(Strings names) {
   constexpr size_t kMaxNames = 4;
   if (names.size() > kMaxNames) {
     const size_t more = names.size() - kMaxNames + 1;
@@ -21,7 +21,7 @@ std::string Listed(Words names) {
   return absl::StrCat(absl::StrJoin(names.begin(), names.end() - 1, ", "), " and ", names.back());
 }
 
-std::string Clauses(Words clauses) {
+std::string JoinClauses(Strings clauses) {
   std::erase(clauses, "");
   return absl::StrJoin(clauses, "; ");
 }
@@ -31,7 +31,7 @@ std::string NameOf(const Neighbour& neighbour) {
   return absl::StrCat(neighbour.process, " (pid ", *neighbour.pid, ")");
 }
 
-std::string CostText(double cost, profiles::Unit unit) {
+std::string FormatCost(double cost, profiles::Unit unit) {
   return unit == profiles::Unit::kSeconds ? Seconds(cost) : absl::StrFormat("%.4g", cost);
 }
 
@@ -47,7 +47,7 @@ std::string ProfileVerdict(const profiles::Profile& profile) {
   using profiles::Place;
   const bool forecast = profile.unit != profiles::Unit::kSeconds;
   if (profile.nodes.empty()) {
-    return "this profile times the stages of a run, and does not tell operators apart";
+    return "this profile has times for the stages of a run, but not for operators";
   }
   const double total = CostPerRun(profile);
   const auto share = [&](double cost) {
@@ -56,28 +56,28 @@ std::string ProfileVerdict(const profiles::Profile& profile) {
   };
   uint64_t nodes = 0;
   uint64_t on_cpu = 0;
-  Words elsewhere;
+  Strings off_cpu;
   for (const profiles::Entry& device : profile.devices) {
     nodes += device.nodes;
     if (device.place == Place::kCpu) {
       on_cpu += device.nodes;
     } else {
-      elsewhere.push_back((device.device.empty() ? "an unknown device" : device.device) +
-                          share(device.cost.per_run));
+      off_cpu.push_back((device.device.empty() ? "an unknown device" : device.device) +
+                        share(device.cost.per_run));
     }
   }
   const std::string_view lead = forecast ? "forecast: would run " : "ran ";
-  if (elsewhere.empty())
-    return absl::StrCat(lead, "all on the CPU, and no operator on an accelerator");
+  if (off_cpu.empty())
+    return absl::StrCat(lead, "all on the CPU, with no operator on an accelerator");
   const bool certain =
       std::none_of(profile.devices.begin(), profile.devices.end(),
                    [](const auto& entry) { return entry.place == Place::kUnknown; });
   const double cpu_cost = CostPerRun(profile, Place::kCpu);
-  return Clauses(
-      {absl::StrCat(lead, "on ", Listed(elsewhere)),
+  return JoinClauses(
+      {absl::StrCat(lead, "on ", JoinNames(off_cpu)),
        on_cpu > 0 ? absl::StrCat(on_cpu, " of ", nodes, " nodes ", forecast ? "would fall" : "fell",
                                  " back to the CPU", share(cpu_cost))
-       : certain  ? "no node is left to the CPU"
+       : certain  ? "no node is on the CPU"
                   : ""});
 }
 

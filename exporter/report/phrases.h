@@ -1,4 +1,4 @@
-// Phrases that the verdict and the forms of a report share.
+// Phrases that the verdict and the report formats share.
 #pragma once
 
 #include <optional>
@@ -9,23 +9,23 @@
 
 namespace accelstat {
 
-using Words = std::vector<std::string>;
+using Strings = std::vector<std::string>;
 
 // Returns `a, b and c`. A long list ends in `and N more`.
-std::string Listed(Words names);
+std::string JoinNames(Strings names);
 
 // Joins the clauses that are not empty with semicolons.
-std::string Clauses(Words clauses);
+std::string JoinClauses(Strings clauses);
 
 std::string ProfileVerdict(const profiles::Profile& profile);
 
-// Its name, with its pid.
+// Returns the process's name and pid.
 std::string NameOf(const Neighbour& neighbour);
 
-// A cost in its profile's unit.
-std::string CostText(double cost, profiles::Unit unit);
+// Formats a cost in the unit of its profile.
+std::string FormatCost(double cost, profiles::Unit unit);
 
-// The sum of the costs per run, of all places or of one.
+// Returns the total cost per run, or only the cost in `place`.
 double CostPerRun(const profiles::Profile& profile, std::optional<profiles::Place> place = {});
 
 }  // namespace accelstat

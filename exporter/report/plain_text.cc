@@ -1,5 +1,3 @@
-#include "exporter/report/plain_text.h"
-
 #include <algorithm>
 #include <numeric>
 
@@ -7,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "exporter/report/formats.h"
 #include "exporter/report/sections.h"
 
 namespace accelstat {
@@ -20,7 +19,7 @@ std::string InCharset(std::string_view text, Charset charset) {
   return ForTerminal(absl::StrReplaceAll(text, {{"≥", ">="}, {"±", "+-"}, {"µ", "u"}}), charset);
 }
 
-// Names give way where the screen is too narrow, the longest first. Numbers never do.
+// Returns column widths that fit the screen. Only text columns shrink, the widest first.
 std::vector<size_t> FitColumns(const std::vector<Heading>& columns,
                                const std::vector<std::vector<std::string>>& rows) {
   std::vector<size_t> widths(columns.size());

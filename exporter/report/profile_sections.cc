@@ -25,7 +25,7 @@ std::string ProfileOverview(const Profile& profile) {
   if (profile.warm_up_seconds) parts.push_back("warm-up " + Seconds(*profile.warm_up_seconds));
   if (profile.run_seconds) {
     parts.push_back(absl::StrCat(profile.warm_up_seconds ? "then " : "",
-                                 Seconds(*profile.run_seconds), " a run"));
+                                 Seconds(*profile.run_seconds), " per run"));
   }
   return absl::StrCat("Profile (", profile.format, ")", parts.empty() ? "" : ": ",
                       absl::StrJoin(parts, ", "));
@@ -35,17 +35,17 @@ std::string CoverageSentence(const profiles::Coverage& coverage) {
   return absl::StrCat(
       coverage.delegate, " took ", coverage.nodes,
       coverage.of_nodes ? absl::StrCat(" of ", *coverage.of_nodes) : "", " of the model's nodes",
-      coverage.partitions ? absl::StrCat(", which left ", *coverage.partitions, " partitions") : "",
+      coverage.partitions ? absl::StrCat(", giving ", *coverage.partitions, " partitions") : "",
       ".");
 }
 
-struct Shown {
+struct EntryColumns {
   bool name = false;
   bool type = false;
   bool device = false;
 };
 
-Section EntrySection(std::string title, const std::vector<Entry>& entries, Shown shown,
+Section EntrySection(std::string title, const std::vector<Entry>& entries, EntryColumns shown,
                      const Profile& profile, size_t max_rows) {
   const bool forecast = profile.unit != profiles::Unit::kSeconds;
   const bool warm_up = std::any_of(entries.begin(), entries.end(),
@@ -68,12 +68,13 @@ Section EntrySection(std::string title, const std::vector<Entry>& entries, Shown
          : profile.runs || !entry.cost.total ? "Per run"
                                              : "Time",
          true},
-        CostText(entry.cost.per_run, profile.unit));
+        FormatCost(entry.cost.per_run, profile.unit));
     add({"Share", true}, total > 0 ? Percent(entry.cost.per_run / total) : "-");
     if (warm_up) add({"Warm-up", true}, entry.cost.warm_up ? Seconds(*entry.cost.warm_up) : "-");
   }
   if (entries.size() > max_rows) {
-    section.sentences = {absl::StrCat(entries.size() - max_rows, " more are in the CSV and JSON.")};
+    section.sentences = {
+        absl::StrCat(entries.size() - max_rows, " more rows are in the CSV and JSON.")};
   }
   return section;
 }
@@ -100,20 +101,20 @@ std::vector<Section> ProfileSections(const Report& report, size_t max_rows) {
   const Profile& profile = *report.profile;
   std::vector<Section> sections = {{.sentences = {ProfileOverview(profile)}}};
   std::vector<std::string>& lead = sections.front().sentences;
-  if (report.wall_seconds) lead.push_back("By its profile: " + ProfileVerdict(profile));
+  if (report.wall_seconds) lead.push_back("According to the profile: " + ProfileVerdict(profile));
   for (const profiles::Coverage& coverage : profile.coverage)
     lead.push_back(CoverageSentence(coverage));
   lead.insert(lead.end(), profile.notes.begin(), profile.notes.end());
 
-  const auto add = [&](const char* title, const std::vector<Entry>& entries, Shown shown) {
+  const auto add = [&](const char* title, const std::vector<Entry>& entries, EntryColumns shown) {
     if (!entries.empty())
       sections.push_back(EntrySection(title, entries, shown, profile, max_rows));
   };
-  std::vector<Entry> fallen;
-  std::copy_if(profile.types.begin(), profile.types.end(), std::back_inserter(fallen),
+  std::vector<Entry> on_cpu;
+  std::copy_if(profile.types.begin(), profile.types.end(), std::back_inserter(on_cpu),
                [](const Entry& entry) { return entry.place == Place::kCpu; });
   const bool several = profile.devices.size() > 1;
-  if (fallen.size() < profile.types.size()) add("Fell back to the CPU", fallen, {.type = true});
+  if (on_cpu.size() < profile.types.size()) add("Fell back to the CPU", on_cpu, {.type = true});
   add("By device", profile.devices, {.device = true});
   add("By operator", profile.types, {.type = true, .device = several});
   add("By node", profile.nodes, {.name = true, .type = true, .device = several});

@@ -126,7 +126,7 @@ void Fields(Io& io, T& point) {
   io.Field("awake", point.awake);
 }
 
-template <typename Io, Like<Outcome> T>
+template <typename Io, Like<ExpectationResult> T>
 void Fields(Io& io, T& outcome) {
   io.Field("expected", outcome.expected);
   io.Field("met", outcome.met);
@@ -159,17 +159,17 @@ absl::StatusOr<Report> ParseReport(std::string_view json) {
   int64_t version = 0;
   if (parser.parse(json.data(), json.size()).get(root) != simdjson::SUCCESS ||
       root[kReportVersionField].get(version) != simdjson::SUCCESS || version < 1) {
-    return absl::DataLossError("it is a report that is cut off or damaged");
+    return absl::DataLossError("the report is cut off or damaged");
   }
   if (version > kReportVersion) {
     return absl::UnimplementedError(
-        absl::StrCat("it has version ", version, " of the format, which needs a newer accelstat"));
+        absl::StrCat("the report has format version ", version, ", which needs a newer accelstat"));
   }
   Report report;
   if (const std::optional<std::string> field = JsonReader::Read(root, report)) {
-    return absl::DataLossError(absl::StrCat("its field '", *field, "' is damaged"));
+    return absl::DataLossError(absl::StrCat("the report's field '", *field, "' is damaged"));
   }
-  if (report.verdict.empty()) return absl::DataLossError("it lacks its field 'verdict'");
+  if (report.verdict.empty()) return absl::DataLossError("the report has no field 'verdict'");
   return report;
 }
 

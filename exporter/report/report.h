@@ -1,4 +1,4 @@
-// What `run` and `report` have found. docs/run.md describes its JSON form.
+// The results of `run` and `report`. docs/run.md describes the JSON format.
 //
 // All text is clean (see util/text.h), and no number is negative.
 #pragma once
@@ -16,24 +16,24 @@
 
 namespace accelstat {
 
-// Less than this is no work: opening a device can cost as much.
+// Less busy time than this does not count as work, because opening a device can take as long.
 inline constexpr double kMinWorkSeconds = 0.001;
 
-// Whether a model's kind of work ran on a device.
+// Whether a device was used for the kind of work that models do.
 enum class Answer {
   kYes,
   kNo,
-  kElsewhere,  // The command was idle, and another process began to work the device.
+  kElsewhere,  // The command was idle, and another process started using the device.
   kCannotTell,
   kLast = kCannotTell,
 };
 std::string_view Name(Answer answer);
 
-// How a figure is known to be the command's.
+// How a figure relates to the command.
 enum class Attribution {
-  kOwn,       // The platform bills it to the command's processes. A time is then a lower bound.
-  kDevice,    // It is the whole device's, as in the summary of a recording.
-  kEstimate,  // It is what the device did above its baseline.
+  kOwn,       // Counted for the command's own processes. A time is a lower bound.
+  kDevice,    // The whole device's total, as in the summary of a recording.
+  kEstimate,  // The device's activity above its baseline.
   kLast = kEstimate,
 };
 std::string_view Name(Attribution attribution);
@@ -54,8 +54,8 @@ struct EngineReport {
 struct Neighbour {
   std::string process;
   std::optional<int> pid;
-  std::optional<double> busy_seconds;  // Unknown where the platform bills no process.
-  bool rose = false;                   // Above what it did in the baseline.
+  std::optional<double> busy_seconds;  // Unknown without per-process accounting.
+  bool rose = false;                   // Busier than during the baseline.
 };
 
 struct DeviceReport {
@@ -68,7 +68,7 @@ struct DeviceReport {
   std::optional<Figure> busy_seconds;  // Of the busiest engine that runs models.
   std::optional<Figure> awake_seconds;
   std::optional<Figure> peak_memory_bytes;
-  std::optional<Figure> energy_joules;  // As an estimate it is that above idle.
+  std::optional<Figure> energy_joules;  // An estimate excludes idle energy.
   std::vector<EngineReport> engines;
   std::vector<Neighbour> neighbours;  // The busiest first.
 };
@@ -88,7 +88,7 @@ struct Bottleneck {
   std::string evidence;
 };
 
-// Means over the time since the point before.
+// Mean values since the previous point.
 struct TimelinePoint {
   double seconds = 0;  // From the start of the baseline.
   Gauges host;         // cpu_ratio, own_cpu_ratio, dram_bytes and dram_bytes_per_second.
@@ -97,7 +97,7 @@ struct TimelinePoint {
   Gauges awake;
 };
 
-struct Outcome {
+struct ExpectationResult {
   std::string expected;
   Answer met = Answer::kCannotTell;
   std::string reason;
@@ -105,9 +105,9 @@ struct Outcome {
 
 struct Report {
   std::string accelstat_version;
-  std::optional<absl::Time> time;  // Of the start.
+  std::optional<absl::Time> time;  // When the run started.
   std::string verdict;
-  std::optional<Outcome> expectation;
+  std::optional<ExpectationResult> expectation;
   std::optional<CommandReport> command;
   std::optional<double> wall_seconds;
   std::optional<double> baseline_seconds;
@@ -118,12 +118,12 @@ struct Report {
   std::vector<std::string> notes;
 };
 
-// Rises only when a field changes its meaning or goes.
+// Increase only when a field changes its meaning or is removed.
 inline constexpr int kReportVersion = 1;
-// The field that holds it, by which a report is told from a snapshot.
+// This field also distinguishes a report from a snapshot.
 inline constexpr char kReportVersionField[] = "report_version";
 
-// One line, with its newline.
+// Returns one line of JSON, with a newline.
 std::string ToJson(const Report& report);
 absl::StatusOr<Report> ParseReport(std::string_view json);
 

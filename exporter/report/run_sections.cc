@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -13,13 +12,13 @@
 namespace accelstat {
 namespace {
 
-std::string BytesIn(double bytes) { return Bytes(static_cast<uint64_t>(std::min(bytes, 1e19))); }
+std::string ByteSize(double bytes) { return Bytes(static_cast<uint64_t>(std::min(bytes, 1e19))); }
 std::string Joules(double joules) {
   return absl::StrFormat("%.*f J", joules < 99.95 ? 1 : 0, joules);
 }
 
-std::string Marked(const std::optional<Figure>& figure, std::string (*format)(double),
-                   std::string_view own_mark = "") {
+std::string FormatFigure(const std::optional<Figure>& figure, std::string (*format)(double),
+                         std::string_view own_mark = "") {
   if (!figure) return "-";
   std::string value = format(figure->value);
   if (figure->attribution == Attribution::kOwn) return absl::StrCat(own_mark, value);
@@ -31,16 +30,12 @@ std::string ShareOfRun(double seconds, const Report& report) {
   return report.wall_seconds > 0 ? Percent(std::min(seconds / *report.wall_seconds, 1.0)) : "-";
 }
 
-std::string EngineName(const EngineId& id) {
-  return id.core ? absl::StrCat("core ", *id.core) : id.name;
-}
-
 std::string Overview(const Report& report) {
   std::vector<std::string> parts = {Seconds(report.wall_seconds.value_or(0)) + " wall"};
   if (!report.command) return "Recording: " + parts.front();
   const CommandReport& command = *report.command;
   if (command.cpu) {
-    const double seconds = command.cpu->user_seconds + command.cpu->system_seconds;
+    const double seconds = TotalSeconds(command.cpu);
     parts.push_back(Seconds(seconds) + " CPU");
     if (report.wall_seconds > 0) {
       absl::StrAppend(&parts.back(), " (", Percent(seconds / *report.wall_seconds), ")");
@@ -57,22 +52,22 @@ std::string Overview(const Report& report) {
   return absl::StrCat(command.name, ": ", absl::StrJoin(parts, ", "));
 }
 
-// Each is an engine, its time and its share.
+// Returns rows of three cells: the engine, its busy time and its share of the run.
 std::vector<std::vector<std::string>> BusyCells(const DeviceReport& device, const Report& report) {
   std::vector<std::vector<std::string>> rows;
   const auto add = [&](std::string name, const Figure& figure) {
     rows.push_back(
-        {std::move(name), Marked(figure, Seconds, "≥"), ShareOfRun(figure.value, report)});
+        {std::move(name), FormatFigure(figure, Seconds, "≥"), ShareOfRun(figure.value, report)});
   };
   if (device.busy_seconds && device.busy_seconds->attribution == Attribution::kEstimate) {
     const bool one = device.engines.size() == 1;
-    add(one ? EngineName(device.engines.front().id) : "any", *device.busy_seconds);
+    add(one ? EngineLabel(device.engines.front().id) : "any", *device.busy_seconds);
   }
   for (const EngineReport& engine : device.engines) {
     const std::optional<double> seconds =
         report.command ? engine.own_seconds : engine.device_seconds;
     if (!(seconds >= kMinWorkSeconds)) continue;
-    add(EngineName(engine.id),
+    add(EngineLabel(engine.id),
         {*seconds, report.command ? Attribution::kOwn : Attribution::kDevice});
   }
   if (rows.empty() && device.awake_seconds) add("awake", *device.awake_seconds);
@@ -97,8 +92,8 @@ Section DeviceSection(const Report& report) {
       if (std::exchange(first, false)) {
         row[0] = device.device;
         row[1] = absl::StrReplaceAll(Name(device.answer), {{"_", " "}});
-        row[5] = Marked(device.peak_memory_bytes, BytesIn);
-        row[6] = Marked(device.energy_joules, Joules);
+        row[5] = FormatFigure(device.peak_memory_bytes, ByteSize);
+        row[6] = FormatFigure(device.energy_joules, Joules);
       }
       section.rows.push_back(std::move(row));
     }
@@ -119,16 +114,17 @@ std::vector<std::string> Legend(const Section& devices, const Report& report) {
                        [&](const auto& row) { return row[column].starts_with(start); });
   };
   std::vector<std::string> parts;
-  if (shows(3, "≥")) parts.emplace_back("≥ its own time, less the last moment before it exits.");
+  if (shows(3, "≥")) parts.emplace_back("≥ the command's own time, up to the last sample.");
   if (shows(3, "~") || shows(5, "~") || shows(6, "~")) {
-    parts.emplace_back(report.baseline_seconds ? "~ an estimate: what the device did above idle."
+    parts.emplace_back(report.baseline_seconds ? "~ an estimate: device activity above idle."
                                                : "~ an estimate.");
   }
-  if (shows(2, "awake")) parts.emplace_back("Awake is time powered on, and no load.");
+  if (shows(2, "awake"))
+    parts.emplace_back(R"("Awake" is the time powered on. It is not a measure of load.)");
   const bool whole = std::any_of(report.devices.begin(), report.devices.end(), [](const auto& d) {
     return d.energy_joules && d.energy_joules->attribution == Attribution::kDevice;
   });
-  if (whole) parts.emplace_back("Energy is that of the whole device.");
+  if (whole) parts.emplace_back("Energy is for the whole device.");
   return parts;
 }
 
@@ -142,7 +138,8 @@ Section ProcessSection(const Report& report) {
                               seconds ? ShareOfRun(*seconds, report) : "-"});
     }
   }
-  section.sentences = {"Busy is time on engines that run models, and so without video and copies."};
+  section.sentences = {
+      R"("Busy" is time on engines that run models. It excludes video and copies.)"};
   return section;
 }
 
@@ -151,7 +148,7 @@ Section ProcessSection(const Report& report) {
 std::vector<Section> RunSections(const Report& report) {
   if (!report.wall_seconds) return {};
   std::vector<Section> sections = {{.sentences = {Overview(report)}}};
-  if (const std::optional<Outcome>& outcome = report.expectation) {
+  if (const std::optional<ExpectationResult>& outcome = report.expectation) {
     const char* const met = outcome->met == Answer::kYes  ? "met"
                             : outcome->met == Answer::kNo ? "NOT MET"
                                                           : "cannot tell";
@@ -166,7 +163,7 @@ std::vector<Section> RunSections(const Report& report) {
     sections.push_back(std::move(processes));
   }
   if (!report.held_back.empty()) {
-    Section& section = sections.emplace_back(Section{.title = "Likely held back"});
+    Section& section = sections.emplace_back(Section{.title = "Likely bottlenecks"});
     for (const Bottleneck& one : report.held_back) section.sentences.push_back("- " + one.evidence);
   }
   if (!report.notes.empty()) sections.push_back({.sentences = report.notes});

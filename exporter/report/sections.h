@@ -1,4 +1,4 @@
-// A report as headings, sentences and tables, which the terminal and HTML both show.
+// Lays out a report as headings, sentences and tables, for the text and HTML formats.
 #pragma once
 
 #include <cstddef>
@@ -11,10 +11,10 @@ namespace accelstat {
 
 struct Heading {
   std::string text;
-  bool number = false;  // Its column is aligned to the right.
+  bool number = false;  // Numeric columns are right-aligned.
 };
 
-// In this order. Any part may be empty.
+// The parts are shown in this order. Any part may be empty.
 struct Section {
   std::string title;
   std::vector<Heading> columns;
@@ -22,10 +22,10 @@ struct Section {
   std::vector<std::string> sentences;
 };
 
-// What was sampled. The verdict is not among them.
+// Returns the sections on the sampled data, without the verdict.
 std::vector<Section> RunSections(const Report& report);
 
-// What the profile says. A table of more than `max_rows` ends in a count of the rest.
+// Returns the sections on the profile. A table longer than `max_rows` ends in a count of the rest.
 std::vector<Section> ProfileSections(const Report& report, size_t max_rows);
 
 }  // namespace accelstat

@@ -17,7 +17,7 @@
 namespace accelstat {
 namespace {
 
-// Whatever a row is not about is null.
+// Pointers that do not apply to the row are null.
 struct CsvRow {
   const Snapshot* snapshot = nullptr;
   const Host* host = nullptr;
@@ -29,7 +29,7 @@ struct CsvRow {
 
 enum class Subject { kSample, kDevice, kEngine, kProcess, kUse, kHost };
 
-bool IsAbout(const CsvRow& row, Subject subject) {
+bool HasSubject(const CsvRow& row, Subject subject) {
   const void* const subjects[] = {row.snapshot, row.device, row.engine,
                                   row.process,  row.use,    row.host};
   return subjects[static_cast<size_t>(subject)] != nullptr;
@@ -47,7 +47,7 @@ std::string Cell(const std::optional<Number>& number) {
   }
 }
 
-// `at_least` marks a sum over clients, some of which could not be read.
+// The suffix `_at_least` marks a sum over clients that omits some unreadable clients.
 std::string BasisCell(bool known, Basis basis, const Device& device) {
   if (!known) return "";
   const bool too_low = basis == Basis::kClients && device.clients_incomplete;
@@ -61,10 +61,6 @@ std::string ProcessLoad(const CsvRow& row) {
   }
   const std::optional<ClassLoad> busiest = Busiest(loads);
   return busiest ? Cell(std::optional(busiest->ratio)) : "";
-}
-
-std::optional<double> Rate(const std::optional<CounterValue>& tally) {
-  return tally ? tally->rate : std::nullopt;
 }
 
 struct Column {
@@ -133,14 +129,14 @@ constexpr Column kColumns[] = {
     {"host_dram_bytes_per_second", kHost, false,
      [](R r) { return Cell(SumOfRates(r.host->dram_transferred_bytes)); }},
     {"host_package_watts", kHost, false,
-     [](R r) { return Cell(Rate(r.host->package_energy_joules)); }},
-    {"host_cpu_watts", kHost, false, [](R r) { return Cell(Rate(r.host->cpu_energy_joules)); }},
+     [](R r) { return Cell(RateOf(r.host->package_energy_joules)); }},
+    {"host_cpu_watts", kHost, false, [](R r) { return Cell(RateOf(r.host->cpu_energy_joules)); }},
     {"host_dram_transfers_per_second", kHost, false,
      [](R r) { return Cell(r.host->dram_transfers_per_second); }},
     {"host_thermal_pressure", kHost, false, [](R r) { return Cell(r.host->thermal_pressure); }},
 };
 
-// `row` once for each process on its device, or as it is if there is none.
+// Appends a copy of `row` for each process on its device, or `row` itself if there is none.
 void SplitByProcess(CsvRow row, std::vector<CsvRow>& rows) {
   for (const Process& process : row.snapshot->processes) {
     for (const DeviceUse& use : process.devices) {
@@ -157,7 +153,7 @@ void SplitByProcess(CsvRow row, std::vector<CsvRow>& rows) {
 
 std::string CsvText(std::string_view text) {
   std::string cell(text);
-  // A spreadsheet would run it as a formula, also after spaces or where it splits at semicolons.
+  // Spreadsheets run such text as a formula, even after spaces or after splitting at a semicolon.
   const std::string_view start = absl::StripLeadingAsciiWhitespace(text).substr(0, 1);
   if (start.find_first_of("=+-@") == 0) cell.insert(0, "'");
   if (cell.find_first_of(",;\"") == std::string::npos) return cell;
@@ -173,7 +169,7 @@ absl::StatusOr<CsvLayout> CsvLayout::Parse(std::string_view fields) {
                      [&](const Column& known) { return known.name == name; });
     if (column == std::end(kColumns)) {
       return absl::InvalidArgumentError(
-          absl::StrCat("there is no field '", name, "'. --fields=help lists them"));
+          absl::StrCat("there is no field '", name, "'. --fields=help lists the names"));
     }
     layout.columns_.push_back(column - std::begin(kColumns));
   }
@@ -189,7 +185,7 @@ std::string CsvLayout::Help() {
   for (const Column& column : kColumns) {
     names.push_back(absl::StrCat(column.name, column.by_default ? "*" : ""));
   }
-  return "The fields, with * for those shown by default:\n" + Wrap("  ", names, " ");
+  return "Fields (* marks the defaults):\n" + Wrap("  ", names, " ");
 }
 
 std::string CsvLayout::Header() const {
@@ -227,7 +223,7 @@ std::string CsvLayout::Rows(const Snapshot& snapshot) const {
   std::string text;
   for (const CsvRow& row : rows) {
     const std::string line = absl::StrJoin(columns_, ",", [&](std::string* out, size_t column) {
-      if (IsAbout(row, kColumns[column].subject)) *out += kColumns[column].cell(row);
+      if (HasSubject(row, kColumns[column].subject)) *out += kColumns[column].cell(row);
     });
     absl::StrAppend(&text, line.empty() ? "\"\"" : line, "\n");  // Readers skip an empty line.
   }

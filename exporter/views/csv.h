@@ -11,17 +11,17 @@
 
 namespace accelstat {
 
-// A cell that stays text in a spreadsheet. `text` must be clean.
+// Returns a CSV cell that spreadsheets treat as text. `text` must be clean (see util/text.h).
 std::string CsvText(std::string_view text);
 
 // The chosen columns decide what a row is: a sample, a device, an engine class, a process on a
 // device, or a process on an engine class. An unknown value is an empty cell.
 class CsvLayout {
  public:
-  // `fields` are names with commas between them. Without any, a default set is used.
+  // Parses comma-separated column names. An empty list selects the default columns.
   static absl::StatusOr<CsvLayout> Parse(std::string_view fields);
 
-  // Lists the names.
+  // Returns the text of --fields=help.
   static std::string Help();
 
   std::string Header() const;

@@ -1,6 +1,7 @@
 #include "exporter/views/details.h"
 
 #include <algorithm>
+#include <span>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -19,8 +20,8 @@ std::string PerSecond(double rate, std::string_view what) {
   return absl::StrFormat("%.*f %s/s", rate < 10 ? 1 : 0, rate, what);
 }
 
-void AddRuns(const std::map<std::string, CounterValue>& executions,
-             const std::vector<Latency>& latencies, Phrases& details) {
+void AddExecutions(const std::map<std::string, CounterValue>& executions,
+                   const std::vector<Latency>& latencies, Phrases& details) {
   if (const std::optional<double> runs = SumOfRates(executions)) {
     details.push_back(PerSecond(*runs, "runs"));
   }
@@ -48,7 +49,7 @@ void AddReasons(std::string_view lead, const std::map<std::string, bool>& flags,
 }
 
 void AddActivity(const Device& device, Phrases& details) {
-  AddRuns(device.executions, device.latencies, details);
+  AddExecutions(device.executions, device.latencies, details);
   if (!device.queue_depths.empty()) {
     double queued = 0;
     for (const auto& [engine, depth] : device.queue_depths) queued += depth;
@@ -65,20 +66,16 @@ void AddActivity(const Device& device, Phrases& details) {
   }
 }
 
-std::optional<double> WattsOf(const std::optional<CounterValue>& energy) {
-  return energy ? energy->rate : std::nullopt;
-}
-
-// These two have a comma before each part.
+// CpuExtras() and DramExtras() put a comma before every part, including the first.
 std::string CpuExtras(const Host& host, Charset charset) {
   std::string cpu;
   if (const auto hertz = Highest(host.cpu_frequency_hertz)) cpu += ", " + Megahertz(hertz);
   if (const auto celsius = Highest(host.temperatures_celsius)) {
     cpu += ", " + Celsius(celsius, charset);
   }
-  if (const auto package = WattsOf(host.package_energy_joules)) {
+  if (const auto package = RateOf(host.package_energy_joules)) {
     cpu += ", package " + Watts(package);
-  } else if (const auto cores = WattsOf(host.cpu_energy_joules)) {
+  } else if (const auto cores = RateOf(host.cpu_energy_joules)) {
     cpu += ", " + Watts(cores);
   }
   return cpu;
@@ -92,7 +89,7 @@ std::string DramExtras(const Host& host) {
   if (host.dram_transfers_per_second) {
     absl::StrAppendFormat(&dram, ", %.0f MT/s", *host.dram_transfers_per_second / 1e6);
   }
-  if (const auto watts = WattsOf(host.dram_energy_joules)) dram += ", " + Watts(watts);
+  if (const auto watts = RateOf(host.dram_energy_joules)) dram += ", " + Watts(watts);
   if (host.swap_used_bytes > 0U) dram += ", swap " + Bytes(host.swap_used_bytes);
   return dram;
 }
@@ -104,6 +101,37 @@ void AddPressure(const Host& host, Phrases& details) {
     details.push_back(*level == 0 ? phrase : absl::AsciiStrToUpper(phrase));
   }
   if (host.memory_pressure_level > 1) details.emplace_back("MEMORY PRESSURE");
+}
+
+// Returns the distinct names of the sources in `state`. The host's matter least, so they come last.
+std::vector<std::string> SourcesIn(SourceState state, const Snapshot& snapshot) {
+  std::vector<std::string> names;
+  for (const bool host : {false, true}) {
+    for (const ProbeState& probe : snapshot.probes) {
+      if (!probe.present || (probe.name == "host") != host) continue;
+      if (!probe.up && state == SourceState::kFailing) {
+        names.push_back(probe.name + " probe");
+        continue;
+      }
+      for (const Source& source : probe.sources) {
+        if (source.state == state && std::count(names.begin(), names.end(), source.name) == 0) {
+          names.push_back(source.name);
+        }
+      }
+    }
+  }
+  return names;
+}
+
+// Returns one line that lists `names`, and counts the names that do not fit.
+std::string NoteLine(std::string_view lead, std::span<const std::string> names) {
+  for (size_t shown = names.size(); shown > 0; --shown) {
+    std::string line = absl::StrCat(lead, absl::StrJoin(names.first(shown), ", "));
+    if (shown < names.size()) absl::StrAppend(&line, ", ", names.size() - shown, " more");
+    line += " (see doctor)";
+    if (Columns(line) <= kScreenColumns || shown == 1) return Shorten(line, kScreenColumns);
+  }
+  return "";
 }
 
 }  // namespace
@@ -124,7 +152,7 @@ Phrases DeviceDetails(const Device& device) {
   return details;
 }
 
-std::string PowerOf(const Device& device) {
+std::string FormatPower(const Device& device) {
   if (device.power_watts || !device.power_ratio) return Watts(device.power_watts);
   return absl::StrFormat("%.0f%%max", *device.power_ratio * 100);
 }
@@ -163,7 +191,7 @@ Phrases ProcessDetails(const Process& process, const Snapshot& snapshot) {
   if (const int models = CountModels(process.runtime.models); models > 0) {
     details.push_back(absl::StrCat(models, models == 1 ? " model" : " models"));
   }
-  AddRuns(process.runtime.executions, process.runtime.latencies, details);
+  AddExecutions(process.runtime.executions, process.runtime.latencies, details);
   return details;
 }
 
@@ -185,6 +213,20 @@ Phrases HostExtras(const Host& host, Charset charset) {
     details.push_back("DRAM" + dram.substr(1));
   AddPressure(host, details);
   return details;
+}
+
+std::vector<std::string> ProbeNotes(const Snapshot& snapshot) {
+  std::vector<std::string> notes = {
+      NoteLine("More privilege would add: ", SourcesIn(SourceState::kDenied, snapshot)),
+      NoteLine("Failing: ", SourcesIn(SourceState::kFailing, snapshot))};
+  std::erase(notes, "");
+  for (const ProbeState& probe : snapshot.probes) {
+    if (probe.lost_events > 0U) {
+      notes.push_back(absl::StrCat("Lost events: at least ", *probe.lost_events, " in the ",
+                                   probe.name, " probe, so its counts are too low"));
+    }
+  }
+  return notes;
 }
 
 }  // namespace accelstat

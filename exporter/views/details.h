@@ -1,4 +1,4 @@
-// The short phrases that say more about a device, a process or the host than its row does.
+// Short phrases about devices, processes, the host and the probes, for the table and `top`.
 #pragma once
 
 #include <string>
@@ -9,25 +9,29 @@
 
 namespace accelstat {
 
-// Runs, queues, traffic and limits.
+// Returns executions, queue depths, memory traffic and limits.
 std::vector<std::string> DeviceDetails(const Device& device);
 
-// Throttling, ill health and errors.
+// Returns throttling, health problems and hardware errors.
 std::vector<std::string> DeviceAlarms(const Device& device);
 
-// In watts, or as a share of the most where only that is known.
-std::string PowerOf(const Device& device);
+// Returns the power in watts, or as a percentage of the maximum if only that is known.
+std::string FormatPower(const Device& device);
 
-// Its pod, models and runs, or the processes of an app that is billed as a whole.
+// Returns the process's pod, models and executions. For a whole app, lists its member processes.
 std::vector<std::string> ProcessDetails(const Process& process, const Snapshot& snapshot);
 
-// One phrase each for the CPU, the DRAM and any pressure.
+// Returns one phrase each for the CPU, the DRAM and any thermal or memory pressure.
 std::vector<std::string> HostDetails(const Host& host, Charset charset);
 
-// The same without the load and the use of memory, for a view that draws those.
+// Returns HostDetails() without CPU load and memory use, for views that draw those as bars.
 std::vector<std::string> HostExtras(const Host& host, Charset charset);
 
-// The name with its script, or a dash.
+// Returns the process's name and script, or a dash.
 std::string NameOf(const Process& process);
+
+// Returns a warning line each for denied sources, failing sources and lost events, so that users do
+// not mistake missing data for an idle device.
+std::vector<std::string> ProbeNotes(const Snapshot& snapshot);
 
 }  // namespace accelstat

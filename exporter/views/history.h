@@ -1,4 +1,4 @@
-// The last minutes of the figures that live views draw. It is far smaller than their snapshots.
+// The recent values that live views plot. Storing these takes far less memory than snapshots.
 #pragma once
 
 #include <compare>
@@ -23,27 +23,27 @@ class History {
 
     std::strong_ordering operator<=>(const Key&) const = default;
   };
-  // Its last value is of the last snapshot, and NaN is unknown. It may be shorter than others.
+  // The last value is from the latest snapshot. NaN means unknown. Series can differ in length.
   using Values = std::deque<float>;
 
   explicit History(size_t max_points) : max_points_(max_points) {}
 
-  // If the clock has been set back, the points from its future go.
+  // Appends a point. If the clock was set back, first drops the points that are not older.
   void Add(const Snapshot& snapshot);
 
-  // Drops the points before `time`, but for the last of them, from which a line is drawn.
+  // Drops the points up to `time`, except the last one, where the plotted line starts.
   void ForgetUpTo(absl::Time time);
 
-  // Null if there is none.
+  // Returns null if there is no such series.
   const Values* Find(const Key& key) const;
 
-  // The points that are later than `after`, in Unix seconds. See docs/formats.md.
+  // Returns the points later than `after`, which is in Unix seconds. See docs/formats.md.
   std::string ToJson(double after, absl::Duration interval, absl::Duration longest_gap) const;
 
  private:
   struct Series {
     Values values;
-    uint64_t last_known = 0;  // The number of that point.
+    uint64_t last_known = 0;  // The value of `points_` when the series last had a value.
   };
 
   void Put(Key key, std::optional<double> value);

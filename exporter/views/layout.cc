@@ -7,7 +7,7 @@
 namespace accelstat {
 namespace {
 
-struct Range {
+struct WidthRange {
   char32_t first;
   char32_t last;
   size_t columns;
@@ -15,20 +15,20 @@ struct Range {
 
 // Combining marks, East Asian scripts and emoji. wcwidth() would need a locale, which a container
 // may lack.
-constexpr Range kRanges[] = {{0x0300, 0x036f, 0}, {0x1100, 0x115f, 2},   {0x200b, 0x200d, 0},
-                             {0x2e80, 0xa4cf, 2}, {0xac00, 0xd7a3, 2},   {0xf900, 0xfaff, 2},
-                             {0xfe00, 0xfe0f, 0}, {0xfe30, 0xfe6f, 2},   {0xff01, 0xff60, 2},
-                             {0xffe0, 0xffe6, 2}, {0x1f300, 0x1faff, 2}, {0x20000, 0x3fffd, 2}};
+constexpr WidthRange kWidthRanges[] = {
+    {0x0300, 0x036f, 0}, {0x1100, 0x115f, 2}, {0x200b, 0x200d, 0},   {0x2e80, 0xa4cf, 2},
+    {0xac00, 0xd7a3, 2}, {0xf900, 0xfaff, 2}, {0xfe00, 0xfe0f, 0},   {0xfe30, 0xfe6f, 2},
+    {0xff01, 0xff60, 2}, {0xffe0, 0xffe6, 2}, {0x1f300, 0x1faff, 2}, {0x20000, 0x3fffd, 2}};
 
 size_t ColumnsOf(char32_t c) {
-  for (const Range& range : kRanges) {
+  for (const WidthRange& range : kWidthRanges) {
     if (c >= range.first && c <= range.last) return range.columns;
   }
   return 1;
 }
 
-// `text` must not be empty.
-CodePoint First(std::string_view text) {
+// Returns the first code point of `text`, which must not be empty.
+CodePoint FirstCodePoint(std::string_view text) {
   return DecodeUtf8(text).value_or(CodePoint{U'\xfffd', 1});
 }
 
@@ -37,8 +37,8 @@ CodePoint First(std::string_view text) {
 std::string ForTerminal(std::string_view text, Charset charset) {
   if (charset == Charset::kUtf8) return std::string(text);
   std::string ascii;
-  for (; !text.empty(); text.remove_prefix(First(text).bytes)) {
-    const char32_t c = First(text).value;
+  for (; !text.empty(); text.remove_prefix(FirstCodePoint(text).bytes)) {
+    const char32_t c = FirstCodePoint(text).value;
     ascii.append(ColumnsOf(c), c < 0x80 ? static_cast<char>(c) : '?');
   }
   return ascii;
@@ -46,8 +46,8 @@ std::string ForTerminal(std::string_view text, Charset charset) {
 
 size_t Columns(std::string_view text) {
   size_t columns = 0;
-  for (; !text.empty(); text.remove_prefix(First(text).bytes))
-    columns += ColumnsOf(First(text).value);
+  for (; !text.empty(); text.remove_prefix(FirstCodePoint(text).bytes))
+    columns += ColumnsOf(FirstCodePoint(text).value);
   return columns;
 }
 
@@ -55,7 +55,7 @@ std::string Shorten(std::string_view text, size_t columns) {
   if (Columns(text) <= columns) return std::string(text);
   size_t end = 0;
   for (size_t used = 2;;) {
-    const CodePoint next = First(text.substr(end));
+    const CodePoint next = FirstCodePoint(text.substr(end));
     used += ColumnsOf(next.value);
     if (used > columns) break;
     end += next.bytes;

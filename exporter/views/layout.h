@@ -13,26 +13,27 @@ inline constexpr size_t kScreenColumns = 80;
 
 enum class Charset { kUtf8, kAscii };
 
-// `text` with a question mark for each character that the terminal cannot show.
+// Replaces each character that the terminal cannot show with question marks.
 std::string ForTerminal(std::string_view text, Charset charset);
 
+// Returns the display width of `text`.
 size_t Columns(std::string_view text);
 
-// Cuts `text` to at most `columns`, and ends it in two dots if it did.
+// Truncates `text` to at most `columns`. Truncated text ends in two dots.
 std::string Shorten(std::string_view text, size_t columns);
 
-// Exactly `columns` wide.
+// These pad or truncate `text` to exactly `columns`.
 std::string AlignLeft(std::string_view text, size_t columns);
 std::string AlignRight(std::string_view text, size_t columns);
 
-// One line of cells with a space between each two. A negative width aligns left.
+// Returns one line of space-separated cells. A negative width aligns left.
 std::string Row(std::span<const int> widths, std::span<const std::string> cells);
 
-// Lines that say more about the row above them. Empty if there are no details.
+// Returns indented lines to print below a row, or "" if there are no details.
 std::string Details(std::vector<std::string> details);
 
-// `lead`, then `items` with `separator` between them, on as many lines as the screen needs. Further
-// lines are indented as far as `lead` is wide. An item is never split.
+// Returns `lead` and then `items` joined by `separator`, wrapped to the screen. Continuation lines
+// are indented by the width of `lead`. An item is never split.
 std::string Wrap(std::string_view lead, const std::vector<std::string>& items,
                  std::string_view separator);
 

@@ -8,10 +8,8 @@
 namespace accelstat {
 namespace {
 
-Load LoadOn(const EngineId& id, std::optional<double> ratio) {
-  return {.label = id.core ? absl::StrCat("core ", *id.core) : id.name,
-          .ratio = ratio,
-          .core = id.core};
+Load EngineLoad(const EngineId& id, std::optional<double> ratio) {
+  return {.label = EngineLabel(id), .ratio = ratio, .core = id.core};
 }
 
 void PutModelEnginesFirst(std::vector<Load>& loads) {
@@ -26,7 +24,7 @@ std::vector<Load> LoadsOf(const Device& device) {
   std::vector<Load> loads;
   bool summed = false;
   for (const Engine& engine : device.engines) {
-    Load& load = loads.emplace_back(LoadOn(engine.id, engine.busy_ratio));
+    Load& load = loads.emplace_back(EngineLoad(engine.id, engine.busy_ratio));
     summed = summed || engine.basis == Basis::kClients;
     load.at_least = engine.basis == Basis::kClients && device.clients_incomplete;
     if (engine.flops) load.flops = engine.flops->rate;
@@ -45,12 +43,12 @@ std::vector<Load> LoadsOf(const Device& device) {
 std::vector<Load> LoadsOf(const Device& device, const DeviceUse& use) {
   std::vector<Load> loads;
   for (const EngineUse& engine : use.engines) {
-    Load& load = loads.emplace_back(LoadOn(engine.id, use.attached ? engine.busy_ratio : 0.0));
-    // They are counted for the core, so they are this process's only if all its load is.
-    for (const Engine& whole : device.engines) {
-      if (whole.id == engine.id && whole.flops &&
-          load.ratio >= whole.busy_ratio.value_or(2) - 1e-3) {
-        load.flops = whole.flops->rate;
+    Load& load = loads.emplace_back(EngineLoad(engine.id, use.attached ? engine.busy_ratio : 0.0));
+    // FLOPS are counted per core, so they belong to this process only if all of the load does.
+    for (const Engine& total : device.engines) {
+      if (total.id == engine.id && total.flops &&
+          load.ratio >= total.busy_ratio.value_or(2) - 1e-3) {
+        load.flops = total.flops->rate;
       }
     }
   }

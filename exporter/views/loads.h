@@ -1,4 +1,4 @@
-// The load figures that a live view draws for a device, for all its users or for one.
+// The loads that live views draw for a device, either in total or for one process.
 #pragma once
 
 #include <optional>
@@ -12,26 +12,26 @@ namespace accelstat {
 struct Load {
   std::string label;  // An engine class, `core 3`, or `awake`.
   std::optional<double> ratio;
-  bool awake = false;     // It is time powered on, and no load.
+  bool awake = false;     // The ratio is time powered on, not load.
   bool at_least = false;  // A sum over processes, some of which cannot be read.
   std::optional<int> core;
   std::optional<double> flops;
 };
 
-// Its engines, those that models run on first. Its awake time follows where that says more.
+// Returns a load per engine, model engines first, then the awake time if there is no engine or the
+// load is a sum over clients.
 std::vector<Load> LoadsOf(const Device& device);
 
-// Empty if the process has no time on it.
+// Returns one process's loads, which are empty if it has no busy time on the device.
 std::vector<Load> LoadsOf(const Device& device, const DeviceUse& use);
 
-// Null if it has not used that device.
+// Returns null if `process` has not used `device`.
 const DeviceUse* FindUse(const Process& process, const std::string& device);
 
-// Tells a process apart from the others of a snapshot, and stays the same in the next. The page
-// makes the same key.
+// Returns a key that identifies a process across snapshots. keyOf() in web/text.js must match.
 std::string ApplicationKey(const Process& process);
 
-// As shares of all the machine's CPUs. Where user and system time are not told apart, all is user.
+// These return shares of all CPUs. Where system time is not known separately, all time is user.
 std::optional<CpuShare> CpuShareOf(const Host& host);
 std::optional<CpuShare> CpuShareOf(const Process& process, const Snapshot& snapshot);
 

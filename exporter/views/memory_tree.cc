@@ -17,7 +17,7 @@ void AddBytes(Location location, uint64_t bytes, MemoryNode& node) {
   AddBytes(bytes, location == Location::kDevice ? node.device_bytes : node.system_bytes);
 }
 
-void Adopt(MemoryNode child, MemoryNode& parent) {
+void AddChild(MemoryNode child, MemoryNode& parent) {
   AddBytes(child.device_bytes, parent.device_bytes);
   AddBytes(child.system_bytes, parent.system_bytes);
   parent.children.push_back(std::move(child));
@@ -28,16 +28,16 @@ struct CoreContents {
   std::map<std::string, MemoryNode> categories;
 };
 
-// Where a tool gives categories, they cover the models too.
-MemoryNode ToNode(std::optional<int> core, CoreContents contents) {
-  MemoryNode node{core ? absl::StrCat("core ", *core) : "no core in particular"};
+// If the vendor tool gives memory categories, they already include the models.
+MemoryNode CoreNode(std::optional<int> core, CoreContents contents) {
+  MemoryNode node{core ? absl::StrCat("core ", *core) : "unspecified core"};
   for (auto& [name, category] : contents.categories) {
     category.name = name;
-    Adopt(std::move(category), node);
+    AddChild(std::move(category), node);
   }
   if (contents.models.children.empty()) return node;
   if (node.children.empty()) {
-    Adopt(std::move(contents.models), node);
+    AddChild(std::move(contents.models), node);
   } else {
     contents.models.name = "of which models";
     node.system_bytes = contents.models.system_bytes;
@@ -46,15 +46,15 @@ MemoryNode ToNode(std::optional<int> core, CoreContents contents) {
   return node;
 }
 
-MemoryNode NodeOf(const std::string& device, const std::vector<const Process*>& processes) {
+MemoryNode DeviceNode(const std::string& device, const std::vector<const Process*>& processes) {
   std::map<std::optional<int>, CoreContents> cores;
   std::map<std::string, MemoryNode> regions;
   MemoryNode held;
   for (const Process* process : processes) {
     for (const Model& model : process->runtime.models) {
       if (model.device != device) continue;
-      Adopt({model.name, model.id, model.device_bytes, model.system_bytes},
-            cores[model.core].models);
+      AddChild({model.name, model.id, model.device_bytes, model.system_bytes},
+               cores[model.core].models);
     }
     for (const MemoryCategory& part : process->runtime.memory_categories) {
       if (part.device != device || part.location != Location::kDevice) continue;
@@ -67,25 +67,25 @@ MemoryNode NodeOf(const std::string& device, const std::vector<const Process*>& 
       AddBytes(region.location, region.bytes, held);
     }
   }
-  MemoryNode node{device.empty() ? "no device in particular" : device};
+  MemoryNode node{device.empty() ? "unspecified device" : device};
   for (auto& [core, contents] : cores) {
-    // A runtime lists the cores that it does not use too.
+    // A runtime also lists the cores that it does not use.
     const bool has_models = !contents.models.children.empty();
-    MemoryNode child = ToNode(core, std::move(contents));
-    if (has_models || child.device_bytes > 0U) Adopt(std::move(child), node);
+    MemoryNode child = CoreNode(core, std::move(contents));
+    if (has_models || child.device_bytes > 0U) AddChild(std::move(child), node);
   }
   if (cores.empty()) {
     for (auto& [name, region] : regions) {
       region.name = name;
-      Adopt(std::move(region), node);
+      AddChild(std::move(region), node);
     }
   }
-  const auto rest = [](std::optional<uint64_t> whole, std::optional<uint64_t> parts) {
+  const auto remainder = [](std::optional<uint64_t> whole, std::optional<uint64_t> parts) {
     return whole > parts.value_or(0) ? std::optional(*whole - parts.value_or(0)) : std::nullopt;
   };
-  MemoryNode other{"other", std::nullopt, rest(held.device_bytes, node.device_bytes),
-                   rest(held.system_bytes, node.system_bytes)};
-  if (other.device_bytes || other.system_bytes) Adopt(std::move(other), node);
+  MemoryNode other{"other", std::nullopt, remainder(held.device_bytes, node.device_bytes),
+                   remainder(held.system_bytes, node.system_bytes)};
+  if (other.device_bytes || other.system_bytes) AddChild(std::move(other), node);
   return node;
 }
 
@@ -95,8 +95,8 @@ std::vector<MemoryNode> MemoryTree(const std::vector<const Process*>& processes,
                                    const Snapshot& snapshot) {
   std::vector<MemoryNode> nodes;
   nodes.reserve(snapshot.devices.size() + 1);
-  for (const Device& device : snapshot.devices) nodes.push_back(NodeOf(device.name, processes));
-  nodes.push_back(NodeOf("", processes));
+  for (const Device& device : snapshot.devices) nodes.push_back(DeviceNode(device.name, processes));
+  nodes.push_back(DeviceNode("", processes));
   std::erase_if(nodes, [](const MemoryNode& node) { return node.children.empty(); });
   return nodes;
 }

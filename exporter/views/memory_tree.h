@@ -19,12 +19,12 @@ struct MemoryNode {
   std::vector<MemoryNode> children;
 };
 
-// A node for each device that the processes have memory on. A node is the sum of its children, with
-// one named `other` for what they leave. Only `of which models` is a part of its siblings.
+// Returns a node for each device that the processes have memory on. A node is the sum of its
+// children, and `other` holds the remainder. Only `of which models` overlaps its siblings.
 std::vector<MemoryNode> MemoryTree(const std::vector<const Process*>& processes,
                                    const Snapshot& snapshot);
 
-// What the processes hold in a location, in all and by category.
+// The memory that processes hold in one location, in total and by category.
 struct MemoryTotal {
   uint64_t bytes = 0;
   std::map<std::string, uint64_t> categories;

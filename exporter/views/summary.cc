@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_cat.h"
+
 namespace accelstat {
 
 Memory MainMemory(const Device& device) {
@@ -22,6 +24,10 @@ std::optional<uint64_t> MainBytes(const DeviceUse& use, const Device& device) {
 int EngineRank(std::string_view name) {
   if (name == "compute") return 0;
   return name == "render" ? 1 : 2;
+}
+
+std::string EngineLabel(const EngineId& id) {
+  return id.core ? absl::StrCat("core ", *id.core) : id.name;
 }
 
 std::optional<double> AwakeRatio(const Device& device) {
@@ -46,11 +52,11 @@ std::optional<uint64_t> UsedBytes(const Host& host) {
   return *host.memory_total_bytes - *host.memory_available_bytes;
 }
 
-std::optional<double> SumOfRates(const std::map<std::string, CounterValue>& tallies) {
+std::optional<double> SumOfRates(const std::map<std::string, CounterValue>& counters) {
   std::optional<double> sum;
-  for (const auto& [name, tally] : tallies) {
-    if (!tally.rate) return std::nullopt;
-    sum = sum.value_or(0) + *tally.rate;
+  for (const auto& [name, counter] : counters) {
+    if (!counter.rate) return std::nullopt;
+    sum = sum.value_or(0) + *counter.rate;
   }
   return sum;
 }

@@ -1,36 +1,42 @@
-// Picks the one figure that stands for several where a view has a single column for them.
+// Reduces several values to one, for views that have a single column for them.
 #pragma once
 
 #include <map>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "metrics/snapshot.h"
 
 namespace accelstat {
 
-// The device's own memory if it has any, else what it uses of the system's.
+// Returns the device's own memory if it has any, else the system memory that it uses.
 Memory MainMemory(const Device& device);
 
-// What a process holds in the location of the device's main memory.
+// Returns the bytes that a process holds in the location of the device's main memory.
 std::optional<uint64_t> MainBytes(const DeviceUse& use, const Device& device);
 
-// Orders engine classes: those that models run on come first.
+// Returns a sort key that puts the compute and render engines first.
 int EngineRank(std::string_view name);
+std::string EngineLabel(const EngineId& id);
 
-// The share of the part that is awake most.
+// Returns the highest awake ratio among the device's parts.
 std::optional<double> AwakeRatio(const Device& device);
 
 std::optional<double> MainHertz(const Device& device);
 std::optional<double> Highest(const Gauges& gauges);
 std::optional<uint64_t> UsedBytes(const Host& host);
+inline double TotalSeconds(const std::optional<CpuTime>& cpu) {
+  return cpu ? cpu->user_seconds + cpu->system_seconds : 0;
+}
+inline std::optional<double> RateOf(const std::optional<CounterValue>& counter) {
+  return counter ? counter->rate : std::nullopt;
+}
 
-// Unknown if there are none, or if any is.
-std::optional<double> SumOfRates(const std::map<std::string, CounterValue>& tallies);
+// Returns nullopt if there are no counters, or if any rate is unknown.
+std::optional<double> SumOfRates(const std::map<std::string, CounterValue>& counters);
 
-// Null if there is none.
+// Returns null if there is no such device.
 const Device* FindDevice(const Snapshot& snapshot, const std::string& name);
 
 }  // namespace accelstat

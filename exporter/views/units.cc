@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::string_view kByteUnits[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
 
-// The unit in which `bytes` has at most three digits.
+// Returns the index of the smallest unit in which `bytes` has at most three digits.
 int UnitFor(uint64_t bytes) {
   int unit = 0;
   while (std::ldexp(static_cast<double>(bytes), -10 * unit) >= 999.5) ++unit;
@@ -28,7 +28,7 @@ std::string InUnit(uint64_t bytes, int unit) {
 
 std::string Percent(std::optional<double> ratio) {
   if (!ratio) return "-";
-  // A little work is told apart from none: that is the question that people bring.
+  // Never round a little work down to 0%: users want to know whether the device is used at all.
   if (*ratio >= 0.0001 && *ratio < 0.0095)
     return absl::StrFormat("%.1f%%", std::max(*ratio * 100, 0.1));
   return absl::StrFormat("%.0f%%", *ratio * 100);
@@ -50,13 +50,13 @@ std::string Bytes(std::optional<uint64_t> bytes) {
 
 std::string BytesOf(std::optional<uint64_t> used, std::optional<uint64_t> total) {
   if (!total) return Bytes(used);
-  // In TiB, a large machine's use would read 0.0.
+  // Stop at GiB, because in TiB a large machine's usage would read 0.0.
   const int unit = std::min(UnitFor(*total), 3);
   return absl::StrCat(used ? InUnit(*used, unit) : "-", "/", InUnit(*total, unit), " ",
                       kByteUnits[unit]);
 }
 
-std::string_view LocationWord(Location location) {
+std::string_view LocationLabel(Location location) {
   return location == Location::kUnknown ? "other" : Name(location);
 }
 

@@ -1,4 +1,4 @@
-// Numbers with their units, for people. An unknown one is a dash.
+// Formats numbers with their units for display. An unknown value is a dash.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,7 @@ std::string Percent(std::optional<double> ratio);
 std::string Seconds(double seconds);
 std::string Bytes(std::optional<uint64_t> bytes);
 std::string BytesOf(std::optional<uint64_t> used, std::optional<uint64_t> total);  // 1.5/16 GiB
-std::string_view LocationWord(Location location);
+std::string_view LocationLabel(Location location);
 std::string Watts(std::optional<double> watts);
 std::string GigabytesPerSecond(double bytes_per_second);
 std::string Megahertz(std::optional<double> hertz);

@@ -1,4 +1,4 @@
-// One chart, with a caption that has its values now, or under the pointer.
+// One chart. Its caption shows the latest values, or the values under the pointer.
 "use strict";
 
 /**
@@ -7,14 +7,14 @@
  * @property {string[]} metrics
  * @property {(value: number | null | undefined) => string} format
  * @property {boolean} [main]
- * @property {boolean} [binary] Its axis has powers of two.
+ * @property {boolean} [binary] The y axis is scaled in powers of two.
  * @property {number} [top]
- * @property {boolean} [recorded] Its times are seconds from a start, and it has peaks for values now.
+ * @property {boolean} [recorded] Times are seconds from the start, and the caption shows peaks.
  */
 
 /** @param {number} index */
 function seriesColour(index) {
-  const colours = themed("--series").split(" ");
+  const colours = themeValue("--series").split(" ");
   return colours[index % colours.length];
 }
 
@@ -30,14 +30,14 @@ class Chart {
   #top;
   /** @type {(series: Series) => string} */
   #mark = () => "";
-  #area = make("div", "plot");
-  #caption = make("figcaption");
+  #area = makeElement("div", "plot");
+  #caption = makeElement("figcaption");
   #observer = new ResizeObserver(() => this.#plot?.setSize(this.#size()));
 
   /** @param {ChartKind} kind */
   constructor(kind) {
     this.kind = kind;
-    this.element = make("figure", kind.main ? "main" : "", this.#caption, this.#area);
+    this.element = makeElement("figure", kind.main ? "main" : "", this.#caption, this.#area);
     this.#observer.observe(this.#area);
   }
 
@@ -49,15 +49,15 @@ class Chart {
   /**
    * @param {number[]} times
    * @param {Series[]} series
-   * @param {[number, number]} range Of time. It is the same in all charts.
+   * @param {[number, number]} range The time range, which all charts share.
    * @param {number | undefined} top
-   * @param {(series: Series) => string} mark What comes before a value, such as ≥.
+   * @param {(series: Series) => string} mark Returns the prefix of a value, such as ≥.
    */
   update(times, series, range, top, mark) {
     this.element.hidden = series.length === 0;
     if (this.element.hidden) return;
     [this.#series, this.#range, this.#top, this.#mark] = [series, range, top ?? this.kind.top, mark];
-    const shape = JSON.stringify([series.map((one) => one.part), themed("--series")]);
+    const shape = JSON.stringify([series.map((one) => one.part), themeValue("--series")]);
     if (!this.#plot || shape !== this.#shape) {
       this.#plot?.destroy();
       this.#plot = new uPlot(this.#options(), [[], ...series.map(() => [])], this.#area);
@@ -74,14 +74,14 @@ class Chart {
   #writeCaption() {
     const index = this.#plot?.cursor.idx ?? -1;
     const values = this.#series.map((series, number) => {
-      const swatch = make("i");
+      const swatch = makeElement("i");
       swatch.style.background = seriesColour(number);
       const peak = this.kind.recorded && index < 0;
       const value = peak ? Math.max(...series.values.map((one) => one ?? 0)) : series.values.at(index);
-      const figure = make("b", "", (value == null ? "" : this.#mark(series)) + this.kind.format(value));
-      return make("span", "", ...(series.part ? [swatch, `${series.part} `] : []), figure);
+      const figure = makeElement("b", "", (value == null ? "" : this.#mark(series)) + this.kind.format(value));
+      return makeElement("span", "", ...(series.part ? [swatch, `${series.part} `] : []), figure);
     });
-    this.#caption.replaceChildren(make("span", "", this.kind.title), ...values);
+    this.#caption.replaceChildren(makeElement("span", "", this.kind.title), ...values);
   }
 
   /** @param {number} highest */
@@ -96,9 +96,9 @@ class Chart {
   /** @returns {import("uplot").Options} */
   #options() {
     const axis = {
-      stroke: themed("--faint"),
+      stroke: themeValue("--faint"),
       font: "11px system-ui, sans-serif",
-      grid: { stroke: themed("--line"), width: 1 },
+      grid: { stroke: themeValue("--line"), width: 1 },
       ticks: { show: false },
     };
     const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });

@@ -1,4 +1,4 @@
-// A device's load in a small window that stays on top. Browsers differ in how far they allow that.
+// Shows a device's load in a small always-on-top window. Browser support for such windows varies.
 "use strict";
 
 /**
@@ -14,7 +14,7 @@ class FloatingGraph {
   static SIZE = { width: 340, height: 150 };
   static SECONDS = 60;
 
-  #canvas = make("canvas");
+  #canvas = makeElement("canvas");
   /** @type {Window | null} */
   #window = null;
   /** @type {HTMLVideoElement | null} */
@@ -25,7 +25,7 @@ class FloatingGraph {
     this.content = content;
   }
 
-  /** The window whose timers are not slowed down while the page is hidden. */
+  /** The open window, or null. Its timers are not throttled while the page is hidden. */
   get window() {
     return this.#window?.closed === false ? this.#window : null;
   }
@@ -34,17 +34,17 @@ class FloatingGraph {
     return this.window !== null || (this.#video !== null && document.pictureInPictureElement === this.#video);
   }
 
-  /** Returns false if the browser allows none of the three ways. */
+  /** Tries document picture-in-picture, video picture-in-picture and a pop-up. Returns false if all fail. */
   async open() {
-    this.#canvas = make("canvas");
+    this.#canvas = makeElement("canvas");
     const { width, height } = FloatingGraph.SIZE;
-    const ways = [
+    const methods = [
       async () => this.#fill(await window.documentPictureInPicture?.requestWindow(FloatingGraph.SIZE)),
       () => this.#openAsVideo(),
       async () => this.#fill(window.open("", "", `popup,width=${width},height=${height}`)),
     ];
-    for (const way of ways) {
-      if (await way().catch(() => false)) return true;
+    for (const method of methods) {
+      if (await method().catch(() => false)) return true;
     }
     return false;
   }
@@ -64,16 +64,16 @@ class FloatingGraph {
     this.#canvas.role = "img";
     opened.document.body.append(this.#canvas);
     opened.addEventListener("resize", () => this.draw());
-    // Its figures come from this page, and would freeze without it.
+    // The window gets its data from this page, and would freeze without the page.
     window.addEventListener("pagehide", () => opened.close());
     this.draw();
     return true;
   }
 
-  // Safari has only this kind, and so have other browsers on a plain HTTP address.
+  // Safari supports only video picture-in-picture, as do other browsers over plain HTTP.
   async #openAsVideo() {
     if (!document.pictureInPictureEnabled) return false;
-    this.#video = make("video");
+    this.#video = makeElement("video");
     this.#video.muted = true;
     this.draw();
     this.#video.srcObject = this.#canvas.captureStream();
@@ -91,36 +91,36 @@ class FloatingGraph {
     const scale = this.window?.devicePixelRatio ?? 2;
     [this.#canvas.width, this.#canvas.height] = [width * scale, height * scale];
     this.#canvas.ariaLabel = `${title} ${stale ? "stale" : figure}`;
-    const pen = this.#canvas.getContext("2d");
-    if (!pen) return;
-    pen.scale(scale, scale);
-    pen.fillStyle = themed("--card");
-    pen.fillRect(0, 0, width, height);
+    const context = this.#canvas.getContext("2d");
+    if (!context) return;
+    context.scale(scale, scale);
+    context.fillStyle = themeValue("--card");
+    context.fillRect(0, 0, width, height);
 
     const top = 34;
     /** @param {number} ratio */
     const y = (ratio) => height - 2 - ratio * (height - top - 2);
-    pen.fillStyle = themed("--line");
-    for (const ratio of [0, 0.5, 1]) pen.fillRect(0, y(ratio), width, 1);
+    context.fillStyle = themeValue("--line");
+    for (const ratio of [0, 0.5, 1]) context.fillRect(0, y(ratio), width, 1);
     series.forEach(({ values, metric }, number) => {
-      pen.beginPath();
+      context.beginPath();
       values.forEach((value, at) => {
         const x = width * (1 + (times[at] - times[times.length - 1]) / FloatingGraph.SECONDS);
-        if (value !== null) pen[values[at - 1] == null ? "moveTo" : "lineTo"](x, y(value));
+        if (value !== null) context[values[at - 1] == null ? "moveTo" : "lineTo"](x, y(value));
       });
-      pen.lineWidth = 2;
-      pen.setLineDash(metric === "awake" ? [5, 4] : []);
-      pen.strokeStyle = stale ? themed("--faint") : seriesColour(number);
-      pen.stroke();
+      context.lineWidth = 2;
+      context.setLineDash(metric === "awake" ? [5, 4] : []);
+      context.strokeStyle = stale ? themeValue("--faint") : seriesColour(number);
+      context.stroke();
     });
 
-    pen.font = "600 18px system-ui, sans-serif";
-    pen.fillStyle = themed(stale ? "--alarm" : "--text");
+    context.font = "600 18px system-ui, sans-serif";
+    context.fillStyle = themeValue(stale ? "--alarm" : "--text");
     const right = stale ? "STALE" : figure;
-    const taken = pen.measureText(right).width;
-    pen.fillText(right, width - taken - 8, 23);
-    pen.font = "14px system-ui, sans-serif";
-    pen.fillStyle = themed("--text");
-    pen.fillText(title, 8, 23, Math.max(width - taken - 24, 1));
+    const taken = context.measureText(right).width;
+    context.fillText(right, width - taken - 8, 23);
+    context.font = "14px system-ui, sans-serif";
+    context.fillStyle = themeValue("--text");
+    context.fillText(title, 8, 23, Math.max(width - taken - 24, 1));
   }
 }

@@ -2,8 +2,8 @@
 "use strict";
 
 class Login {
-  #form = pick("#login", HTMLFormElement);
-  #field = pick("#token", HTMLInputElement);
+  #form = findElement("#login", HTMLFormElement);
+  #field = findElement("#token", HTMLInputElement);
   // Several servers may share an origin behind a proxy.
   #key = `accelstat token ${location.pathname}`;
   #token = "";
@@ -13,7 +13,7 @@ class Login {
     try {
       this.#token = sessionStorage.getItem(this.#key) ?? "";
     } catch {
-      // Where storage is blocked, it is asked for again after each load.
+      // If storage is blocked, the user enters the token again after each page load.
     }
     this.#form.addEventListener("submit", (event) => {
       event.preventDefault();
@@ -36,7 +36,7 @@ class Login {
   }
 
   ask() {
-    pick("#login span", HTMLElement).textContent = this.#token ? "The token was refused." : "This server needs a token.";
+    findElement("#login span", HTMLElement).textContent = this.#token ? "The token was refused." : "This server needs a token.";
     this.#form.hidden = false;
     document.body.classList.add("locked");
     this.#field.focus();

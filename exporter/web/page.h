@@ -1,4 +1,4 @@
-// The pages. cmake/embed_page.cmake makes them of the files in this folder.
+// The HTML pages. cmake/embed_page.cmake builds them from the files in this folder.
 #pragma once
 
 #include <string_view>
@@ -7,7 +7,7 @@ namespace accelstat {
 
 std::string_view LivePage();
 
-// With comments where a report's parts go.
+// Returns the report template, with HTML comments as placeholders.
 std::string_view ReportPage();
 
 }  // namespace accelstat

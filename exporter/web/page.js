@@ -1,22 +1,22 @@
-// Asks the server for news, and has everything drawn.
+// Polls the server and redraws the page.
 "use strict";
 
 class Page {
-  // A proxy may serve this under a prefix, with or without a final slash.
+  // A proxy may serve the page under a path prefix, with or without a trailing slash.
   #base = location.origin + location.pathname.replace(/\/*$/, "/");
-  #past = new Past();
+  #history = new ChartHistory();
   /** @type {Snapshot | undefined} */
   #snapshot;
-  // Ages are taken on the browser's clock alone, since the server's may differ.
-  #newsAt = Date.now();
-  #askedAt = -Infinity;
-  #asking = false;
-  #trouble = "";
+  // Ages use only the browser's clock, because the server's clock may differ.
+  #updatedAt = Date.now();
+  #polledAt = -Infinity;
+  #polling = false;
+  #error = "";
   /** @type {Map<string, Panel>} */
   #panels = new Map();
-  #login = new Login(() => (this.#askedAt = -Infinity));
-  #application = pick("#application", HTMLSelectElement);
-  #span = pick("#span", HTMLSelectElement);
+  #login = new Login(() => (this.#polledAt = -Infinity));
+  #application = findElement("#application", HTMLSelectElement);
+  #span = findElement("#span", HTMLSelectElement);
   #processes = new ProcessTable(
     () => this.#draw(),
     (key) => {
@@ -26,11 +26,11 @@ class Page {
   );
 
   start() {
-    pick("#metrics", HTMLAnchorElement).href = `${this.#base}metrics`;
+    findElement("#metrics", HTMLAnchorElement).href = `${this.#base}metrics`;
     const redraw = () => this.#draw();
     this.#application.addEventListener("change", redraw);
     this.#span.addEventListener("change", redraw);
-    pick("#memory details", HTMLDetailsElement).addEventListener("toggle", redraw);
+    findElement("#memory details", HTMLDetailsElement).addEventListener("toggle", redraw);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);
     document.addEventListener("visibilitychange", () => this.#tick());
     setInterval(() => this.#tick(), 250);
@@ -40,64 +40,64 @@ class Page {
   async #tick() {
     if (this.#login.isAsking) return;
     const floating = [...this.#panels.values()].map((panel) => panel.floating).filter((one) => one.isOpen);
-    // A hidden page's timers are slowed down, but not those of a window that shows.
+    // Browsers throttle a hidden page's timers, but not those of a visible floating window.
     if (document.hidden) floating.find((one) => one.window)?.window?.setTimeout(() => this.#tick(), 500);
     if (document.hidden && floating.length === 0 && this.#snapshot) return;
-    if (this.#asking && this.#isStale()) this.#draw();
-    if (this.#asking || Math.abs(Date.now() - this.#askedAt) < this.#past.intervalSeconds * 1000 - 100) return;
-    [this.#asking, this.#askedAt] = [true, Date.now()];
+    if (this.#polling && this.#isStale()) this.#draw();
+    if (this.#polling || Math.abs(Date.now() - this.#polledAt) < this.#history.intervalSeconds * 1000 - 100) return;
+    [this.#polling, this.#polledAt] = [true, Date.now()];
     try {
-      await this.#ask();
-      this.#trouble = "";
+      await this.#poll();
+      this.#error = "";
     } catch (error) {
-      this.#trouble = error instanceof RangeError ? error.message : "accelstat does not answer";
+      this.#error = error instanceof RangeError ? error.message : "accelstat is not responding";
     }
-    this.#asking = false;
+    this.#polling = false;
     this.#draw();
   }
 
   /** @param {string} route */
   async #get(route) {
-    const answer = await fetch(this.#base + route, { headers: this.#login.headers, signal: AbortSignal.timeout(8000) });
-    // A proxy's own demand for a password is the browser's to meet.
-    if (answer.status === 401 && answer.headers.get("WWW-Authenticate")?.startsWith("Bearer")) this.#login.ask();
-    if (!answer.ok) throw new RangeError(`the server answers with status ${answer.status}`);
-    return answer.json();
+    const response = await fetch(this.#base + route, { headers: this.#login.headers, signal: AbortSignal.timeout(8000) });
+    // The browser itself handles a proxy's password prompt.
+    if (response.status === 401 && response.headers.get("WWW-Authenticate")?.startsWith("Bearer")) this.#login.ask();
+    if (!response.ok) throw new RangeError(`the server responded with status ${response.status}`);
+    return response.json();
   }
 
-  async #ask() {
+  async #poll() {
     /** @type {Snapshot} */
     const snapshot = await this.#get("api/snapshot");
     // The server's clock has been set back.
-    if (Date.parse(snapshot.time) / 1000 < this.#past.last - 1) this.#past = new Past();
-    this.#past.add(await this.#get(`api/history?after=${this.#past.last}`));
-    if (snapshot.time !== this.#snapshot?.time) this.#newsAt = Date.now();
+    if (Date.parse(snapshot.time) / 1000 < this.#history.last - 1) this.#history = new ChartHistory();
+    this.#history.add(await this.#get(`api/history?after=${this.#history.last}`));
+    if (snapshot.time !== this.#snapshot?.time) this.#updatedAt = Date.now();
     this.#snapshot = snapshot;
   }
 
   #isStale() {
-    return this.#trouble !== "" || Date.now() - this.#newsAt > 2000 * this.#past.intervalSeconds + 3000;
+    return this.#error !== "" || Date.now() - this.#updatedAt > 2000 * this.#history.intervalSeconds + 3000;
   }
 
   #draw() {
     const stale = this.#isStale();
-    const banner = pick("#stale", HTMLElement);
-    const age = this.#snapshot ? `These figures are ${Math.round((Date.now() - this.#newsAt) / 1000)} s old` : "There are no figures yet";
+    const banner = findElement("#stale", HTMLElement);
+    const age = this.#snapshot ? `These figures are ${Math.round((Date.now() - this.#updatedAt) / 1000)} s old` : "There are no figures yet";
     banner.hidden = !stale;
-    banner.textContent = stale ? `${age}: ${this.#trouble || "no new sample has come"}. Still trying.` : "";
+    banner.textContent = stale ? `${age}: ${this.#error || "no new sample has arrived"}. Still trying.` : "";
     document.body.classList.toggle("stale", stale);
     const snapshot = this.#snapshot;
     if (!snapshot) return;
 
     const { hostname, model, os } = snapshot.host ?? {};
     document.title = `${stale ? "Stale: " : ""}accelstat ${hostname ?? ""}`;
-    pick("#host", HTMLElement).textContent = [hostname, model, os].filter(Boolean).join(" · ");
+    findElement("#host", HTMLElement).textContent = [hostname, model, os].filter(Boolean).join(" · ");
     // A link cannot carry the token.
-    pick("#metrics", HTMLElement).hidden = "Authorization" in this.#login.headers;
+    findElement("#metrics", HTMLElement).hidden = "Authorization" in this.#login.headers;
     this.#listApplications(snapshot.processes);
     const application = this.#application.value;
-    const end = this.#past.last;
-    this.#drawPanels({ snapshot, past: this.#past, application, range: [end - Number(this.#span.value), end], stale });
+    const end = this.#history.last;
+    this.#drawPanels({ snapshot, history: this.#history, application, range: [end - Number(this.#span.value), end], stale });
     const chosen = snapshot.processes.filter((process) => !application || keyOf(process) === application);
     this.#processes.update(chosen, snapshot);
     updateModels(chosen);
@@ -117,16 +117,16 @@ class Page {
   /** @param {Frame} frame */
   #drawPanels(frame) {
     const names = [...frame.snapshot.devices.map((device) => device.device), ""];
-    const area = pick("#panels", HTMLElement);
+    const area = findElement("#panels", HTMLElement);
     area.classList.toggle("many", names.length > 5);
     for (const [name, panel] of this.#panels) {
       if (names.includes(name)) continue;
       panel.destroy();
       this.#panels.delete(name);
     }
-    names.forEach((name, place) => {
+    names.forEach((name, index) => {
       const panel = this.#panels.get(name) ?? new Panel(name);
-      if (!this.#panels.has(name)) area.insertBefore(panel.element, area.children[place] ?? null);
+      if (!this.#panels.has(name)) area.insertBefore(panel.element, area.children[index] ?? null);
       this.#panels.set(name, panel);
       panel.update(frame);
     });
@@ -142,8 +142,8 @@ class Page {
         notes.add(`${device ?? probe.probe}, ${source}: ${detail}. ${cure ?? ""}`);
       }
     }
-    const list = pick("#notes", HTMLElement);
-    if (list.textContent !== [...notes].join("")) list.replaceChildren(...[...notes].map((note) => make("li", "", note)));
+    const list = findElement("#notes", HTMLElement);
+    if (list.textContent !== [...notes].join("")) list.replaceChildren(...[...notes].map((note) => makeElement("li", "", note)));
   }
 }
 

@@ -2,10 +2,10 @@
 "use strict";
 
 /**
- * @typedef {object} Frame All that is drawn from.
+ * @typedef {object} Frame Everything that one redraw needs.
  * @property {Snapshot} snapshot
- * @property {Past} past
- * @property {string} application The key of the chosen one. Empty for all.
+ * @property {ChartHistory} history
+ * @property {string} application The key of the selected application. Empty for all.
  * @property {[number, number]} range
  * @property {boolean} stale
  */
@@ -48,7 +48,7 @@ function devicePhrases(device) {
     ...runPhrases(device),
     queued !== undefined && `${queued} queued`,
     traffic !== undefined && `DRAM ${inUnit(" GB/s", 1e9, 1)(traffic)}`,
-    device.power_ratio !== undefined && `power ${percent(device.power_ratio)} of the most`,
+    device.power_ratio !== undefined && `power ${percent(device.power_ratio)} of maximum`,
     device.firmware_running !== undefined && `firmware ${device.firmware_running ? "running" : "stopped"}`,
   ];
 }
@@ -65,15 +65,15 @@ function deviceAlarms(device) {
 }
 
 class Panel {
-  #load = make("span", "load");
-  #about = make("span", "about");
-  #alarms = make("p", "alarm");
-  #details = make("p", "details");
-  #button = make("button", "", "Float");
+  #load = makeElement("span", "load");
+  #about = makeElement("span", "about");
+  #alarms = makeElement("p", "alarm");
+  #details = makeElement("p", "details");
+  #button = makeElement("button", "", "Float");
   /** @type {Frame | undefined} */
   #frame;
 
-  /** @param {string} name A device's, or empty for the host. */
+  /** @param {string} name The device's name, or empty for the host. */
   constructor(name) {
     this.name = name;
     this.charts = (name ? DEVICE_CHARTS : HOST_CHARTS).map((kind) => new Chart(kind));
@@ -81,14 +81,14 @@ class Panel {
     this.#button.hidden = !name;
     this.#button.title = "Put this graph in a small window that stays on top";
     this.#button.addEventListener("click", () => this.#toggleFloat());
-    const title = make("h2", "", name || "CPU and DRAM");
-    this.element = make(
+    const title = makeElement("h2", "", name || "CPU and DRAM");
+    this.element = makeElement(
       "section",
       "",
-      make("div", "heading", title, this.#load, this.#about, this.#button),
+      makeElement("div", "heading", title, this.#load, this.#about, this.#button),
       this.#alarms,
       this.#details,
-      make("div", "charts", ...this.charts.map((chart) => chart.element)),
+      makeElement("div", "charts", ...this.charts.map((chart) => chart.element)),
     );
     this.element.dataset.device = name;
   }
@@ -102,7 +102,7 @@ class Panel {
   /** @param {Frame} frame */
   update(frame) {
     this.#frame = frame;
-    const { snapshot, past, application, range } = frame;
+    const { snapshot, history, application, range } = frame;
     const device = this.#device();
     const chosen = snapshot.processes.find((process) => keyOf(process) === application);
     this.element.hidden = Boolean(device && chosen && !chosen.devices.some((use) => use.device === this.name));
@@ -125,10 +125,10 @@ class Panel {
     };
     for (const chart of this.charts) {
       const { metrics } = chart.kind;
-      // Power, clock and temperature are only ever the whole device's.
-      const whose = ["load", "memory", "cpu", "dram"].includes(metrics[0]) ? application : "";
-      const series = this.element.hidden ? [] : past.of(whose, this.name, ...metrics);
-      chart.update(past.times, series, range, tops[metrics[0]], mark);
+      // Power, clock and temperature exist only for the whole device.
+      const owner = ["load", "memory", "cpu", "dram"].includes(metrics[0]) ? application : "";
+      const series = this.element.hidden ? [] : history.select(owner, this.name, ...metrics);
+      chart.update(history.times, series, range, tops[metrics[0]], mark);
     }
     if (this.floating.isOpen) this.floating.draw();
     this.#button.ariaPressed = String(this.floating.isOpen);
@@ -167,8 +167,8 @@ class Panel {
       title: `${this.name} ${device?.model ?? ""}`,
       figure: device ? loadFigure(device) : UNKNOWN,
       stale: this.#frame?.stale ?? true,
-      times: this.#frame?.past.times ?? [],
-      series: this.#frame?.past.of("", this.name, "load", "awake") ?? [],
+      times: this.#frame?.history.times ?? [],
+      series: this.#frame?.history.select("", this.name, "load", "awake") ?? [],
     };
   }
 

@@ -1,14 +1,14 @@
-// Draws the timelines of a saved report, one below the other on one axis.
+// Draws the timelines of a saved report, stacked on a shared time axis.
 "use strict";
 
 /** @param {SavedReport} report */
 function drawTimelines(report) {
-  if (report.time) pick("#time", HTMLElement).textContent = new Date(report.time).toLocaleString();
+  if (report.time) findElement("#time", HTMLElement).textContent = new Date(report.time).toLocaleString();
   const times = report.timeline.map((point) => point.seconds - (report.baseline_seconds ?? 0));
   if (times.length < 2) return;
-  const area = pick("#timelines", HTMLElement);
+  const area = findElement("#timelines", HTMLElement);
   area.hidden = false;
-  area.append(make("h2", "", "Timelines"));
+  area.append(makeElement("h2", "", "Timelines"));
 
   /**
    * @param {Omit<ChartKind, "metrics">} kind
@@ -41,7 +41,7 @@ function drawTimelines(report) {
   add({ title: "DRAM", format: bytes, binary: true }, [["used", "host", "dram_bytes"]]);
   add({ title: "DRAM traffic", format: inUnit(" GB/s", 1e9, 1) }, [["read and written", "host", "dram_bytes_per_second"]]);
   const baseline = report.baseline_seconds ? " The time before 0 is the baseline." : "";
-  area.append(make("p", "legend", `Busy is the busiest engine that runs models. Figures are peaks, or those under the pointer.${baseline}`));
+  area.append(makeElement("p", "legend", `Busy is the busiest engine that runs models. Captions show the peak, or the value under the pointer.${baseline}`));
 }
 
-drawTimelines(JSON.parse(pick("#report", HTMLScriptElement).text));
+drawTimelines(JSON.parse(findElement("#report", HTMLScriptElement).text));

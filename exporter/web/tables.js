@@ -1,7 +1,7 @@
-// The processes, and their memory and models.
+// The tables of processes, and of their memory and models.
 "use strict";
 
-/** @param {DeviceUse} use Its busiest engine class, averaged over the cores that it has used. */
+/** @param {DeviceUse} use Returns the load of the busiest engine class, averaged over the cores used. */
 function useFigure(use) {
   if (!use.attached) return { ratio: -1, text: "closed" };
   let best = { ratio: -1, text: UNKNOWN };
@@ -49,7 +49,7 @@ function processCells(process, snapshot) {
 }
 
 /**
- * Rows stay the same elements, so that an update does not break a click or a selection.
+ * Reuses the row elements, so that an update does not break a click or a selection.
  * @param {HTMLTableElement} table
  * @param {string[][]} rows
  */
@@ -79,10 +79,10 @@ class ProcessTable {
     ["", ""],
   ];
 
-  #table = pick("#processes", HTMLTableElement);
-  #filter = pick("#filter", HTMLInputElement);
+  #table = findElement("#processes", HTMLTableElement);
+  #filter = findElement("#filter", HTMLInputElement);
   #sorted = 2;
-  #falling = true;
+  #descending = true;
   /** @type {Process[]} */
   #shown = [];
 
@@ -92,13 +92,13 @@ class ProcessTable {
    */
   constructor(redraw, choose) {
     ProcessTable.COLUMNS.forEach(([title, className], column) => {
-      const button = make("button", "", title);
+      const button = makeElement("button", "", title);
       button.addEventListener("click", () => {
-        this.#falling = column === this.#sorted ? !this.#falling : className === "number";
+        this.#descending = column === this.#sorted ? !this.#descending : className === "number";
         this.#sorted = column;
         redraw();
       });
-      this.#table.rows[0].append(make("th", className, title ? button : ""));
+      this.#table.rows[0].append(makeElement("th", className, title ? button : ""));
     });
     this.#filter.addEventListener("input", redraw);
     this.#table.tBodies[0].addEventListener("click", ({ target }) => {
@@ -118,11 +118,11 @@ class ProcessTable {
       .filter(({ cells }) => cells.some(([text]) => text.toLowerCase().includes(wanted)))
       .sort((first, second) => {
         const [a, b] = [first, second].map(({ cells }) => cells[this.#sorted][1]);
-        return (a < b ? -1 : Number(a > b)) * (this.#falling ? -1 : 1);
+        return (a < b ? -1 : Number(a > b)) * (this.#descending ? -1 : 1);
       });
     this.#shown = rows.map(({ process }) => process);
     [...this.#table.rows[0].cells].forEach((cell, column) => {
-      cell.ariaSort = column !== this.#sorted ? null : this.#falling ? "descending" : "ascending";
+      cell.ariaSort = column !== this.#sorted ? null : this.#descending ? "descending" : "ascending";
     });
     fillTable(this.#table, rows.map(({ cells }) => cells.map(([text]) => text)));
   }
@@ -137,14 +137,14 @@ function updateModels(processes) {
     const name = `${part.location === "device" ? "device" : "host"} ${part.category}`;
     categories.set(name, (categories.get(name) ?? 0) + part.bytes);
   }
-  pick("#memory", HTMLElement).hidden = models.length + categories.size === 0;
-  if (!pick("#memory details", HTMLDetailsElement).open) return;
+  findElement("#memory", HTMLElement).hidden = models.length + categories.size === 0;
+  if (!findElement("#memory details", HTMLDetailsElement).open) return;
   const phrases = [...categories].map(([name, count]) => `${name} ${bytes(count)}`);
-  pick("#categories", HTMLElement).textContent = phrases.sort().join(" · ");
+  findElement("#categories", HTMLElement).textContent = phrases.sort().join(" · ");
   const rows = models.map((model) => [
     ...[model.name, model.device, model.core, model.id].map((value) => String(value ?? UNKNOWN)),
     bytes(model.device_bytes),
     bytes(model.system_bytes),
   ]);
-  fillTable(pick("#models", HTMLTableElement), rows);
+  fillTable(findElement("#models", HTMLTableElement), rows);
 }

@@ -1,4 +1,4 @@
-// Numbers and names as text. Whatever comes from outside reaches the page only as textContent.
+// Formatting and DOM helpers. External text reaches the page only as text nodes, never as HTML.
 "use strict";
 
 const UNKNOWN = "–";
@@ -6,7 +6,7 @@ const UNKNOWN = "–";
 /** @param {number | null | undefined} ratio */
 function percent(ratio) {
   if (ratio == null) return UNKNOWN;
-  // A little work is told apart from none.
+  // Never round a little work down to 0%.
   const little = ratio >= 0.0001 && ratio < 0.0095;
   return `${little ? Math.max(ratio * 100, 0.1).toFixed(1) : Math.round(ratio * 100)}%`;
 }
@@ -23,7 +23,7 @@ function bytes(count) {
 /**
  * @param {string} unit
  * @param {number} scale
- * @param {number} digits After the point, below 100.
+ * @param {number} digits The number of decimals for values below 100.
  * @returns {(value: number | null | undefined) => string}
  */
 function inUnit(unit, scale, digits) {
@@ -31,15 +31,15 @@ function inUnit(unit, scale, digits) {
     value == null ? UNKNOWN : `${(value / scale).toFixed(value / scale < 99.95 ? digits : 0)}${unit}`;
 }
 
-/** @param {(number | undefined)[]} values Unknown if there are none, or if any is. */
+/** @param {(number | undefined)[]} values Returns undefined if the list is empty or any value is unknown. */
 function sum(values) {
   if (values.length === 0 || values.includes(undefined)) return undefined;
   return values.reduce((/** @type {number} */ total, value) => total + (value ?? 0), 0);
 }
 
-/** @param {Tallies} tallies */
-function sumOfRates(tallies) {
-  return sum(Object.values(tallies).map((tally) => tally.per_second));
+/** @param {Counters} counters */
+function sumOfRates(counters) {
+  return sum(Object.values(counters).map((counter) => counter.per_second));
 }
 
 /** @param {Runs} runs */
@@ -61,12 +61,12 @@ function nameOf(process) {
   return [process.process, process.script].filter(Boolean).join(" ") || UNKNOWN;
 }
 
-/** @param {Process} process As ApplicationKey() in exporter/report/loads.h. */
+/** @param {Process} process Must match ApplicationKey() in exporter/views/loads.h. */
 function keyOf(process) {
   return `${process.pid ?? 0}:${process.application ?? ""}:${process.process ?? ""}`;
 }
 
-/** @param {Device} device Its own memory if it has any, else what it uses of the system's. */
+/** @param {Device} device Returns the device's own memory if it has any, else the system memory it uses. */
 function mainMemory(device) {
   return device.memory.find((memory) => memory.total_bytes || memory.used_bytes) ?? device.memory.at(0);
 }
@@ -77,7 +77,7 @@ function mainMemory(device) {
  * @param {string} className
  * @param {...(Node | string)} children
  */
-function make(tag, className = "", ...children) {
+function makeElement(tag, className = "", ...children) {
   const element = document.createElement(tag);
   if (className) element.className = className;
   element.append(...children);
@@ -89,13 +89,13 @@ function make(tag, className = "", ...children) {
  * @param {string} selector
  * @param {new () => Type} type
  */
-function pick(selector, type) {
+function findElement(selector, type) {
   const element = document.querySelector(selector);
-  if (!(element instanceof type)) throw new Error(`the page lacks ${selector}`);
+  if (!(element instanceof type)) throw new Error(`the page has no element ${selector}`);
   return element;
 }
 
-/** @param {string} name A variable of page.css. */
-function themed(name) {
+/** @param {string} name A custom property from page.css. */
+function themeValue(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(name).trim();
 }

@@ -1,9 +1,9 @@
 // The parts of /api/snapshot and /api/history that the page reads. See docs/formats.md.
 
-type Tallies = Record<string, { total: number; per_second?: number }>;
+type Counters = Record<string, { total: number; per_second?: number }>;
 
 interface Runs {
-  executions: Tallies;
+  executions: Counters;
   latencies: { scope: string; percentile: string; seconds: number }[];
 }
 
@@ -22,7 +22,7 @@ interface Device extends Runs {
   unhealthy: Record<string, boolean>;
   hardware_errors: Record<string, number>;
   queue_depths: Record<string, number>;
-  transferred_bytes: Tallies;
+  transferred_bytes: Counters;
   cores?: number;
   firmware_running?: boolean;
 }
@@ -93,7 +93,7 @@ interface Series {
   values: (number | null)[];
 }
 
-interface HistoryAnswer {
+interface HistoryResponse {
   interval_seconds: number;
   longest_gap_seconds: number;
   times: number[];

@@ -17,7 +17,7 @@ SHELLS = {
     "zsh": (["zsh", "-f"], f"fpath=('{MANUAL}' $fpath); autoload compinit; compinit -uD"),
     "fish": (["fish", "--no-config"], f"source '{MANUAL}/accelstat.fish'"),
 }
-# What is typed, and the arguments that the program then gets.
+# Maps the typed text to the arguments that the program receives.
 LINES = {
     "ser\t": "serve",
     "--form\tj\t": "--format=json",

@@ -34,7 +34,7 @@ def emulate(driver, scheme="light", width=None):
 
 
 def serve_function(cleanup, answer):
-    """`answer` gives a status, a content type and a body for a path. Returns the address."""
+    """Serves `answer(path)`, a (status, content type, body) tuple. Returns the address."""
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):

@@ -7,12 +7,12 @@ from types import SimpleNamespace
 
 from .programs import PATIENCE_SECONDS, start
 
-# It tells its pid and its parent's, and lives until its input ends.
+# Prints its pid and its parent's pid, and runs until its input ends.
 COMMAND = ["sh", "-c", "echo $$ $PPID; read line; exit 0"]
 
 
 def staged_run(accelstat, machine, appear, *flags, seconds=2.2):
-    """`appear` takes the command's pid and its parent's, and returns what undoes it."""
+    """`appear(pid, parent)` adds the command to `machine`, and returns a function to remove it."""
     variables = machine.variables | {"ACCELSTAT_ROOTFS": str(machine.tree.root)}
     saved = machine.tree.path("/report.json")
     process = start(
@@ -48,7 +48,7 @@ def staged_run(accelstat, machine, appear, *flags, seconds=2.2):
 
 
 def program(machine, work=lambda process: None, cpus=0.7):
-    """For `appear`: one process, which `work` may give devices."""
+    """Returns an `appear` function for one process. `work(process)` may open devices."""
 
     def appear(pid, parent):
         with machine.starting("python3", "infer.py", cpus=cpus, pid=pid, parent=parent) as process:
@@ -59,7 +59,7 @@ def program(machine, work=lambda process: None, cpus=0.7):
 
 
 def end_all(machine, *names):
-    """Ends those processes, and lets the devices fall asleep."""
+    """Ends the named processes, and waits for the devices to suspend."""
     with machine.lock:
         for process in [p for p in machine.processes if p.name in names]:
             machine.end(process)

@@ -36,7 +36,7 @@ import pytest
         (["serve", "--listen=10137"], "--listen"),
     ],
 )
-def test_wrong_call_gets_one_line_that_names_it(accelstat, arguments, named):
+def test_usage_error_is_one_line_that_names_the_argument(accelstat, arguments, named):
     result = accelstat.run(*arguments)
     assert (result.returncode, result.stdout) == (2, "")
     assert len(result.stderr.splitlines()) == 1
@@ -69,7 +69,7 @@ def test_help_is_per_command_and_fits_a_screen(accelstat):
         assert max(map(len, text.splitlines())) <= 80
 
 
-def test_variables_stand_in_for_flags_and_dashes_for_underscores(accelstat):
+def test_variables_set_flags_and_dashes_match_underscores(accelstat):
     variables = {"ACCELSTAT_FORMAT": "json", "ACCELSTAT_INTERVAL": "never", "ACCELSTAT_LISTEN": "x"}
     text = accelstat.output("--interval", "100ms", "--max-process-groups=5", variables=variables)
     assert json.loads(text)["version"] == 1

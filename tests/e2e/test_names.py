@@ -1,4 +1,4 @@
-"""Text from outside stays text."""
+"""Process names are escaped in every output format."""
 
 import csv
 import io
@@ -53,7 +53,7 @@ def test_real_process_with_a_hostile_name_is_watched(accelstat, cleanup, tmp_pat
     eventually(lambda: server.metrics().value("accel_process_cpu_seconds_total", **labels) > 0.2)
 
 
-def test_arguments_are_kept_out(accelstat, simulate, root):
+def test_process_arguments_are_not_shown(accelstat, simulate, root):
     simulate("155h")
     text = accelstat.output("--rootfs", root, "--interval=100ms", "--format=json")
     assert '"script":"chat.py"' in text

@@ -40,19 +40,19 @@ class Page:
     def find(self, selector):
         return self.driver.find_element("css selector", selector)
 
-    def complaints(self):
+    def console_errors(self):
         return [entry["message"] for entry in self.driver.get_log("browser")]
 
 
 @pytest.fixture
 def page(chromium, accelstat):
-    """It is left before the server stops, and must have had no complaint."""
+    """Closes the page before the server stops, and checks that the console is empty."""
     page = Page(chromium)
     yield page
-    complaints = page.complaints()
+    errors = page.console_errors()
     chromium.get("about:blank")
     chromium.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
-    assert complaints == []
+    assert errors == []
 
 
 @pytest.fixture
@@ -64,7 +64,7 @@ def serve(accelstat, simulate, root):
     return start
 
 
-def test_charts_have_the_past_at_once_and_the_table_sorts_filters_and_narrows(page, serve):
+def test_charts_start_with_history_and_the_table_sorts_filters_and_selects(page, serve):
     _, server = serve("155h")
     eventually(lambda: len(json.loads(server.get("/api/history").body)["times"]) >= 4)
     page.open(server.address)
@@ -90,7 +90,7 @@ def test_charts_have_the_past_at_once_and_the_table_sorts_filters_and_narrows(pa
 
 
 @pytest.mark.parametrize("way", ["document", "video", "popup"])
-def test_float_opens_a_window_that_goes_on_drawing(page, serve, way):
+def test_float_opens_a_window_that_keeps_updating(page, serve, way):
     _, server = serve("genio-700")
     page.open(server.address)
     page.run(
@@ -120,7 +120,7 @@ def test_float_opens_a_window_that_goes_on_drawing(page, serve, way):
     assert eventually(lambda: button.get_attribute("aria-pressed") == "false")
 
 
-def test_behind_a_prefix_on_a_phone_in_the_dark_and_names_stay_text(page, serve, cleanup):
+def test_path_prefix_phone_width_dark_mode_and_escaped_names(page, serve, cleanup):
     machine, server = serve("arc-node")
     name = "<img src=x>"
     with machine.starting(name) as process:
@@ -154,8 +154,8 @@ def test_stale_data_is_marked_until_the_server_is_back(page, serve, accelstat, r
     page.open(server.address)
     page.wait("[data-device=ane0] .load", r"awake \d+%")
     server.stop()
-    page.wait("#stale", r"These figures are \d+ s old: accelstat does not answer")
+    page.wait("#stale", r"These figures are \d+ s old: accelstat is not responding")
     assert page.driver.title.startswith("Stale")
     accelstat.serve("--rootfs", root, listen=server.address)
     eventually(lambda: not page.texts("#stale"))
-    assert all("net::ERR_" in complaint for complaint in page.complaints())
+    assert all("net::ERR_" in error for error in page.console_errors())

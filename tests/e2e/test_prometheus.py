@@ -23,7 +23,7 @@ def test_this_machine_agrees_with_node_exporter(accelstat, prometheus, cleanup):
     (total,) = eventually(lambda: scraper.query("node_memory_MemTotal_bytes"))
     assert eventually(lambda: scraper.query("accel_host_memory_total_bytes")) == [total]
 
-    # Our sample may be 100 ms old, so theirs are taken around that.
+    # accelstat's sample may be 100 ms old, so bracket it with two scrapes of node_exporter.
     before = Metrics(fetch(f"http://{node}/metrics").body.decode())
     time.sleep(0.3)
     ours = server.metrics()
@@ -109,8 +109,8 @@ def test_rates_are_true_and_no_counter_falls(accelstat, simulate, root, promethe
     )
     check("rate(accel_awake_seconds_total[1m])", "job device part", {("node", "gpu1", "gt0"): 0.9})
 
-    # Five transcodes a minute, of 8 s each. Each takes with it what it did since the last sample,
-    # which with the scrapes above is at most 0.7 s ago.
+    # Five transcodes a minute, of 8 s each. Each loses its work since the last sample when it
+    # exits, which is at most 0.7 s of work with the scrapes above.
     (video,) = scraper.query(
         'rate(accel_process_busy_seconds_total{job="laptop",process="ffmpeg",engine="video"}[1m])'
     )

@@ -17,7 +17,7 @@ VERSION_1 = CHECKOUT / "tests/recordings/version-1.jsonl"
 
 
 def within(part, whole):
-    """Whether `whole` has all that `part` has. A later release may add fields."""
+    """Returns whether `whole` contains `part`. A later release may add fields."""
     if isinstance(part, dict):
         return all(key in whole and within(value, whole[key]) for key, value in part.items())
     if isinstance(part, list):
@@ -25,7 +25,7 @@ def within(part, whole):
     return part == whole
 
 
-def test_version_1_opens_whole(accelstat):
+def test_version_1_loads_without_losing_fields(accelstat):
     lines = VERSION_1.read_text().splitlines()
     again = accelstat.output("show", "--replay", VERSION_1, "--format=json").splitlines()
     assert len(again) == len(lines) > 1
@@ -33,7 +33,7 @@ def test_version_1_opens_whole(accelstat):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-def test_each_line_is_there_at_once_and_replays_as_it_is(
+def test_each_line_is_flushed_and_replays_unchanged(
     accelstat, simulate, root, tmp_path, cleanup, stop
 ):
     simulate("genio-720")
@@ -78,12 +78,12 @@ def test_full_disk_keeps_the_whole_lines(accelstat, tmp_path):
         lambda text: text.replace('"devices":', '"of_a_later_release":[{}],"devices":').encode(),
     ],
 )
-def test_other_endings_encodings_and_fields_read_the_same(accelstat, tmp_path, change):
+def test_line_endings_encodings_and_unknown_fields_change_nothing(accelstat, tmp_path, change):
     (tmp_path / "r").write_bytes(change(VERSION_1.read_text()))
     assert accelstat.output("--replay", tmp_path / "r") == accelstat.output("--replay", VERSION_1)
 
 
-def test_damaged_lines_cost_only_themselves(accelstat, tmp_path):
+def test_only_damaged_lines_are_skipped(accelstat, tmp_path):
     first, second = VERSION_1.read_text().splitlines()[:2]
     wrong = first.replace('"engines":[', '"engines":[7,', 1)
     wrong += "\n" + first.replace('"power_watts":', '"power_watts":-', 1)
@@ -98,7 +98,7 @@ def test_damaged_lines_cost_only_themselves(accelstat, tmp_path):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"", "it is empty"),
+        (b"", "the file is empty"),
         (b'{"version":1,"time":"20', "it is cut off"),
         (b'{"version":2,"time":"","accelstat_version":"9"}\n', "needs a newer accelstat"),
         (b'{"version":1}\n[1]\n\xff\x00', "it is no snapshot"),
@@ -107,7 +107,7 @@ def test_damaged_lines_cost_only_themselves(accelstat, tmp_path):
         (None, "is a directory"),
     ],
 )
-def test_file_that_is_no_recording_gets_one_line(accelstat, tmp_path, content, cause):
+def test_invalid_recording_gives_a_one_line_error(accelstat, tmp_path, content, cause):
     if content is not None:
         (tmp_path / "r").write_bytes(content)
     result = accelstat.run("top", "--replay", tmp_path / ("" if content is None else "r"))
@@ -121,7 +121,7 @@ def test_escape_codes_in_a_recording_show_as_text(accelstat, tmp_path):
     assert "\\x1b[2J" in text and "\x1b" not in text
 
 
-def test_server_that_stops_in_the_middle_of_its_answer_is_given_up_on(accelstat, cleanup):
+def test_stalled_response_times_out(accelstat, cleanup):
     listener = cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
     command = [accelstat.binary, f"--url=127.0.0.1:{listener.getsockname()[1]}"]
     process = start(cleanup, command, stderr=subprocess.PIPE, text=True)
@@ -151,7 +151,7 @@ def test_url_may_have_a_prefix_and_a_route(accelstat, cleanup):
         (None, "connection refused"),
     ],
 )
-def test_url_that_answers_with_something_else_gets_one_line(accelstat, cleanup, answer, cause):
+def test_url_of_another_service_gives_a_one_line_error(accelstat, cleanup, answer, cause):
     address = serve_function(cleanup, lambda _: answer) if answer else f"127.0.0.1:{free_port()}"
     result = accelstat.run("top", f"--url={address}")
     assert result.returncode == 1

@@ -48,7 +48,7 @@ def test_what_fell_back_to_the_cpu_comes_first(accelstat, profile):
     assert "\x1b" not in text and max(map(len, text.splitlines()[1:])) <= 80
 
 
-def test_names_stay_text_in_csv(accelstat, profile):
+def test_names_are_escaped_in_csv(accelstat, profile):
     rows = list(csv.DictReader(io.StringIO(accelstat.output("report", "--format=csv", profile))))
     nodes = {r["name"]: float(r["value"]) for r in rows if r["row"] == "by_node"}
     names = [NAMES[0], "'" + NAMES[1], 'a,"b"\\x1b[2J', NAMES[3]]
@@ -75,14 +75,14 @@ def test_a_file_reads_the_same_however_it_was_saved(accelstat, captures, tmp_pat
         assert ours["profile"]["stages"] == clean["profile"]["stages"], file
 
 
-def test_a_cut_off_profile_gives_its_good_part(accelstat, profile):
+def test_a_truncated_profile_gives_its_complete_runs(accelstat, profile):
     text = profile.read_text()
     report = report_on(accelstat, "-", input=text[: text.rindex("Resize")])
     assert (report["profile"]["runs"], report["profile"]["skipped"]) == (2, 1)
 
 
 @pytest.mark.parametrize("text, cause", [("", "empty"), ("hello\n", "profile")])
-def test_a_file_that_is_no_profile(accelstat, tmp_path, text, cause):
+def test_a_file_that_is_not_a_profile(accelstat, tmp_path, text, cause):
     (tmp_path / "file").write_text(text)
     result = accelstat.run("report", tmp_path / "file")
     assert (result.returncode, result.stdout) == (1, "")
@@ -96,7 +96,7 @@ def test_the_input_is_never_overwritten(accelstat, profile):
     assert profile.read_text() == text
 
 
-def test_a_missing_profile_costs_neither_the_report_nor_the_status(accelstat, tmp_path):
+def test_a_missing_profile_keeps_the_report_and_the_exit_status(accelstat, tmp_path):
     for status, ours in ((0, 1), (5, 5)):
         flags = ["--baseline=0", f"--profile={tmp_path}/none"]
         result = accelstat.run("run", *flags, "sh", "-c", f"exit {status}")
@@ -112,7 +112,7 @@ def test_a_real_model_in_the_real_onnx_runtime(accelstat, tmp_path):
     assert result.returncode == 0, result.stderr
     report = json.loads((tmp_path / "run").read_text())
     assert report["verdict"].startswith("used no accelerator: all on the CPU")
-    assert "By its profile: ran all on the CPU" in result.stderr
+    assert "According to the profile: ran all on the CPU" in result.stderr
 
     events = json.loads(Path(result.stdout.strip()).read_text())
     seconds = collections.Counter()
@@ -138,7 +138,7 @@ def test_the_summary_of_a_recording(accelstat, simulate, root, tmp_path):
 
 
 @pytest.mark.parametrize("form", ["json", "html"])
-def test_a_report_of_version_1_opens_whole(accelstat, form):
+def test_a_version_1_report_loads_without_losing_fields(accelstat, form):
     file = TESTS / "reports/version-1.json"
     saved = accelstat.output("report", f"--format={form}", file)
     assert report_on(accelstat, "-", input=saved) == json.loads(file.read_text())

@@ -13,7 +13,7 @@ from .programs import PATIENCE_SECONDS, start
 
 QUICKLY = ["run", "--baseline=0"]
 
-# It counts the interrupts that it gets, and exits with ten times their number.
+# Counts the signals that it receives, and exits with ten times the count.
 COUNTS_SIGNALS = """
 import signal, sys, time
 got = []
@@ -43,7 +43,7 @@ def test_input_output_arguments_and_status_pass_through(accelstat):
     assert "exit status 7" in result.stderr
 
 
-def test_a_command_that_a_signal_ends(accelstat):
+def test_a_command_killed_by_a_signal(accelstat):
     result = accelstat.run(*QUICKLY, "sh", "-c", "kill -KILL $$")
     assert result.returncode == 128 + 9
     assert "ended by signal 9" in " ".join(result.stderr.split())
@@ -68,7 +68,7 @@ def test_a_command_that_is_missing_or_cannot_be_run(accelstat, tmp_path):
     [
         ("--output=missing/run.json", 1, "cannot write missing/run.json"),
         ("--output=run.pdf", 2, ".json, .csv, .html"),
-        ("--expect=tpu", 2, "gpu, npu"),
+        ("--expect=tpu", 2, "ane, apu, gpu, neuron, npu"),
         ("--expect=npu:150", 2, "percentage"),
         ("--baseline=2", 2, "duration"),
         ("--duration=2s", 2, "--attach"),
@@ -100,14 +100,14 @@ def test_a_signal_reaches_the_command_once(accelstat, cleanup, send, number):
 
 
 def test_the_command_has_the_terminal(accelstat, cleanup):
-    ours, its = pty.openpty()
-    for end in (ours, its):
+    master, slave = pty.openpty()
+    for end in (master, slave):
         cleanup.callback(os.close, end)
     code = "import os; assert os.tcgetpgrp(0) == os.getpgrp() and os.isatty(1)\n" + COUNTS_SIGNALS
     command = [accelstat.binary, *QUICKLY, *python(code)]
-    process = start(cleanup, command, preexec_fn=lambda: os.login_tty(its))
-    assert os.read(ours, 100).startswith(b"ready")
-    os.write(ours, b"\x03")
+    process = start(cleanup, command, preexec_fn=lambda: os.login_tty(slave))
+    assert os.read(master, 100).startswith(b"ready")
+    os.write(master, b"\x03")
     assert process.wait(PATIENCE_SECONDS) == 10
 
 
@@ -145,7 +145,7 @@ os.read(done, 1)
     report = report_of(accelstat, *python(code))
     assert sum(report["command"]["cpu_seconds"].values()) >= 0.45
     assert report["command"]["peak_resident_bytes"] >= 150 << 20
-    assert "1 of its processes was left running." in report["notes"]
+    assert "1 of the command's processes was left running." in report["notes"]
 
 
 def test_arguments_stay_out_of_the_report(accelstat):

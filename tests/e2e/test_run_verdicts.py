@@ -20,7 +20,7 @@ def load(run, device):
 
 @pytest.fixture
 def laptop(simulate):
-    """The 155H with only its compositor and its transcodes at work."""
+    """The 155H with only the compositor and the video transcodes running."""
     machine = simulate("155h")
     end_all(machine, "python3", "whisper")
     return machine
@@ -47,21 +47,24 @@ def test_own_use(accelstat, laptop):
 
 def test_no_use(accelstat, laptop):
     run = staged_run(accelstat, laptop, program(laptop, cpus=1), "--expect=npu", seconds=1)
-    assert run.verdict == "used no accelerator: all on the CPU; it never opened one"
+    assert run.verdict == "used no accelerator: all on the CPU; sh never opened an accelerator"
     assert (run.status, run.causes) == (3, {"cpu_thread"})
 
 
 def test_a_device_that_is_opened_and_left_idle(accelstat, laptop):
     appear = program(laptop, lambda process: process.open(laptop.devices[1], MIB))
     run = staged_run(accelstat, laptop, appear, "--expect=npu0", seconds=1)
-    assert run.verdict == "used no accelerator: all on the CPU; it opened npu0 and left it idle"
+    assert run.verdict == (
+        "used no accelerator: all on the CPU; sh opened npu0 but ran nothing on it"
+    )
+    assert run.devices["npu0"]["reason"] == "sh opened this device but ran nothing on it"
     assert run.status == 3
 
 
 def test_video_and_copies_do_not_meet_an_expectation(accelstat, laptop):
     appear = program(laptop, lambda p: p.open(laptop.devices[0], MIB, video=0.5, copy=0.1))
     run = staged_run(accelstat, laptop, appear, "--expect=gpu", "--baseline=0", seconds=1)
-    assert run.verdict.endswith("all on the CPU; it used gpu0 only for video or copies")
+    assert run.verdict.endswith("all on the CPU; sh used gpu0 only for video or copies")
     assert run.status == 3
 
 
@@ -86,8 +89,8 @@ def test_a_busy_neighbour_is_named_and_is_not_the_command(accelstat, simulate):
     laptop = simulate("155h")
     run = staged_run(accelstat, laptop, program(laptop, cpus=0), "--expect=gpu", seconds=1)
     assert run.verdict == (
-        "used no accelerator itself; it never opened one; python3 chat.py (pid 2137) worked gpu0"
-        " and whisper (pid 2174) worked npu0 meanwhile"
+        "used no accelerator itself; sh never opened an accelerator; "
+        "python3 chat.py (pid 2137) used gpu0 and whisper (pid 2174) used npu0 meanwhile"
     )
     assert run.status == 3
 
@@ -97,7 +100,7 @@ def test_a_server_that_starts_to_work_is_named(accelstat, laptop):
         client = named(laptop, "ollama").open(laptop.devices[0], GIB, compute=0)
     appear = program(laptop, lambda _: client.loads.update(compute=0.8), cpus=0.02)
     run = staged_run(accelstat, laptop, appear, "--expect=gpu", seconds=1)
-    assert run.verdict.endswith("ollama (pid 2211) worked gpu0, perhaps for it")
+    assert run.verdict.endswith("ollama (pid 2211) used gpu0, perhaps for sh")
     assert (run.devices["gpu0"]["used"], run.status) == ("elsewhere", 4)
 
 
@@ -111,7 +114,7 @@ def test_a_steady_baseline_is_subtracted(accelstat, simulate):
     assert "neighbour" in run.causes
 
 
-def test_a_change_within_a_noisy_baseline_cannot_be_told(accelstat, simulate):
+def test_a_change_within_a_noisy_baseline_gives_cannot_tell(accelstat, simulate):
     laptop = simulate("155h")
 
     def bursts():
@@ -124,13 +127,13 @@ def test_a_change_within_a_noisy_baseline_cannot_be_told(accelstat, simulate):
         laptop.tell(bursts())
     appear = program(laptop, lambda process: process.open(laptop.devices[1], MIB, npu=0.1))
     run = staged_run(accelstat, laptop, appear, "--expect=npu")
-    assert (run.verdict, run.status) == ("cannot tell whether it used npu0; did not use gpu0", 4)
+    assert (run.verdict, run.status) == ("cannot tell whether sh used npu0; did not use gpu0", 4)
     assert "noise" in run.devices["npu0"]["reason"]
 
 
-def test_a_run_too_short_to_see_is_never_a_no(accelstat, laptop, root):
+def test_a_run_too_short_to_sample_gives_cannot_tell(accelstat, laptop, root):
     result = accelstat.run("run", "--rootfs", root, "--baseline=0", "--expect=npu", "true")
-    assert result.stderr.startswith("Verdict: cannot tell whether it used gpu0 and npu0")
+    assert result.stderr.startswith("Verdict: cannot tell whether true used gpu0 and npu0")
     assert result.returncode == 4
 
 
@@ -139,7 +142,7 @@ def test_a_run_too_short_to_see_is_never_a_no(accelstat, laptop, root):
     [
         ("chat.py", "ran on gpu0 (compute), not on npu0"),
         ("2174", "ran on npu0 (estimate), not on gpu0"),
-        ("ollama", "used no accelerator: all on the CPU; it never opened one"),
+        ("ollama", "used no accelerator: all on the CPU; ollama never opened an accelerator"),
     ],
 )
 def test_an_attached_server(accelstat, simulate, root, target, verdict):
@@ -162,7 +165,7 @@ def on_mac(mac, **loads):
 
 
 def awake_only(simulate, name, uses):
-    """A machine whose NPU sleeps, and a command that opens it."""
+    """Returns a machine with a suspended NPU, and a command that opens the NPU."""
     machine = simulate(name)
     if name == "mac-13":
         with machine.lock:

@@ -22,7 +22,7 @@ TEST(Csv, FieldsDecideWhatARowIs) {
 
 TEST(Csv, MachineWithoutDevicesStillHasARow) { EXPECT_EQ(Rows("device", Snapshot()), "\"\"\n"); }
 
-TEST(Csv, NamesStayText) {
+TEST(Csv, NamesAreQuotedAndCannotBecomeFormulas) {
   Snapshot snapshot;
   for (const char* name : {"=1+1", "-2", " @x", "a,\"b\"", "a;=1"})
     snapshot.processes.push_back({.labels = {name}});

@@ -1,12 +1,12 @@
-// A snapshot for the tests of outputs.
+// An example snapshot for the tests of the output formats.
 #pragma once
 
 #include "metrics/snapshot.h"
 
 namespace accelstat {
 
-// A discrete GPU with a process on two engines, an NPU that knows only when it is awake, and a
-// process that holds nothing.
+// Returns a discrete GPU with a process on two engines, an NPU that reports only awake time, and a
+// process without a device.
 inline Snapshot Example() {
   constexpr uint64_t kGib = uint64_t{1} << 30U;
   Device gpu{

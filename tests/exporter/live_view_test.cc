@@ -23,7 +23,7 @@ Snapshot WithPower(int second, std::optional<double> watts) {
           .devices = {{.name = "gpu0", .power_watts = watts}}};
 }
 
-TEST(History, KeepsGapsDropsTheOldestAndForgetsWhatHasEnded) {
+TEST(History, KeepsGapsAndDropsOldPointsAndEndedSeries) {
   History history(3);
   const History::Key key{"", "gpu0", "power"};
   for (const int second : {1, 2, 3, 4}) {
@@ -40,7 +40,7 @@ TEST(History, KeepsGapsDropsTheOldestAndForgetsWhatHasEnded) {
   EXPECT_EQ(history.Find(key), nullptr);
 }
 
-TEST(History, ThePageKeepsFiveMinutesHoweverFewTheSamples) {
+TEST(History, PageKeepsFiveMinutesEvenWithSparseSamples) {
   PageHistory history(absl::Seconds(1));
   for (int second = 100; second <= 900; second += 100) history.Add(WithPower(second, second));
   EXPECT_THAT(history.ToJson(0, absl::Seconds(20)),
@@ -48,7 +48,7 @@ TEST(History, ThePageKeepsFiveMinutesHoweverFewTheSamples) {
                                HasSubstr(R"("values":[600,700,800,900])")));
 }
 
-TEST(MemoryTree, ParentIsTheSumAndModelsAreNotCountedBesideCategories) {
+TEST(MemoryTree, ParentIsTheSumAndModelsAreNotCountedTwice) {
   Process process{
       .devices = {{.device = "neuron0", .memory = {{"device", Location::kDevice, 1000}}}}};
   process.runtime.models = {{1, "a", 0, 300, 5, "neuron0"}, {2, "b", 1, 200, 5, "neuron0"}};
@@ -77,8 +77,8 @@ TEST(Url, HasTheUsualShortForms) {
     EXPECT_EQ(ParseUrl(text).value_or(Url()).ToString(), url) << text;
 }
 
-// Under the sanitizers, this finds a width or an index that has gone below zero.
-TEST(Top, EveryMachineFillsEverySizeInEveryState) {
+// Under the sanitizers, this test finds negative widths and indexes.
+TEST(Top, ScreenIsFilledForEveryMachineSizeAndState) {
   const std::string recording = SourceFile("tests/recordings/version-1.jsonl");
   for (const std::string_view line : absl::StrSplit(recording, '\n', absl::SkipEmpty())) {
     top::View view{.snapshot = std::make_shared<Snapshot>(ParseSnapshot(line).value())};

@@ -1,4 +1,4 @@
-// The verdicts that the simulated machines cannot bring about.
+// Verdicts that the simulated machines cannot produce.
 
 #include <functional>
 
@@ -12,11 +12,12 @@ using ::testing::ElementsAre;
 using ::testing::Field;
 using ::testing::HasSubstr;
 
-// Sets what a snapshot holds, some seconds after the command's start.
-using Scene = std::function<void(Snapshot&, double seconds)>;
+// Fills in the snapshot at `seconds` after the command's start.
+using Scenario = std::function<void(Snapshot&, double seconds)>;
 
-// One second of baseline and two of a command that takes 0.6 CPUs, beside an idle GPU.
-Report ReportOnScene(const Scene& scene, const char* expected = "gpu", double cpu_seconds = 1.2) {
+// Returns the report for 1 s of baseline and 2 s of a command that uses 0.6 CPUs. The GPU is idle
+// unless `scenario` changes it.
+Report ReportFor(const Scenario& scenario, const char* expected = "gpu", double cpu_seconds = 1.2) {
   ReportBuilder builder(/*has_command=*/true);
   for (int sample = -10; sample <= 20; ++sample) {
     const double seconds = std::max(sample, 0) / 10.0;
@@ -25,32 +26,33 @@ Report ReportOnScene(const Scene& scene, const char* expected = "gpu", double cp
         {.name = "gpu0", .kind = "gpu", .engines = {{{"gfx"}, Basis::kClients, 0, 0}}}};
     snapshot.processes = {
         {.pid = 7, .cpu = CpuTime{0.6 * seconds}, .cpu_ratio = 0.6, .watched = true}};
-    scene(snapshot, seconds);
+    scenario(snapshot, seconds);
     if (sample <= 0) snapshot.processes.clear();
     builder.Add(snapshot, {0.1, /*in_baseline=*/sample <= 0});
   }
-  return builder.OnCommand({{.cpu = CpuTime{cpu_seconds}}, 2, 0.1, *Expectation::Parse(expected)});
+  return builder.BuildForCommand(
+      {{.cpu = CpuTime{cpu_seconds}}, 2, 0.1, *Expectation::Parse(expected)});
 }
 
-void WorkTheGpu(Snapshot& snapshot, double seconds, double load) {
+void UseGpu(Snapshot& snapshot, double seconds, double load) {
   snapshot.devices[0].engines[0].busy_seconds = load * seconds;
   snapshot.devices[0].engines[0].busy_ratio = seconds > 0 ? load : 0;
   snapshot.processes[0].devices = {{"gpu0", true, {{{"gfx"}, load * seconds, load}}}};
 }
 
-std::string WhyItCannotTell(const Report& report) {
+std::string CannotTellReason(const Report& report) {
   EXPECT_EQ(report.expectation->met, Answer::kCannotTell);
   EXPECT_THAT(report.verdict, ::testing::StartsWith("cannot tell"));
   return report.expectation->reason;
 }
 
-TEST(RunVerdict, IsNoOnlyWhereAllWasSeen) {
-  const Scene nothing = [](Snapshot&, double) {};
-  EXPECT_EQ(ReportOnScene(nothing).expectation->met, Answer::kNo);
-  EXPECT_THAT(WhyItCannotTell(ReportOnScene(nothing, "gpu", /*cpu_seconds=*/1.2 + 0.8)),
+TEST(RunVerdict, IsNoOnlyIfEverythingWasObserved) {
+  const Scenario nothing = [](Snapshot&, double) {};
+  EXPECT_EQ(ReportFor(nothing).expectation->met, Answer::kNo);
+  EXPECT_THAT(CannotTellReason(ReportFor(nothing, "gpu", /*cpu_seconds=*/1.2 + 0.8)),
               HasSubstr("800 ms of CPU time"));
 
-  const std::pair<Scene, const char*> doubts[] = {
+  const std::pair<Scenario, const char*> cases[] = {
       {[](Snapshot& s, double) { s.devices[0].engines.clear(); }, "cannot be read"},
       {[](Snapshot& s, double t) { s.devices.resize(t < 1 ? 1 : 0); }, "cannot be read"},
       {[](Snapshot& s, double) { s.processes[0].unreadable = true; }, "as root"},
@@ -60,11 +62,11 @@ TEST(RunVerdict, IsNoOnlyWhereAllWasSeen) {
        },
        "does not show"},
       {[](Snapshot& s, double t) {
-         if (t > 1.85) WorkTheGpu(s, t, 0);
+         if (t > 1.85) UseGpu(s, t, 0);
        },
        "too briefly"},
       {[](Snapshot& s, double t) {
-         WorkTheGpu(s, t, 0);
+         UseGpu(s, t, 0);
          s.devices[0].uncounted_work = "ROCm work";
        },
        "ROCm"},
@@ -78,23 +80,23 @@ TEST(RunVerdict, IsNoOnlyWhereAllWasSeen) {
          s.probes = {{"neuron", true, /*up=*/false}};
        },
        "probe is failing"}};
-  for (const auto& [scene, reason] : doubts) {
-    EXPECT_THAT(WhyItCannotTell(ReportOnScene(scene)), HasSubstr(reason));
+  for (const auto& [scenario, reason] : cases) {
+    EXPECT_THAT(CannotTellReason(ReportFor(scenario)), HasSubstr(reason));
   }
 }
 
-TEST(RunExpectation, AllowsForTheSliceThatIsLostAtExit) {
-  const Scene half = [](Snapshot& s, double t) { WorkTheGpu(s, t, 0.5); };
-  EXPECT_EQ(ReportOnScene(half, "gpu0:49%").expectation->met, Answer::kYes);
+TEST(RunExpectation, AllowsForTheIntervalLostAtExit) {
+  const Scenario half = [](Snapshot& s, double t) { UseGpu(s, t, 0.5); };
+  EXPECT_EQ(ReportFor(half, "gpu0:49%").expectation->met, Answer::kYes);
   // An interval is 5 % of this run.
-  EXPECT_EQ(ReportOnScene(half, "gpu0:54").expectation->met, Answer::kCannotTell);
-  EXPECT_EQ(ReportOnScene(half, "gpu0:56").expectation->met, Answer::kNo);
-  EXPECT_EQ(ReportOnScene(half, "gpu1").expectation->reason, "this machine has no gpu1");
+  EXPECT_EQ(ReportFor(half, "gpu0:54").expectation->met, Answer::kCannotTell);
+  EXPECT_EQ(ReportFor(half, "gpu0:56").expectation->met, Answer::kNo);
+  EXPECT_EQ(ReportFor(half, "gpu1").expectation->reason, "this machine has no gpu1");
 }
 
-TEST(RunBottlenecks, ComeWithTheirEvidence) {
-  const Report report = ReportOnScene([](Snapshot& s, double t) {
-    WorkTheGpu(s, t, 0.5);
+TEST(RunBottlenecks, IncludeEvidence) {
+  const Report report = ReportFor([](Snapshot& s, double t) {
+    UseGpu(s, t, 0.5);
     s.devices[0].throttled["thermal"] = t > 1.55;
     s.devices[0].memory = {{Location::kDevice, Basis::kMeasured, 98, 100}};
     s.processes[0].busiest_thread_ratio = 0.99;
@@ -104,7 +106,7 @@ TEST(RunBottlenecks, ComeWithTheirEvidence) {
   EXPECT_THAT(report.held_back,
               ElementsAre(says("gpu0 was throttled (thermal) for 25% of the time"),
                           says("the memory of gpu0 filled up: 98/100 B"),
-                          says("a thread took at least 90% of a CPU for 100% of the time"),
+                          says("a thread used at least 90% of a CPU for 100% of the time"),
                           says("tasks were stalled on memory for 5% of the time")));
 }
 

@@ -60,13 +60,13 @@ TEST(Table, StaysWithinEightyColumnsWhateverTheNames) {
   EXPECT_EQ(Columns(wide), 300);
 }
 
-TEST(Units, LittleWorkIsNotShownAsNone) {
+TEST(Units, SmallLoadIsNotRoundedToZero) {
   EXPECT_EQ(Percent(0), "0%");
   EXPECT_EQ(Percent(0.0003), "0.1%");
   EXPECT_EQ(Percent(std::nullopt), "-");
 }
 
-TEST(Units, BytesKeepToThreeDigits) {
+TEST(Units, BytesHaveAtMostThreeDigits) {
   EXPECT_EQ(Bytes(999), "999 B");
   EXPECT_EQ(Bytes(1023 << 20), "1.0 GiB");
   EXPECT_EQ(Bytes(UINT64_MAX), "16.0 EiB");

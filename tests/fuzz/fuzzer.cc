@@ -1,5 +1,5 @@
-// `fuzzer --target=NAME` and libFuzzer's own arguments. Without a target, it lists them with their
-// seeds.
+// Usage: `fuzzer --target=NAME`, plus libFuzzer's arguments. Without a target, lists the targets
+// and their seeds.
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -15,9 +15,9 @@
 namespace accelstat::fuzz {
 namespace {
 
-Target chosen;
+Target selected_target;
 
-void Choose(std::span<char*> arguments) {
+void SelectTarget(std::span<char*> arguments) {
   std::string_view name;
   for (std::string_view argument : arguments) {
     if (absl::ConsumePrefix(&argument, "--target=")) name = argument;
@@ -25,17 +25,18 @@ void Choose(std::span<char*> arguments) {
   std::string list;
   for (const std::vector<Target>& targets : {MachineTargets(), UserTargets()}) {
     for (const Target& target : targets) {
-      if (target.name == name) chosen = target;
+      if (target.name == name) selected_target = target;
       list.append(target.name).append(" ").append(target.seeds).append("\n");
     }
   }
-  if (chosen.run != nullptr) return;
+  if (selected_target.run != nullptr) return;
   std::cout << list << std::flush;
   std::_Exit(name.empty() ? 0 : 2);
 }
 
-// Changed bytes seldom leave a document whole, so they seldom reach what computes with its values.
-void PutWildValue(std::string& text, std::minstd_rand& random) {
+// Replaces one number or string with an extreme value. Random byte mutations usually break the
+// syntax, so they rarely reach the code that uses the values.
+void InsertExtremeValue(std::string& text, std::minstd_rand& random) {
   constexpr const char* kNumbers[] = {"0",
                                       "-1",
                                       "65536",
@@ -62,9 +63,9 @@ void PutWildValue(std::string& text, std::minstd_rand& random) {
 
 }  // namespace
 
-void Require(bool holds, std::string_view promise) {
+void Require(bool holds, std::string_view invariant) {
   if (holds) return;
-  std::cerr << "This does not hold: " << promise << '\n';
+  std::cerr << "Invariant violated: " << invariant << '\n';
   std::abort();
 }
 
@@ -79,22 +80,23 @@ std::string FileWith(std::string_view bytes) {
 }  // namespace accelstat::fuzz
 
 extern "C" int LLVMFuzzerInitialize(const int* count, char*** arguments) {
-  accelstat::fuzz::Choose({*arguments, static_cast<size_t>(*count)});
+  accelstat::fuzz::SelectTarget({*arguments, static_cast<size_t>(*count)});
   return 0;
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  accelstat::fuzz::chosen.run({reinterpret_cast<const char*>(data), size});
+  accelstat::fuzz::selected_target.run({reinterpret_cast<const char*>(data), size});
   return 0;
 }
 
-extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t most);
+extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
 
-extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t most, unsigned seed) {
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size,
+                                          unsigned seed) {
   std::minstd_rand random(seed);
-  if (random() % 3 == 0) return LLVMFuzzerMutate(data, size, most);
+  if (random() % 3 == 0) return LLVMFuzzerMutate(data, size, max_size);
   std::string text(reinterpret_cast<const char*>(data), size);
   for (size_t left = 1 + random() % 6; left > 0; --left)
-    accelstat::fuzz::PutWildValue(text, random);
-  return text.copy(reinterpret_cast<char*>(data), most);
+    accelstat::fuzz::InsertExtremeValue(text, random);
+  return text.copy(reinterpret_cast<char*>(data), max_size);
 }

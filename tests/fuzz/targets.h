@@ -1,4 +1,4 @@
-// What the fuzzer can be aimed at. A target fails by crashing.
+// The fuzz targets. A target fails by crashing.
 #pragma once
 
 #include <string>
@@ -10,18 +10,18 @@ namespace accelstat::fuzz {
 struct Target {
   std::string_view name;
   void (*run)(std::string_view input);
-  // Shell patterns from the top of the checkout. tests/fuzz/seeds/NAME-* are seeds too.
+  // Globs, relative to the checkout. tests/fuzz/seeds/NAME-* are seeds too.
   std::string_view seeds;
 };
 
-// What kernels and vendors' tools write.
+// Returns the targets for input from kernels and vendor tools.
 std::vector<Target> MachineTargets();
-// What users type and bring.
+// Returns the targets for users' flags and files.
 std::vector<Target> UserTargets();
 
-void Require(bool holds, std::string_view promise);
+void Require(bool holds, std::string_view invariant);
 
-// The path of a file in memory that holds `bytes` until the next call.
+// Returns the path of an in-memory file that holds `bytes` until the next call.
 std::string FileWith(std::string_view bytes);
 
 }  // namespace accelstat::fuzz

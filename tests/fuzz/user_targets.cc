@@ -8,9 +8,7 @@
 #include "exporter/http/client.h"
 #include "exporter/http/listen_address.h"
 #include "exporter/http/token.h"
-#include "exporter/report/csv.h"
-#include "exporter/report/html.h"
-#include "exporter/report/plain_text.h"
+#include "exporter/report/formats.h"
 #include "exporter/views/csv.h"
 #include "exporter/views/table/diagnosis.h"
 #include "exporter/views/table/table.h"
@@ -34,11 +32,11 @@ namespace {
 
 void RequireClean(std::string_view text) {
   for (const std::string_view line : absl::StrSplit(text, '\n')) {
-    Require(CleanText(line) == line, "nothing that is shown can steer a terminal");
+    Require(CleanText(line) == line, "output has no terminal control characters");
   }
 }
 
-// It only sets flags, and runs no command.
+// Only sets flags. No command is run.
 void Arguments(std::string_view input) {
   static const CliCommand kCommands[] = {ShowCommand(),  ServeCommand(),  TopCommand(),
                                          RunCommand(),   RecordCommand(), ReportCommand(),
@@ -59,7 +57,7 @@ void FlagValues(std::string_view input) {
     watch->Matches({"python3", "ml", "llm-0", "main"}, {});
   }
   Require(!CarriesToken(input, "secret") || input.find("secret") != std::string_view::npos,
-          "only the token opens the door");
+          "only the correct token is accepted");
 }
 
 void Lines(std::string_view input) {
@@ -71,7 +69,7 @@ void Lines(std::string_view input) {
   }
 }
 
-// The verdict on a text must not depend on where its pieces end.
+// The result must not depend on how the input is split into pieces.
 void Profiles(std::string_view input) {
   profiles::ParseAmount(input);
   profiles::ParseCount(input);
@@ -87,14 +85,14 @@ void Profiles(std::string_view input) {
   Require(nodes(input.size()) == nodes(1 + input.size() % 97), "a piece may end anywhere");
 }
 
-// A saved report, a recording or a profile, as `report` takes them.
+// The input is a saved report, a recording or a profile, as for `report`.
 void Reports(std::string_view input) {
   const absl::StatusOr<Report> report = ReportOnFile(FileWith(input), {});
   if (!report.ok()) return;
   RequireClean(ToPlainText(*report, Charset::kUtf8));
   ToCsv(*report);
   const std::string html = ToHtml(*report);
-  Require(ParseReport(JsonInHtml(html).value_or("")).ok(), "a report that was saved opens again");
+  Require(ParseReport(ExtractJson(html).value_or("")).ok(), "a report that was saved opens again");
 }
 
 void Snapshots(std::string_view input) {
@@ -124,7 +122,7 @@ void Captures(std::string_view input) {
   capture::Format(*loaded);
 }
 
-// Reaches the parsers that probes keep to themselves.
+// Covers the parsers that are private to probes.
 void Replays(std::string_view input) {
   absl::StatusOr<capture::Capture> loaded = capture::Load(FileWith(input));
   if (!loaded.ok()) return;
@@ -134,13 +132,13 @@ void Replays(std::string_view input) {
   Assembler assembler({"fuzz"}, os->Now());
   for (size_t sample = 0; sample < samples; ++sample) {
     os->BeginSample();
-    std::vector<ProbeResult> reports;
-    reports.reserve(probes.size());
+    std::vector<ProbeResult> results;
+    results.reserve(probes.size());
     for (const NamedProbe& probe : probes) {
-      reports.push_back({probe.name, std::make_shared<Readings>(probe.probe->Read())});
+      results.push_back({probe.name, std::make_shared<Readings>(probe.probe->Read())});
     }
     const Registry registry(
-        std::make_shared<Snapshot>(assembler.Assemble(reports, os->Now(), os->WallTime())));
+        std::make_shared<Snapshot>(assembler.Assemble(results, os->Now(), os->WallTime())));
     for (const prometheus::MetricFamily& family : registry.Collect()) {
       for (const prometheus::ClientMetric& metric : family.metric) {
         Require(std::isfinite(metric.gauge.value) && std::isfinite(metric.counter.value),

@@ -8,7 +8,7 @@
 namespace accelstat {
 namespace {
 
-// Lines are not wrapped, so that a command can be copied and a cause searched for.
+// Lines are not wrapped, so that users can copy a command or search for an error.
 std::string RenderSource(const Source& source, const std::string& name) {
   std::string text = absl::StrFormat("  %-8s %s: %s\n", Name(source.state), name, source.detail);
   if (!source.cure.empty()) absl::StrAppendFormat(&text, "  %-8s -> %s\n", "", source.cure);

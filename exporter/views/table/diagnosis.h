@@ -1,4 +1,4 @@
-// What `doctor` prints.
+// The output of `doctor`.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace accelstat {
 
-// Each source with its state, cause and cure: first by device, then the rest by probe.
+// Lists each source with its state, detail and fix: first by device, then the rest by probe.
 std::string RenderDiagnosis(const Snapshot& snapshot, Charset charset);
 
 }  // namespace accelstat

@@ -1,18 +1,210 @@
 #include "exporter/views/table/table.h"
 
+#include <algorithm>
+#include <array>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "exporter/views/details.h"
-#include "exporter/views/notes.h"
-#include "exporter/views/table/device_rows.h"
-#include "exporter/views/table/process_rows.h"
+#include "exporter/views/summary.h"
+#include "exporter/views/units.h"
 
 namespace accelstat {
+namespace {
+
+using DeviceCells = std::array<std::string, 7>;
+constexpr std::array<int, 7> kDeviceWidths = {-8, -22, 10, 14, 7, 8, 5};
+
+class DeviceRenderer {
+ public:
+  explicit DeviceRenderer(Charset charset) : charset_(charset) {}
+
+  std::string Render(const std::vector<Device>& devices) {
+    if (devices.empty()) return "No accelerator found. To see what was tried: accelstat doctor\n";
+    std::string text = Row(
+        kDeviceWidths, DeviceCells{"DEVICE", "MODEL", "BUSY", "MEMORY", "POWER", "CLOCK", "TEMP"});
+    for (const Device& device : devices) text += RenderDevice(device);
+    return text;
+  }
+
+  // Explains the marks that Render() has used.
+  std::vector<std::string> Legend() const {
+    std::vector<std::string> legend;
+    if (used_at_least_) legend.push_back(absl::StrCat(AtLeast(), " some processes cannot be read"));
+    if (used_estimate_) legend.emplace_back("~ estimate: the sum over processes");
+    return legend;
+  }
+
+ private:
+  std::string RenderDevice(const Device& device) {
+    const std::optional<double> awake = AwakeRatio(device);
+    const std::string busy = device.utilization_ratio || !awake
+                                 ? Busy(device, device.utilization_ratio, device.utilization_basis)
+                                 : "awake " + Percent(awake);
+    const Memory main = MainMemory(device);
+    const std::string text =
+        Row(kDeviceWidths,
+            DeviceCells{device.name, device.model.empty() ? device.driver : device.model, busy,
+                        MemoryCell(main), FormatPower(device), Megahertz(MainHertz(device)),
+                        Celsius(Highest(device.temperatures_celsius), charset_)});
+
+    std::vector<std::string> details;
+    if (Columns(device.model) > static_cast<size_t>(-kDeviceWidths[1]))
+      details.push_back(device.model);
+    // Awake time also covers the work that the sum over clients misses.
+    if (awake && device.utilization_ratio && device.utilization_basis == Basis::kClients) {
+      details.push_back("awake " + Percent(awake));
+    }
+    for (const Memory& memory : device.memory) {
+      if (memory.location != main.location && memory.used_bytes > 0U) {
+        details.push_back(
+            absl::StrCat(LocationLabel(memory.location), " memory ", MemoryCell(memory)));
+      }
+    }
+    for (const auto& more : {DeviceDetails(device), DeviceAlarms(device)})
+      details.insert(details.end(), more.begin(), more.end());
+    return text + Details(EngineDetails(device)) + Details(details);
+  }
+
+  std::string_view AtLeast() const { return charset_ == Charset::kUtf8 ? "≥" : ">="; }
+
+  std::string Busy(const Device& device, std::optional<double> ratio, Basis basis) {
+    const bool too_low = ratio && basis == Basis::kClients && device.clients_incomplete;
+    used_at_least_ = used_at_least_ || too_low;
+    return absl::StrCat(too_low ? AtLeast() : "", Percent(ratio));
+  }
+
+  std::string MemoryCell(const Memory& memory) {
+    const bool estimated = memory.used_bytes && memory.basis == Basis::kClients;
+    used_estimate_ = used_estimate_ || estimated;
+    return absl::StrCat(estimated ? "~" : "", BytesOf(memory.used_bytes, memory.total_bytes));
+  }
+
+  std::vector<std::string> CoreDetails(const Device& device) {
+    std::vector<std::string> details;
+    double flops = 0;
+    for (const Engine& engine : device.engines) {
+      details.push_back(absl::StrCat("core ", engine.id.core.value_or(0), ": ",
+                                     Busy(device, engine.busy_ratio, engine.basis)));
+      if (engine.flops) flops += engine.flops->rate.value_or(0);
+    }
+    if (flops > 0)
+      details.push_back(absl::StrFormat("%.*f TFLOPS", flops < 1e13 ? 2 : 0, flops / 1e12));
+    return details;
+  }
+
+  std::vector<std::string> EngineDetails(const Device& device) {
+    if (!device.engines.empty() && device.engines.front().id.core) return CoreDetails(device);
+    std::vector<ClassLoad> loads = LoadByClass(device.engines);
+    if (loads.size() == 1 && device.name.starts_with(loads.front().name)) return {};
+    std::stable_sort(loads.begin(), loads.end(), [](const ClassLoad& a, const ClassLoad& b) {
+      return EngineRank(a.name) < EngineRank(b.name);
+    });
+    std::vector<std::string> details;
+    for (const ClassLoad& load : loads) {
+      const auto engine = std::find_if(device.engines.begin(), device.engines.end(),
+                                       [&](const Engine& e) { return e.id.name == load.name; });
+      details.push_back(absl::StrCat(load.name, " ", Busy(device, load.ratio, engine->basis)));
+    }
+    return details;
+  }
+
+  const Charset charset_;
+  bool used_at_least_ = false;
+  bool used_estimate_ = false;
+};
+
+enum ProcessColumn { kPid, kUser, kName, kDevice, kLoad, kMemory, kCpu, kColumnCount };
+using ProcessCells = std::array<std::string, kColumnCount>;
+constexpr std::array<int, kColumnCount> kProcessWidths = {8, -8, -21, -8, -15, 8, 6};
+
+double MaxLoad(const Process& process) {
+  double top = 0;
+  for (const DeviceUse& use : process.devices) {
+    for (const ClassLoad& load : LoadByClass(use.engines)) top = std::max(top, load.ratio);
+  }
+  return top;
+}
+
+// Returns a cell for each engine class in use, the busiest first.
+std::vector<std::string> LoadCells(const DeviceUse& use) {
+  if (!use.attached) return {"closed"};
+  std::vector<ClassLoad> loads = LoadByClass(use.engines);
+  if (loads.empty()) return {"-"};
+  std::stable_sort(loads.begin(), loads.end(),
+                   [](const ClassLoad& a, const ClassLoad& b) { return a.ratio > b.ratio; });
+  std::vector<std::string> cells;
+  for (const ClassLoad& load : loads) {
+    if (load.ratio < (cells.empty() ? 0.0001 : 0.01)) break;
+    const std::string percent = Percent(load.ratio);
+    cells.push_back(absl::StrCat(Shorten(load.name, -kProcessWidths[kLoad] - percent.size() - 1),
+                                 " ", percent));
+  }
+  if (cells.empty()) cells.emplace_back("idle");
+  return cells;
+}
+
+// Shows memory outside the main location, where a model that does not fit spills over.
+void AddOtherMemory(const DeviceUse& use, const Device& device, std::vector<std::string>& details) {
+  for (const auto& [location, bytes] : BytesByLocation(use.memory)) {
+    if (location != MainMemory(device).location &&
+        bytes > MainBytes(use, device).value_or(0) / 10) {
+      details.push_back(
+          absl::StrCat("+", Bytes(bytes), " of ", LocationLabel(location), " memory"));
+    }
+  }
+}
+
+std::string RenderProcess(const Process& process, const Snapshot& snapshot) {
+  const std::string name = NameOf(process);
+  std::vector<std::string> details = ProcessDetails(process, snapshot);
+  if (Columns(name) > static_cast<size_t>(-kProcessWidths[kName]))
+    details.insert(details.begin(), name);
+
+  ProcessCells cells = {process.pid ? absl::StrCat(*process.pid) : "-",
+                        process.user.empty() ? "-" : process.user,
+                        name,
+                        "none",
+                        "-",
+                        "-",
+                        Percent(process.cpu_ratio)};
+  std::string text = process.devices.empty() ? Row(kProcessWidths, cells) : "";
+  for (const DeviceUse& use : process.devices) {
+    const Device* const device = FindDevice(snapshot, use.device);
+    cells[kDevice] = use.device;
+    cells[kMemory] = Bytes(device != nullptr ? MainBytes(use, *device) : std::nullopt);
+    for (std::string& load : LoadCells(use)) {
+      cells[kLoad] = std::move(load);
+      text += Row(kProcessWidths, std::exchange(cells, {}));
+    }
+    if (device != nullptr) AddOtherMemory(use, *device, details);
+  }
+  return text + Details(details);
+}
+
+// Lists the busiest process first.
+std::string RenderProcesses(const Snapshot& snapshot) {
+  std::vector<std::pair<double, const Process*>> by_load;
+  by_load.reserve(snapshot.processes.size());
+  for (const Process& process : snapshot.processes)
+    by_load.emplace_back(-MaxLoad(process), &process);
+  std::sort(by_load.begin(), by_load.end());
+  std::string text = Row(kProcessWidths,
+                         ProcessCells{"PID", "USER", "PROCESS", "DEVICE", "LOAD", "MEMORY", "CPU"});
+  for (const auto& [load, process] : by_load) text += RenderProcess(*process, snapshot);
+  return text;
+}
+
+}  // namespace
 
 std::string RenderTable(const Snapshot& snapshot, Charset charset) {
-  const DeviceRows devices = RenderDevices(snapshot.devices, charset);
-  std::string text = devices.text;
+  DeviceRenderer devices(charset);
+  std::string text = devices.Render(snapshot.devices);
   if (!snapshot.processes.empty()) text += "\n" + RenderProcesses(snapshot);
   if (snapshot.host) text += "\n" + Wrap("", HostDetails(*snapshot.host, charset), "   ");
-  if (!devices.legend.empty()) text += Wrap("", devices.legend, "   ");
+  if (const auto legend = devices.Legend(); !legend.empty()) text += Wrap("", legend, "   ");
   for (const std::string& note : ProbeNotes(snapshot)) text += note + "\n";
   return ForTerminal(text, charset);
 }

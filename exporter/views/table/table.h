@@ -8,7 +8,7 @@
 
 namespace accelstat {
 
-// At most 80 columns wide.
+// Returns the table, which is at most 80 columns wide.
 std::string RenderTable(const Snapshot& snapshot, Charset charset);
 
 }  // namespace accelstat

@@ -1,5 +1,3 @@
-#include "exporter/views/top/device_panel.h"
-
 #include <algorithm>
 #include <utility>
 
@@ -9,13 +7,14 @@
 #include "exporter/views/details.h"
 #include "exporter/views/loads.h"
 #include "exporter/views/summary.h"
+#include "exporter/views/top/panels.h"
 #include "exporter/views/units.h"
 
 namespace accelstat::top {
 namespace {
 
-// A device as the chosen tab sees it.
-struct Shown {
+// A device's figures for the selected tab.
+struct ShownDevice {
   const Device* device = nullptr;
   std::string application;
   std::vector<Load> loads;
@@ -23,11 +22,11 @@ struct Shown {
   std::vector<std::string> details;
 };
 
-std::vector<Shown> ShownDevices(const View& view) {
+std::vector<ShownDevice> ShownDevices(const View& view) {
   const Process* const chosen = view.Chosen();
-  std::vector<Shown> all;
+  std::vector<ShownDevice> all;
   for (const Device& device : view.snapshot->devices) {
-    Shown shown{&device, "", LoadsOf(device), MainMemory(device), DeviceDetails(device)};
+    ShownDevice shown{&device, "", LoadsOf(device), MainMemory(device), DeviceDetails(device)};
     if (chosen != nullptr) {
       const DeviceUse* const use = FindUse(*chosen, device.name);
       if (use == nullptr) continue;
@@ -43,7 +42,7 @@ std::vector<Shown> ShownDevices(const View& view) {
   return all;
 }
 
-std::string Figure(const View& view, const Load& load, bool brief) {
+std::string LoadText(const View& view, const Load& load, bool brief) {
   if (view.flops && load.flops) {
     const double tera = *load.flops / 1e12;
     return absl::StrFormat("%.*f%s", tera < 9.95 ? 1 : 0, tera, brief ? "T" : " TFLOPS");
@@ -52,19 +51,19 @@ std::string Figure(const View& view, const Load& load, bool brief) {
   return absl::StrCat(load.at_least && load.ratio ? (utf8 ? "≥" : ">") : "", Percent(load.ratio));
 }
 
-std::string MemoryFigure(const Memory& memory, bool brief) {
+std::string MemoryText(const Memory& memory, bool brief) {
   return absl::StrCat(memory.used_bytes && memory.basis == Basis::kClients ? "~" : "",
                       BytesOf(memory.used_bytes, brief ? std::nullopt : memory.total_bytes));
 }
 
-const History::Values* Past(const View& view, const Shown& shown, const Load& load) {
+const History::Values* LoadHistory(const View& view, const ShownDevice& shown, const Load& load) {
   return view.history.Find(
       {shown.application, shown.device->name, load.awake ? "awake" : "load", load.label});
 }
 
 std::vector<std::string> Readouts(const View& view, const Device& device) {
   std::vector<std::string> readouts;
-  if (device.power_watts || device.power_ratio) readouts.push_back(PowerOf(device));
+  if (device.power_watts || device.power_ratio) readouts.push_back(FormatPower(device));
   if (const auto hertz = MainHertz(device)) readouts.push_back(Megahertz(hertz));
   if (const auto celsius = Highest(device.temperatures_celsius)) {
     readouts.push_back(Celsius(celsius, view.style.charset));
@@ -72,15 +71,15 @@ std::vector<std::string> Readouts(const View& view, const Device& device) {
   return readouts;
 }
 
-Element Heading(const View& view, const Shown& shown, int columns, bool with_memory) {
+Element DeviceHeading(const View& view, const ShownDevice& shown, int columns, bool with_memory) {
   const Device& device = *shown.device;
   std::vector<std::string> readouts = Readouts(view, device);
   if (with_memory && shown.memory.used_bytes) {
-    readouts.insert(readouts.begin(), MemoryFigure(shown.memory, false));
+    readouts.insert(readouts.begin(), MemoryText(shown.memory, false));
   }
   const std::string right = absl::StrJoin(readouts, "  ");
   const int room = columns - static_cast<int>(Columns(right) + Columns(device.name)) - 3;
-  const std::string alarms = Fitting(DeviceAlarms(device), room - 2);
+  const std::string alarms = JoinFitting(DeviceAlarms(device), room - 2);
   const int model = room - static_cast<int>(Columns(alarms)) - (alarms.empty() ? 0 : 2);
   return ftxui::hbox({ftxui::bold(Text(view.style, device.name + "  ")),
                       Cell(view.style, device.model, -std::max(model, 1)), ftxui::filler(),
@@ -88,16 +87,17 @@ Element Heading(const View& view, const Shown& shown, int columns, bool with_mem
                       Text(view.style, right)});
 }
 
-struct Roominess {
+struct DetailLevel {
   bool details = false;
   bool memory = false;
   bool power = false;
-  int first_height = 1;  // Of the graph of a device's first engine, or of each core.
+  int first_height = 1;  // The graph height for a device's first engine, or for each core.
 };
 
-Panel Block(const View& view, const Shown& shown, int columns, const Roominess& room) {
+Panel DeviceBlock(const View& view, const ShownDevice& shown, int columns,
+                  const DetailLevel& room) {
   const Device& device = *shown.device;
-  Elements rows = {Heading(view, shown, columns, !room.memory)};
+  Elements rows = {DeviceHeading(view, shown, columns, !room.memory)};
   int extra = 0;
   const auto add = [&](Gauge gauge, int height = 1) {
     gauge.label.insert(0, "  ");
@@ -105,14 +105,14 @@ Panel Block(const View& view, const Shown& shown, int columns, const Roominess& 
     extra += height - 1;
   };
   for (const Load& load : shown.loads) {
-    const History::Values* const past = Past(view, shown, load);
-    add({load.label, Figure(view, load, false), load.ratio, 0, past, 1,
-         load.awake ? Hue::kAwake : Hue::kLoad, past == nullptr ? "see doctor" : ""},
-        past != nullptr && (load.core || &load == &shown.loads.front()) ? room.first_height : 1);
+    const History::Values* const history = LoadHistory(view, shown, load);
+    add({load.label, LoadText(view, load, false), load.ratio, 0, history, 1,
+         load.awake ? Hue::kAwake : Hue::kLoad, history == nullptr ? "see doctor" : ""},
+        history != nullptr && (load.core || &load == &shown.loads.front()) ? room.first_height : 1);
   }
   if (const Memory& memory = shown.memory; room.memory && memory.used_bytes) {
     Gauge gauge{.label = "memory",
-                .figure = MemoryFigure(memory, false),
+                .figure = MemoryText(memory, false),
                 .values = view.history.Find({shown.application, device.name, "memory"}),
                 .top = memory.total_bytes,
                 .hue = Hue::kMemory};
@@ -129,45 +129,46 @@ Panel Block(const View& view, const Shown& shown, int columns, const Roominess& 
     add(gauge);
   }
   if (room.details && !shown.details.empty()) {
-    rows.push_back(Text(view.style, "  " + Fitting(shown.details, columns - 2)));
+    rows.push_back(Text(view.style, "  " + JoinFitting(shown.details, columns - 2)));
   }
   const int count = static_cast<int>(rows.size()) + extra;
   return {ftxui::vbox(std::move(rows)), count};
 }
 
-Panel Blocks(const View& view, const std::vector<Shown>& devices, int columns,
-             const Roominess& room) {
+Panel DeviceBlocks(const View& view, const std::vector<ShownDevice>& devices, int columns,
+                   const DetailLevel& room) {
   Elements blocks;
   int rows = 0;
-  for (const Shown& shown : devices) {
-    Panel block = Block(view, shown, columns, room);
+  for (const ShownDevice& shown : devices) {
+    Panel block = DeviceBlock(view, shown, columns, room);
     blocks.push_back(std::move(block.element));
     rows += block.rows;
   }
   return {ftxui::vbox(std::move(blocks)), rows};
 }
 
-Element DenseCell(const View& view, const Shown& shown, const Load& load, int width) {
+Element DenseCell(const View& view, const ShownDevice& shown, const Load& load, int width) {
   const Style& style = view.style;
   const Hue hue = load.awake ? Hue::kAwake : Hue::kLoad;
   const int label = !load.core ? std::min(width / 2, 7) : width >= 20 ? 4 : 0;
   const int bar = std::max(width - label - 7, 0) / 2;
   const std::string name = load.core ? absl::StrCat(*load.core) : load.label;
   return ftxui::hbox({ftxui::dim(Cell(style, label > 0 ? name.substr(0, label - 1) : "", label)),
-                      Cell(style, Figure(view, load, true), 5), Text(style, " "),
+                      Cell(style, LoadText(view, load, true), 5), Text(style, " "),
                       Bar(style, load.ratio, bar, hue), Text(style, bar > 0 ? " " : ""),
-                      Graph(style, Past(view, shown, load), 1, 1, Hue::kMemory)}) |
+                      Graph(style, LoadHistory(view, shown, load), 1, 1, Hue::kMemory)}) |
          ftxui::size(ftxui::WIDTH, ftxui::EQUAL, width);
 }
 
-Panel Dense(const View& view, const std::vector<Shown>& devices, int columns, int most) {
+Panel DensePanel(const View& view, const std::vector<ShownDevice>& devices, int columns,
+                 int max_rows) {
   const int readouts = columns >= 120 ? 24 : 0;
   size_t widest = 1;
-  for (const Shown& shown : devices) widest = std::max(widest, shown.loads.size());
+  for (const ShownDevice& shown : devices) widest = std::max(widest, shown.loads.size());
   const int room = std::max(columns - 9 - 10 - readouts, 6);
   const auto per_row = std::min(widest, static_cast<size_t>(room / 6));
   Elements rows;
-  for (const Shown& shown : devices) {
+  for (const ShownDevice& shown : devices) {
     const bool alarmed = !DeviceAlarms(*shown.device).empty();
     for (size_t first = 0; first < shown.loads.size(); first += per_row) {
       const std::string name = first > 0 ? "" : shown.device->name + (alarmed ? "!" : "");
@@ -178,17 +179,17 @@ Panel Dense(const View& view, const std::vector<Shown>& devices, int columns, in
       }
       cells.push_back(ftxui::filler());
       if (first == 0) {
-        cells.push_back(Cell(view.style, MemoryFigure(shown.memory, true), 10));
+        cells.push_back(Cell(view.style, MemoryText(shown.memory, true), 10));
         cells.push_back(
-            Cell(view.style, Fitting(Readouts(view, *shown.device), readouts - 1), readouts));
+            Cell(view.style, JoinFitting(Readouts(view, *shown.device), readouts - 1), readouts));
       }
       rows.push_back(ftxui::hbox(std::move(cells)));
     }
   }
-  if (const int count = static_cast<int>(rows.size()); count > most && most > 0) {
-    rows.resize(most - 1);
+  if (const int count = static_cast<int>(rows.size()); count > max_rows && max_rows > 0) {
+    rows.resize(max_rows - 1);
     rows.push_back(
-        Text(view.style, absl::StrCat(count - most + 1, " more rows need a larger window")));
+        Text(view.style, absl::StrCat(count - max_rows + 1, " more rows need a larger window")));
   }
   const int count = static_cast<int>(rows.size());
   return {ftxui::vbox(std::move(rows)), count};
@@ -196,29 +197,29 @@ Panel Dense(const View& view, const std::vector<Shown>& devices, int columns, in
 
 }  // namespace
 
-Panel DevicePanel(const View& view, int columns, int wanted, int most) {
-  const std::vector<Shown> devices = ShownDevices(view);
+Panel DevicePanel(const View& view, int columns, int target_rows, int max_rows) {
+  const std::vector<ShownDevice> devices = ShownDevices(view);
   if (devices.empty()) {
     return {Text(view.style, view.Chosen() != nullptr
-                                 ? "It has used no accelerator."
+                                 ? "This process has used no accelerator."
                                  : "No accelerator found. To see what was tried: accelstat doctor"),
             1};
   }
-  size_t least = 0;
-  for (const Shown& shown : devices) least += 1 + shown.loads.size();
-  if (std::cmp_greater(least, most)) return Dense(view, devices, columns, most);
+  size_t min_rows = 0;
+  for (const ShownDevice& shown : devices) min_rows += 1 + shown.loads.size();
+  if (std::cmp_greater(min_rows, max_rows)) return DensePanel(view, devices, columns, max_rows);
 
-  constexpr Roominess kRoomier[] = {{true},
-                                    {true, true},
-                                    {true, true, true},
-                                    {true, true, true, 2},
-                                    {true, true, true, 3},
-                                    {true, true, true, 5},
-                                    {true, true, true, 8}};
-  Panel best = Blocks(view, devices, columns, {});
-  for (const Roominess& room : kRoomier) {
-    Panel panel = Blocks(view, devices, columns, room);
-    if (panel.rows > wanted) break;
+  constexpr DetailLevel kDetailLevels[] = {{true},
+                                           {true, true},
+                                           {true, true, true},
+                                           {true, true, true, 2},
+                                           {true, true, true, 3},
+                                           {true, true, true, 5},
+                                           {true, true, true, 8}};
+  Panel best = DeviceBlocks(view, devices, columns, {});
+  for (const DetailLevel& room : kDetailLevels) {
+    Panel panel = DeviceBlocks(view, devices, columns, room);
+    if (panel.rows > target_rows) break;
     best = std::move(panel);
   }
   return best;

@@ -1,22 +1,21 @@
-#include "exporter/views/top/host_panel.h"
-
 #include "absl/strings/str_cat.h"
 #include "exporter/views/details.h"
 #include "exporter/views/loads.h"
 #include "exporter/views/summary.h"
+#include "exporter/views/top/panels.h"
 #include "exporter/views/units.h"
 
 namespace accelstat::top {
 namespace {
 
 Gauge CpuGauge(std::string label, std::optional<CpuShare> share, bool split,
-               const History::Values* past) {
-  Gauge gauge{.label = std::move(label), .figure = "-", .values = past, .hue = Hue::kUser};
+               const History::Values* history) {
+  Gauge gauge{.label = std::move(label), .figure = "-", .values = history, .hue = Hue::kUser};
   if (!share) return gauge;
   gauge.figure = split ? absl::StrCat(Percent(share->user), "+", Percent(share->system), " sys")
                        : Percent(share->user);
   gauge.ratio = share->user;
-  gauge.then = share->system;
+  gauge.stacked = share->system;
   return gauge;
 }
 
@@ -37,7 +36,7 @@ Gauge ApplicationsGauge(const View& view) {
 
 }  // namespace
 
-Elements HostRows(const View& view, int columns, bool roomy) {
+Elements HostRows(const View& view, int columns, bool with_extras) {
   const Style& style = view.style;
   const Host host = view.snapshot->host.value_or(Host());
   const Gauge cpu =
@@ -46,7 +45,7 @@ Elements HostRows(const View& view, int columns, bool roomy) {
 
   const Process* const chosen = view.Chosen();
   const std::optional<uint64_t> used = chosen != nullptr ? chosen->resident_bytes : UsedBytes(host);
-  Gauge dram{.label = chosen != nullptr ? "DRAM, its own" : "DRAM",
+  Gauge dram{.label = chosen != nullptr ? "DRAM (process)" : "DRAM",
              .figure = absl::StrCat(host.memory_available_estimated && chosen == nullptr ? "~" : "",
                                     BytesOf(used, host.memory_total_bytes)),
              .values = view.history.Find({chosen != nullptr ? view.application : "", "", "dram"}),
@@ -56,8 +55,8 @@ Elements HostRows(const View& view, int columns, bool roomy) {
 
   Elements rows = {GaugeRow(style, cpu, columns), GaugeRow(style, ApplicationsGauge(view), columns),
                    GaugeRow(style, dram, columns)};
-  if (roomy && view.snapshot->host) {
-    rows.push_back(Text(style, "  " + Fitting(HostExtras(host, style.charset), columns - 2)));
+  if (with_extras && view.snapshot->host) {
+    rows.push_back(Text(style, "  " + JoinFitting(HostExtras(host, style.charset), columns - 2)));
   }
   return rows;
 }

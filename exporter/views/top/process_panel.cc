@@ -1,5 +1,3 @@
-#include "exporter/views/top/process_panel.h"
-
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -9,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "exporter/views/details.h"
 #include "exporter/views/summary.h"
+#include "exporter/views/top/panels.h"
 #include "exporter/views/units.h"
 
 namespace accelstat::top {
@@ -26,15 +25,15 @@ enum ListColumn {
   kListColumns
 };
 
-struct Listed {
+struct ProcessRow {
   const Process* process = nullptr;
   std::optional<ClassLoad> load;
   std::optional<uint64_t> bytes;
   std::array<std::string, kListColumns> cells;
 };
 
-Listed ToListed(const Process& process, const Snapshot& snapshot) {
-  Listed row{&process};
+ProcessRow MakeProcessRow(const Process& process, const Snapshot& snapshot) {
+  ProcessRow row{&process};
   std::string device = "none";
   bool attached = false;
   for (const DeviceUse& use : process.devices) {
@@ -66,7 +65,7 @@ Listed ToListed(const Process& process, const Snapshot& snapshot) {
   return row;
 }
 
-bool ComesFirst(const Listed& a, const Listed& b, SortKey key) {
+bool ComesFirst(const ProcessRow& a, const ProcessRow& b, SortKey key) {
   switch (key) {
     case SortKey::kLoad:
       return (a.load ? a.load->ratio : -1) > (b.load ? b.load->ratio : -1);
@@ -84,16 +83,16 @@ bool ComesFirst(const Listed& a, const Listed& b, SortKey key) {
   return a.cells[kPodColumn] < b.cells[kPodColumn];
 }
 
-std::vector<Listed> ListedProcesses(const View& view) {
-  std::vector<Listed> rows;
+std::vector<ProcessRow> VisibleProcessRows(const View& view) {
+  std::vector<ProcessRow> rows;
   for (const Process* process : view.ChosenProcesses()) {
-    Listed row = ToListed(*process, *view.snapshot);
+    ProcessRow row = MakeProcessRow(*process, *view.snapshot);
     std::string words = absl::StrJoin(row.cells.begin(), row.cells.begin() + kDeviceColumn, " ");
     absl::StrAppend(&words, " ", process->labels.container, " ", process->labels.tag);
     for (const DeviceUse& use : process->devices) absl::StrAppend(&words, " ", use.device);
     if (absl::StrContainsIgnoreCase(words, view.filter)) rows.push_back(std::move(row));
   }
-  std::stable_sort(rows.begin(), rows.end(), [&](const Listed& a, const Listed& b) {
+  std::stable_sort(rows.begin(), rows.end(), [&](const ProcessRow& a, const ProcessRow& b) {
     return view.reversed ? ComesFirst(b, a, view.sort) : ComesFirst(a, b, view.sort);
   });
   return rows;
@@ -104,27 +103,28 @@ std::array<std::string, kListColumns> Titles(const View& view) {
                                                   "DEVICE", "LOAD", "MEMORY",  "CPU"};
   constexpr ListColumn kSorted[] = {kLoadColumn, kMemoryColumn, kCpuColumn,
                                     kPidColumn,  kNameColumn,   kPodColumn};
-  const bool falling = (view.sort <= SortKey::kCpu) != view.reversed;
+  const bool descending = (view.sort <= SortKey::kCpu) != view.reversed;
   const bool utf8 = view.style.charset == Charset::kUtf8;
   titles.at(kSorted[static_cast<size_t>(view.sort)]) +=
-      falling ? (utf8 ? "▼" : "v") : (utf8 ? "▲" : "^");
+      descending ? (utf8 ? "▼" : "v") : (utf8 ? "▲" : "^");
   return titles;
 }
 
 }  // namespace
 
 Element ProcessPanel(View& view, int columns, int rows) {
-  const std::vector<Listed> listed = ListedProcesses(view);
+  const std::vector<ProcessRow> listed = VisibleProcessRows(view);
   const bool pods = view.sort == SortKey::kPod ||
-                    std::any_of(listed.begin(), listed.end(),
-                                [](const Listed& row) { return !row.cells[kPodColumn].empty(); });
+                    std::any_of(listed.begin(), listed.end(), [](const ProcessRow& row) {
+                      return !row.cells[kPodColumn].empty();
+                    });
   const int user = pods && columns < 100 ? 0 : 8;
   const int rest = std::max(columns - 48 - (user > 0 ? user + 1 : 0), 16) - 1;
   const int pod = pods ? std::min(rest / 2 + 1, 48) : 0;
   const std::array<int, kListColumns> widths = {
       7, -user, -(rest - pod), -std::max(pod - 1, 0), -10, 14, 8, 5};
   const auto line = [&](std::array<std::string, kListColumns> cells) {
-    // The pod says more than its namespace.
+    // If both do not fit, drop the namespace and keep the pod name.
     if (std::string& name = cells[kPodColumn]; static_cast<int>(Columns(name)) >= pod)
       name.erase(0, name.find('/') + 1);
     Elements parts;
@@ -146,14 +146,14 @@ Element ProcessPanel(View& view, int columns, int rows) {
     lines.push_back(row == cursor.row ? ftxui::underlined(ftxui::bold(element)) : element);
   }
   if (listed.empty()) {
-    lines.push_back(Text(view.style, view.filter.empty() ? "No process holds an accelerator."
+    lines.push_back(Text(view.style, view.filter.empty() ? "No process has an accelerator open."
                                                          : "No process matches."));
   } else if (with_details) {
     const Process& process = *listed[cursor.row].process;
     std::vector<std::string> details = ProcessDetails(process, *view.snapshot);
     details.insert(details.begin(), absl::StrCat(cursor.row + 1, "/", count, " ", NameOf(process)));
     lines.push_back(ftxui::filler());
-    lines.push_back(Text(view.style, Fitting(details, columns)));
+    lines.push_back(Text(view.style, JoinFitting(details, columns)));
   }
   return ftxui::vbox(std::move(lines));
 }

@@ -6,11 +6,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "exporter/views/details.h"
-#include "exporter/views/notes.h"
-#include "exporter/views/top/device_panel.h"
-#include "exporter/views/top/host_panel.h"
 #include "exporter/views/top/keys.h"
-#include "exporter/views/top/process_panel.h"
+#include "exporter/views/top/panels.h"
 #include "exporter/views/top/tree_panel.h"
 #include "ftxui/screen/screen.hpp"
 #include "util/text.h"
@@ -37,7 +34,7 @@ Element TitleLine(const View& view, int columns) {
   }
   const int room = columns - 13 - static_cast<int>(right.size());
   return ftxui::hbox({ftxui::bold(Text(view.style, "accelstat  ")),
-                      Text(view.style, Fitting(phrases, room)), ftxui::filler(),
+                      Text(view.style, JoinFitting(phrases, room)), ftxui::filler(),
                       Text(view.style, right)});
 }
 
@@ -57,7 +54,7 @@ Element Tabs(const View& view, int columns) {
     if (&process == chosen_process) chosen = names.size();
     names.push_back(absl::StrCat(names.size() + 1, ":", TabName(process)));
   }
-  // As many before the chosen one as fit, and then as many after it.
+  // Show as many tabs before the selected tab as fit, and then as many after it.
   int room = columns - 4;
   const auto fits = [&](size_t tab) {
     return (room -= static_cast<int>(Columns(names[tab])) + 2) >= 0;
@@ -76,8 +73,8 @@ Element Tabs(const View& view, int columns) {
   return ftxui::hbox(std::move(tabs));
 }
 
-// What the user must know before believing the figures.
-Elements Warnings(const View& view, int columns, bool roomy) {
+// Returns the warnings that affect how far the figures can be trusted.
+Elements Warnings(const View& view, int columns, bool all_notes) {
   Elements lines;
   const auto alarm = [&](const std::string& text) {
     lines.push_back(ftxui::inverted(Cell(view.style, text, -columns, Hue::kAlarm)));
@@ -87,11 +84,12 @@ Elements Warnings(const View& view, int columns, bool roomy) {
                           view.origin.empty() ? "STALE" : "LINK DOWN",
                           absl::ToDoubleSeconds(*view.stale_for)));
   }
-  if (!view.trouble.empty()) alarm(view.trouble);
+  if (!view.error.empty()) alarm(view.error);
   if (!view.skipped.empty()) alarm(view.skipped);
   if (!view.snapshot) return lines;
   for (const std::string& note : ProbeNotes(*view.snapshot)) {
-    if (roomy || note.starts_with("Failing")) lines.push_back(Text(view.style, note, Hue::kPower));
+    if (all_notes || note.starts_with("Failing"))
+      lines.push_back(Text(view.style, note, Hue::kPower));
   }
   return lines;
 }
@@ -108,7 +106,7 @@ Element Footer(const View& view, int columns) {
     hints.insert(hints.end(), {"Tab memory and models", "s sort", "/ filter"});
   }
   hints.insert(hints.end(), {"f FLOPS", "v devices"});
-  return ftxui::dim(Text(view.style, Fitting(hints, columns)));
+  return ftxui::dim(Text(view.style, JoinFitting(hints, columns)));
 }
 
 Element Help(const View& view) {
@@ -119,18 +117,18 @@ Element Help(const View& view) {
   };
   for (const auto& [key, meaning] : KeyHelp()) add(key, meaning);
   add("", "");
-  add("awake", "Time powered on: an upper bound on load, where that is unknown");
+  add("awake", "Time powered on: an upper bound on load, shown if load is unknown");
   add(view.style.charset == Charset::kUtf8 ? "≥" : ">",
       "A sum over processes, some of which cannot be read");
-  add("~  -  !", "An estimate. Unknown: see accelstat doctor. Throttled or unhealthy");
+  add("~  -  !", "~ estimate, - unknown (see doctor), ! throttled or unhealthy");
   add("CPU", "User+system, as shares of all CPUs. In the list, 100% is one CPU");
   add("", "");
-  add("", "Any key goes back.");
+  add("", "Press any key to go back.");
   return ftxui::vbox(std::move(lines));
 }
 
 Element Body(View& view, int columns, int rows) {
-  Elements host = HostRows(view, columns, /*roomy=*/false);
+  Elements host = HostRows(view, columns, /*with_extras=*/false);
   int left = rows - 1 - static_cast<int>(host.size());
   const int listed = view.tree ? static_cast<int>(TreeRows(view).size()) + 5
                                : static_cast<int>(view.ChosenProcesses().size()) + 2;
@@ -138,7 +136,7 @@ Element Body(View& view, int columns, int rows) {
   Elements parts = {Tabs(view, columns)};
   if (!view.devices_hidden) {
     Panel devices = DevicePanel(view, columns, left - list - 1, left - 2);
-    // The tree is of no use in less.
+    // The tree is useless in fewer rows, so hide the devices instead.
     if (!view.tree || left - devices.rows >= std::min(listed, 8)) {
       parts.push_back(std::move(devices.element));
       left -= devices.rows;
@@ -146,7 +144,7 @@ Element Body(View& view, int columns, int rows) {
   }
   if (left > std::min(list, 5)) {
     left -= 1;
-    host = HostRows(view, columns, /*roomy=*/true);
+    host = HostRows(view, columns, /*with_extras=*/true);
   }
   parts.insert(parts.end(), host.begin(), host.end());
   parts.push_back(
@@ -162,7 +160,7 @@ std::string Render(View& view, int columns, int rows) {
   const int body_rows = std::max(rows - static_cast<int>(parts.size()) - 1, 0);
   Element body;
   if (columns < 50 || rows < 12) {
-    body = Text(view.style, "It needs 50x12.");
+    body = Text(view.style, "Enlarge to 50x12.");
   } else if (view.help) {
     body = Help(view);
   } else {

@@ -1,4 +1,4 @@
-// Puts the panels together.
+// Combines the panels into a screen.
 #pragma once
 
 #include <string>
@@ -7,8 +7,7 @@
 
 namespace accelstat::top {
 
-// The lines of a whole screen, with CR LF between them. Keeps the view's cursors within their
-// lists.
+// Returns the screen's lines, separated by CR LF. Clamps the view's cursors to their lists.
 std::string Render(View& view, int columns, int rows);
 
 }  // namespace accelstat::top

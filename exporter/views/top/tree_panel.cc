@@ -36,8 +36,8 @@ void AddTotal(const View& view, const char* title, Location location, int column
   lines.push_back(Text(view.style, line));
 }
 
-// A model's name is a path as a rule, whose end says most.
-std::string WithoutStart(std::string_view name, size_t columns) {
+// Truncates from the left, because a model's name is usually a path whose end matters most.
+std::string ShortenFromLeft(std::string_view name, size_t columns) {
   if (Columns(name) <= columns) return std::string(name);
   while (!name.empty() && (Columns(name) + 2 > columns || (name.front() & 0xc0) == 0x80)) {
     name.remove_prefix(std::max<size_t>(name.size() > 8 * columns ? name.size() / 2 : 1, 1));
@@ -78,12 +78,12 @@ Element TreePanel(View& view, int columns, int rows) {
     const std::string lead = std::string(size_t{2} * depth, ' ') + (!open   ? "  "
                                                                     : *open ? "- "
                                                                             : "+ ");
-    const Element element = line(lead + WithoutStart(node.name, name_width - lead.size()),
+    const Element element = line(lead + ShortenFromLeft(node.name, name_width - lead.size()),
                                  node.model_id ? absl::StrCat(*node.model_id) : "",
                                  bytes(node.device_bytes), bytes(node.system_bytes));
     lines.push_back(at == cursor.row ? ftxui::underlined(ftxui::bold(element)) : element);
   }
-  if (tree.empty()) lines.push_back(Text(style, "No memory or model of a process is known."));
+  if (tree.empty()) lines.push_back(Text(style, "No process reports memory or models."));
   lines.push_back(ftxui::filler());
   lines.insert(lines.end(), totals.begin(), totals.end());
   return ftxui::vbox(std::move(lines));

@@ -14,13 +14,13 @@ struct TreeRow {
   MemoryNode node;  // Without its children.
   std::string path;
   int depth = 0;
-  std::optional<bool> open;  // Unless it is a leaf.
+  std::optional<bool> open;  // Unset for a leaf.
 };
 
-// Those that are not folded away.
+// Returns the rows that are not inside a collapsed node.
 std::vector<TreeRow> TreeRows(const View& view);
 
-// Keeps the view's cursor within the tree.
+// Clamps the view's cursor to the tree.
 Element TreePanel(View& view, int columns, int rows);
 
 }  // namespace accelstat::top

@@ -1,4 +1,4 @@
-// All that `top` draws from: the snapshots so far, and what the user has chosen.
+// The state that `top` draws: the snapshots received and the user's settings.
 #pragma once
 
 #include <memory>
@@ -21,13 +21,13 @@ struct Style {
 enum class SortKey { kLoad, kMemory, kCpu, kPid, kName, kPod };
 inline constexpr int kSortKeys = 6;
 
-// The chosen row of a list, and the first that shows.
+// The selected row of a list, and the first visible row.
 struct Cursor {
   int row = 0;
   int top = 0;
-  int page = 1;  // How many showed last.
+  int page = 1;  // The number of visible rows in the last frame.
 
-  // Keeps both within a list of `rows`, of which `shown` fit.
+  // Clamps `row` and `top` to a list of `rows` rows, of which `shown` fit on the screen.
   void Fit(int rows, int shown);
 };
 
@@ -36,15 +36,15 @@ struct View {
   std::string origin;  // A URL or a file. Empty for this machine.
   bool recorded = false;
 
-  std::shared_ptr<const Snapshot> snapshot;  // Null until the first.
+  std::shared_ptr<const Snapshot> snapshot;  // Null until the first one arrives.
   History history{1000};
   uint64_t received = 0;
-  std::string trouble;  // Why there are no new snapshots.
+  std::string error;  // Why there are no new snapshots.
   std::string skipped;
   std::optional<absl::Duration> stale_for;
   bool ended = false;
 
-  std::string application;  // The key of the chosen tab. Empty for all.
+  std::string application;  // The ApplicationKey() of the selected tab. Empty for "all".
   bool paused = false;
   bool help = false;
   bool flops = false;
@@ -56,14 +56,14 @@ struct View {
   bool typing = false;
   Cursor process_cursor;
 
-  bool tree = false;  // In place of the processes.
+  bool tree = false;  // Show the memory tree instead of the process list.
   Cursor tree_cursor;
-  int open_depth = 1;             // Nodes above it are open,
-  std::set<std::string> toggled;  // but for those with these paths.
+  int open_depth = 1;             // Nodes at a lower depth are open by default.
+  std::set<std::string> toggled;  // The paths of nodes that the user opened or closed.
 
-  // Null for all, which is also shown once that one has exited.
+  // Returns the selected tab's process, or null for the "all" tab or if the process has exited.
   const Process* Chosen() const;
-  // That one, or all.
+  // Returns the selected process, or all processes if none is selected.
   std::vector<const Process*> ChosenProcesses() const;
 };
 

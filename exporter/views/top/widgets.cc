@@ -11,13 +11,13 @@
 namespace accelstat::top {
 namespace {
 
-// By eighths of a cell.
-constexpr const char* kAcross[] = {"·", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
-constexpr const char* kUpward[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-constexpr const char* kAsciiAcross[] = {".", "|", "|", "|", "|", "|", "|", "|", "|"};
-constexpr const char* kAsciiUpward[] = {" ", "_", ".", ".", ":", ":", "*", "*", "#"};
+// Glyphs, indexed by the filled eighths of a cell.
+constexpr const char* kBarGlyphs[] = {"·", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
+constexpr const char* kGraphGlyphs[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+constexpr const char* kAsciiBarGlyphs[] = {".", "|", "|", "|", "|", "|", "|", "|", "|"};
+constexpr const char* kAsciiGraphGlyphs[] = {" ", "_", ".", ".", ":", ":", "*", "*", "#"};
 
-// The terminal's own sixteen, which suit its background.
+// Uses the terminal's 16-colour palette, which suits its background.
 ftxui::Color ColourOf(const Style& style, Hue hue) {
   using ftxui::Color;
   constexpr Color::Palette16 kColours[] = {Color::White, Color::Cyan, Color::Magenta, Color::Green,
@@ -26,7 +26,7 @@ ftxui::Color ColourOf(const Style& style, Hue hue) {
   return kColours[static_cast<size_t>(hue)];
 }
 
-// Any work at all shows.
+// Returns the number of eighths to fill. Any work at all fills at least one.
 int Eighths(double ratio, int cells) {
   if (!(ratio >= 0.0001)) return 0;
   return std::max(static_cast<int>(std::lround(std::min(ratio, 1.0) * cells * 8)), 1);
@@ -36,7 +36,7 @@ class GraphNode final : public ftxui::Node {
  public:
   GraphNode(const Style& style, const History::Values* values, std::optional<double> top,
             int height, Hue hue)
-      : glyphs_(style.charset == Charset::kUtf8 ? kUpward : kAsciiUpward),
+      : glyphs_(style.charset == Charset::kUtf8 ? kGraphGlyphs : kAsciiGraphGlyphs),
         values_(values),
         top_(top),
         colour_(ColourOf(style, hue)) {
@@ -46,9 +46,9 @@ class GraphNode final : public ftxui::Node {
 
   void Render(ftxui::Screen& screen) override {
     if (values_ == nullptr) return;
-    // A tall graph shows where its top is.
+    // A graph of several rows marks its top with a dotted line.
     for (int x = box_.x_min; box_.y_max > box_.y_min && x <= box_.x_max; x += 2) {
-      screen.PixelAt(x, box_.y_min).character = glyphs_ == kUpward ? "˙" : "'";
+      screen.PixelAt(x, box_.y_min).character = glyphs_ == kGraphGlyphs ? "˙" : "'";
       screen.PixelAt(x, box_.y_min).dim = true;
     }
     const int count = static_cast<int>(
@@ -88,11 +88,11 @@ Element Cell(const Style& style, std::string_view text, int width, Hue hue) {
          ftxui::size(ftxui::WIDTH, ftxui::EQUAL, std::abs(width));
 }
 
-Element Bar(const Style& style, std::optional<double> ratio, int width, Hue hue, double then) {
+Element Bar(const Style& style, std::optional<double> ratio, int width, Hue hue, double stacked) {
   if (!ratio) return Cell(style, "", width);
-  const char* const* const glyphs = style.charset == Charset::kUtf8 ? kAcross : kAsciiAcross;
+  const char* const* const glyphs = style.charset == Charset::kUtf8 ? kBarGlyphs : kAsciiBarGlyphs;
   const int first = Eighths(*ratio, width);
-  const int all = std::max(Eighths(*ratio + then, width), first);
+  const int all = std::max(Eighths(*ratio + stacked, width), first);
   std::string parts[3];
   for (int cell = 0; cell < width; ++cell) {
     const int filled = std::clamp(all - cell * 8, 0, 8);
@@ -112,13 +112,13 @@ Element GaugeRow(const Style& style, const Gauge& gauge, int columns, int height
   const int bar = std::clamp(columns / 5, 4, 30);
   const Element line =
       ftxui::hbox({Cell(style, gauge.label, -15), Cell(style, gauge.figure, 13), Text(style, " "),
-                   gauge.ratio ? Bar(style, gauge.ratio, bar, gauge.hue, gauge.then)
+                   gauge.ratio ? Bar(style, gauge.ratio, bar, gauge.hue, gauge.stacked)
                                : ftxui::dim(Cell(style, gauge.note, -bar)),
                    Text(style, " ")});
   return ftxui::hbox({line, Graph(style, gauge.values, gauge.top, height, gauge.hue)});
 }
 
-std::string Fitting(const std::vector<std::string>& phrases, int columns) {
+std::string JoinFitting(const std::vector<std::string>& phrases, int columns) {
   std::string line;
   for (const std::string& phrase : phrases) {
     std::string longer = absl::StrCat(line, line.empty() ? "" : "  ", phrase);

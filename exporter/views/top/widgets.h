@@ -1,4 +1,4 @@
-// The pieces that the panels are made of.
+// The widgets that the panels are built from.
 #pragma once
 
 #include <optional>
@@ -16,14 +16,15 @@ enum class Hue { kPlain, kLoad, kAwake, kUser, kSystem, kMemory, kPower, kAlarm 
 
 Element Text(const Style& style, std::string_view text, Hue hue = Hue::kPlain);
 
-// Exactly so wide, and aligned to the left if `width` is negative.
+// Returns text of exactly this width. A negative `width` aligns left.
 Element Cell(const Style& style, std::string_view text, int width, Hue hue = Hue::kPlain);
 
-// `then` is a second share, drawn after the first as system time is. Blank if `ratio` is unknown.
-Element Bar(const Style& style, std::optional<double> ratio, int width, Hue hue, double then = 0);
+// Returns a bar, blank if `ratio` is unknown. `stacked` is a second segment, for system time.
+Element Bar(const Style& style, std::optional<double> ratio, int width, Hue hue,
+            double stacked = 0);
 
-// A column for each value, the newest on the right, scaled to `top` or else to half above the
-// highest that shows. It takes the width that is left.
+// Returns a graph that fills the remaining width with a column per value, the newest on the right.
+// The scale is `top`, or else 1.5 times the highest visible value.
 Element Graph(const Style& style, const History::Values* values, std::optional<double> top,
               int height, Hue hue);
 
@@ -32,15 +33,15 @@ struct Gauge {
   std::string label;
   std::string figure;
   std::optional<double> ratio;
-  double then = 0;
+  double stacked = 0;
   const History::Values* values = nullptr;
   std::optional<double> top = 1;
   Hue hue = Hue::kLoad;
-  std::string note;  // In place of a bar that there is no ratio for.
+  std::string note;  // Shown instead of the bar if `ratio` is unknown.
 };
 Element GaugeRow(const Style& style, const Gauge& gauge, int columns, int height = 1);
 
-// Phrases on one line, without those that do not fit.
-std::string Fitting(const std::vector<std::string>& phrases, int columns);
+// Joins the phrases into one line, leaving out those that do not fit.
+std::string JoinFitting(const std::vector<std::string>& phrases, int columns);
 
 }  // namespace accelstat::top

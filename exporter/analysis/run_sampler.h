@@ -2,7 +2,6 @@
 #pragma once
 
 #include <chrono>
-#include <optional>
 
 #include "absl/status/statusor.h"
 #include "exporter/analysis/report_builder.h"
@@ -12,18 +11,18 @@
 
 namespace accelstat {
 
-class Follower {
+class RunSampler {
  public:
-  // Takes the first sample, for which it waits until vendor tools have started.
-  explicit Follower(Sampler& sampler);
+  // Takes the first sample, after waiting for vendor tools to start.
+  explicit RunSampler(Sampler& sampler);
 
-  // Takes none where there is no device. Returns false as soon as a signal has come.
+  // Samples for `length`, unless there are no devices. Returns false as soon as a signal arrives.
   bool TakeBaseline(absl::Duration length, const StopSignals& signals);
 
-  // Starts the command, and returns when it has ended.
+  // Starts the command and samples until it exits.
   absl::StatusOr<UserCommand::Ending> FollowCommand(UserCommand& command);
 
-  // Until a signal, the end of `length`, or the exit of the last process.
+  // Samples until a signal arrives, `length` passes, or the last attached process exits.
   void FollowAttached(absl::Duration length, const StopSignals& signals);
 
   const ReportBuilder& builder() const { return builder_; }
