@@ -4,16 +4,20 @@ add_library(accelstat_platform STATIC
   capture/capturing_os.cc
   capture/redaction.cc
   capture/replay_os.cc
+  linux/board_files.cc
   linux/drm/devices.cc
   linux/drm/drivers.cc
   linux/drm/fdinfo.cc
-  linux/drm/identity.cc
   linux/drm/sleep_guard.cc
+  linux/mali/gpu.cc
   linux/pci_bus.cc
   linux/pci_names.cc
   linux/pmu.cc
   linux/proc_files.cc
   linux/rapl.cc
+  linux/runtime_pm.cc
+  linux/sensors.cc
+  linux/sysfs.cc
   os/fd_cache.cc
   os/files.cc
   os/lockstep.cc
@@ -29,6 +33,7 @@ add_library(accelstat_platform STATIC
   process/command_line.cc
   process/container_names.cc
   process/descriptors.cc
+  process/holder_tracker.cc
   process/pid_finder.cc
   process/process_scanner.cc
   process/process_stat.cc

@@ -42,8 +42,7 @@ struct NamedProbe {
 
 // What the user chose on the command line.
 struct ProbeOptions {
-  // Returns the value of one of the specs' flags: empty if unset, and `true` for a switch that is
-  // on.
+  // Returns the value of a spec's flag: "" if it is unset, and "true" for a switch that is on.
   std::string Flag(const std::string& name) const {
     return flags.contains(name) ? flags.at(name) : "";
   }
@@ -56,21 +55,23 @@ struct ProbeOptions {
   std::map<std::string, std::string> flags;
 };
 
-// What all probes share. A probe may keep a copy.
+// The objects that all probes share. A probe may keep a copy.
 struct ProbeContext {
   std::shared_ptr<Os> os;
   ProbeOptions options;
   std::shared_ptr<ProcessScanner> scanner;
   std::shared_ptr<SleepGuard> sleep_guard;
+  std::shared_ptr<SharedDrmDevices> drm_devices;
+  std::shared_ptr<SharedPciDevices> pci_devices;
 };
 
 struct ProbeFlag {
   const char* name;
-  const char* value;  // The word for its value in --help. Empty for a switch.
+  const char* value;  // The placeholder for the value in --help. Empty for a switch.
   const char* help;
   // The flag selects what is read, so `doctor` takes it too and a capture stores it.
   bool selects_source = true;
-  // If set, `top` takes the flag's values as operands too: their word in --help, and an example.
+  // If set, `top` also takes the flag's values as operands: the placeholder and an example.
   const char* top_operand = nullptr;
   const char* top_operand_example = nullptr;
 };
@@ -79,10 +80,10 @@ struct ProbeFlag {
 struct ProbeSpec {
   std::string name;                       // As in --probes and in the `probe` label.
   bool selectable = true;                 // False if --probes does not apply to it.
-  std::vector<std::string> families;      // Its devices' names without their numbers, for --expect.
-  std::vector<std::string> device_nodes;  // Path prefixes. A process that has one open is followed.
+  std::vector<std::string> families;      // Device names without numbers, for --expect.
+  std::vector<std::string> device_nodes;  // Path prefixes. The process scan finds their holders.
   std::vector<ProbeFlag> flags;
-  std::vector<std::string> intrusive_sources;  // The names that it accepts in --intrusive.
+  std::vector<std::string> intrusive_sources;  // The names that it adds to --intrusive.
   RedactionRules redaction;
   // Returns null if the probe does not apply to this operating system.
   std::unique_ptr<Probe> (*make)(const ProbeContext&) = nullptr;

@@ -16,6 +16,7 @@ add_executable(unit_tests
   platform/linux/fdinfo_test.cc
   platform/linux/pci_names_test.cc
   platform/linux/proc_files_test.cc
+  platform/linux/shared_readers_test.cc
   platform/os/fd_cache_test.cc
   platform/os/library_test.cc
   platform/os/supervisor_test.cc

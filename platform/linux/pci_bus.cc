@@ -26,7 +26,7 @@ std::vector<PciDevice> ListPciDevices(Os& os) {
     const auto value = [&](std::string_view key) {
       return FindValue(uevent, key, '=').value_or("");
     };
-    // Each is in a file of its own too.
+    // Each number also has a file of its own.
     const auto digits = [&](const char* file) {
       return std::string(absl::StripPrefix(OrEmpty(ReadWord(os, folder + file)), "0x"));
     };

@@ -1,4 +1,4 @@
-// The devices on the PCI bus, whether or not a driver has them. Listing them wakes none.
+// Lists the devices on the PCI bus, with or without a driver, and wakes none of them.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "platform/os/os.h"
+#include "platform/linux/shared_listing.h"
 
 namespace accelstat {
 
@@ -28,7 +28,9 @@ struct PciDevice {
   std::string driver;
 };
 
-// In bus order. Slow on a large machine.
+using SharedPciDevices = SharedListing<std::vector<PciDevice>>;
+
+// Returns the devices in bus order, slowly on a large machine. A probe uses ProbeContext instead.
 std::vector<PciDevice> ListPciDevices(Os& os);
 
 }  // namespace accelstat

@@ -40,11 +40,11 @@ constexpr PciName kIntelGpus[] = {
     {"e212", "Arc Pro B50"},
     {"e223", "Arc Pro B70"}};
 
-// These come before pci.ids, which gives Meteor Lake's NPU the name of later processors.
+// These override pci.ids, which gives Meteor Lake's NPU the name of later processors.
 constexpr PciName kIntelNpus[] = {{"7d1d", "Meteor Lake NPU"},
-                                {"ad1d", "Arrow Lake NPU"},
-                                {"643e", "Lunar Lake NPU"},
-                                {"b03e", "Panther Lake NPU"}};
+                                  {"ad1d", "Arrow Lake NPU"},
+                                  {"643e", "Lunar Lake NPU"},
+                                  {"b03e", "Panther Lake NPU"}};
 
 std::optional<std::string> FindIntelModel(std::span<const PciName> models, PciId id) {
   const std::string hex = absl::StrFormat("%04x", id.device);
@@ -89,17 +89,9 @@ std::string PciModel(Os& os, PciId id) {
 }
 
 std::string_view PciVendor(PciId id) {
-  switch (id.vendor) {
-    case kIntel:
-      return "intel";
-    case 0x1002:
-    case 0x1022:
-      return "amd";
-    case 0x10de:
-      return "nvidia";
-    default:
-      return "";
-  }
+  if (id.vendor == kIntel) return "intel";
+  if (id.vendor == 0x1002 || id.vendor == 0x1022) return "amd";
+  return id.vendor == 0x10de ? "nvidia" : "";
 }
 
 bool IsIntelNpu(PciId id) { return FindIntelModel(kIntelNpus, id).has_value(); }

@@ -10,9 +10,10 @@
 namespace accelstat {
 namespace {
 
-// Moves `value` to the bits that the PMU's format gives for `field`: `config:8-15`.
-absl::StatusOr<uint64_t> Place(Os& os, const Pmu& pmu, std::string_view field, uint64_t value) {
-  // i915 gives whole configs, which use more bits than its format admits.
+// Shifts `value` to the bits that the PMU's format file gives for `field`, such as `config:8-15`.
+absl::StatusOr<uint64_t> EncodeField(Os& os, const Pmu& pmu, std::string_view field,
+                                     uint64_t value) {
+  // i915 gives complete configs, which use more bits than its format file declares.
   if (field == "config") return value;
   const std::string path = absl::StrCat(pmu.folder, "/format/", field);
   const absl::StatusOr<std::string> format = ReadWord(os, path);
@@ -21,7 +22,7 @@ absl::StatusOr<uint64_t> Place(Os& os, const Pmu& pmu, std::string_view field, u
   const auto low = ParseInteger<uint8_t>(bits.substr(0, bits.find('-')));
   const auto high = ParseInteger<uint8_t>(bits.substr(bits.find('-') + 1));
   if (!low || !high || *low > *high || *high > 63 || (value >> (*high - *low)) > 1) {
-    return ParseError(path, absl::StrCat("it has no room for ", value));
+    return ParseError(path, absl::StrCat("the field is too narrow for ", value));
   }
   return value << *low;
 }
@@ -32,7 +33,7 @@ absl::StatusOr<Pmu> FindPmu(Os& os, std::string_view name) {
   Pmu pmu{.folder = absl::StrCat(kPmuFolder, "/", name)};
   const absl::StatusOr<uint64_t> type = ReadNumber(os, pmu.folder + "/type");
   if (!type.ok()) return type.status();
-  if (*type > INT32_MAX) return ParseError(pmu.folder + "/type", "it is too large");
+  if (*type > INT32_MAX) return ParseError(pmu.folder + "/type", "the number is too large");
   pmu.type = static_cast<uint32_t>(*type);
   const std::string cpus = OrEmpty(ReadWord(os, pmu.folder + "/cpumask"));
   pmu.cpu = ParseInteger<uint16_t>(cpus.substr(0, cpus.find_first_of(",-"))).value_or(0);
@@ -51,8 +52,8 @@ absl::StatusOr<uint64_t> EventConfig(Os& os, const Pmu& pmu, std::string_view ev
     const int base = absl::ConsumePrefix(&number, "0x") ? 16 : 10;
     const std::optional<uint64_t> value = ParseInteger(number, base);
     if (!value || field.find('/') != std::string_view::npos)
-      return ParseError(path, "it names no event");
-    const absl::StatusOr<uint64_t> bits = Place(os, pmu, field, *value);
+      return ParseError(path, "the event's terms are invalid");
+    const absl::StatusOr<uint64_t> bits = EncodeField(os, pmu, field, *value);
     if (!bits.ok()) return bits.status();
     config |= *bits;
   }
@@ -68,10 +69,10 @@ bool InUnprivilegedContainer(Os& os) {
   return words.size() >= 3 && words[2] != "4294967295";
 }
 
-std::string PerfCure(Os& os) {
+std::string PerfAdvice(Os& os) {
   if (InUnprivilegedContainer(os)) {
-    return "An unprivileged container, such as an LXC guest, is refused even as root. Run "
-           "accelstat on the host.";
+    return "An unprivileged container, such as an LXC guest, may not open perf counters even as "
+           "root. Run accelstat on the host.";
   }
   constexpr char kSetcap[] = "sudo setcap cap_perfmon+ep \"$(command -v accelstat)\"";
   const auto level =

@@ -4,12 +4,12 @@
 
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "platform/os/files.h"
+#include "util/parse.h"
 
 namespace accelstat {
 namespace {
 
-// The unit must be there: without it the line may have been cut short.
+// Requires the unit, because a line without it may be truncated.
 std::optional<uint64_t> FindBytes(std::string_view text, std::string_view key) {
   constexpr uint64_t kMaxKibibytes = uint64_t{1} << 42U;
   std::string_view value = FindValue(text, key, ':').value_or("");
@@ -26,7 +26,7 @@ absl::StatusOr<std::vector<CpuTicks>> ParseProcStat(std::string_view text) {
   size_t columns = 0;
   while (absl::ConsumePrefix(&text, "cpu")) {
     const size_t end = text.find('\n');
-    if (end == std::string_view::npos) return absl::DataLossError("it is cut short");
+    if (end == std::string_view::npos) return absl::DataLossError("the file is truncated");
     const std::string_view line = text.substr(0, end);
     text.remove_prefix(end + 1);
     if (line.starts_with(' ')) continue;
@@ -44,14 +44,14 @@ absl::StatusOr<std::vector<CpuTicks>> ParseProcStat(std::string_view text) {
       cpu.by_mode.push_back(*ticks);
     }
   }
-  if (cpus.empty()) return absl::DataLossError("it lists no CPU");
-  if (text == "c" || text == "cp") return absl::DataLossError("it is cut short");
+  if (cpus.empty()) return absl::DataLossError("no CPU is listed");
+  if (text == "c" || text == "cp") return absl::DataLossError("the file is truncated");
   return cpus;
 }
 
 absl::StatusOr<MemInfo> ParseMemInfo(std::string_view text) {
   const std::optional<uint64_t> total = FindBytes(text, "MemTotal");
-  if (!total || *total == 0) return absl::DataLossError("it gives no MemTotal");
+  if (!total || *total == 0) return absl::DataLossError("MemTotal is missing");
   MemInfo info{.total_bytes = *total, .available_bytes = FindBytes(text, "MemAvailable")};
   if (!FindValue(text, "MemAvailable", ':')) {
     const std::optional<uint64_t> free = FindBytes(text, "MemFree");
@@ -77,7 +77,25 @@ absl::StatusOr<uint64_t> ParsePressure(std::string_view text) {
     const size_t start = key + kKey.size();
     if (const auto total = ParseInteger(text.substr(start, end - start))) return *total;
   }
-  return absl::DataLossError("it gives no total for `some`");
+  return absl::DataLossError("the total for `some` is missing");
+}
+
+std::vector<uint64_t> ParseInterrupts(std::string_view text,
+                                      const std::vector<std::string_view>& suffixes) {
+  std::vector<uint64_t> sums;
+  for (const std::string_view line : absl::StrSplit(text, '\n')) {
+    const auto matches = [&](std::string_view suffix) { return line.ends_with(suffix); };
+    if (std::none_of(suffixes.begin(), suffixes.end(), matches)) continue;
+    // A line has the interrupt's number and a colon, a count for each CPU, and then names.
+    uint64_t& sum = sums.emplace_back();
+    for (const std::string_view word :
+         absl::StrSplit(line.substr(line.find(':') + 1), ' ', absl::SkipEmpty())) {
+      const std::optional<uint32_t> count = ParseInteger<uint32_t>(word);
+      if (!count) break;
+      sum += *count;
+    }
+  }
+  return sums;
 }
 
 }  // namespace accelstat

@@ -1,4 +1,4 @@
-// Parsers of the machine-wide files in /proc.
+// Parses the machine-wide files in /proc.
 #pragma once
 
 #include <array>
@@ -20,20 +20,24 @@ struct CpuTicks {
   std::vector<uint64_t> by_mode;  // Old kernels have fewer modes.
 };
 
-// The CPUs that are online. The line with their sum is of no use: it jumps when one goes offline.
+// Returns the online CPUs. The line with their sum is skipped: it jumps when a CPU goes offline.
 absl::StatusOr<std::vector<CpuTicks>> ParseProcStat(std::string_view text);
 
 struct MemInfo {
   uint64_t total_bytes = 0;
   std::optional<uint64_t> available_bytes;
-  bool available_estimated = false;  // The kernel gives no figure: free, buffers and cache.
+  bool available_estimated = false;  // Without MemAvailable: the sum of free, buffers and cache.
   std::optional<uint64_t> swap_total_bytes;
   std::optional<uint64_t> swap_used_bytes;
 };
 
 absl::StatusOr<MemInfo> ParseMemInfo(std::string_view text);
 
-// The microseconds in which some task was stalled, from a file in /proc/pressure.
+// Returns the microseconds in which some task was stalled, from a file in /proc/pressure.
 absl::StatusOr<uint64_t> ParsePressure(std::string_view text);
+
+// Returns the sum over all CPUs on each line of /proc/interrupts that ends in one of `suffixes`.
+std::vector<uint64_t> ParseInterrupts(std::string_view text,
+                                      const std::vector<std::string_view>& suffixes);
 
 }  // namespace accelstat

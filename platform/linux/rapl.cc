@@ -5,29 +5,29 @@
 
 namespace accelstat {
 
-absl::Status Rapl::Find(Os& os) {
+absl::Status Rapl::Discover(Os& os) {
   zones_.clear();
   const absl::StatusOr<std::vector<std::string>> entries = os.List("/sys/class/powercap");
   if (!entries.ok()) return entries.status();
   absl::Status failure;
   for (const std::string& entry : *entries) {
-    // This leaves out intel-rapl-mmio, which counts the same package a second time.
+    // This skips intel-rapl-mmio, which counts the same package a second time.
     if (!entry.starts_with("intel-rapl:")) continue;
     const std::string folder = "/sys/class/powercap/" + entry;
     const absl::StatusOr<std::string> name = ReadWord(os, folder + "/name");
-    // A container's runtime covers the zones, and leaves their links.
+    // A container runtime hides the zones' folders, but leaves the links to them.
     KeepWorst(failure, absl::IsNotFound(name.status())
                            ? absl::PermissionDeniedError(folder + " is hidden")
                            : name.status());
     if (!name.ok()) continue;
-    const absl::StatusOr<uint64_t> most = ReadNumber(os, folder + "/max_energy_range_uj");
-    zones_.push_back({folder, *name, most.value_or(0) > 0 ? *most + 1 : 0});
+    const absl::StatusOr<uint64_t> range = ReadNumber(os, folder + "/max_energy_range_uj");
+    zones_.push_back({folder, *name, range.value_or(0) > 0 ? *range + 1 : 0});
   }
   return failure;
 }
 
 absl::StatusOr<std::vector<Count>> Rapl::Read(Os& os, std::string_view domain) {
-  if (finding_.Due(os.Now())) found_ = Find(os);
+  if (discovery_.Due(os.Now())) found_ = Discover(os);
   std::vector<Count> counts;
   for (const Zone& zone : zones_) {
     if (!zone.name.starts_with(domain)) continue;

@@ -7,7 +7,7 @@
 
 namespace accelstat {
 
-// Where two probes give the same value, the one that comes first here is used.
+// Returns all specs. If two probes give the same value, the earlier probe's value is used.
 std::vector<ProbeSpec> ProbeSpecs();
 
 }  // namespace accelstat

@@ -52,10 +52,13 @@ absl::StatusOr<std::set<std::string>> ParseProbeList(std::string_view list) {
 
 std::vector<NamedProbe> MakeProbes(const std::shared_ptr<Os>& os, const ProbeOptions& options) {
   const ProbeContext context{
-      os, options,
+      os,
+      options,
       std::make_shared<ProcessScanner>(os, FromAllSpecs(&ProbeSpec::device_nodes), options.watch,
                                        options.interval),
-      std::make_shared<SleepGuard>(os, options.interval)};
+      std::make_shared<SleepGuard>(os, options.interval),
+      std::make_shared<SharedDrmDevices>(os, FindDrmDevices),
+      std::make_shared<SharedPciDevices>(os, ListPciDevices)};
   std::vector<NamedProbe> probes;
   for (const ProbeSpec& spec : ProbeSpecs()) {
     if (options.left_out.contains(spec.name)) continue;

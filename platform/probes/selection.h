@@ -1,4 +1,4 @@
-// Selects and makes probes from the registry.
+// Selects probes from the registry and creates them.
 #pragma once
 
 #include <set>
@@ -27,7 +27,7 @@ absl::StatusOr<std::set<std::string>> ParseProbeList(std::string_view list);
 // Parses --intrusive, which names sources that cost power or need a write.
 absl::StatusOr<std::set<std::string>> ParseIntrusiveList(std::string_view list);
 
-// Makes the selected probes that apply to this operating system, in the order of the registry.
+// Creates the selected probes that apply to this operating system, in the order of the registry.
 std::vector<NamedProbe> MakeProbes(const std::shared_ptr<Os>& os, const ProbeOptions& options);
 
 }  // namespace accelstat

@@ -33,7 +33,7 @@ def test_older_kernels_show_what_they_have_and_doctor_says_why(
     assert re.search(r"^npu0 .* awake \d+% ", table, re.M)
     doctor = accelstat.output("doctor", "--rootfs", root)
     assert re.search(r"absent +busy time: .*\n.*too old", doctor)
-    assert ("needs 6.8" in doctor) == (memory == "-")
+    assert ("6.8 is needed" in doctor) == (memory == "-")
 
 
 def test_two_cards_are_shared_by_pods(accelstat, simulate, root):

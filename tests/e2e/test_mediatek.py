@@ -1,4 +1,4 @@
-"""The simulated boards."""
+"""Runs the binary on the simulated MediaTek boards."""
 
 import os
 import re
@@ -76,7 +76,7 @@ def test_no_kernel_address_in_any_output(accelstat, simulate, root, name):
     outputs.append(accelstat.output("doctor", "--rootfs", root))
     assert_promtool_accepts(outputs[0])
     assert not re.search("ffffff|c123|55a0001", "".join(outputs))
-    assert ("kid=0x<masked>" in outputs[2]) == (name in ("genio-700", "genio-720", "android"))
+    assert ("kid=0x<redacted>" in outputs[2]) == (name in ("genio-700", "genio-720", "android"))
 
 
 @pytest.mark.linux
@@ -119,10 +119,10 @@ def test_by_default_nothing_is_written_and_nothing_intrusive_opened(
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGPIPE])
-def test_show_puts_things_back_and_then_ends_by_its_signal(
+def test_show_cleans_up_before_it_exits_on_a_signal(
     accelstat, stand_in, root, cleanup, stop
 ):
-    """A trace instance is removed as the monitor is asked to end: when the probe is destroyed."""
+    """Destroying a probe stops its tool. The same step removes a trace instance."""
     flags = stand_in("trap 'touch asked; exit' TERM; touch started; sleep 60 & wait")
     process = start(cleanup, [accelstat.binary, "--count=0", *flags], stdout=subprocess.PIPE)
     eventually((root / "started").exists)

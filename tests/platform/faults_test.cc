@@ -1,4 +1,4 @@
-// Whatever goes wrong at the door, no series is false in form, and all is as before afterwards.
+// Whatever fault the Os returns, every series stays valid, and all values recover afterwards.
 #include <cmath>
 #include <condition_variable>
 #include <cstdlib>
@@ -24,10 +24,10 @@ bool NameEndsIn(const std::string& series, std::string_view end) {
 
 class FaultRig : public ::testing::Test {
  protected:
-  // The probes go before their machine.
+  // Destroy the probes before the machine that they read.
   ~FaultRig() override { sample = nullptr; }
 
-  // A second later. Checks what must always hold.
+  // Samples a second later, and checks the invariants.
   void Step() {
     machine->Tick();
     snapshot = sample();
@@ -44,38 +44,40 @@ class FaultRig : public ::testing::Test {
     EXPECT_EQ(ParseSnapshot(ToJson(snapshot)).status(), absl::OkStatus());
   }
 
-  void Pass(int seconds) {
+  void StepFor(int seconds) {
     for (int second = 0; second < seconds; ++second) Step();
   }
 
-  // The gauges, and what each counter gains in four seconds. Under a steady load it is steady.
-  SeriesValues Picture() {
+  // Returns the gauges, and each counter's gain in four seconds, which a steady load keeps
+  // constant.
+  SeriesValues SteadyValues() {
     const SeriesValues before = series;
-    Pass(4);
+    StepFor(4);
     std::map<std::string, std::string> names;
     for (const Device& device : snapshot.devices) {
       const std::string family = device.name.substr(0, device.name.find_first_of("0123456789"));
-      if (nameless) names["'" + device.name + "'"] = "'" + device.vendor + " " + family + "'";
+      if (ignore_device_numbers)
+        names["'" + device.name + "'"] = "'" + device.vendor + " " + family + "'";
     }
-    SeriesValues picture;
+    SeriesValues values;
     for (const auto& [name, value] : series) {
       if (name.starts_with("probe_duration")) continue;
-      if (nameless && name.starts_with("device_info")) continue;
+      if (ignore_device_numbers && name.starts_with("device_info")) continue;
       const bool counts = NameEndsIn(name, "_total") && before.contains(name);
-      picture[absl::StrReplaceAll(name, names)] = counts ? value - before.at(name) : value;
+      values[absl::StrReplaceAll(name, names)] = counts ? value - before.at(name) : value;
     }
-    return picture;
+    return values;
   }
 
-  static void ExpectFigures(const SeriesValues& expected, const SeriesValues& picture) {
+  static void ExpectValues(const SeriesValues& expected, const SeriesValues& values) {
     for (const auto& [name, value] : expected) {
       if (name.starts_with("probe_errors")) continue;
-      EXPECT_NEAR(picture.contains(name) ? picture.at(name) : NAN, value, 1e-6) << name;
+      EXPECT_NEAR(values.contains(name) ? values.at(name) : NAN, value, 1e-6) << name;
     }
   }
 
-  void ExpectHealth(const SeriesValues& expected, const SeriesValues& picture) const {
-    ExpectFigures(expected, picture);
+  void ExpectHealthy(const SeriesValues& expected, const SeriesValues& values) const {
+    ExpectValues(expected, values);
     for (const ProbeState& probe : snapshot.probes) {
       for (const Source& source : probe.sources) {
         if (source.state != SourceState::kFailing) continue;
@@ -84,12 +86,12 @@ class FaultRig : public ::testing::Test {
     }
   }
 
-  // Returns the picture of health.
+  // Returns the values of the healthy machine.
   SeriesValues WarmUp() {
     sample();
     machine->AwaitTool();
-    Pass(16);
-    SeriesValues healthy = Picture();
+    StepFor(16);
+    SeriesValues healthy = SteadyValues();
     int engines = 0;
     for (const auto& [name, gain] : healthy) {
       engines += name.starts_with("engine_busy_seconds_total") && gain > 0.99 ? 1 : 0;
@@ -100,13 +102,13 @@ class FaultRig : public ::testing::Test {
 
   std::unique_ptr<BusyMachine> machine;
   std::function<Snapshot()> sample;
-  bool nameless = false;  // A picture tells devices only by their vendor and family.
+  bool ignore_device_numbers = false;  // Name devices only by vendor and family.
   Snapshot snapshot;
   SeriesValues series;
 };
 
-// The probes take turns on one thread, so that a seed always gives the same faults. A read that
-// stalls is one during which seconds pass.
+// The probes run in turn on one thread, so that a seed always gives the same faults. A stalled read
+// is simulated by advancing the clock during the read.
 class SeededFaults : public FaultRig,
                      public ::testing::WithParamInterface<std::tuple<bool, unsigned>> {
  protected:
@@ -114,7 +116,7 @@ class SeededFaults : public FaultRig,
     machine = std::get<0>(GetParam()) ? MakeBusyMac() : MakeBusyLinux();
     machine->shared_os->plan = [this,
                                 own = std::this_thread::get_id()](const std::string& subject) {
-      return std::this_thread::get_id() == own && stormy ? Plan(subject) : Fault();
+      return std::this_thread::get_id() == own && injecting ? Plan(subject) : Fault();
     };
   }
 
@@ -122,7 +124,7 @@ class SeededFaults : public FaultRig,
     const auto sampler = std::make_shared<SteppedSampler>(machine->shared_os, machine->options);
     sample = [this, sampler] {
       // Some faults fall between samples.
-      for (int skips = stormy && Below(8) == 0 ? Below(4) : 0; skips > 0; --skips) {
+      for (int skips = injecting && RandomBelow(8) == 0 ? RandomBelow(4) : 0; skips > 0; --skips) {
         sampler->Skip();
         machine->Tick();
       }
@@ -131,68 +133,70 @@ class SeededFaults : public FaultRig,
   }
 
   // Only the raw generator gives the same numbers with each standard library.
-  int Below(int count) { return static_cast<int>(random() % count); }
+  int RandomBelow(int count) { return static_cast<int>(random() % count); }
 
   Fault Plan(const std::string& subject) {
     const bool mid_read = subject != "neuron-monitor";
-    if (mid_read && Below(300) == 0) Upset();
-    // Some faults last, as a driver's do.
-    const auto [spell, is_new] = spells.try_emplace(subject);
-    auto& [fault, calls_left] = spell->second;
+    if (mid_read && RandomBelow(300) == 0) ChangeMachine();
+    // Some faults persist for several calls, as a driver's faults do.
+    const auto [entry, is_new] = ongoing_faults.try_emplace(subject);
+    auto& [fault, calls_left] = entry->second;
     if (is_new || --calls_left < 0) {
-      const Fault::Kind kind = Below(2) == 0 ? Fault::Kind::kError : Fault::Kind::kGarbage;
-      fault = {Below(mid_read ? one_in : 20) == 0 ? kind : Fault::Kind::kNone, random()};
-      calls_left = Below(4) == 0 ? Below(mid_read ? 8 : 3) : 0;
+      // A garbled pod name can be a valid one, and ContainerNames keeps a name that it has found.
+      const bool fails = RandomBelow(2) == 0 || subject == "/var/log/containers";
+      const Fault::Kind kind = fails ? Fault::Kind::kError : Fault::Kind::kGarbage;
+      fault = {RandomBelow(mid_read ? one_in : 20) == 0 ? kind : Fault::Kind::kNone, random()};
+      calls_left = RandomBelow(4) == 0 ? RandomBelow(mid_read ? 8 : 3) : 0;
     }
     return fault;
   }
 
-  void Upset() {
-    switch (Below(6)) {
+  void ChangeMachine() {
+    switch (RandomBelow(6)) {
       case 0:
       case 1: {
-        const int job = Below(BusyMachine::kJobs);
-        return machine->Restart(job, {.same_pid = Below(2) == 0});
+        const int job = RandomBelow(BusyMachine::kJobs);
+        return machine->Restart(job, {.same_pid = RandomBelow(2) == 0});
       }
       case 2: {
-        const int device = Below(BusyMachine::kDevices);
-        return machine->SetPlugged(device, Below(3) > 0);
+        const int device = RandomBelow(BusyMachine::kDevices);
+        return machine->SetPlugged(device, RandomBelow(3) > 0);
       }
       case 3:
-        machine->shared_os->wall_step_seconds += Below(1000) - 500;
+        machine->shared_os->wall_step_seconds += RandomBelow(1000) - 500;
         return;
       case 4:
-        return machine->Suspend(Below(100'000));
+        return machine->Suspend(RandomBelow(100'000));
       default:
-        for (int seconds = Below(20); seconds >= 0; --seconds) machine->Tick();
+        for (int seconds = RandomBelow(20); seconds >= 0; --seconds) machine->Tick();
     }
   }
 
-  void Storm() {
-    stormy = true;
-    Pass(80);
-    stormy = false;
+  void InjectFaults() {
+    injecting = true;
+    StepFor(80);
+    injecting = false;
     for (int device = 0; device < BusyMachine::kDevices; ++device)
       machine->SetPlugged(device, true);
     machine->AwaitTool();
   }
 
-  // Long strides are cheaper.
+  // Sampling every ten seconds makes the test faster.
   void Skip(absl::Duration time) {
     for (absl::Duration passed; passed < time; passed += absl::Seconds(10)) {
       for (int second = 1; second < 10; ++second) machine->Tick();
       Step();
     }
-    Pass(4);
+    StepFor(4);
   }
 
-  // Devices are looked for, and groups of processes kept, for five minutes.
-  void ExpectNoTraceLater(const SeriesValues& healthy) {
+  // Device discovery repeats, and process groups expire, after five minutes.
+  void ExpectFullRecovery(const SeriesValues& healthy) {
     Skip(kRetention);
-    const SeriesValues picture = Picture();
-    ExpectHealth(healthy, picture);
-    for (const auto& [name, value] : picture) {
-      // Garbage can be plausible. What it has counted stays, as does the process that it blamed.
+    const SeriesValues values = SteadyValues();
+    ExpectHealthy(healthy, values);
+    for (const auto& [name, value] : values) {
+      // Garbage can be plausible. Its counts remain, and so does the process that they went to.
       const bool idle = value == 0 || name.starts_with("memory_info");
       EXPECT_TRUE(healthy.contains(name) || idle || absl::StrContains(name, "'launchd'"))
           << name << " is left over";
@@ -201,42 +205,41 @@ class SeededFaults : public FaultRig,
 
   std::mt19937_64 random{std::get<1>(GetParam())};
   const int one_in = 4 << (std::get<1>(GetParam()) % 4);
-  std::map<std::string, std::pair<Fault, int>> spells;
-  bool stormy = false;
+  std::map<std::string, std::pair<Fault, int>> ongoing_faults;
+  bool injecting = false;
 };
 
-TEST_P(SeededFaults, PassWithoutATrace) {
+TEST_P(SeededFaults, MetricsRecover) {
   Start();
   const SeriesValues healthy = WarmUp();
-  Storm();
+  InjectFaults();
   Skip(absl::Minutes(2));
-  ExpectFigures(healthy, Picture());
-  ExpectNoTraceLater(healthy);
+  ExpectValues(healthy, SteadyValues());
+  ExpectFullRecovery(healthy);
 }
 
-TEST_P(SeededFaults, FromTheFirstSamplePassWithoutATrace) {
-  // Devices are numbered as they are first seen, and some keep the model and id of that sight.
-  nameless = true;
+TEST_P(SeededFaults, MetricsRecoverFromFaultsInTheFirstSample) {
+  // Devices are numbered in order of discovery, and some keep the first model and id read.
+  ignore_device_numbers = true;
   Start();
   const SeriesValues healthy = WarmUp();
   sample = nullptr;
   series.clear();
   Start();
-  Storm();
-  ExpectNoTraceLater(healthy);
+  InjectFaults();
+  ExpectFullRecovery(healthy);
 }
 
 // FAULT_SEEDS=1000 in the environment makes for a longer search.
-unsigned CountOfSeeds() {
+unsigned SeedCount() {
   const char* const text = std::getenv("FAULT_SEEDS");  // NOLINT(concurrency-mt-unsafe)
   return ParseInteger<unsigned>(text == nullptr ? "" : text).value_or(6);
 }
 
 INSTANTIATE_TEST_SUITE_P(MacAndSeed, SeededFaults,
-                         ::testing::Combine(::testing::Bool(),
-                                            ::testing::Range(0U, CountOfSeeds())));
+                         ::testing::Combine(::testing::Bool(), ::testing::Range(0U, SeedCount())));
 
-// With the real sampler and its threads.
+// These tests use the real sampler and its threads.
 class LastingFaults : public FaultRig {
  protected:
   LastingFaults() {
@@ -286,35 +289,35 @@ class LastingFaults : public FaultRig {
   std::string hung;
 };
 
-TEST_F(LastingFaults, ReadThatHangsHoldsUpOneProbe) {
+TEST_F(LastingFaults, HungReadBlocksOnlyOneProbe) {
   const SeriesValues healthy = WarmUp();
-  // The last is in the walk over processes, which three probes share.
+  // The last path is read by the process scan, which three probes share.
   for (const char* part : {"/proc/meminfo", "npu_busy_time_us", "/neuron_device", "gpu_utilization",
-                           "/fdinfo/", "/proc/301/stat"}) {
+                           "/fdinfo/", "accel0/device/uevent", "/proc/301/stat"}) {
     SCOPED_TRACE(part);
     Hang(part);
     StepUntilStuck(1);
-    const SeriesValues picture = Picture();
+    const SeriesValues values = SteadyValues();
     EXPECT_EQ(ProbesStuck(), 1);
-    for (const auto& [name, value] : picture) {
+    for (const auto& [name, value] : values) {
       if (!name.starts_with("engine_busy_seconds_total") && !name.starts_with("host_cpu_"))
         continue;
       EXPECT_NEAR(value, healthy.at(name), 1e-6) << name << " is stale";
     }
     Hang("");
     StepUntilStuck(0);
-    Pass(30);
-    ExpectHealth(healthy, Picture());
+    StepFor(30);
+    ExpectHealthy(healthy, SteadyValues());
   }
 }
 
 TEST_F(LastingFaults, MonitorThatDiesInMidLineIsStartedAgain) {
   const SeriesValues healthy = WarmUp();
   machine->KillTool();
-  Pass(5);
+  StepFor(5);
   machine->AwaitTool();
-  Pass(16);
-  ExpectHealth(healthy, Picture());
+  StepFor(16);
+  ExpectHealthy(healthy, SteadyValues());
   EXPECT_EQ(series.at("probe_lost_events_total{probe='neuron'}"), 1);
 }
 

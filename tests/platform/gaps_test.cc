@@ -1,4 +1,4 @@
-// Samples that are far apart give the counters that a sample at each interval would.
+// Samples that are far apart give the same counters as a sample at every interval.
 #include <cmath>
 #include <random>
 
@@ -13,7 +13,7 @@ constexpr int kGap = 15;
 
 class ChurnWithGaps : public ::testing::TestWithParam<std::tuple<bool, unsigned>> {
  protected:
-  // The counters at each scrape. Most jobs live between two.
+  // Returns the counters at each scrape. Most jobs start and end between two scrapes.
   static std::vector<std::map<std::string, double>> Scrapes(bool with_gaps) {
     const auto [mac, seed] = GetParam();
     const std::unique_ptr<BusyMachine> machine = mac ? MakeBusyMac() : MakeBusyLinux();
@@ -83,7 +83,7 @@ TEST_F(Gaps, ClientThatEndsBetweenSamplesCountsUpToItsLastInterval) {
   EXPECT_FALSE(Has("process_attached{"));
 }
 
-TEST_F(Gaps, DescriptorThatIsUsedAgainLosesNeitherClient) {
+TEST_F(Gaps, ReusedDescriptorLosesNeitherClient) {
   for (const auto& [id, seconds] : {std::pair(1, 50.5), {1, 51}, {2, 0.25}, {2, 0.5}, {3, 0.25}}) {
     SetDescriptor(100, 5, I915Client(id, seconds));
     Skip();
@@ -94,7 +94,7 @@ TEST_F(Gaps, DescriptorThatIsUsedAgainLosesNeitherClient) {
 
 class WatchedGaps : public Rig {};
 
-TEST_F(WatchedGaps, CpuTimeGoesToTheNameOfItsTimeThoughTwoProbesTellOfIt) {
+TEST_F(WatchedGaps, CpuTimeFollowsARenameThoughTwoProbesReportTheProcess) {
   options.watch = *WatchList::Parse("alpha,beta,other");
   AddCard(1, "i915", "0000:00:02.0");
   SetProcess(100, "alpha");

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "metrics/source.h"
 #include "platform/linux/drm/drivers.h"
+#include "platform/linux/pci_names.h"
 #include "platform/os/files.h"
 
 namespace accelstat {
@@ -21,11 +22,11 @@ constexpr NodeKind kNodeKinds[] = {{"/sys/class/drm", "card", "/dev/dri/"},
                                    {"/sys/class/drm", "renderD", "/dev/dri/"},
                                    {"/sys/class/accel", "accel", "/dev/accel/"}};
 
-absl::StatusOr<DrmDevice> Identify(Os& os, const std::string& folder) {
+absl::StatusOr<DrmDevice> ReadUevent(Os& os, const std::string& folder) {
   const std::string path = folder + "/device/uevent";
   const absl::StatusOr<std::string> uevent = ReadFile(os, path);
   if (!uevent.ok()) return uevent.status();
-  // Only whole lines count: half an address would be a new device.
+  // Ignore an incomplete last line: a truncated address would look like a new device.
   const std::string_view text = std::string_view(*uevent).substr(0, uevent->rfind('\n') + 1);
   const auto value = [&](std::string_view key) {
     return std::string(FindValue(text, key, '=').value_or(""));
@@ -41,7 +42,8 @@ absl::StatusOr<DrmDevice> Identify(Os& os, const std::string& folder) {
     device.bus_id = link.ok() ? std::string(BaseName(*link)) : value("OF_FULLNAME");
   }
   if (device.bus_id.empty()) {
-    if (!value("PCI_CLASS").empty() || device.pci) return ParseError(path, "it has no PCI address");
+    if (!value("PCI_CLASS").empty() || device.pci)
+      return ParseError(path, "the PCI address is missing");
     device.bus_id = device.driver;
   }
   return device;
@@ -58,16 +60,16 @@ std::string DrmDevice::WorkNode() const {
 
 DrmDevices FindDrmDevices(Os& os) {
   DrmDevices found;
-  const auto note = [&](const absl::Status& status) {
+  const auto succeeded = [&](const absl::Status& status) {
     if (!absl::IsNotFound(status)) KeepWorst(found.failure, status);
     return status.ok();
   };
   for (const NodeKind& kind : kNodeKinds) {
     const auto names = ListNumbered(os, kind.class_folder, kind.prefix);
-    if (!note(names.status())) continue;
+    if (!succeeded(names.status())) continue;
     for (const std::string& name : *names) {
-      absl::StatusOr<DrmDevice> device = Identify(os, absl::StrCat(kind.class_folder, "/", name));
-      if (!note(device.status())) continue;
+      absl::StatusOr<DrmDevice> device = ReadUevent(os, absl::StrCat(kind.class_folder, "/", name));
+      if (!succeeded(device.status())) continue;
       auto known =
           std::find_if(found.devices.begin(), found.devices.end(),
                        [&](const DrmDevice& other) { return other.bus_id == device->bus_id; });
@@ -76,6 +78,25 @@ DrmDevices FindDrmDevices(Os& os) {
     }
   }
   return found;
+}
+
+DeviceReading DescribeDevice(Os& os, const DrmDevice& device) {
+  const Driver& driver = FindDriver(device.driver);
+  DeviceReading reading{.bus_id = device.bus_id,
+                        .hardware_id = device.compatible,
+                        .family = std::string(driver.family),
+                        .vendor = std::string(driver.vendor),
+                        .model = device.compatible,
+                        .driver = device.driver};
+  if (reading.family.empty()) {
+    reading.family = device.WorkNode().starts_with("/dev/accel/") ? "npu" : "gpu";
+  }
+  if (device.pci) {
+    reading.hardware_id = absl::StrCat(device.pci->vendor, ":", device.pci->device);
+    reading.model = PciModel(os, *device.pci);
+    if (reading.vendor.empty()) reading.vendor = PciVendor(*device.pci);
+  }
+  return reading;
 }
 
 absl::StatusOr<std::vector<std::string>> ListXeGts(Os& os, const DrmDevice& device) {
@@ -92,7 +113,7 @@ absl::StatusOr<std::vector<std::string>> ListXeGts(Os& os, const DrmDevice& devi
 }
 
 std::vector<std::string> ListEngineClasses(Os& os, const DrmDevice& device) {
-  // From sysfs_engines.c of i915 (rcs0, vcs0, vcs1) and xe_hw_engine_class_sysfs.c (rcs, vcs).
+  // The names are from i915's sysfs_engines.c (rcs0, vcs1) and xe_hw_engine_class_sysfs.c (rcs).
   std::vector<std::string> folders;
   if (device.driver == "i915") folders.push_back(device.folder + "/engine");
   if (device.driver == "xe") {
@@ -102,7 +123,7 @@ std::vector<std::string> ListEngineClasses(Os& os, const DrmDevice& device) {
   for (const std::string& folder : folders) {
     for (const std::string& name : OrEmpty(os.List(folder))) {
       const std::string word = name.substr(0, name.find_first_of("0123456789"));
-      // Other engines are the driver's own, and no client reports time on them.
+      // The driver uses the other engines itself, and no client reports time on them.
       std::string known = EngineClass(FindDriver(device.driver), "gpu", word);
       if (known != word) classes.insert(std::move(known));
     }

@@ -1,25 +1,24 @@
-// Finds DRM devices in sysfs. Nothing that is read here wakes one.
+// Finds DRM devices in sysfs, without waking them.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "absl/status/statusor.h"
+#include "metrics/readings.h"
 #include "platform/linux/pci_bus.h"
-#include "platform/os/os.h"
 
 namespace accelstat {
 
 struct DrmDevice {
-  std::string bus_id;  // The PCI address, else the platform's name for the device.
-  std::string folder;  // Of its first node, such as /sys/class/drm/card1.
+  std::string bus_id;  // The PCI address, or else the name of the platform device.
+  std::string folder;  // The sysfs folder of the first node, such as /sys/class/drm/card1.
   std::string driver;
   std::optional<PciId> pci;
-  std::string compatible;          // Its first name in the device tree.
+  std::string compatible;          // The first `compatible` name in the device tree.
   std::vector<std::string> nodes;  // Such as /dev/dri/card1 and /dev/dri/renderD128.
 
-  // The node through which work is submitted. Empty for a device that only drives displays.
+  // Returns the node through which work is submitted, or "" for a display-only device.
   std::string WorkNode() const;
 
   bool operator==(const DrmDevice&) const = default;
@@ -27,15 +26,21 @@ struct DrmDevice {
 
 struct DrmDevices {
   std::vector<DrmDevice> devices;
-  absl::Status failure;  // The worst reason why some may be missing.
+  absl::Status failure;  // The worst error that may have hidden a device.
 };
 
+using SharedDrmDevices = SharedListing<DrmDevices>;
+
+// Lists the devices. A probe calls ProbeContext::drm_devices instead.
 DrmDevices FindDrmDevices(Os& os);
 
-// The engine classes that a device lists in sysfs, as only i915 and xe do.
+// Returns a reading with only the device's names filled in. This is slow, so keep the result.
+DeviceReading DescribeDevice(Os& os, const DrmDevice& device);
+
+// Returns the engine classes that a device lists in sysfs. Only i915 and xe list any.
 std::vector<std::string> ListEngineClasses(Os& os, const DrmDevice& device);
 
-// The folders of an xe device's GTs, which are its separately clocked parts.
+// Returns the folders of an xe device's GTs, which are its separately clocked parts.
 absl::StatusOr<std::vector<std::string>> ListXeGts(Os& os, const DrmDevice& device);
 
 }  // namespace accelstat

@@ -1,4 +1,4 @@
-// How DRM drivers differ. One that is not listed works too, under its own words.
+// Describes how DRM drivers differ. An unlisted driver works too, and keeps its own engine names.
 #pragma once
 
 #include <cstdint>
@@ -11,26 +11,26 @@
 namespace accelstat {
 
 struct Driver {
-  std::string_view names;  // In sysfs and in fdinfo, with spaces between.
+  std::string_view names;  // The names in sysfs and in fdinfo, separated by spaces.
   std::string_view vendor;
   std::string_view family;
-  bool undivided = false;           // It has a single engine, whatever that is called.
-  bool gives_time = false;          // Its clients report their busy time as a rule.
-  bool omits_idle_engines = false;  // An engine has no key until it is used.
-  bool fdinfo_wakes = false;        // Reading a client wakes the device.
-  // If not 0, time is counted only while these bits are set in the device's `profiling`.
+  bool single_engine = false;       // The one engine is named after the device's family.
+  bool reports_time = false;        // Clients normally report their busy time.
+  bool omits_idle_engines = false;  // An engine has no fdinfo key until it is used.
+  bool fdinfo_wakes = false;        // Reading a client's fdinfo wakes the device.
+  // If not 0, the driver counts time only while these bits are set in the `profiling` file.
   uint64_t profiling_bits = 0;
-  // How long an idle device stays up, where sysfs does not tell.
+  // How long an idle device stays powered, if sysfs does not say.
   absl::Duration autosuspend_delay = absl::Seconds(10);
   std::string_view uncounted_work;
-  std::string_view if_no_time = "This driver does not count it, or needs a newer kernel.";
-  std::string_view if_no_memory = "This driver does not count it, or needs a newer kernel.";
+  std::string_view if_no_time = "This driver does not report it, or needs a newer kernel.";
+  std::string_view if_no_memory = "This driver does not report it, or needs a newer kernel.";
 };
 
-// One with empty `names` if the driver is unknown.
+// Returns an entry with empty `names` for an unknown driver.
 const Driver& FindDriver(std::string_view name);
 
-// The class that is called `engine` by `driver`, on a device of `family`.
+// Returns accelstat's name for the engine class that `driver` calls `engine`.
 std::string EngineClass(const Driver& driver, std::string_view family, std::string_view engine);
 
 Location RegionLocation(std::string_view region);

@@ -11,7 +11,7 @@
 namespace accelstat {
 namespace {
 
-// Far above any driver's, and low enough that garbage cannot flood the metrics.
+// These limits are far above any driver's, and keep garbage from flooding the metrics.
 constexpr size_t kMaxNames = 64;
 constexpr size_t kMaxNameBytes = 64;
 constexpr uint64_t kMaxCapacity = 4096;
@@ -64,7 +64,7 @@ bool IsName(std::string_view text) {
 
 class Parser {
  public:
-  void Line(std::string_view line) {
+  void ParseLine(std::string_view line) {
     const size_t colon = line.find(':');
     std::string_view key = absl::StripAsciiWhitespace(line.substr(0, colon));
     if (colon == std::string_view::npos || !absl::ConsumePrefix(&key, "drm-")) return;
@@ -78,13 +78,13 @@ class Parser {
     } else if (key == "pdev") {
       info_.pci_address = value;
       identity_garbled_ = identity_garbled_ || !IsName(value);
-    } else if (!EngineLine(key, value)) {
-      RegionLine(key, value);
+    } else if (!ParseEngineLine(key, value)) {
+      ParseRegionLine(key, value);
     }
   }
 
-  // The last engine may have lost its capacity, and the regions a member.
-  void CutShort() {
+  // The last engine may have lost its capacity line, and a region may be missing.
+  void MarkTruncated() {
     info_.damaged = true;
     if (!info_.engines.empty()) info_.engines.back().garbled = true;
     info_.regions.clear();
@@ -92,14 +92,14 @@ class Parser {
   }
 
   absl::StatusOr<Fdinfo> Finish() && {
-    if (identity_garbled_) return absl::DataLossError("it is garbled or cut short");
-    if (info_.driver.empty()) return absl::NotFoundError("it has no drm-driver key");
+    if (identity_garbled_) return absl::DataLossError("the text is garbled or truncated");
+    if (info_.driver.empty()) return absl::NotFoundError("the drm-driver key is missing");
     return std::move(info_);
   }
 
  private:
   template <typename Item>
-  Item* Named(std::vector<Item>& items, std::string_view name) {
+  Item* FindOrAdd(std::vector<Item>& items, std::string_view name) {
     for (Item& item : items) {
       if (item.name == name) return &item;
     }
@@ -112,10 +112,10 @@ class Parser {
 
   void MarkGarbled(bool& garbled) { garbled = info_.damaged = true; }
 
-  // Must be tried before RegionLine: `total-cycles-rcs` is no region's total.
-  bool EngineLine(std::string_view key, std::string_view value) {
+  // Call this before ParseRegionLine(), which would read `total-cycles-rcs` as a region's total.
+  bool ParseEngineLine(std::string_view key, std::string_view value) {
     if (absl::ConsumePrefix(&key, "engine-capacity-")) {
-      FdinfoEngine* const engine = Named(info_.engines, key);
+      FdinfoEngine* const engine = FindOrAdd(info_.engines, key);
       if (engine == nullptr) return true;
       const uint64_t capacity = ParseInteger(value).value_or(0);
       if (capacity == 0 || capacity > kMaxCapacity) {
@@ -127,10 +127,10 @@ class Parser {
     }
     for (const EngineKey& known : kEngineKeys) {
       if (!absl::ConsumePrefix(&key, known.prefix)) continue;
-      FdinfoEngine* const engine = Named(info_.engines, key);
+      FdinfoEngine* const engine = FindOrAdd(info_.engines, key);
       if (engine == nullptr) return true;
       engine->*known.field = ParseQuantity(value, known.units);
-      // Cycles without their clock do not tell time: the frequency changes.
+      // Busy cycles alone cannot be converted to time, because the frequency changes.
       if (known.field == &FdinfoEngine::busy_nanoseconds ||
           known.field == &FdinfoEngine::total_cycles) {
         // xe gives an SR-IOV function a clock that stays at 0.
@@ -143,10 +143,10 @@ class Parser {
     return false;
   }
 
-  void RegionLine(std::string_view key, std::string_view value) {
+  void ParseRegionLine(std::string_view key, std::string_view value) {
     for (const RegionKey& known : kRegionKeys) {
       if (!absl::ConsumePrefix(&key, known.prefix)) continue;
-      FdinfoRegion* const region = Named(info_.regions, key);
+      FdinfoRegion* const region = FindOrAdd(info_.regions, key);
       if (region == nullptr) return;
       const std::optional<uint64_t> bytes = ParseQuantity(value, kSize);
       if (bytes && *bytes <= kMaxMemoryBytes) {
@@ -173,14 +173,14 @@ std::optional<uint64_t> FdinfoRegion::Used() const {
 }
 
 absl::StatusOr<Fdinfo> ParseFdinfo(std::string_view text) {
-  // The kernel ends every line. Without that, only a unit shows that a number is whole.
+  // The kernel ends each line with a newline. Without one, only a unit proves a number complete.
   const std::string_view last = text.substr(text.rfind('\n') + 1);
   const bool whole =
       last.empty() || last.ends_with(" ns") || last.ends_with("iB") || last.ends_with("Hz");
   if (!whole) text.remove_suffix(last.size());
   Parser parser;
-  for (const std::string_view line : absl::StrSplit(text, '\n')) parser.Line(line);
-  if (!whole) parser.CutShort();
+  for (const std::string_view line : absl::StrSplit(text, '\n')) parser.ParseLine(line);
+  if (!whole) parser.MarkTruncated();
   return std::move(parser).Finish();
 }
 

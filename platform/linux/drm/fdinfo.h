@@ -1,4 +1,4 @@
-// The parser of DRM's /proc/PID/fdinfo/FD. Linux's drm-usage-stats.rst defines the format.
+// Parses DRM's /proc/PID/fdinfo/FD. Linux's drm-usage-stats.rst defines the format.
 #pragma once
 
 #include <cstdint>
@@ -14,8 +14,8 @@ namespace accelstat {
 // A class of engines. Its busy time is summed over its `capacity` units.
 struct FdinfoEngine {
   std::string name;
-  bool counted = false;  // There is a key for its busy time, and not only for its clock.
-  bool garbled = false;  // One of its values cannot be trusted.
+  bool counted = false;  // The engine has a key for its busy time, not only for its frequency.
+  bool garbled = false;  // One of the values is invalid.
   uint64_t capacity = 1;
   std::optional<uint64_t> busy_nanoseconds;
   std::optional<uint64_t> busy_cycles;
@@ -35,7 +35,7 @@ struct FdinfoRegion {
   std::optional<uint64_t> purgeable;
   std::optional<uint64_t> legacy;  // amdgpu's old name for resident.
 
-  // The best figure for what is really in use. `total` counts buffers without pages too.
+  // Returns the best figure for the memory in use. `total` also counts buffers without pages.
   std::optional<uint64_t> Used() const;
 };
 
@@ -46,11 +46,11 @@ struct Fdinfo {
   std::string pci_address;
   std::vector<FdinfoEngine> engines;
   std::vector<FdinfoRegion> regions;
-  bool damaged = false;  // It is cut short, or a value is garbled.
+  bool damaged = false;  // The text is truncated, or a value is invalid.
 };
 
-// Returns NotFound if `text` describes no DRM client, and DataLoss if it is unclear which one.
-// Unknown keys are skipped, because drivers add them freely.
+// Returns NotFound if `text` describes no DRM client, and DataLoss if the client's identity is
+// garbled. Unknown keys are skipped, because drivers add them freely.
 absl::StatusOr<Fdinfo> ParseFdinfo(std::string_view text);
 
 }  // namespace accelstat

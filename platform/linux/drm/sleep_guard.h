@@ -1,4 +1,4 @@
-// Decides when the files that wake a GPU may be read.
+// Decides when a probe may read the files that wake a GPU.
 #pragma once
 
 #include <cstdint>
@@ -10,47 +10,46 @@
 #include <string_view>
 
 #include "platform/linux/drm/devices.h"
-#include "platform/os/os.h"
 
 namespace accelstat {
 
-enum class Wakefulness {
-  kAwake,    // Read what you like.
-  kResting,  // Awake but idle. Read nothing that wakes it, so that it can fall asleep.
-  kAsleep,
+enum class PowerState {
+  kAwake,  // Any file may be read.
+  kIdle,   // Awake but idle. Read no waking file, so that the GPU can suspend.
+  kSuspended,
 };
 
-// Each waking read restarts the timer after which an idle device suspends, so polling would keep
-// it up for good. An idle device is therefore read only in turns, further apart than that timer.
-// All probes share one guard, so that their turns fall together. Thread-safe.
+// Each waking read restarts the device's autosuspend timer, so polling would keep the device awake
+// forever. An idle device is therefore read in rounds that are further apart than that timer. All
+// probes share one guard, so that they read in the same rounds. Thread-safe.
 class SleepGuard {
  public:
   SleepGuard(std::shared_ptr<Os> os, absl::Duration interval);
 
   // Call once before each sample's waking reads. `reader` names the caller.
-  Wakefulness Ask(const DrmDevice& device, std::string_view reader);
+  PowerState CheckBeforeRead(const DrmDevice& device, std::string_view reader);
 
-  // Says that something else keeps the device up, so that reading it does no harm.
-  void NoteWork(const std::string& bus_id);
+  // Records that something else keeps the device awake, so that reading it does no harm.
+  void RecordActivity(const std::string& bus_id);
 
-  // A number that changes with each sleep, in which the device's registers and clocks may have
-  // stood still or been reset. As of the last Ask().
+  // Returns how often the device has suspended, as of the last CheckBeforeRead(). While it was
+  // suspended, its registers and clocks may have stopped or been reset.
   int SleepCount(const std::string& bus_id);
 
-  // What a device counts between its last reading and its sleep is lost. This is how long it may go
-  // unread and still be found awake after its work. As of the last Ask().
-  absl::Duration LongestPause(const DrmDevice& device);
+  // Returns how long the device may go unread and still be found awake after a job, as of the last
+  // CheckBeforeRead(). Whatever a device counts between its last reading and a suspend is lost.
+  absl::Duration MaxReadInterval(const DrmDevice& device);
 
  private:
   struct State {
-    Instant worked;
-    Instant read;
-    Instant slept = -absl::InfiniteDuration();
+    Instant last_activity;
+    Instant last_read;
+    Instant last_suspended = -absl::InfiniteDuration();
     bool has_runtime_pm = false;
     bool asleep = false;
     uint64_t suspended_millis = 0;
     int sleep_count = 0;
-    std::set<std::string, std::less<>> had_turn;
+    std::set<std::string, std::less<>> readers_this_round;
   };
   State& StateOf(const std::string& bus_id, Instant now);
 

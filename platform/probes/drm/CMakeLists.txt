@@ -1,5 +1,4 @@
 target_sources(accelstat_platform PRIVATE
   client_reader.cc
-  client_reading.cc
   device_clients.cc
   drm_probe.cc)

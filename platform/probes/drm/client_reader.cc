@@ -5,7 +5,6 @@
 #include "absl/strings/str_cat.h"
 #include "platform/linux/drm/drivers.h"
 #include "platform/os/files.h"
-#include "platform/probes/drm/client_reading.h"
 
 namespace accelstat {
 namespace {
@@ -17,17 +16,17 @@ const DrmDevice* FindByNode(const std::vector<DrmDevice>& devices, const std::st
   return nullptr;
 }
 
-const DrmDevice* FindDevice(const std::vector<DrmDevice>& devices, const Handle& handle) {
-  if (handle.bus_id.empty()) return FindByNode(devices, handle.node);
+const DrmDevice* FindDevice(const std::vector<DrmDevice>& devices, const OpenFile& file) {
+  if (file.bus_id.empty()) return FindByNode(devices, file.node);
   for (const DrmDevice& device : devices) {
-    if (device.bus_id == handle.bus_id) return &device;
+    if (device.bus_id == file.bus_id) return &device;
   }
   return nullptr;
 }
 
-// A container may know a node by another's name, and only a read would tell: that must neither be
-// held back for the other's sleep nor wake this one.
-std::string TrueNode(Os& os, const FollowedProcess& process, const Descriptor& descriptor) {
+// Returns the node's name in sysfs. A container may give a node the name of another GPU's node.
+// Going by that name would skip reads while the other GPU sleeps, or wake this GPU.
+std::string NodeInSysfs(Os& os, const FollowedProcess& process, const Descriptor& descriptor) {
   const absl::StatusOr<std::string> number =
       os.DeviceNumber(absl::StrCat(process.folder, "/fd/", descriptor.number));
   const absl::StatusOr<std::string> folder =
@@ -46,7 +45,7 @@ std::string BusIdOf(const Fdinfo& info, const std::string& node,
   return info.driver;
 }
 
-// A class does not shrink, so a lower capacity is that of a read that lost a line.
+// An engine class never shrinks, so a lower capacity means that the read lost a line.
 void KeepCapacities(const Fdinfo& before, Fdinfo& after) {
   for (FdinfoEngine& engine : after.engines) {
     for (const FdinfoEngine& earlier : before.engines) {
@@ -56,85 +55,96 @@ void KeepCapacities(const Fdinfo& before, Fdinfo& after) {
   }
 }
 
+bool HasWorked(const Fdinfo& before, const Fdinfo& after) {
+  return !std::equal(before.engines.begin(), before.engines.end(), after.engines.begin(),
+                     after.engines.end(), [](const FdinfoEngine& left, const FdinfoEngine& right) {
+                       return left.busy_nanoseconds == right.busy_nanoseconds &&
+                              left.busy_cycles == right.busy_cycles;
+                     });
+}
+
 }  // namespace
 
-void ClientReader::ReadOne(Os& os, const std::string& path, const std::vector<DrmDevice>& devices,
-                           SleepGuard& guard, Memo& memo) {
-  Handle& handle = memo.handle;
+void ClientReader::ReadFdinfo(Os& os, const std::string& path,
+                              const std::vector<DrmDevice>& devices, SleepGuard& guard,
+                              FileState& state) {
+  OpenFile& file = state.file;
   const absl::StatusOr<std::string> text = ReadFile(os, path);
   const Instant now = os.Now();
   absl::StatusOr<Fdinfo> info = text.ok() ? ParseFdinfo(*text) : text.status();
-  handle.info.reset();
-  handle.failure = info.status();
+  file.info.reset();
+  file.failure = info.status();
   if (!info.ok()) {
     if (absl::IsNotFound(text.status())) {
-      handle.failure = absl::CancelledError("it was closed");
-    } else if (text.ok() && (memo.last_info || text->empty() || !absl::IsNotFound(info.status()))) {
-      handle.failure = ParseError(path, info.status().message());
+      file.failure = absl::CancelledError("the descriptor was closed");
+    } else if (text.ok() &&
+               (state.last_info || text->empty() || !absl::IsNotFound(info.status()))) {
+      file.failure = ParseError(path, info.status().message());
     }
     return;
   }
-  if (info->damaged) handle.failure = ParseError(path, "a value is garbled or cut short");
+  if (info->damaged) file.failure = ParseError(path, "a value is garbled or truncated");
 
-  const std::string bus_id = BusIdOf(*info, handle.node, devices);
+  const std::string bus_id = BusIdOf(*info, file.node, devices);
   const std::string id = info->client_id ? absl::StrCat(*info->client_id) : path;
-  if (memo.last_info && bus_id == handle.bus_id && id == handle.id) {
-    KeepCapacities(*memo.last_info, *info);
-    if (HasWorked(*memo.last_info, *info)) guard.NoteWork(bus_id);
-  } else if (memo.last_info) {
-    handle.opened_after = handle.time;  // The number was closed, and used again.
+  if (state.last_info && bus_id == file.bus_id && id == file.id) {
+    KeepCapacities(*state.last_info, *info);
+    if (HasWorked(*state.last_info, *info)) guard.RecordActivity(bus_id);
+  } else if (state.last_info) {
+    file.opened_after = file.time;  // The descriptor number was closed and reused.
   }
-  handle.bus_id = bus_id;
-  handle.id = id;
-  handle.time = now;
-  handle.sleep_count = guard.SleepCount(bus_id);
-  handle.info = memo.last_info = *std::move(info);
+  file.bus_id = bus_id;
+  file.id = id;
+  file.time = now;
+  file.sleep_count = guard.SleepCount(bus_id);
+  file.info = state.last_info = *std::move(info);
 }
 
-std::vector<Handle> ClientReader::Read(Os& os, SleepGuard& guard, const ScanResult& scan,
-                                       const std::vector<DrmDevice>& devices) {
-  std::map<Key, Memo> earlier = std::exchange(memos_, {});
-  std::vector<std::pair<std::string, Memo*>> paths;
+std::vector<OpenFile> ClientReader::Read(Os& os, SleepGuard& guard, const ScanResult& scan,
+                                         const std::vector<DrmDevice>& devices) {
+  std::map<Key, FileState> earlier = std::exchange(states_, {});
+  std::vector<std::pair<std::string, FileState*>> paths;
   for (const FollowedProcess& process : scan.processes) {
     for (const Descriptor& descriptor : process.descriptors) {
       if (!descriptor.node.starts_with("/dev/dri/") && !descriptor.node.starts_with("/dev/accel/"))
         continue;
       const Key key{process.owner.key, descriptor.number};
       const std::string path = absl::StrCat(process.folder, "/fdinfo/", descriptor.number);
-      memos_.insert(earlier.extract(key));
-      Memo& memo = memos_[key];
-      if (memo.link_text != descriptor.node) {
-        memo = {descriptor.node,
-                {.node = TrueNode(os, process, descriptor),
-                 .id = path,
-                 .opened_after = descriptor.opened_after}};
-        if (const DrmDevice* device = FindDevice(devices, memo.handle)) {
-          guard.NoteWork(device->bus_id);  // Opening it has woken it.
+      states_.insert(earlier.extract(key));
+      FileState& state = states_[key];
+      if (state.link_text != descriptor.node) {
+        state = {descriptor.node,
+                 {.node = NodeInSysfs(os, process, descriptor),
+                  .id = path,
+                  .opened_after = descriptor.opened_after}};
+        if (const DrmDevice* device = FindDevice(devices, state.file)) {
+          guard.RecordActivity(device->bus_id);  // Opening the node woke the device.
         }
       }
-      memo.handle.process = &process;
-      paths.emplace_back(path, &memo);
+      state.file.process = &process;
+      paths.emplace_back(path, &state);
     }
   }
 
-  std::vector<Handle> handles;
-  handles.reserve(paths.size());
-  std::map<const DrmDevice*, Wakefulness> verdicts;
-  for (const auto& [path, memo] : paths) {
-    Handle& handle = memo->handle;
-    // Without figures it is known only by its node, which may come to be another device's.
-    if (!memo->last_info) handle.bus_id.clear();
-    const DrmDevice* const device = FindDevice(devices, handle);
-    if (device != nullptr) handle.bus_id = device->bus_id;
-    handle.wakefulness = Wakefulness::kAwake;
+  std::vector<OpenFile> files;
+  files.reserve(paths.size());
+  std::map<const DrmDevice*, PowerState> power_states;
+  for (const auto& [path, state] : paths) {
+    OpenFile& file = state->file;
+    // Without fdinfo keys, only the node identifies the device, and nodes can be renumbered.
+    if (!state->last_info) file.bus_id.clear();
+    const DrmDevice* const device = FindDevice(devices, file);
+    if (device != nullptr) file.bus_id = device->bus_id;
+    file.power_state = PowerState::kAwake;
     if (device != nullptr && FindDriver(device->driver).fdinfo_wakes) {
-      if (!verdicts.contains(device)) verdicts[device] = guard.Ask(*device, "drm");
-      handle.wakefulness = verdicts[device];
+      if (!power_states.contains(device))
+        power_states[device] = guard.CheckBeforeRead(*device, "drm");
+      file.power_state = power_states[device];
     }
-    if (handle.wakefulness == Wakefulness::kAwake) ReadOne(os, path, devices, guard, *memo);
-    if (!absl::IsCancelled(handle.failure)) handles.push_back(handle);
+    if (file.power_state == PowerState::kAwake) ReadFdinfo(os, path, devices, guard, *state);
+    if (!absl::IsCancelled(file.failure)) files.push_back(file);
   }
-  return handles;
+  return files;
 }
 
 }  // namespace accelstat

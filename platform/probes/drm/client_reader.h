@@ -1,4 +1,4 @@
-// Reads the descriptors that processes hold on DRM devices.
+// Reads the fdinfo of each descriptor that a process has open on a DRM device.
 #pragma once
 
 #include <map>
@@ -7,45 +7,43 @@
 #include <utility>
 #include <vector>
 
-#include "absl/status/status.h"
-#include "platform/linux/drm/devices.h"
 #include "platform/linux/drm/fdinfo.h"
 #include "platform/linux/drm/sleep_guard.h"
-#include "platform/process/process_scanner.h"
+#include "platform/process/scan_result.h"
 
 namespace accelstat {
 
 // One descriptor of one process.
-struct Handle {
+struct OpenFile {
   const FollowedProcess* process = nullptr;
-  std::string node;    // Under the name that sysfs knows it by.
-  std::string bus_id;  // Empty if its device is unknown.
-  std::string id;      // Of its client: the same for all descriptors that share one.
+  std::string node;    // The node's name in sysfs, which may differ from its name in a container.
+  std::string bus_id;  // Empty if the device is unknown.
+  std::string id;      // The client's id, which all descriptors of one client share.
   std::optional<Instant> opened_after;
-  std::optional<Fdinfo> info;  // Of an earlier read while the device is not awake.
-  Instant time;                // Of that read.
-  int sleep_count = 0;         // The device's, at that read.
-  Wakefulness wakefulness = Wakefulness::kAwake;
-  absl::Status failure;  // Why there is no info. NotFound if the driver says nothing.
+  std::optional<Fdinfo> info;  // While the device is not awake, this is from an earlier read.
+  Instant time;                // When `info` was read.
+  int sleep_count = 0;         // SleepGuard::SleepCount() when `info` was read.
+  PowerState power_state = PowerState::kAwake;
+  absl::Status failure;  // Why `info` is missing. NotFound if fdinfo has no DRM keys.
 };
 
 class ClientReader {
  public:
-  // The handles point into `walk`, and are in its order.
-  std::vector<Handle> Read(Os& os, SleepGuard& guard, const ScanResult& scan,
-                           const std::vector<DrmDevice>& devices);
+  // Returns the open files in the order of `scan`. They point into `scan`.
+  std::vector<OpenFile> Read(Os& os, SleepGuard& guard, const ScanResult& scan,
+                             const std::vector<DrmDevice>& devices);
 
  private:
   using Key = std::pair<std::string, int>;  // The owner's key and the descriptor's number.
-  struct Memo {
+  struct FileState {
     std::string link_text;
-    Handle handle;
+    OpenFile file;
     std::optional<Fdinfo> last_info;
   };
-  static void ReadOne(Os& os, const std::string& path, const std::vector<DrmDevice>& devices,
-                      SleepGuard& guard, Memo& memo);
+  static void ReadFdinfo(Os& os, const std::string& path, const std::vector<DrmDevice>& devices,
+                         SleepGuard& guard, FileState& state);
 
-  std::map<Key, Memo> memos_;
+  std::map<Key, FileState> states_;
 };
 
 }  // namespace accelstat

@@ -6,38 +6,81 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "metrics/readings.h"
 #include "metrics/source.h"
 #include "platform/linux/drm/drivers.h"
-#include "platform/linux/drm/identity.h"
 #include "platform/os/files.h"
-#include "platform/probes/drm/client_reading.h"
 
 namespace accelstat {
 namespace {
 
-// These keep copies of descriptors on behalf of others.
-bool IsCustodian(const OwnerReading& owner) {
+// Returns true for a process that keeps copies of descriptors on behalf of other processes.
+bool IsSessionManager(const OwnerReading& owner) {
   return owner.pid == 1 || owner.labels.process == "systemd" ||
          owner.labels.process == "systemd-logind" || owner.labels.process == "elogind";
 }
 
-// fdinfo does not say which of a client's holders works it. It is the lowest pid that is no
-// custodian, and stays that process while it holds on. `holders` are ordered by pid.
-const Handle& ChooseOwner(const std::vector<const Handle*>& holders, const std::string& last) {
-  const auto rank = [&](const Handle* handle) {
-    const OwnerReading& owner = handle->process->owner;
-    return std::pair(IsCustodian(owner), owner.key != last);
+// fdinfo does not say which of a client's holders submits the work. Chooses the previous owner, or
+// else the lowest pid, but avoids session managers. `holders` are ordered by pid.
+const OpenFile& ChooseOwner(const std::vector<const OpenFile*>& holders, const std::string& last) {
+  const auto rank = [&](const OpenFile* file) {
+    const OwnerReading& owner = file->process->owner;
+    return std::pair(IsSessionManager(owner), owner.key != last);
   };
   return **std::min_element(holders.begin(), holders.end(),
                             [&](const auto* a, const auto* b) { return rank(a) < rank(b); });
 }
 
-// One holder that had it before we looked, or that we could not look at, makes the client old.
-std::optional<Instant> OpenedAfter(const std::vector<const Handle*>& holders) {
+// If the opening time of any holder is unknown, the client's is unknown too.
+std::optional<Instant> OpenedAfter(const std::vector<const OpenFile*>& holders) {
   std::optional<Instant> earliest = holders.front()->opened_after;
-  for (const Handle* holder : holders) earliest = std::min(earliest, holder->opened_after);
+  for (const OpenFile* holder : holders) earliest = std::min(earliest, holder->opened_after);
   return earliest;
+}
+
+std::optional<Count> BusyCount(const FdinfoEngine& engine, Instant time) {
+  if (engine.garbled) return std::nullopt;
+  const auto capacity = static_cast<double>(engine.capacity);
+  if (engine.busy_nanoseconds) {
+    return Count{*engine.busy_nanoseconds, time, KernelTimeRule(1e-9 / capacity)};
+  }
+  if (!engine.busy_cycles || !engine.total_cycles) return std::nullopt;
+  return Count{.raw = *engine.busy_cycles,
+               .time = time,
+               .rule = KernelTimeRule(1 / capacity),
+               .clock_ticks = engine.total_cycles};
+}
+
+std::vector<Region> UsedMemory(const Fdinfo& info) {
+  std::vector<Region> memory;
+  std::set<Location> unknown;  // Locations with an unreadable region: their sum would be too low.
+  for (const FdinfoRegion& region : info.regions) {
+    const Location location = RegionLocation(region.name);
+    const std::optional<uint64_t> bytes = region.Used();
+    if (!bytes) {
+      unknown.insert(location);
+    } else if (*bytes > 0 ||
+               (location != Location::kUnknown && !region.name.starts_with("stolen"))) {
+      memory.push_back({region.name, location, *bytes});
+    }
+  }
+  std::erase_if(memory, [&](const Region& region) { return unknown.contains(region.location); });
+  return memory;
+}
+
+ClientReading ToClientReading(const Fdinfo& info, std::string_view family, Instant time) {
+  ClientReading client{.time = time, .memory = UsedMemory(info)};
+  Driver driver = FindDriver(info.driver);
+  const auto counted = std::count_if(info.engines.begin(), info.engines.end(),
+                                     [](const FdinfoEngine& engine) { return engine.counted; });
+  if (counted == 0 && (!driver.omits_idle_engines || info.damaged)) return client;
+  driver.single_engine = driver.single_engine && counted == 1;
+  client.engines.emplace();
+  for (const FdinfoEngine& engine : info.engines) {
+    if (!engine.counted) continue;
+    client.engines->push_back(
+        {{EngineClass(driver, family, engine.name)}, BusyCount(engine, time)});
+  }
+  return client;
 }
 
 void AddClocks(const Fdinfo& info, DeviceReading& device) {
@@ -53,18 +96,18 @@ void AddClocks(const Fdinfo& info, DeviceReading& device) {
 }  // namespace
 
 DeviceClients::DeviceClients(Os& os, DrmDevice device)
-    : os_(&os), device_(std::move(device)), identity_(Identity(os, device_)) {}
+    : os_(&os), device_(std::move(device)), identity_(DescribeDevice(os, device_)) {}
 
-std::optional<bool> DeviceClients::IsProfiling(const std::vector<const Handle*>& handles) const {
+std::optional<bool> DeviceClients::IsProfiling(const std::vector<const OpenFile*>& files) const {
   const uint64_t bits = FindDriver(device_.driver).profiling_bits;
   if (bits == 0 || device_.folder.empty()) return std::nullopt;
   const absl::StatusOr<uint64_t> mode = ReadNumber(*os_, device_.folder + "/device/profiling");
   if (mode.ok()) return (*mode & bits) != 0;
-  // Before Linux 6.10 the switch is in debugfs, and panfrost prints times of 0 while it is off.
+  // Before Linux 6.10 the switch is in debugfs, and panfrost prints 0 while profiling is off.
   bool any_time = false;
-  for (const Handle* handle : handles) {
-    if (!handle->info) continue;
-    const ClientReading client = ToClientReading(*handle->info, "gpu", handle->time);
+  for (const OpenFile* file : files) {
+    if (!file->info) continue;
+    const ClientReading client = ToClientReading(*file->info, "gpu", file->time);
     if (!client.engines) continue;
     for (const ClientEngineReading& engine : *client.engines) {
       any_time = any_time || (engine.busy && engine.busy->raw > 0);
@@ -73,55 +116,55 @@ std::optional<bool> DeviceClients::IsProfiling(const std::vector<const Handle*>&
   return any_time;
 }
 
-std::optional<ClientReading> DeviceClients::ClientOf(const Handle& handle, Instant now) const {
-  const bool asleep = handle.wakefulness == Wakefulness::kAsleep;
-  if (!handle.info) {
-    // A GPU's descriptor without DRM's keys is no client. On an NPU it is all that shows of one.
-    if (absl::IsNotFound(handle.failure) && identity_.family == "gpu") return std::nullopt;
+std::optional<ClientReading> DeviceClients::ClientOf(const OpenFile& file, Instant now) const {
+  const bool asleep = file.power_state == PowerState::kSuspended;
+  if (!file.info) {
+    // On a GPU, a descriptor without DRM keys is not a client. Some NPU drivers never print keys.
+    if (absl::IsNotFound(file.failure) && identity_.family == "gpu") return std::nullopt;
     ClientReading client{.time = now};
     if (asleep) client.engines.emplace();
     return client;
   }
-  ClientReading client = ToClientReading(*handle.info, identity_.family, handle.time);
-  if (profiling_ == false) client.engines.reset();  // Its times stand still, and would seem idle.
+  ClientReading client = ToClientReading(*file.info, identity_.family, file.time);
+  if (profiling_ == false) client.engines.reset();  // Frozen times would look like idleness.
   if (!client.engines) return client;
   for (ClientEngineReading& engine : *client.engines) {
     if (!engine.busy) continue;
-    engine.busy->clock_epoch = handle.sleep_count;
+    engine.busy->clock_epoch = file.sleep_count;
     if (asleep) engine.busy = Count{.time = now, .asleep = true};
   }
   return client;
 }
 
-void DeviceClients::Report(const std::vector<const Handle*>& handles, const ScanResult& scan,
-                           Readings& out) {
-  // The driver lists its engines a moment after it shows the device.
+void DeviceClients::AddReadings(const std::vector<const OpenFile*>& files, const ScanResult& scan,
+                                Readings& out) {
+  // The driver lists its engines shortly after it registers the device.
   if (identity_.engines.empty() && !device_.folder.empty()) {
     for (std::string& name : ListEngineClasses(*os_, device_)) {
       identity_.engines.push_back({.id = {std::move(name)}});
     }
   }
-  profiling_ = IsProfiling(handles);
+  profiling_ = IsProfiling(files);
   DeviceReading device = identity_;
-  std::map<std::string, std::vector<const Handle*>> holders;
+  std::map<std::string, std::vector<const OpenFile*>> holders;
   absl::Status failure;
   bool any_read = false;
-  bool any_silent = false;
-  for (const Handle* handle : handles) {
-    holders[handle->id].push_back(handle);
-    const bool silent = absl::IsNotFound(handle->failure);
-    if (!silent) KeepWorst(failure, handle->failure);
-    any_silent = any_silent || silent;
-    any_read = any_read || silent || (handle->info && !handle->info->damaged);
-    if (handle->info && device.clocks.empty()) AddClocks(*handle->info, device);
+  bool any_without_keys = false;
+  for (const OpenFile* file : files) {
+    holders[file->id].push_back(file);
+    const bool without_keys = absl::IsNotFound(file->failure);
+    if (!without_keys) KeepWorst(failure, file->failure);
+    any_without_keys = any_without_keys || without_keys;
+    any_read = any_read || without_keys || (file->info && !file->info->damaged);
+    if (file->info && device.clocks.empty()) AddClocks(*file->info, device);
   }
 
   std::vector<ClientReading> clients;
   std::map<std::string, std::string> last_owners = std::exchange(owners_, {});
   for (const auto& [id, sharing] : holders) {
-    const Handle& owner = ChooseOwner(sharing, last_owners[id]);
+    const OpenFile& owner = ChooseOwner(sharing, last_owners[id]);
     const auto readable =
-        std::find_if(sharing.begin(), sharing.end(), [](const Handle* h) { return h->info; });
+        std::find_if(sharing.begin(), sharing.end(), [](const OpenFile* h) { return h->info; });
     std::optional<ClientReading> client =
         ClientOf(readable != sharing.end() ? **readable : owner, os_->Now());
     if (!client) continue;
@@ -132,22 +175,22 @@ void DeviceClients::Report(const std::vector<const Handle*>& handles, const Scan
     clients.push_back(*std::move(client));
   }
   if (any_read) {
-    // Only a driver that does not give time as a rule has a switch for it.
-    gives_time_ = gives_time_.value_or(false) && FindDriver(device_.driver).gives_time;
-    gives_memory_ = gives_memory_.value_or(false);
+    // A driver that does not normally report time may have a switch, so check it again each time.
+    reports_time_ = reports_time_.value_or(false) && FindDriver(device_.driver).reports_time;
+    reports_memory_ = reports_memory_.value_or(false);
     for (const ClientReading& client : clients) {
-      if (client.engines) gives_time_ = true;
-      if (!client.memory.empty()) gives_memory_ = true;
+      if (client.engines) reports_time_ = true;
+      if (!client.memory.empty()) reports_memory_ = true;
     }
   }
-  if (profiling_) gives_time_ = profiling_;
+  if (profiling_) reports_time_ = profiling_;
 
-  // From inside a container, the machine's clients are all out of sight.
+  // Inside a container, the host's clients are invisible.
   device.idle_without_clients = scan.status.ok() && !scan.container_pids &&
-                                gives_time_.value_or(FindDriver(device_.driver).gives_time);
+                                reports_time_.value_or(FindDriver(device_.driver).reports_time);
   device.clients_incomplete = scan.unreadable > 0 || !scan.why_hidden.ok() || !failure.ok() ||
-                              (any_silent && gives_time_.value_or(false));
-  device.users_hidden = any_silent && identity_.family == "gpu";
+                              (any_without_keys && reports_time_.value_or(false));
+  device.users_hidden = any_without_keys && identity_.family == "gpu";
   device.uncounted_work = FindDriver(device_.driver).uncounted_work;
   out.devices.push_back(std::move(device));
   AddSources(failure, clients, out);
@@ -161,24 +204,24 @@ void DeviceClients::AddSources(const absl::Status& failure,
                        std::string_view cure) {
     absl::Status status = failure;
     if (status.ok() && !given.value_or(true)) {
-      status = absl::NotFoundError(absl::StrCat(device_.driver, " does not give it in fdinfo"));
+      status = absl::NotFoundError(absl::StrCat(device_.driver, " does not report it in fdinfo"));
     }
     const std::string gives = absl::StrCat(
-        given ? "fdinfo" : "fdinfo, untried: no process has been read on this device", caveat);
+        given ? "fdinfo" : "fdinfo, untried: no client of this device has been read yet", caveat);
     out.sources.push_back(Diagnose(name, status, {gives, cure}, device_.bus_id));
   };
   if (profiling_ == false) {
-    out.sources.push_back(Diagnose("time per process",
-                                   absl::NotFoundError("it is unavailable while profiling is off"),
-                                   {"", driver.if_no_time}, device_.bus_id));
+    out.sources.push_back(Diagnose(
+        "time per process", absl::NotFoundError("busy time is unavailable while profiling is off"),
+        {"", driver.if_no_time}, device_.bus_id));
   } else {
     const std::string caveat =
         driver.uncounted_work.empty()
             ? ""
             : absl::StrCat("; the driver leaves out ", driver.uncounted_work);
-    add("time per process", gives_time_, caveat, driver.if_no_time);
+    add("time per process", reports_time_, caveat, driver.if_no_time);
   }
-  add("memory per process", gives_memory_, "", driver.if_no_memory);
+  add("memory per process", reports_memory_, "", driver.if_no_memory);
 
   std::set<std::string_view> unknown;
   for (const ClientReading& client : clients) {
@@ -191,7 +234,7 @@ void DeviceClients::AddSources(const absl::Status& failure,
       {.name = "memory location",
        .state = SourceState::kAbsent,
        .detail = absl::StrCat("unknown region: ", absl::StrJoin(unknown, ", ")),
-       .cure = "It is shown without a location. Please report the region's name and the driver.",
+       .cure = "The region is shown without a location. Please report its name and the driver.",
        .device = device_.bus_id});
 }
 

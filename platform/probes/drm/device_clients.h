@@ -1,4 +1,4 @@
-// What the clients of one DRM device tell of it, and fail to tell.
+// Builds the readings of one DRM device from its clients.
 #pragma once
 
 #include <map>
@@ -8,7 +8,6 @@
 
 #include "metrics/readings.h"
 #include "platform/linux/drm/devices.h"
-#include "platform/os/os.h"
 #include "platform/probes/drm/client_reader.h"
 
 namespace accelstat {
@@ -19,22 +18,23 @@ class DeviceClients {
 
   const DrmDevice& device() const { return device_; }
 
-  // Adds the device, its clients and its sources to `out`. `handles` are those on this device.
-  void Report(const std::vector<const Handle*>& handles, const ScanResult& scan, Readings& out);
+  // Adds the device, its clients and its sources to `out`. `files` are open on this device.
+  void AddReadings(const std::vector<const OpenFile*>& files, const ScanResult& scan,
+                   Readings& out);
 
  private:
-  std::optional<bool> IsProfiling(const std::vector<const Handle*>& handles) const;
-  std::optional<ClientReading> ClientOf(const Handle& handle, Instant now) const;
+  std::optional<bool> IsProfiling(const std::vector<const OpenFile*>& files) const;
+  std::optional<ClientReading> ClientOf(const OpenFile& file, Instant now) const;
   void AddSources(const absl::Status& failure, const std::vector<ClientReading>& clients,
                   Readings& out) const;
 
   Os* os_;
   DrmDevice device_;
   DeviceReading identity_;
-  // What its clients give. Unknown until one has been seen.
-  std::optional<bool> gives_time_;
-  std::optional<bool> gives_memory_;
-  std::optional<bool> profiling_;              // Where the driver has a switch for its time.
+  // Whether the clients report time and memory. Unknown until a client has been read.
+  std::optional<bool> reports_time_;
+  std::optional<bool> reports_memory_;
+  std::optional<bool> profiling_;              // Set if the driver has a profiling switch.
   std::map<std::string, std::string> owners_;  // By client id.
 };
 

@@ -1,120 +1,121 @@
-// Every device and process that reports through DRM's fdinfo, whatever the driver.
+// Reads every device and process that reports through DRM's fdinfo, whatever the driver.
 #include <algorithm>
 #include <map>
 #include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "platform/linux/drm/devices.h"
 #include "platform/linux/drm/drivers.h"
 #include "platform/probe.h"
 #include "platform/probes/drm/client_reader.h"
 #include "platform/probes/drm/device_clients.h"
+#include "platform/process/holder_tracker.h"
 
 namespace accelstat {
 namespace {
 
-// What one look at the processes found.
-struct Sight {
+// The result of one process scan, with the DRM files that the processes have open.
+struct ClientScan {
   std::shared_ptr<const ScanResult> scan;
-  std::vector<Handle> handles;  // They point into it.
+  std::vector<OpenFile> files;  // These point into `scan`.
 };
 
-// Whether only the counts have changed.
-bool GoesOn(const Sight& before, const Sight& after) {
+bool OnlyCountsChanged(const ClientScan& before, const ClientScan& after) {
   const auto same_process = [](const FollowedProcess& a, const FollowedProcess& b) {
     return a.owner.key == b.owner.key && a.owner.labels == b.owner.labels && a.owner.cpu &&
            b.owner.cpu;
   };
-  const auto same_handle = [](const Handle& a, const Handle& b) {
-    const auto engines = [](const Handle& handle) {
-      return handle.info ? handle.info->engines.size() : 0;
+  const auto same_file = [](const OpenFile& a, const OpenFile& b) {
+    const auto engines = [](const OpenFile& file) {
+      return file.info ? file.info->engines.size() : 0;
     };
     return a.process->owner.pid == b.process->owner.pid && a.bus_id == b.bus_id && a.id == b.id &&
-           a.sleep_count == b.sleep_count && a.wakefulness == b.wakefulness &&
+           a.sleep_count == b.sleep_count && a.power_state == b.power_state &&
            a.failure.code() == b.failure.code() && engines(a) == engines(b);
   };
   const std::vector<FollowedProcess>& old = before.scan->processes;
   const std::vector<FollowedProcess>& now = after.scan->processes;
   return before.scan->status.ok() == after.scan->status.ok() &&
          std::equal(old.begin(), old.end(), now.begin(), now.end(), same_process) &&
-         std::equal(before.handles.begin(), before.handles.end(), after.handles.begin(),
-                    after.handles.end(), same_handle);
+         std::equal(before.files.begin(), before.files.end(), after.files.begin(),
+                    after.files.end(), same_file);
 }
 
 class DrmProbe final : public Probe {
  public:
-  explicit DrmProbe(const ProbeContext& context)
-      : os_(context.os), scanner_(context.scanner), guard_(context.sleep_guard) {}
+  explicit DrmProbe(ProbeContext context) : context_(std::move(context)) {}
 
   Readings Read() override {
-    found_ = FindDrmDevices(*os_);
-    sight_ = Look();
-    return Report();
+    listing_ = context_.drm_devices->Get();
+    latest_ = ScanClients();
+    return BuildReadings();
   }
 
   bool PollUnchanged() override {
-    if (!sight_.scan) return false;
-    Sight next = Look();
-    if (!GoesOn(sight_, next)) return false;
-    sight_ = std::move(next);
+    if (!latest_.scan) return false;
+    ClientScan next = ScanClients();
+    if (!OnlyCountsChanged(latest_, next)) return false;
+    latest_ = std::move(next);
     return polled_ = true;
   }
 
   std::optional<Readings> TakeCachedReadings() override {
-    return polled_ ? std::optional(Report()) : std::nullopt;
+    return polled_ ? std::optional(BuildReadings()) : std::nullopt;
   }
 
  private:
-  Sight Look() {
-    Sight sight{scanner_->Scan()};
-    sight.handles = reader_.Read(*os_, *guard_, *sight.scan, found_.devices);
-    return sight;
+  ClientScan ScanClients() {
+    ClientScan result{context_.scanner->Scan()};
+    result.files =
+        reader_.Read(*context_.os, *context_.sleep_guard, *result.scan, listing_.devices);
+    return result;
   }
 
-  Readings Report() {
+  Readings BuildReadings() {
     polled_ = false;
-    const auto& [scan, handles] = sight_;
-    UpdateAccounts(found_.devices, handles);
+    const auto& [scan, files] = latest_;
+    UpdateDevices(listing_.devices, files);
 
-    absl::Status status = found_.failure;
-    if (status.ok() && accounts_.empty()) {
+    absl::Status status = listing_.failure;
+    if (status.ok() && devices_.empty()) {
       status = absl::NotFoundError("no GPU or NPU in /sys/class/drm or /sys/class/accel");
     }
     Readings readings{
-        .present = !accounts_.empty(),
-        .failed = !accounts_.empty() && !scan->status.ok(),
+        .present = !devices_.empty(),
+        .failed = !devices_.empty() && !scan->status.ok(),
         .sources = {Diagnose("devices", status,
-                             {absl::StrCat(accounts_.size(), " found"),
-                              "If there is one, see whether it has a driver: lspci -k"}),
+                             {absl::StrCat(devices_.size(), " found"),
+                              "If the machine has one, check that a driver is bound: lspci -k"}),
                     DiagnoseScan(*scan)}};
     if (scan->container_names) readings.sources.push_back(*scan->container_names);
     if (scan->status.ok()) readings.processes_unreadable = scan->unreadable;
 
-    std::map<std::string_view, std::vector<const Handle*>> by_device;
-    for (const Handle& handle : handles) by_device[handle.bus_id].push_back(&handle);
-    for (auto& [bus_id, account] : accounts_) account.Report(by_device[bus_id], *scan, readings);
-    AddOwners(*scan, readings);
+    std::map<std::string_view, std::vector<const OpenFile*>> by_device;
+    for (const OpenFile& file : files) by_device[file.bus_id].push_back(&file);
+    for (auto& [bus_id, clients] : devices_)
+      clients.AddReadings(by_device[bus_id], *scan, readings);
+    for (const ClientReading& client : readings.clients) holders_.Track(client.owner);
+    holders_.AddOwners(*scan, readings);
     return readings;
   }
 
-  void UpdateAccounts(const std::vector<DrmDevice>& devices, const std::vector<Handle>& handles) {
+  void UpdateDevices(const std::vector<DrmDevice>& devices, const std::vector<OpenFile>& files) {
     std::set<std::string_view> with_clients;
-    for (const Handle& handle : handles) {
-      if (handle.info) with_clients.insert(handle.bus_id);
+    for (const OpenFile& file : files) {
+      if (file.info) with_clients.insert(file.bus_id);
     }
     for (const DrmDevice& device : devices) {
-      const auto known = accounts_.find(device.bus_id);
-      if (known != accounts_.end() && known->second.device() == device) continue;
-      // Leaves out a display controller, such as a server's management chip.
-      if (known != accounts_.end() || with_clients.contains(device.bus_id) ||
+      const auto known = devices_.find(device.bus_id);
+      if (known != devices_.end() && known->second.device() == device) continue;
+      // This skips display-only devices, such as a server's management chip.
+      if (known != devices_.end() || with_clients.contains(device.bus_id) ||
           !device.WorkNode().empty() || !FindDriver(device.driver).names.empty()) {
-        accounts_.insert_or_assign(device.bus_id, DeviceClients(*os_, device));
+        devices_.insert_or_assign(device.bus_id, DeviceClients(*context_.os, device));
       }
     }
-    // One that has left sysfs is unplugged. One that was never there is known from its clients, and
-    // outlasts them unless sysfs has its node or its driver: then it came of a garbled address.
-    std::erase_if(accounts_, [&](const auto& entry) {
+    // A device that has left sysfs was unplugged. A device known only from its clients outlasts
+    // them, unless sysfs lists its node or its driver: in that case its address was garbled.
+    std::erase_if(devices_, [&](const auto& entry) {
       const DrmDevice& known = entry.second.device();
       bool gone = !known.folder.empty();
       for (const DrmDevice& device : devices) {
@@ -124,34 +125,21 @@ class DrmProbe final : public Probe {
       }
       return gone && !with_clients.contains(known.bus_id);
     });
-    for (const Handle& handle : handles) {
-      if (!handle.info || accounts_.contains(handle.bus_id)) continue;
+    for (const OpenFile& file : files) {
+      if (!file.info || devices_.contains(file.bus_id)) continue;
       const DrmDevice device{
-          .bus_id = handle.bus_id, .driver = handle.info->driver, .nodes = {handle.node}};
-      accounts_.emplace(handle.bus_id, DeviceClients(*os_, device));
+          .bus_id = file.bus_id, .driver = file.info->driver, .nodes = {file.node}};
+      devices_.emplace(file.bus_id, DeviceClients(*context_.os, device));
     }
   }
 
-  // A process is reported until it exits, so that its move to the CPU shows.
-  void AddOwners(const ScanResult& scan, Readings& readings) {
-    std::set<std::string> keys = std::exchange(owners_, {});
-    for (const ClientReading& client : readings.clients) keys.insert(client.owner);
-    for (const FollowedProcess& process : scan.processes) {
-      if (!keys.contains(process.owner.key)) continue;
-      readings.owners.push_back(process.owner);
-      owners_.insert(process.owner.key);
-    }
-  }
-
-  std::shared_ptr<Os> os_;
-  std::shared_ptr<ProcessScanner> scanner_;
-  std::shared_ptr<SleepGuard> guard_;
+  const ProbeContext context_;
   ClientReader reader_;
-  DrmDevices found_;
-  Sight sight_;
-  bool polled_ = false;                            // The sight has not been reported.
-  std::map<std::string, DeviceClients> accounts_;  // By bus id.
-  std::set<std::string> owners_;
+  DrmDevices listing_;
+  ClientScan latest_;
+  bool polled_ = false;  // `latest_` is from a poll, and has not been returned yet.
+  std::map<std::string, DeviceClients> devices_;  // By bus id.
+  HolderTracker holders_;
 };
 
 }  // namespace

@@ -1,5 +1,4 @@
 target_sources(accelstat_platform PRIVATE
   cpu_clocks.cc
-  cpu_sensors.cc
   dram_traffic.cc
   linux_host_probe.cc)

@@ -2,10 +2,10 @@
 
 #include <map>
 #include <set>
-#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "metrics/source.h"
 #include "platform/os/files.h"
 
 namespace accelstat {
@@ -13,7 +13,7 @@ namespace {
 
 constexpr char kFolder[] = "/sys/devices/system/cpu/cpufreq";
 
-// Some x86 kernels sleep for 10 ms in each read. Those not reached in time come first next time.
+// Some x86 kernels sleep for 10 ms in each read. The next sample resumes where this one stopped.
 constexpr absl::Duration kTimeBudget = absl::Milliseconds(40);
 
 constexpr uint64_t kMaxKilohertz = 20'000'000;
@@ -26,7 +26,7 @@ std::set<int> ParseCpus(std::string_view text) {
   return cpus;
 }
 
-std::string ListRanges(const std::set<int>& cpus) {
+std::string FormatRanges(const std::set<int>& cpus) {
   std::string list;
   for (const int cpu : cpus) {
     if (!cpus.contains(cpu - 1)) {
@@ -40,7 +40,7 @@ std::string ListRanges(const std::set<int>& cpus) {
 
 }  // namespace
 
-absl::Status CpuClocks::Find(Os& os) {
+absl::Status CpuClocks::Discover(Os& os) {
   policies_.clear();
   const absl::StatusOr<std::vector<std::string>> names = ListNumbered(os, kFolder, "policy");
   if (!names.ok()) return names.status();
@@ -55,13 +55,13 @@ absl::Status CpuClocks::Find(Os& os) {
     clusters[key].merge(cpus);
     policies_.push_back({.path = folder + "/scaling_cur_freq", .cluster = key});
   }
-  for (Policy& policy : policies_) policy.cluster = ListRanges(clusters[policy.cluster]);
+  for (Policy& policy : policies_) policy.cluster = FormatRanges(clusters[policy.cluster]);
   if (policies_.empty()) return absl::NotFoundError(absl::StrCat(kFolder, " holds no policy"));
   return absl::OkStatus();
 }
 
 absl::StatusOr<Gauges> CpuClocks::Read(Os& os) {
-  if (finding_.Due(os.Now())) found_ = Find(os);
+  if (discovery_.Due(os.Now())) found_ = Discover(os);
   if (!found_.ok()) return found_;
 
   absl::Status failure;
@@ -70,7 +70,7 @@ absl::StatusOr<Gauges> CpuClocks::Read(Os& os) {
     Policy& policy = policies_[next_++ % policies_.size()];
     absl::StatusOr<uint64_t> kilohertz = ReadNumber(os, policy.path);
     if (kilohertz.ok() && (*kilohertz == 0 || *kilohertz > kMaxKilohertz)) {
-      kilohertz = ParseError(policy.path, "no CPU runs at that speed");
+      kilohertz = ParseError(policy.path, "the frequency is implausible");
     }
     KeepWorst(failure, kilohertz.status());
     policy.hertz.reset();

@@ -1,24 +1,21 @@
-// The CPUs' frequencies, from cpufreq.
+// Reads the CPUs' frequencies from cpufreq.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "absl/status/statusor.h"
-#include "metrics/readings.h"
 #include "metrics/snapshot.h"
-#include "metrics/source.h"
 #include "platform/os/os.h"
 #include "util/rate_limiter.h"
 
 namespace accelstat {
 
-// A cluster is the CPUs of one policy. Where each CPU has a policy of its own, as on x86, it is
-// those with the same top speed. Its name lists its CPUs: `0-3,8`.
+// A cluster is the CPUs of one cpufreq policy. If each CPU has its own policy, as on x86, a cluster
+// is the CPUs with the same maximum frequency. A cluster is named after its CPUs: `0-3,8`.
 class CpuClocks {
  public:
-  // The mean frequency of each cluster, in hertz.
+  // Returns the mean frequency of each cluster, in hertz.
   absl::StatusOr<Gauges> Read(Os& os);
 
  private:
@@ -27,9 +24,9 @@ class CpuClocks {
     std::string cluster;
     std::optional<double> hertz;
   };
-  absl::Status Find(Os& os);
+  absl::Status Discover(Os& os);
 
-  RateLimiter finding_{absl::Seconds(30)};
+  RateLimiter discovery_{absl::Seconds(30)};
   absl::Status found_;
   std::vector<Policy> policies_;
   size_t next_ = 0;

@@ -1,9 +1,9 @@
 #include "platform/probes/host/dram_traffic.h"
 
 #include <array>
-#include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "metrics/source.h"
 #include "platform/linux/pmu.h"
 #include "platform/os/files.h"
 
@@ -13,7 +13,7 @@ namespace {
 using EventPair = std::array<std::string_view, 2>;
 constexpr EventPair kDirections = {"read", "write"};
 
-// From uncore_snb.c in Linux. All are free-running counters, so they take none away from perf.
+// From uncore_snb.c in Linux. These counters are free-running, so perf loses none of its own.
 constexpr EventPair kOlderEvents = {"data_reads", "data_writes"};
 constexpr EventPair kNewerEvents = {"data_read", "data_write"};
 constexpr CountRule kRule = {.unit = 64, .max_per_second = 1e13, .max_burst = 1e13};
@@ -21,7 +21,7 @@ constexpr CountRule kRule = {.unit = 64, .max_per_second = 1e13, .max_burst = 1e
 }  // namespace
 
 absl::Status DramTraffic::Open(Os& os) {
-  ++openings_;
+  ++open_count_;
   const absl::StatusOr<std::vector<std::string>> names = os.List(kPmuFolder);
   if (!names.ok()) return names.status();
   for (const std::string& name : *names) {
@@ -39,7 +39,7 @@ absl::Status DramTraffic::Open(Os& os) {
     if (!status.ok()) return status;
   }
   if (!controllers_.empty()) return absl::OkStatus();
-  return absl::NotFoundError(absl::StrCat(kPmuFolder, " has no memory controller that is known"));
+  return absl::NotFoundError(absl::StrCat(kPmuFolder, " has no supported memory controller"));
 }
 
 absl::Status DramTraffic::ReadOpened(Os& os, HostReading& host) {
@@ -48,16 +48,16 @@ absl::Status DramTraffic::ReadOpened(Os& os, HostReading& host) {
     if (!lines.ok()) return lines.status();
     for (size_t direction = 0; direction < kDirections.size(); ++direction) {
       host.dram_traffic[std::string(kDirections.at(direction))].push_back(
-          {lines->at(direction), os.Now(), kRule, absl::StrCat(openings_, "/", i)});
+          {lines->at(direction), os.Now(), kRule, absl::StrCat(open_count_, "/", i)});
     }
   }
   return absl::OkStatus();
 }
 
 Source DramTraffic::Read(Os& os, HostReading& host) {
-  if (controllers_.empty() && opening_.Due(os.Now())) {
+  if (controllers_.empty() && retry_.Due(os.Now())) {
     status_ = Open(os);
-    if (absl::IsPermissionDenied(status_)) cure_ = PerfCure(os);
+    if (absl::IsPermissionDenied(status_)) advice_ = PerfAdvice(os);
   }
   if (status_.ok()) status_ = ReadOpened(os, host);
   if (!status_.ok()) {
@@ -67,7 +67,7 @@ Source DramTraffic::Read(Os& os, HostReading& host) {
   return Diagnose(
       "DRAM traffic", status_,
       {"the memory controllers' counters",
-       "It is read on Intel's desktop and laptop processors, not in a virtual machine.", cure_});
+       "This needs an Intel desktop or laptop processor outside a virtual machine.", advice_});
 }
 
 }  // namespace accelstat

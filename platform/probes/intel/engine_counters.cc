@@ -5,13 +5,14 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
+#include "metrics/source.h"
 #include "platform/linux/drm/drivers.h"
 #include "platform/os/files.h"
 
 namespace accelstat {
 namespace {
 
-// By their numbers in xe_drm.h.
+// Indexed by the class numbers in xe_drm.h.
 constexpr const char* kXeClasses[] = {"render", "copy", "video", "video_enhance", "compute"};
 constexpr int kMaxXeInstances = 9;
 
@@ -46,7 +47,7 @@ absl::Status EngineCounters::OpenI915(Os& os, const Pmu& pmu) {
   return failure;
 }
 
-// xe does not list its engines here, but refuses one that does not exist.
+// xe's PMU does not list the engines, but refuses to open an engine that does not exist.
 absl::Status EngineCounters::OpenXe(Os& os, const Pmu& pmu, const std::vector<Gt>& gts) {
   for (const Gt& gt : gts) {
     for (size_t number = 0; number < std::size(kXeClasses); ++number) {
@@ -70,8 +71,8 @@ absl::Status EngineCounters::OpenXe(Os& os, const Pmu& pmu, const std::vector<Gt
   return absl::OkStatus();
 }
 
-// The counters of a driver that was unbound stand still without any error, which would read as
-// idle. Its PMU comes back under another type, or its card under another number.
+// After the driver is unbound, its counters stop without an error, which would look like idleness.
+// A rebind shows as a new PMU type or a new card number.
 void EngineCounters::Reopen(Os& os, const DrmDevice& device, const std::vector<Gt>& gts) {
   const absl::StatusOr<Pmu> pmu = FindPmu(os, PmuName(device));
   if (pmu.ok() && *pmu == pmu_ && !classes_.empty()) return;
@@ -81,9 +82,9 @@ void EngineCounters::Reopen(Os& os, const DrmDevice& device, const std::vector<G
   opened_at_ = os.Now();
   opened_ = device.driver == "xe" ? OpenXe(os, *pmu, gts) : OpenI915(os, *pmu);
   if (opened_.ok() && classes_.empty()) {
-    opened_ = absl::NotFoundError(absl::StrCat(pmu->folder, " counts no engine"));
+    opened_ = absl::NotFoundError(absl::StrCat(pmu->folder, " has no engine counters"));
   }
-  if (absl::IsPermissionDenied(opened_)) cure_ = PerfCure(os);
+  if (absl::IsPermissionDenied(opened_)) advice_ = PerfAdvice(os);
 }
 
 absl::StatusOr<std::vector<Count>> EngineCounters::ReadClass(Os& os, bool xe, Class& engines) {
@@ -102,7 +103,7 @@ absl::StatusOr<std::vector<Count>> EngineCounters::ReadClass(Os& os, bool xe, Cl
   uint64_t sum = 0;
   for (size_t i = 0; i < counts.size(); ++i) {
     counts[i].rule = DeviceTimeRule((xe ? 1 : 1e-9) * share, share);
-    // These include running work, so a lump is false: i915 makes one after it resets the GPU.
+    // These counters include running work, so a burst is false. i915 shows one after a GPU reset.
     counts[i].rule.max_burst = 2 * share;
     counts[i].id = absl::StrCat(i);
     counts[i].epoch = absl::ToInt64Nanoseconds(opened_at_);
@@ -114,7 +115,7 @@ absl::StatusOr<std::vector<Count>> EngineCounters::ReadClass(Os& os, bool xe, Cl
 
 absl::Status EngineCounters::Read(Os& os, const DrmDevice& device, const std::vector<Gt>& gts,
                                   std::vector<EngineReading>& engines) {
-  if (checking_.Due(os.Now()) || !classes_.empty()) Reopen(os, device, gts);
+  if (retry_.Due(os.Now()) || !classes_.empty()) Reopen(os, device, gts);
   worked_ = false;
   for (auto& [name, open] : classes_) {
     absl::StatusOr<std::vector<Count>> counts = ReadClass(os, device.driver == "xe", open);

@@ -5,10 +5,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "metrics/readings.h"
 #include "metrics/source.h"
 #include "platform/os/files.h"
-#include "util/status.h"
 
 namespace accelstat {
 
@@ -51,7 +49,7 @@ constexpr GtFiles kXe = {.actual = "/freq0/act_freq",
                          .throttle_folder = "/freq0/throttle",
                          .reason_prefix = "reason_"};
 
-// True while any reason is, also one that has no file.
+// This file is 1 while the GT is throttled for any reason, even one without a file of its own.
 constexpr char kAnyReason[] = "status";
 
 }  // namespace
@@ -62,7 +60,7 @@ Gt::Gt(Os& os, const GtFiles& files, std::string name, std::string folder)
   std::vector<std::string> names;
   idle_listed_ = Store(os.List(idle_folder), names);
   for (const std::string& file : std::exchange(names, {})) {
-    // Old chips count the deeper states rc6p and rc6pp apart from rc6.
+    // Old chips count the deeper states rc6p and rc6pp separately from rc6.
     if (file == "idle_residency_ms" ||
         (file.starts_with("rc6") && file.ends_with("_residency_ms"))) {
       idle_paths_.push_back(absl::StrCat(idle_folder, "/", file));
@@ -90,7 +88,7 @@ absl::StatusOr<std::vector<Gt>> Gt::FindAll(Os& os, const DrmDevice& device) {
   }
   if (!gts.empty()) return gts;
   if (xe) return absl::NotFoundError("the driver lists no GT");
-  // These files merge all GTs, so they serve only where there are no others.
+  // The card's own files merge all GTs, so they are used only if there are no files per GT.
   return std::vector{Gt(os, kOldI915, "gt0", device.folder)};
 }
 

@@ -1,15 +1,12 @@
 // A GT is a part of an Intel GPU with its own clock and sleep state, such as the media engines.
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
 
-#include "absl/status/statusor.h"
 #include "metrics/snapshot.h"
 #include "platform/linux/drm/devices.h"
-#include "platform/os/os.h"
 
 namespace accelstat {
 
@@ -17,7 +14,7 @@ struct GtFiles;
 
 class Gt {
  public:
-  // Reads no file that wakes the GPU.
+  // Lists the GTs without waking the GPU.
   static absl::StatusOr<std::vector<Gt>> FindAll(Os& os, const DrmDevice& device);
 
   const std::string& name() const { return name_; }
@@ -27,9 +24,9 @@ class Gt {
   // Fills in what it can, and returns why the actual frequency is missing.
   absl::Status ReadClock(Os& os, Clock& clock) const;
 
-  // These two wake the GPU. The count of idle time has no id.
+  // Returns the idle time as a count without an id. This wakes the GPU.
   absl::StatusOr<Count> ReadIdle(Os& os) const;
-  // A reason that is already true in `throttled` stays so.
+  // Sets the active reasons in `throttled`, and never clears one. This wakes the GPU.
   absl::Status ReadThrottling(Os& os, std::map<std::string, bool>& throttled) const;
 
   bool counts_idle() const { return !idle_paths_.empty(); }

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "metrics/readings.h"
 #include "metrics/source.h"
 #include "platform/os/files.h"
 
@@ -15,42 +14,28 @@ constexpr uint64_t kMaxRpm = 50'000;
 
 }  // namespace
 
-std::vector<GpuHwmon::Sensor> GpuHwmon::FindSensors(Os& os, std::string_view kind,
-                                                    std::string_view suffix) const {
-  std::vector<Sensor> sensors;
-  for (const std::string& file : OrEmpty(ListNumbered(os, folder_, kind, suffix))) {
-    const std::string channel = file.substr(0, file.size() - suffix.size());
-    std::string label =
-        ReadWord(os, absl::StrCat(folder_, "/", channel, "_label")).value_or(channel);
-    sensors.push_back({std::move(label), absl::StrCat(folder_, "/", file)});
-  }
-  std::stable_partition(sensors.begin(), sensors.end(),
-                        [](const Sensor& sensor) { return sensor.label == "card"; });
-  return sensors;
-}
-
 absl::StatusOr<GpuHwmon> GpuHwmon::Find(Os& os, const DrmDevice& device) {
   const std::string parent = device.folder + "/device/hwmon";
-  const absl::StatusOr<std::vector<std::string>> names = ListNumbered(os, parent, "hwmon");
-  if (!names.ok()) return names.status();
-  absl::Status failure = absl::NotFoundError(absl::StrCat(parent, " has no ", device.driver));
-  for (const std::string& name : *names) {
+  absl::Status failure =
+      absl::NotFoundError(absl::StrCat(parent, " has no ", device.driver, " sensors"));
+  for (const ClassDevice& chip : ListClassDevices(os, parent, "hwmon", failure)) {
+    // This skips i915_gt0 and the like, whose energy is part of the card's.
+    if (chip.name != device.driver) continue;
+    const auto add = [&](std::vector<Sensor>& list, const char* kind, const char* suffix) {
+      std::vector<Sensor> found = ListHwmonSensors(os, chip, kind, suffix, failure);
+      // Prefer the card's sensor to the package's, because the package is part of the card.
+      std::stable_partition(found.begin(), found.end(),
+                            [](const Sensor& sensor) { return sensor.label == "card"; });
+      list.insert(list.end(), found.begin(), found.end());
+    };
     GpuHwmon hwmon;
-    hwmon.folder_ = absl::StrCat(parent, "/", name);
-    const absl::StatusOr<std::string> chip = ReadWord(os, hwmon.folder_ + "/name");
-    KeepWorst(failure, chip.status());
-    // This leaves out i915_gt0 and so on, whose energy is part of the card's.
-    if (OrEmpty(chip) != device.driver) continue;
-    hwmon.energy_ = hwmon.FindSensors(os, "energy", "_input");
-    hwmon.limits_ = hwmon.FindSensors(os, "power", "_max");
-    // Where no sustained limit is set, the burst limit or the rating is what holds.
-    for (const std::string_view suffix : {"_cap", "_rated_max"}) {
-      for (Sensor& more : hwmon.FindSensors(os, "power", suffix))
-        hwmon.limits_.push_back(std::move(more));
-    }
-    hwmon.critical_ = hwmon.FindSensors(os, "power", "_crit");
-    hwmon.temperatures_ = hwmon.FindSensors(os, "temp", "_input");
-    hwmon.fans_ = hwmon.FindSensors(os, "fan", "_input");
+    hwmon.folder_ = chip.folder;
+    add(hwmon.energy_, "energy", "_input");
+    // If no sustained limit is set, the burst limit applies, or else the rated power.
+    for (const char* suffix : {"_max", "_cap", "_rated_max"}) add(hwmon.limits_, "power", suffix);
+    add(hwmon.critical_, "power", "_crit");
+    add(hwmon.temperatures_, "temp", "_input");
+    add(hwmon.fans_, "fan", "_input");
     return hwmon;
   }
   return failure;
@@ -64,7 +49,7 @@ absl::Status GpuHwmon::ReadEnergy(Os& os, DeviceReading& device) const {
   for (const Sensor& sensor : energy_) {
     const absl::StatusOr<uint64_t> microjoules = ReadNumber(os, sensor.path);
     if (!microjoules.ok()) return microjoules.status();
-    if (*microjoules == 0) continue;  // Some cards never count their own.
+    if (*microjoules == 0) continue;  // On some cards, the card's counter stays at 0.
     device.energy = {{*microjoules, os.Now(), EnergyRule(1e-6), sensor.label}};
     return absl::OkStatus();
   }
@@ -89,13 +74,8 @@ absl::Status GpuHwmon::ReadPowerLimits(Os& os, DeviceReading& device) const {
 }
 
 absl::Status GpuHwmon::ReadTemperatures(Os& os, DeviceReading& device) const {
-  absl::Status failure = temperatures_.empty() ? NoSensor("temperature") : absl::OkStatus();
-  for (const Sensor& sensor : temperatures_) {
-    const absl::StatusOr<double> celsius = ReadCelsius(os, sensor.path);
-    KeepWorst(failure, celsius.status());
-    if (celsius.ok()) device.temperatures_celsius[sensor.label] = *celsius;
-  }
-  return failure;
+  if (temperatures_.empty()) return NoSensor("temperature");
+  return accelstat::ReadTemperatures(os, temperatures_, device.temperatures_celsius);
 }
 
 absl::Status GpuHwmon::ReadFans(Os& os, DeviceReading& device) const {

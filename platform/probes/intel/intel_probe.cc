@@ -1,9 +1,9 @@
-// Intel's GPUs and NPUs.
+// Reads Intel's GPUs and NPUs.
 #include <algorithm>
+#include <functional>
 #include <utility>
 #include <vector>
 
-#include "platform/linux/drm/devices.h"
 #include "platform/linux/drm/drivers.h"
 #include "platform/probe.h"
 #include "platform/probes/intel/gpu.h"
@@ -13,30 +13,33 @@
 namespace accelstat {
 namespace {
 
+using DeviceReader = std::function<void(Readings&)>;
+
 class IntelProbe final : public Probe {
  public:
-  explicit IntelProbe(const ProbeContext& context)
-      : os_(context.os),
-        guard_(context.sleep_guard),
-        use_xe_pmu_(context.options.intrusive.contains("xe_pmu")) {}
+  explicit IntelProbe(ProbeContext context) : context_(std::move(context)), os_(*context_.os) {}
 
   Readings Read() override {
-    due_ = os_->Now();  // In case this throws.
-    DrmDevices found = FindDrmDevices(*os_);
+    next_read_ = os_.Now();  // If this read throws, the next poll must not skip a read.
+    DrmDevices found = context_.drm_devices->Get();
     std::erase_if(found.devices, [](const DrmDevice& device) {
       return FindDriver(device.driver).vendor != "intel";
     });
     const bool changed = found.devices != devices_;
-    if (changed) Replace(std::move(found.devices));
-    if (checking_.Due(os_->Now()) || changed) readiness_ = CheckReadiness(*os_, devices_);
+    if (changed) SetDevices(std::move(found.devices));
+    if (readiness_check_.Due(os_.Now()) || changed) {
+      readiness_ = CheckReadiness(os_, devices_, context_.pci_devices->Get());
+    }
 
     Readings readings{.present = !devices_.empty()};
-    for (const std::unique_ptr<IntelDevice>& reader : readers_) reader->Read(readings);
+    for (const DeviceReader& read : readers_) read(readings);
     absl::Duration pause = absl::InfiniteDuration();
-    for (const DrmDevice& device : devices_) pause = std::min(pause, guard_->LongestPause(device));
+    for (const DrmDevice& device : devices_) {
+      pause = std::min(pause, context_.sleep_guard->MaxReadInterval(device));
+    }
     readings.can_wait = pause == absl::InfiniteDuration();
-    due_ = os_->Now() + pause;
-    // Where devices cannot be listed, nothing can be said to be missing.
+    next_read_ = os_.Now() + pause;
+    // If the listing failed, a device that seems to be missing may exist.
     if (!found.failure.ok()) readings.sources.push_back(Diagnose("devices", found.failure, {}));
     if (found.failure.ok() || !devices_.empty()) {
       readings.sources.insert(readings.sources.end(), readiness_.begin(), readiness_.end());
@@ -44,33 +47,35 @@ class IntelProbe final : public Probe {
     return readings;
   }
 
-  bool PollUnchanged() override { return os_->Now() < due_; }
+  bool PollUnchanged() override { return os_.Now() < next_read_; }
 
  private:
-  // A device that was rebound or renumbered is read afresh.
-  void Replace(std::vector<DrmDevice> devices) {
-    std::vector<std::unique_ptr<IntelDevice>> readers;
+  // Keeps the readers of unchanged devices. A rebound or renumbered device gets a new reader.
+  void SetDevices(std::vector<DrmDevice> devices) {
+    std::vector<DeviceReader> readers;
     for (const DrmDevice& device : devices) {
       const auto known = std::find(devices_.begin(), devices_.end(), device);
       if (known != devices_.end()) {
         readers.push_back(std::move(readers_[known - devices_.begin()]));
       } else if (FindDriver(device.driver).family == "npu") {
-        readers.push_back(std::make_unique<IntelNpu>(*os_, device));
+        const auto npu = std::make_shared<IntelNpu>(os_, device);
+        readers.emplace_back([npu](Readings& out) { npu->Read(out); });
       } else {
-        readers.push_back(std::make_unique<IntelGpu>(*os_, *guard_, device, use_xe_pmu_));
+        const bool use_xe_pmu = context_.options.intrusive.contains("xe_pmu");
+        const auto gpu = std::make_shared<IntelGpu>(os_, *context_.sleep_guard, device, use_xe_pmu);
+        readers.emplace_back([gpu](Readings& out) { gpu->Read(out); });
       }
     }
     devices_ = std::move(devices);
     readers_ = std::move(readers);
   }
 
-  std::shared_ptr<Os> os_;
-  std::shared_ptr<SleepGuard> guard_;
-  bool use_xe_pmu_;
+  const ProbeContext context_;
+  Os& os_;
   std::vector<DrmDevice> devices_;
-  std::vector<std::unique_ptr<IntelDevice>> readers_;  // One for each of the devices.
-  Instant due_;
-  RateLimiter checking_{absl::Minutes(5)};
+  std::vector<DeviceReader> readers_;  // Parallel to `devices_`.
+  Instant next_read_;
+  RateLimiter readiness_check_{absl::Minutes(5)};
   std::vector<Source> readiness_;
 };
 

@@ -1,5 +1,5 @@
-// The layouts of the queries for memory regions. A build machine seldom has the headers of both
-// drivers, so tests/platform/probes/intel/ioctl_layout_check.cc compares these with the kernel's.
+// The ioctl structs that query memory regions. A build machine rarely has both drivers' headers, so
+// tests/platform/probes/intel/ioctl_layout_check.cc compares these structs with the kernel's.
 #pragma once
 
 #include <array>
@@ -38,13 +38,13 @@ struct XeQuery {
 
 inline constexpr uint16_t kVramClass = 1;
 
-// The same for both drivers, but for the meaning of one field.
+// Both drivers use this layout, and differ only in the meaning of one field.
 struct MemoryRegion {
   uint16_t memory_class = 0;
   uint16_t instance = 0;
   uint32_t unused = 0;
   uint64_t total_bytes = 0;
-  uint64_t free_or_used_bytes = 0;  // i915 tells what is free, and xe what is used.
+  uint64_t free_or_used_bytes = 0;  // i915 gives the free bytes, and xe the used bytes.
   std::array<uint64_t, 8> rest{};
 };
 

@@ -2,16 +2,19 @@
 
 #include <utility>
 
-#include "platform/linux/drm/identity.h"
+#include "metrics/source.h"
 #include "platform/os/files.h"
 
 namespace accelstat {
 
 IntelNpu::IntelNpu(Os& os, const DrmDevice& device)
-    : os_(os), folder_(device.folder + "/device/"), identity_(Identity(os, device)) {}
+    : os_(os),
+      folder_(device.folder + "/device/"),
+      power_(os, device.folder + "/device"),
+      identity_(DescribeDevice(os, device)) {}
 
 absl::Status IntelNpu::ReadBusy(DeviceReading& values) {
-  if (reading_busy_.Due(os_.Now())) {
+  if (busy_read_.Due(os_.Now())) {
     const absl::StatusOr<uint64_t> micros = ReadNumber(os_, folder_ + "npu_busy_time_us");
     if (micros.ok()) {
       busy_ = Count{*micros, os_.Now(), DeviceTimeRule(1e-6)};
@@ -23,17 +26,8 @@ absl::Status IntelNpu::ReadBusy(DeviceReading& values) {
   return busy_.status();
 }
 
-absl::Status IntelNpu::ReadAwake(DeviceReading& values) {
-  if (OrEmpty(ReadWord(os_, folder_ + "power/runtime_status")) == "unsupported") {
-    return absl::NotFoundError("runtime power management is off, so the kernel does not count it");
-  }
-  const absl::StatusOr<uint64_t> millis = ReadNumber(os_, folder_ + "power/runtime_active_time");
-  if (millis.ok()) values.awake[""] = {*millis, os_.Now(), DeviceTimeRule(1e-3)};
-  return millis.status();
-}
-
 absl::Status IntelNpu::ReadMemory(DeviceReading& values) {
-  // Bytes, in spite of the name.
+  // The file gives bytes, despite its name.
   const absl::StatusOr<uint64_t> bytes =
       ReadNumber(os_, folder_ + "npu_memory_utilization", kMaxMemoryBytes);
   if (bytes.ok()) values.memory.push_back({.location = Location::kSystem, .used_bytes = *bytes});
@@ -50,8 +44,7 @@ absl::Status IntelNpu::ReadClock(std::optional<double> work_point_hertz, DeviceR
   read("freq/hw_max_freq", "npu_max_frequency_mhz", clock.max_hertz).IgnoreError();
   absl::Status status = read("freq/current_freq", "npu_current_frequency_mhz", clock.hertz);
   if (absl::IsNotFound(status) && work_point_hertz) {
-    const bool asleep = OrEmpty(ReadWord(os_, folder_ + "power/runtime_status")) == "suspended";
-    clock.hertz = asleep ? 0 : *work_point_hertz;
+    clock.hertz = OrEmpty(power_.State()) == "suspended" ? 0 : *work_point_hertz;
     status = absl::OkStatus();
   }
   if (clock.hertz || clock.max_hertz) values.clocks.push_back(std::move(clock));
@@ -60,25 +53,28 @@ absl::Status IntelNpu::ReadClock(std::optional<double> work_point_hertz, DeviceR
 
 void IntelNpu::Read(Readings& out) {
   DeviceReading values = identity_;
-  const auto report = [&](const char* name, const absl::Status& status, const Advice& advice) {
+  const auto add_source = [&](const char* name, const absl::Status& status, const Advice& advice) {
     out.sources.push_back(Diagnose(name, status, advice, identity_.bus_id));
   };
-  report("busy time", ReadBusy(values),
-         {"npu_busy_time_us", "The kernel is too old: 6.12 has it. Awake time stands in."});
-  report("awake time", ReadAwake(values), {"runtime_active_time"});
-  report("memory", ReadMemory(values),
-         {"npu_memory_utilization", "The kernel is too old: it needs one after 6.12."});
+  add_source(
+      "busy time", ReadBusy(values),
+      {"npu_busy_time_us", "The kernel is too old (6.12 works). Awake time is shown instead."});
+  const absl::StatusOr<Count> awake = power_.AwakeTime();
+  if (awake.ok()) values.awake[""] = *awake;
+  add_source("awake time", awake.status(), {"runtime_active_time"});
+  add_source("memory", ReadMemory(values),
+             {"npu_memory_utilization", "The kernel is too old: a version after 6.12 is needed."});
 
   const absl::StatusOr<NpuTelemetry> telemetry = pmt_.Read(os_);
   if (telemetry.ok()) {
     values.energy = {telemetry->energy};
     if (telemetry->celsius) values.temperatures_celsius["npu"] = *telemetry->celsius;
   }
-  report("NPU sensors", telemetry.status(),
-         {"energy and temperature from PMT",
-          "Try: sudo modprobe pmt_telemetry. If ids are listed, please report them."});
-  report("clock", ReadClock(telemetry.ok() ? telemetry->hertz : std::nullopt, values),
-         {"sysfs, else PMT", "The kernel is too old: it needs one after 6.12, or else PMT."});
+  add_source("NPU sensors", telemetry.status(),
+             {"energy and temperature from PMT",
+              "Try: sudo modprobe pmt_telemetry. If ids are listed, please report them."});
+  add_source("clock", ReadClock(telemetry.ok() ? telemetry->hertz : std::nullopt, values),
+             {"sysfs or PMT", "The clock needs a kernel after 6.12, or else PMT."});
   out.devices.push_back(std::move(values));
 }
 

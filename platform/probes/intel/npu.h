@@ -1,37 +1,34 @@
-// One NPU on intel_vpu. Its node is never opened: each open takes one of a few contexts.
+// Reads one NPU on intel_vpu. Its node is never opened, because that takes one of few contexts.
 #pragma once
 
 #include <optional>
 
-#include "metrics/readings.h"
-#include "metrics/source.h"
 #include "platform/linux/drm/devices.h"
-#include "platform/os/os.h"
-#include "platform/probes/intel/intel_device.h"
+#include "platform/linux/runtime_pm.h"
 #include "platform/probes/intel/pmt.h"
 #include "util/rate_limiter.h"
-#include "util/status.h"
 
 namespace accelstat {
 
-class IntelNpu final : public IntelDevice {
+class IntelNpu {
  public:
   IntelNpu(Os& os, const DrmDevice& device);
 
-  void Read(Readings& out) override;
+  // Adds the device and its sources to `out`.
+  void Read(Readings& out);
 
  private:
   absl::Status ReadBusy(DeviceReading& values);
-  absl::Status ReadAwake(DeviceReading& values);
   absl::Status ReadMemory(DeviceReading& values);
   absl::Status ReadClock(std::optional<double> work_point_hertz, DeviceReading& values);
 
   Os& os_;
   const std::string folder_;
+  const RuntimePm power_;
   const DeviceReading identity_;
-  // The file takes the lock under which jobs are submitted, so the kernel asks for one read a
-  // second. A sample that is a little early must still get its turn.
-  RateLimiter reading_busy_{absl::Milliseconds(950)};
+  // Reading the busy time takes the lock for job submission, so the kernel asks for at most one
+  // read a second. The period is a little shorter, so that an early sample is not skipped.
+  RateLimiter busy_read_{absl::Milliseconds(950)};
   absl::StatusOr<Count> busy_;
   NpuPmt pmt_;
 };

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "platform/linux/sysfs.h"
 #include "platform/os/files.h"
 
 namespace accelstat {
@@ -20,8 +21,8 @@ struct PmtLayout {
 
 namespace {
 
-// A step of the work point is 50 MHz of the PLL, which ivpu_hw_btrs.c in Linux divides down to the
-// NPU's clock. For Arrow Lake the kernel and Intel's tool divide differently, so it gets none.
+// A step of the work point is 50 MHz of the PLL, which Linux's ivpu_hw_btrs.c divides down to the
+// NPU's clock. Arrow Lake has no clock here, because the kernel and Intel's tool disagree on it.
 constexpr PmtLayout kLayouts[] = {
     {"0x130670b2", 0x628, 0x98, 0x68, 50e6 * 2 / 3},  // Meteor Lake
     {"0x1306a0b2", 0x628, 0x98, 0x68},                // Arrow Lake
@@ -34,10 +35,10 @@ constexpr PmtLayout kLayouts[] = {
 
 constexpr char kFolder[] = "/sys/class/intel_pmt";
 
-// Far above any NPU's. A restart of the count must not pass for a wrap.
+// Far above any NPU's power, but low enough that a counter reset is not mistaken for a wrap.
 constexpr double kMaxWatts = 200;
 
-uint64_t Unsigned(std::string_view bytes) {
+uint64_t LittleEndian(std::string_view bytes) {
   uint64_t value = 0;
   for (size_t i = bytes.size(); i > 0; --i) {
     value = (value << 8U) | static_cast<unsigned char>(bytes[i - 1]);
@@ -47,53 +48,47 @@ uint64_t Unsigned(std::string_view bytes) {
 
 }  // namespace
 
-absl::Status NpuPmt::Find(Os& os) {
-  const absl::StatusOr<std::vector<std::string>> names = ListNumbered(os, kFolder, "telem");
-  if (!names.ok()) return names.status();
+absl::Status NpuPmt::Discover(Os& os) {
   absl::Status failure;
   std::vector<std::string> unknown;
-  for (const std::string& name : *names) {
-    const absl::StatusOr<std::string> guid =
-        ReadWord(os, absl::StrCat(kFolder, "/", name, "/guid"));
-    KeepWorst(failure, guid.status());
-    if (!guid.ok()) continue;
+  for (const ClassDevice& region : ListClassDevices(os, kFolder, "telem", failure, "guid")) {
+    folder_ = region.folder;
     layout_ = std::find_if(std::begin(kLayouts), std::end(kLayouts),
-                           [&](const PmtLayout& layout) { return layout.guid == *guid; });
-    path_ = absl::StrCat(kFolder, "/", name, "/telem");
+                           [&](const PmtLayout& layout) { return layout.guid == region.name; });
     if (layout_ != std::end(kLayouts)) return absl::OkStatus();
-    unknown.push_back(*guid);
+    unknown.push_back(region.name);
   }
   if (!failure.ok()) return failure;
-  return absl::NotFoundError(absl::StrCat(kFolder, " has no PMT id that is known",
+  return absl::NotFoundError(absl::StrCat(kFolder, " has no known PMT id",
                                           unknown.empty() ? "" : ", only ",
                                           absl::StrJoin(unknown, ", ")));
 }
 
 absl::StatusOr<NpuTelemetry> NpuPmt::Read(Os& os) {
-  // Its number may have gone to another region, even to a GPU's, which a read would wake.
-  const bool moved =
-      found_.ok() && layout_ != nullptr &&
-      OrEmpty(ReadWord(os, path_.substr(0, path_.rfind('/')) + "/guid")) != layout_->guid;
-  if (finding_.Due(os.Now()) || moved) found_ = Find(os);
+  // The folder's number may now belong to another region, such as a GPU's, which a read would wake.
+  const bool moved = found_.ok() && layout_ != nullptr &&
+                     OrEmpty(ReadWord(os, folder_ + "/guid")) != layout_->guid;
+  if (discovery_.Due(os.Now()) || moved) found_ = Discover(os);
   if (!found_.ok()) return found_;
-  // From the start and in whole words, as the vendor's tool reads it. Energy comes last.
+  // Read from the start and in whole words, as Intel's tool does. The energy is the last field.
+  const std::string path = folder_ + "/telem";
   const size_t length = layout_->energy + 8;
-  const absl::StatusOr<std::string> read = os.Read(path_, 0, length);
+  const absl::StatusOr<std::string> read = os.Read(path, 0, length);
   if (!read.ok()) return read.status();
-  if (read->size() < length) return ParseError(path_, "it is too short");
+  if (read->size() < length) return ParseError(path, "the file is too short");
   const std::string_view bytes = *read;
-  const uint64_t energy = Unsigned(bytes.substr(layout_->energy, 4));
-  // A device that does not answer reads as all ones.
-  if (energy == UINT32_MAX) return ParseError(path_, "it holds no energy");
+  const uint64_t energy = LittleEndian(bytes.substr(layout_->energy, 4));
+  // A device that does not respond reads as all ones.
+  if (energy == UINT32_MAX) return ParseError(path, "the energy counter is invalid");
 
   NpuTelemetry telemetry{
       .energy = {energy, os.Now(), EnergyRule(layout_->joules_per_count, uint64_t{1} << 32U)}};
   if (layout_->hertz_per_step) {
-    telemetry.hertz = static_cast<double>(Unsigned(bytes.substr(layout_->work_point, 1))) *
+    telemetry.hertz = static_cast<double>(LittleEndian(bytes.substr(layout_->work_point, 1))) *
                       *layout_->hertz_per_step;
   }
   telemetry.energy.rule.max_per_second = kMaxWatts;
-  const uint64_t celsius = Unsigned(bytes.substr(layout_->temperature + 5, 1));
+  const uint64_t celsius = LittleEndian(bytes.substr(layout_->temperature + 5, 1));
   if (celsius > 0 && celsius <= 150) telemetry.celsius = celsius;
   return telemetry;
 }

@@ -1,13 +1,10 @@
-// What the processor's telemetry (Intel PMT) says of the NPU.
+// Reads the NPU's sensors from Intel's Platform Monitoring Technology (PMT).
 #pragma once
 
 #include <optional>
 #include <string>
 
-#include "absl/status/statusor.h"
 #include "metrics/counter.h"
-#include "metrics/readings.h"
-#include "metrics/source.h"
 #include "platform/os/os.h"
 #include "util/rate_limiter.h"
 
@@ -16,7 +13,7 @@ namespace accelstat {
 struct NpuTelemetry {
   Count energy;
   std::optional<double> celsius;
-  std::optional<double> hertz;  // Of its last work point, even if it has been powered down since.
+  std::optional<double> hertz;  // The last work point, even if the NPU is now powered down.
 };
 
 struct PmtLayout;
@@ -26,12 +23,12 @@ class NpuPmt {
   absl::StatusOr<NpuTelemetry> Read(Os& os);
 
  private:
-  absl::Status Find(Os& os);
+  absl::Status Discover(Os& os);
 
-  RateLimiter finding_{absl::Seconds(30)};
+  RateLimiter discovery_{absl::Seconds(30)};
   absl::Status found_;
   const PmtLayout* layout_ = nullptr;
-  std::string path_;
+  std::string folder_;
 };
 
 }  // namespace accelstat

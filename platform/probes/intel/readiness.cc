@@ -5,7 +5,6 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "metrics/readings.h"
 #include "metrics/source.h"
 #include "platform/linux/pci_names.h"
 #include "platform/linux/pmu.h"
@@ -22,7 +21,7 @@ constexpr std::string_view kLibraryFolders[] = {
     "/usr/local/lib64",
     "/snap/intel-npu-driver/current/usr/lib/x86_64-linux-gnu"};
 
-// The path of the first of `names` that is installed.
+// Returns the path of the first library in `names` that is installed.
 absl::StatusOr<std::string> FindLibrary(Os& os, std::initializer_list<std::string_view> names) {
   for (const std::string_view name : names) {
     for (const std::string_view folder : kLibraryFolders) {
@@ -37,7 +36,7 @@ absl::StatusOr<std::string> FindOpenCl(Os& os) {
   const absl::StatusOr<std::vector<std::string>> names = os.List("/etc/OpenCL/vendors");
   if (!names.ok()) return names.status();
   for (const std::string& name : *names) {
-    // Intel's runtime for the CPU registers here too, with another library.
+    // Intel's OpenCL runtime for the CPU registers here too, but names another library.
     std::string path = "/etc/OpenCL/vendors/" + name;
     if (absl::StrContains(OrEmpty(ReadWord(os, path)), "libigdrcl")) return path;
   }
@@ -50,7 +49,8 @@ void CheckDevice(Os& os, const DrmDevice& device, std::vector<Source>& sources) 
   sources.push_back(Diagnose(
       "access for workloads",
       node.empty() ? absl::NotFoundError("the device has no render node") : os.CheckAccess(node),
-      {may_open, "In a container, pass it in: docker run --device=/dev/dri --device=/dev/accel",
+      {may_open,
+       "In a container, pass the device in: docker run --device=/dev/dri --device=/dev/accel",
        InUnprivilegedContainer(os)
            ? "On the host, give the node to a group that is mapped into this LXC guest."
            : "Join the render group, and log in again: sudo usermod -aG render $USER"},
@@ -72,16 +72,19 @@ void CheckDevice(Os& os, const DrmDevice& device, std::vector<Source>& sources) 
   add("Level Zero runtime", level_zero,
       npu ? "intel-level-zero-npu from Intel's linux-npu-driver, and the loader (libze1)."
           : "libze1 and libze-intel-gpu1, or the packages of Intel's compute-runtime.");
-  if (!npu) add("OpenCL runtime", FindOpenCl(os), "it: sudo apt install intel-opencl-icd");
+  if (!npu) add("OpenCL runtime", FindOpenCl(os), "the runtime: sudo apt install intel-opencl-icd");
 }
 
-void CheckUnbound(Os& os, const std::vector<DrmDevice>& devices, std::vector<Source>& sources) {
-  for (const auto& [address, id, class_code, driver] : ListPciDevices(os)) {
+void CheckUnbound(Os& os, const std::vector<DrmDevice>& devices,
+                  const std::vector<PciDevice>& pci_devices, std::vector<Source>& sources) {
+  for (const auto& [address, id, class_code, driver] : pci_devices) {
     constexpr uint32_t kDisplayClass = 3;
     const bool accelerator = class_code >> 16U == kDisplayClass || IsIntelNpu(id);
-    const auto is_it = [&at = address](const DrmDevice& device) { return device.bus_id == at; };
+    const auto has_address = [&at = address](const DrmDevice& device) {
+      return device.bus_id == at;
+    };
     if (PciVendor(id) != "intel" || !accelerator ||
-        std::any_of(devices.begin(), devices.end(), is_it))
+        std::any_of(devices.begin(), devices.end(), has_address))
       continue;
     const std::string modprobe = IsIntelNpu(id) ? "intel_vpu" : "-a i915 xe";
     sources.push_back(
@@ -91,10 +94,10 @@ void CheckUnbound(Os& os, const std::vector<DrmDevice>& devices, std::vector<Sou
                                 driver.empty() ? " has no driver bound" : " is bound to ", driver,
                                 ", so no workload here can use it"),
          .cure = driver == "vfio-pci"
-                     ? "It is set aside for a virtual machine: run accelstat in that."
-                     : absl::StrCat("Try: sudo modprobe ", modprobe,
-                                    ". A chip that is newer than the kernel or its firmware needs "
-                                    "newer ones: see sudo dmesg."),
+                     ? "The device is reserved for a virtual machine. Run accelstat there."
+                     : absl::StrCat(
+                           "Try: sudo modprobe ", modprobe,
+                           ". A recent chip may need a newer kernel or firmware: see sudo dmesg."),
          .device = address});
   }
 }
@@ -108,23 +111,24 @@ bool InWsl(Os& os) {
 
 }  // namespace
 
-std::vector<Source> CheckReadiness(Os& os, const std::vector<DrmDevice>& devices) {
+std::vector<Source> CheckReadiness(Os& os, const std::vector<DrmDevice>& devices,
+                                   const std::vector<PciDevice>& pci_devices) {
   std::vector<Source> sources;
   for (const DrmDevice& device : devices) CheckDevice(os, device, sources);
-  CheckUnbound(os, devices, sources);
+  CheckUnbound(os, devices, pci_devices, sources);
   if (devices.empty() && InWsl(os)) {
     sources.push_back(
         {.name = "WSL2",
          .state = SourceState::kAbsent,
-         .detail = "Windows keeps the GPU's driver, and shows Linux none of its counters",
-         .cure = "Workloads can use the GPU, but only Windows' Task Manager sees it."});
+         .detail = "the GPU's driver runs in Windows, which hides its counters from Linux",
+         .cure = "Workloads can use the GPU, but only Windows' Task Manager shows its load."});
   }
   if (!devices.empty() && InUnprivilegedContainer(os)) {
     sources.push_back(
         {.name = "the host's counters",
          .state = SourceState::kDenied,
-         .detail = "this is an unprivileged container, such as an LXC guest: even root is refused "
-                   "the PMU, energy counters and the host's processes",
+         .detail = "this is an unprivileged container, such as an LXC guest: even root cannot "
+                   "read the PMU, energy counters and the host's processes",
          .cure = "Run accelstat on the host, which sees the guest's processes too."});
   }
   if (sources.empty()) {

@@ -1,16 +1,16 @@
-// Answers "could a workload use this device?". Opens no device, and wakes none.
+// Checks whether a workload could use each device, without opening or waking any.
 #pragma once
 
 #include <vector>
 
 #include "metrics/snapshot.h"
 #include "platform/linux/drm/devices.h"
-#include "platform/os/os.h"
 
 namespace accelstat {
 
-// `devices` are those that Intel's drivers have bound. Also finds those that they have not, and
-// the kinds of guest that hide them. Slow: keep the result.
-std::vector<Source> CheckReadiness(Os& os, const std::vector<DrmDevice>& devices);
+// `devices` are bound to Intel's drivers. Also reports devices without a driver, and the kinds of
+// guest that hide devices. This is slow, so keep the result.
+std::vector<Source> CheckReadiness(Os& os, const std::vector<DrmDevice>& devices,
+                                   const std::vector<PciDevice>& pci_devices);
 
 }  // namespace accelstat

@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t kMaxReplyBytes = 65536;
 
-using Reply = std::vector<unsigned char>;
+using Reply = std::vector<std::byte>;
 
 uint64_t AddressOf(void* data) { return reinterpret_cast<uintptr_t>(data); }
 
@@ -21,17 +21,14 @@ std::span<std::byte> BytesOf(Number& number) {
   return std::as_writable_bytes(std::span(&number, 1));
 }
 
-// Each fills `reply` unless that is empty, and returns the length of a whole one.
-absl::StatusOr<size_t> AskI915(DeviceNode& node, Reply& reply) {
+// Both queries fill `reply` unless it is empty, and return the length of a complete reply.
+absl::StatusOr<size_t> QueryI915(DeviceNode& node, Reply& reply) {
   I915QueryItem item{.id = kI915MemoryQuery,
                      .length = static_cast<int32_t>(reply.size()),
                      .data_address = AddressOf(reply.data())};
   I915Query query{.item_count = 1, .items_address = AddressOf(&item)};
-  if (absl::Status status =
-          node.Ioctl(kI915QueryRequest, &query,
-                     {BytesOf(item.length), std::as_writable_bytes(std::span(reply))});
-      !status.ok())
-    return status;
+  const absl::Status status = node.Ioctl(kI915QueryRequest, &query, {BytesOf(item.length), reply});
+  if (!status.ok()) return status;
   if (item.length < 0) {
     return absl::UnimplementedError(
         absl::StrCat("i915 refuses the query for memory: error ", item.length));
@@ -39,15 +36,12 @@ absl::StatusOr<size_t> AskI915(DeviceNode& node, Reply& reply) {
   return item.length;
 }
 
-absl::StatusOr<size_t> AskXe(DeviceNode& node, Reply& reply) {
+absl::StatusOr<size_t> QueryXe(DeviceNode& node, Reply& reply) {
   XeQuery query{.id = kXeMemoryQuery,
                 .length = static_cast<uint32_t>(reply.size()),
                 .data_address = AddressOf(reply.data())};
-  if (absl::Status status =
-          node.Ioctl(kXeQueryRequest, &query,
-                     {BytesOf(query.length), std::as_writable_bytes(std::span(reply))});
-      !status.ok())
-    return status;
+  const absl::Status status = node.Ioctl(kXeQueryRequest, &query, {BytesOf(query.length), reply});
+  if (!status.ok()) return status;
   return query.length;
 }
 
@@ -71,7 +65,7 @@ absl::StatusOr<Memory> SumRegions(const Reply& reply, bool xe) {
     total += region.total_bytes;
     used += xe ? region.free_or_used_bytes : region.total_bytes - region.free_or_used_bytes;
   }
-  // A driver always holds some itself. None at all is how it refuses to tell.
+  // A driver always uses some VRAM itself, so 0 means that it withholds the figure.
   return Memory{.location = Location::kDevice,
                 .used_bytes = used > 0 ? std::optional(used) : std::nullopt,
                 .total_bytes = total};
@@ -80,23 +74,24 @@ absl::StatusOr<Memory> SumRegions(const Reply& reply, bool xe) {
 }  // namespace
 
 absl::StatusOr<Memory> QueryVram(Os& os, const DrmDevice& device) {
-  // Never the card's node: whoever opens that first becomes the master of the display.
+  // Never open the card node: the first process to open it becomes the display's DRM master.
   const std::string path = device.WorkNode();
   if (path.empty()) return absl::NotFoundError("the device has no render node");
   const absl::StatusOr<std::string> number = os.DeviceNumber(path);
   if (number.ok() &&
       *number != OrEmpty(ReadWord(os, absl::StrCat("/sys/class/drm/", BaseName(path), "/dev")))) {
-    return absl::NotFoundError(absl::StrCat(path, " is another device here than in /sys"));
+    return absl::NotFoundError(
+        absl::StrCat(path, " is not the device that /sys lists under that name"));
   }
   const absl::StatusOr<std::unique_ptr<DeviceNode>> node = os.OpenNode(path);
   if (!node.ok()) return node.status();
 
   const bool xe = device.driver == "xe";
   Reply reply;
-  absl::StatusOr<size_t> length = (xe ? AskXe : AskI915)(**node, reply);
+  absl::StatusOr<size_t> length = (xe ? QueryXe : QueryI915)(**node, reply);
   if (length.ok() && *length <= kMaxReplyBytes) {
     reply.resize(*length);
-    length = (xe ? AskXe : AskI915)(**node, reply);
+    length = (xe ? QueryXe : QueryI915)(**node, reply);
   }
   if (!length.ok()) return length.status();
   return SumRegions(reply, xe);

@@ -1,6 +1,5 @@
 target_sources(accelstat_platform PRIVATE
   apu.cc
-  apu_files.cc
   apu_load.cc
   board.cc
   command_event.cc
@@ -9,9 +8,5 @@ target_sources(accelstat_platform PRIVATE
   command_trace.cc
   command_tracker.cc
   dram_rate.cc
-  mali.cc
   mali_files.cc
-  mali_load.cc
-  mediatek_probe.cc
-  residency.cc
-  sources.cc)
+  mediatek_probe.cc)

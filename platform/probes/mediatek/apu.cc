@@ -1,53 +1,119 @@
+// Only the files named here are safe to read: others in the same folders call the APU's firmware.
 #include "platform/probes/mediatek/apu.h"
 
-#include <algorithm>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "platform/os/files.h"
-#include "platform/probes/mediatek/apu_files.h"
+#include "platform/linux/proc_files.h"
 
 namespace accelstat::mediatek {
+namespace {
 
-Apu::Apu(Os& os, const Board& board, const std::set<std::string>& intrusive,
-         absl::Duration interval)
+// Returns the number of queued commands by engine.
+absl::StatusOr<Gauges> ReadQueues(Os& os) {
+  constexpr std::pair<const char*, const char*> kQueues[] = {
+      {"dla", "mdla"}, {"dsp", "vpu"}, {"dma", "edma"}};
+  Gauges depths;
+  absl::Status failure;
+  for (const auto& [file, engine] : kQueues) {
+    const absl::StatusOr<uint64_t> depth =
+        ReadNumber(os, absl::StrCat("/sys/class/misc/apusys/queue/", file, "_task_num"), 100'000);
+    KeepWorst(failure, depth.status());
+    if (depth.ok()) depths[engine] = static_cast<double>(*depth);
+  }
+  if (depths.empty()) return failure;
+  return depths;
+}
+
+// Parses lines such as `PLL_MDLA : opp 0 , 900000(kHz)` into hertz by engine.
+std::optional<Gauges> ParsePllStatus(std::string_view text) {
+  Gauges hertz;
+  for (const auto& [pll, engine] : {std::pair("PLL_MDLA", "mdla"), {"PLL_VPU", "vpu"}}) {
+    const std::string_view value = FindValue(text, pll, ':').value_or("");
+    const std::optional<uint64_t> kilohertz = NumberAfter(value, ",");
+    if (value.ends_with("(kHz)") && kilohertz > 0U && *kilohertz < 10'000'000) {
+      hertz[engine] = static_cast<double>(*kilohertz) * 1e3;
+    }
+  }
+  return hertz.empty() ? std::nullopt : std::optional(hertz);
+}
+
+// This is intrusive: it writes to debugfs, sends the firmware a message and adds lines to dmesg.
+absl::StatusOr<Gauges> QueryActualClocks(Os& os) {
+  constexpr char kPath[] = "/sys/kernel/debug/apusys/power";
+  if (absl::Status status = os.Write(kPath, "curr_status 0"); !status.ok()) return status;
+  return ReadBoardFile(os, kPath, ParsePllStatus);
+}
+
+absl::StatusOr<bool> ReadIsRunning(Os& os, const std::string& remote_processor) {
+  const absl::StatusOr<std::string> state = ReadWord(os, remote_processor + "/state");
+  if (!state.ok()) return state.status();
+  // The states are those of Linux's remoteproc_sysfs.c.
+  if (*state == "running" || *state == "attached") return true;
+  if (*state == "offline" || *state == "suspended" || *state == "crashed") return false;
+  return ParseError(remote_processor + "/state", QuoteRedacted(*state));
+}
+
+absl::StatusOr<Count> ReadInterrupts(Os& os) {
+  const absl::StatusOr<std::string> text = ReadFile(os, "/proc/interrupts", kLargeFileBytes);
+  if (!text.ok()) return text.status();
+  const std::vector<uint64_t> counts = ParseInterrupts(*text, {"pu-remoteproc", ".apu"});
+  if (counts.empty()) return absl::NotFoundError("/proc/interrupts has no line for the APU");
+  return Count{counts.front(), os.Now(), {.max_per_second = 1e6, .restarts = true}};
+}
+
+}  // namespace
+
+Apu::Apu(Os& os, const Board& board, const ProbeOptions& options)
     : os_(os),
       model_(board.name + " APU"),
-      may_ask_clocks_(intrusive.contains("apu_clock")),
-      residency_(board.apu_power_tracked, interval),
-      load_(os, interval, intrusive.contains("apu_ftrace")) {}
+      may_query_clocks_(options.intrusive.contains("apu_clock")),
+      awake_(board.apu_power_tracked, options.interval),
+      load_(os, options.interval, options.intrusive.contains("apu_ftrace")) {}
 
-// A device's name starts with an address that differs from board to board.
-void Apu::FindPower() {
-  power_devices_.clear();
-  why_no_power_ = Store(FindEnding(os_, "/sys/bus/platform/devices", {"apu_top_3", "apusys_rv"}),
-                        power_devices_);
-  wakeup_source_.clear();
-  constexpr char kWakeups[] = "/sys/class/wakeup";
-  for (const std::string& name : OrEmpty(ListNumbered(os_, kWakeups, "wakeup"))) {
-    const std::string folder = absl::StrCat(kWakeups, "/", name);
-    if (OrEmpty(ReadWord(os_, folder + "/name")).ends_with("_apupwr")) wakeup_source_ = folder;
-  }
-}
-
-// A node in the device tree proves nothing: mainline Linux has no driver for it.
-void Apu::Find() {
+// The device tree cannot show that the APU is usable, because mainline Linux has no driver for it.
+void Apu::Discover() {
   has_apusys_ = !absl::IsNotFound(os_.CheckAccess("/dev/apusys")) ||
                 os_.List("/sys/class/misc/apusys").ok() || os_.List("/proc/aputag").ok();
-  if (has_apusys_) {
-    FindPower();
-    caps_ = FindCaps(os_);
-  } else {
-    remote_processor_ = FindRemoteProcessor(os_);
+  absl::Status ignored;
+  if (!has_apusys_) {
+    remote_processor_.clear();
+    for (const auto& [folder, name] :
+         ListClassDevices(os_, "/sys/class/remoteproc", "remoteproc", ignored)) {
+      const bool is_apu = name == "apu" || name.ends_with(".apu");
+      if (is_apu && remote_processor_.empty()) remote_processor_ = folder;
+    }
+    return;
   }
-  if (has_apusys_ || remote_processor_.ok()) zones_.Find(os_);
+  power_devices_ = FindBySuffix(os_, "/sys/bus/platform/devices", {"apu_top_3", "apusys_rv"});
+  wakeup_source_.clear();
+  for (const auto& [folder, name] : ListClassDevices(os_, "/sys/class/wakeup", "wakeup", ignored)) {
+    if (name.ends_with("_apupwr")) wakeup_source_ = folder;
+  }
+  devfreq_devices_ =
+      FindBySuffix(os_, "/sys/class/devfreq",
+                   {":mdla_devfreq", ":mdla-devfreq", ":vpu_devfreq", ":vpu-devfreq"});
 }
 
-// Asking powers the APU up, so one that sleeps is left alone.
-void Apu::AddTrueClocks(bool powered, DeviceReading& device) {
-  if (!powered) return;
-  if (asking_.Due(os_.Now())) true_clocks_ = AskTrueClocks(os_);
-  for (const auto& [name, hertz] : OrEmpty(true_clocks_)) {
+// The driver always reports a full load to devfreq, so cur_freq is the thermal cap, not the clock.
+absl::Status Apu::ReadClockCaps(DeviceReading& device) const {
+  absl::Status failure = devfreq_devices_.status();
+  for (const std::string& folder : OrEmpty(devfreq_devices_)) {
+    const absl::StatusOr<Clock> cap = ReadDevfreq(os_, folder);
+    KeepWorst(failure, cap.status());
+    if (!cap.ok()) continue;
+    device.clocks.push_back({.name = absl::StrContains(BaseName(folder), "mdla") ? "mdla" : "vpu",
+                             .max_hertz = cap->max_hertz,
+                             .limit_hertz = cap->hertz});
+    if (cap->max_hertz) device.throttled["thermal"] |= cap->hertz < cap->max_hertz;
+  }
+  return failure;
+}
+
+void Apu::AddActualClocks(DeviceReading& device) {
+  if (clock_query_.Due(os_.Now())) actual_clocks_ = QueryActualClocks(os_);
+  for (const auto& [name, hertz] : OrEmpty(actual_clocks_)) {
     auto clock = device.clocks.begin();
     while (clock != device.clocks.end() && clock->name != name) ++clock;
     if (clock == device.clocks.end()) clock = device.clocks.insert(clock, {name});
@@ -55,58 +121,53 @@ void Apu::AddTrueClocks(bool powered, DeviceReading& device) {
   }
 }
 
-void Apu::ReadApusys(ProcessScanner& scan, DeviceReading& device, Readings& out) {
+void Apu::ReadApusys(ProcessScanner& scanner, DeviceReading& device, Readings& out) {
   device.driver = "apusys";
-  const auto note = [&](const char* name, const absl::Status& status, std::string_view gives,
-                        std::string_view cure = "") {
-    out.sources.push_back(DiagnoseOnBoard(name, status, gives, cure, device.bus_id));
-  };
-  std::optional<Residency::Reading> power;
-  absl::Status awake = Store(residency_.Read(os_, power_devices_, wakeup_source_), power);
+  std::optional<AwakeTracker::Reading> power;
+  absl::Status awake = Store(awake_.Read(os_, OrEmpty(power_devices_), wakeup_source_), power);
   if (power) device.awake[""] = power->awake;
-  if (!power) KeepWorst(awake, why_no_power_);
+  if (!power) KeepWorst(awake, power_devices_.status());
 
-  load_.Advance(power, scan);
-  load_.Report(*scan.Scan(load_.Unnamed()), device, out);
-  note("awake time", awake, power ? power->source : "");
-  note("queues", Store(ReadQueues(os_), device.queue_depths), "/sys/class/misc/apusys/queue");
-  note("clock cap", caps_.ok() ? ReadCaps(os_, *caps_, device) : caps_.status(), "devfreq");
-  if (!may_ask_clocks_) {
-    note("clock", absl::NotFoundError("asking for it wakes the APU and fills dmesg"), "",
-         "If that will do, run as root with --intrusive=apu_clock");
+  load_.ReadCommands(power, scanner);
+  load_.AddReadings(*scanner.Scan(load_.UnidentifiedPids()), device, out);
+  const BoardSources sources{out.sources, device.bus_id};
+  sources.Add("awake time", awake, power ? power->source : "");
+  sources.Add("queues", Store(ReadQueues(os_), device.queue_depths),
+              "/sys/class/misc/apusys/queue");
+  sources.Add("clock cap", ReadClockCaps(device), "devfreq");
+  if (!may_query_clocks_) {
+    sources.Add("clock", absl::NotFoundError("reading the clock wakes the APU and fills dmesg"), "",
+                "To read it anyway, run as root with --intrusive=apu_clock");
     return;
   }
-  AddTrueClocks(!power || power->powered, device);
-  note("clock", true_clocks_.status(), "debugfs, every 10 s while the APU is powered",
-       "Mount debugfs: sudo mount -t debugfs none /sys/kernel/debug");
+  if (!power || power->powered) AddActualClocks(device);  // The query would wake a suspended APU.
+  sources.Add("clock", actual_clocks_.status(), "debugfs, every 10 s while the APU is powered",
+              "Mount debugfs: sudo mount -t debugfs none /sys/kernel/debug");
 }
 
-void Apu::ReadRemoteProcessor(DeviceReading& device, Readings& out) {
+void Apu::ReadRemoteProcessor(DeviceReading& device, const BoardSources& sources) {
   device.driver = "remoteproc";
   device.users_hidden = true;
-  const auto note = [&](const char* name, const absl::Status& status, std::string_view gives) {
-    out.sources.push_back(DiagnoseOnBoard(name, status, gives, "", device.bus_id));
-  };
-  note("busy time", absl::NotFoundError("its driver counts no time, and its clocks stay on"), "");
-  note("state", Store(ReadIsRunning(os_, *remote_processor_), device.firmware_running),
-       *remote_processor_);
-  note("interrupts", Store(ReadInterrupts(os_), device.interrupts),
-       "/proc/interrupts: they rise while it works");
+  sources.Add("busy time", absl::NotFoundError(
+                               "this APU's driver counts no time, and its clocks are always on"));
+  sources.Add("state", Store(ReadIsRunning(os_, remote_processor_), device.firmware_running),
+              remote_processor_);
+  sources.Add("interrupts", Store(ReadInterrupts(os_), device.interrupts),
+              "/proc/interrupts; the count rises while the APU works");
 }
 
-void Apu::Read(ProcessScanner& scan, Readings& out) {
-  if (finding_.Due(os_.Now())) Find();
-  if (!has_apusys_ && !remote_processor_.ok()) {
-    out.sources.push_back(DiagnoseOnBoard(
+void Apu::Read(ProcessScanner& scanner, Readings& out) {
+  if (discovery_.Due(os_.Now())) Discover();
+  if (!has_apusys_ && remote_processor_.empty()) {
+    BoardSources{out.sources}.Add(
         "APU", absl::NotFoundError("there is no /dev/apusys, and no remote processor named apu"),
-        "", "It needs MediaTek's kernel and driver. On Genio, also load the apusys overlay.", ""));
+        "", "The APU needs MediaTek's kernel and driver. On Genio, also load the apusys overlay.");
     return;
   }
   DeviceReading device{.bus_id = "apu", .family = "apu", .vendor = "mediatek", .model = model_};
-  has_apusys_ ? ReadApusys(scan, device, out) : ReadRemoteProcessor(device, out);
-  out.sources.push_back(DiagnoseOnBoard("temperature",
-                                        Store(zones_.Read(os_), device.temperatures_celsius),
-                                        "thermal zones", "", device.bus_id));
+  const BoardSources sources{out.sources, device.bus_id};
+  has_apusys_ ? ReadApusys(scanner, device, out) : ReadRemoteProcessor(device, sources);
+  sources.Add("temperature", Store(zones_.Read(os_), device.temperatures_celsius), "thermal zones");
   out.devices.push_back(std::move(device));
 }
 

@@ -1,47 +1,46 @@
-// MediaTek's AI processing unit. /dev/apusys itself is never opened.
+// Reads MediaTek's AI processing unit (APU). /dev/apusys itself is never opened.
 #pragma once
 
-#include <set>
 #include <string>
 #include <vector>
 
+#include "platform/linux/board_files.h"
+#include "platform/linux/sensors.h"
+#include "platform/probe.h"
 #include "platform/probes/mediatek/apu_load.h"
 #include "platform/probes/mediatek/board.h"
-#include "platform/probes/mediatek/sources.h"
-#include "util/rate_limiter.h"
 
 namespace accelstat::mediatek {
 
 class Apu {
  public:
-  Apu(Os& os, const Board& board, const std::set<std::string>& intrusive, absl::Duration interval);
+  Apu(Os& os, const Board& board, const ProbeOptions& options);
 
   // Adds the device, its clients, their owners and its sources to `out`.
-  void Read(ProcessScanner& scan, Readings& out);
+  void Read(ProcessScanner& scanner, Readings& out);
 
  private:
-  void Find();
-  void FindPower();
-  void ReadApusys(ProcessScanner& scan, DeviceReading& device, Readings& out);
-  void ReadRemoteProcessor(DeviceReading& device, Readings& out);
-  void AddTrueClocks(bool powered, DeviceReading& device);
+  void Discover();
+  void ReadApusys(ProcessScanner& scanner, DeviceReading& device, Readings& out);
+  void ReadRemoteProcessor(DeviceReading& device, const BoardSources& sources);
+  absl::Status ReadClockCaps(DeviceReading& device) const;
+  void AddActualClocks(DeviceReading& device);
 
   Os& os_;
   const std::string model_;
-  const bool may_ask_clocks_;
-  RateLimiter finding_{absl::Seconds(30)};
+  const bool may_query_clocks_;
+  RateLimiter discovery_{absl::Seconds(30)};
   bool has_apusys_ = false;
-  absl::StatusOr<std::string> remote_processor_;
-  std::vector<std::string> power_devices_;
-  absl::Status why_no_power_;
+  std::string remote_processor_;  // The sysfs folder of the Genio 350's APU, which has no apusys.
+  absl::StatusOr<std::vector<std::string>> power_devices_;
   std::string wakeup_source_;
-  absl::StatusOr<std::vector<std::string>> caps_;
-  ThermalZones zones_{{"apu", "vpu"}};
+  absl::StatusOr<std::vector<std::string>> devfreq_devices_;
+  TemperatureSensors zones_ = TemperatureSensors::OfBlock({"apu", "vpu"});
 
-  Residency residency_;
+  AwakeTracker awake_;
   ApuLoad load_;
-  RateLimiter asking_{absl::Seconds(10)};
-  absl::StatusOr<Gauges> true_clocks_ = Gauges();
+  RateLimiter clock_query_{absl::Seconds(10)};
+  absl::StatusOr<Gauges> actual_clocks_ = Gauges();
 };
 
 }  // namespace accelstat::mediatek

@@ -4,13 +4,13 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "platform/probes/mediatek/sources.h"
+#include "platform/linux/board_files.h"
 
 namespace accelstat::mediatek {
 namespace {
 
 constexpr char kApuNode[] = "/dev/apusys";
-constexpr absl::Duration kTroubleShownFor = absl::Seconds(30);
+constexpr absl::Duration kProblemShownFor = absl::Seconds(30);
 
 std::vector<Latency> Percentiles(std::vector<absl::Duration> latencies) {
   if (latencies.empty()) return {};
@@ -38,7 +38,7 @@ void ApuLoad::Totals::Add(const Work& work, absl::Duration covered, absl::Durati
                           Instant now) {
   busy.Add(absl::ToDoubleSeconds(work.busy), covered);
   for (const auto& [result, count] : work.results) results.try_emplace(result, interval, now);
-  // So that the first failure shows as a rise. Some layouts have no results, and so no failures.
+  // Start the failures at 0, so that the first one shows as a rise. Some layouts have no results.
   if (results.contains("completed")) results.try_emplace("failed", interval, now);
   for (auto& [result, meter] : results) {
     meter.Add(work.results.contains(result) ? work.results.at(result) : 0, covered);
@@ -49,25 +49,25 @@ void ApuLoad::Totals::Add(const Work& work, absl::Duration covered, absl::Durati
 absl::StatusOr<CommandWindow> ApuLoad::ReadLog(bool off) {
   if (!log_) log_ = MakeCommandLog(os_);
   const bool was_working = std::exchange(source_, log_.get()) == log_.get() && status_.ok();
-  // One more read after it has gone off takes the results of the last commands.
-  if (off && was_working && std::exchange(was_off_, true) && !checking_.Due(os_.Now())) {
+  // Read once more after the APU powers off, to get the results of the last commands.
+  if (off && was_working && std::exchange(was_off_, true) && !recheck_while_off_.Due(os_.Now())) {
     return log_->Skip();
   }
   was_off_ = off;
   absl::StatusOr<CommandWindow> window = log_->Read(off);
-  if (off && window.ok() && !window->batch.device.latencies.empty()) power_misleads_ = true;
+  if (off && window.ok() && !window->batch.device.latencies.empty()) power_unreliable_ = true;
   return window;
 }
 
 absl::StatusOr<CommandWindow> ApuLoad::ReadBest(bool off) {
   if (!trace_) return ReadLog(off);
-  // Where the host schedules, the event exists and never fires. So the log serves until it has.
-  const bool proven = trace_->understood();
+  // If the kernel schedules commands, the event exists but never fires. Use the log until it fires.
+  const bool has_fired = trace_->has_commands();
   absl::StatusOr<CommandWindow> traced = trace_->Read(/*powered_off=*/false);
   trace_status_ = traced.status();
-  if (!traced.ok() || !proven) {
+  if (!traced.ok() || !has_fired) {
     absl::StatusOr<CommandWindow> logged = ReadLog(off);
-    if (!traced.ok() || (logged.ok() && log_->understood())) return logged;
+    if (!traced.ok() || (logged.ok() && log_->has_commands())) return logged;
   } else if (log_) {
     lost_before_ += std::exchange(log_, nullptr)->lost();
   }
@@ -75,133 +75,134 @@ absl::StatusOr<CommandWindow> ApuLoad::ReadBest(bool off) {
   return traced;
 }
 
-ApuLoad::Account& ApuLoad::AccountOf(int pid, Instant now) {
-  auto account = accounts_.find(pid);
-  if (account == accounts_.end()) {
-    Account fresh{Totals(interval_, now), absl::StrCat("commands ", ++serial_)};
+ApuLoad::ProcessTotals& ApuLoad::TotalsOf(int pid, Instant now) {
+  auto usage = processes_.find(pid);
+  if (usage == processes_.end()) {
+    ProcessTotals fresh{Totals(interval_, now), absl::StrCat("commands ", ++serial_)};
     fresh.seen = now;
-    account = accounts_.emplace(pid, std::move(fresh)).first;
+    usage = processes_.emplace(pid, std::move(fresh)).first;
   }
-  return account->second;
+  return usage->second;
 }
 
 void ApuLoad::Add(const CommandWindow& window, Instant now) {
   if (!device_) device_.emplace(interval_, now);
   device_->Add(window.batch.device, window.covered, interval_, now);
-  for (const auto& [pid, work] : window.batch.processes) AccountOf(pid, now).seen = now;
-  for (auto& [pid, account] : accounts_) {
+  for (const auto& [pid, work] : window.batch.processes) TotalsOf(pid, now).seen = now;
+  for (auto& [pid, usage] : processes_) {
     const auto work = window.batch.processes.find(pid);
-    account.active = work != window.batch.processes.end();
-    account.totals.Add(account.active ? work->second : Work(), window.covered, interval_, now);
+    usage.active = work != window.batch.processes.end();
+    usage.totals.Add(usage.active ? work->second : Work(), window.covered, interval_, now);
   }
 }
 
-void ApuLoad::Advance(const std::optional<Residency::Reading>& power, ProcessScanner& scan) {
-  if (!reading_.Due(os_.Now())) return;
+void ApuLoad::ReadCommands(const std::optional<AwakeTracker::Reading>& power,
+                           ProcessScanner& scanner) {
+  if (!log_read_.Due(os_.Now())) return;
   if (may_trace_ && !trace_) {
-    trace_ = MakeCommandTrace(os_, scan.Scan()->container_pids ? std::nullopt : os_.OwnPid());
+    trace_ = MakeCommandTrace(os_, scanner.Scan()->container_pids ? std::nullopt : os_.OwnPid());
   }
   const std::optional<uint64_t> count = power ? std::optional(power->milliseconds) : std::nullopt;
   const std::optional<uint64_t> before = std::exchange(power_at_last_read_, count);
-  const bool off = power && power->proven && !power_misleads_ && !power->powered && count == before;
+  const bool off = power && !power_unreliable_ && !power->powered && count == before;
   seen_awake_ = seen_awake_ || (count && before && count != before);
 
   const absl::StatusOr<CommandWindow> window = ReadBest(off);
   status_ = window.status();
   if (!window.ok()) return;
   Add(*window, os_.Now());
-  if (seen_awake_ && !source_->understood()) {
+  if (seen_awake_ && !source_->has_commands()) {
     status_ =
         absl::NotFoundError(source_->Name() + " has recorded nothing, though the APU was powered");
   }
 }
 
-std::vector<int> ApuLoad::Unnamed() const {
+std::vector<int> ApuLoad::UnidentifiedPids() const {
   std::vector<int> pids;
-  for (const auto& [pid, account] : accounts_) {
-    if (account.active && (account.owner.key.empty() || account.owner.exited)) pids.push_back(pid);
+  for (const auto& [pid, usage] : processes_) {
+    if (usage.active && (usage.owner.key.empty() || usage.owner.exited)) pids.push_back(pid);
   }
   return pids;
 }
 
-ClientReading ApuLoad::ToClient(const Account& account, bool holds, Instant now) const {
-  ClientReading client{.id = account.id, .owner = account.owner.key, .time = now};
-  client.closed = account.owner.exited || (!holds && !account.active);
+ClientReading ApuLoad::ToClient(const ProcessTotals& usage, bool holds, Instant now) const {
+  ClientReading client{.id = usage.id, .owner = usage.owner.key, .time = now};
+  client.closed = usage.owner.exited || (!holds && !usage.active);
   if (!status_.ok()) return client;
-  client.engines = {{{"apu"}, account.totals.busy.ToCount(now)}};
-  client.executions = ToCounts(account.totals.results, now);
-  if (!client.closed) client.latencies = account.totals.latencies;
+  client.engines = {{{"apu"}, usage.totals.busy.ToCount(now)}};
+  client.executions = ToCounts(usage.totals.results, now);
+  if (!client.closed) client.latencies = usage.totals.latencies;
   return client;
 }
 
-void ApuLoad::Report(const ScanResult& scan, DeviceReading& device, Readings& out) {
+void ApuLoad::AddReadings(const ScanResult& scan, DeviceReading& device, Readings& out) {
   const Instant now = os_.Now();
   if (status_.ok()) {
     device.engines = {{{"apu"}, Basis::kMeasured, {device_->busy.ToCount(now)}}};
     device.executions = ToCounts(device_->results, now);
     device.latencies = device_->latencies;
   }
-  // The log has the machine's own pids, which in a container are other processes'.
+  // The log has the host's pids, which in a container's pid namespace belong to other processes.
   const int sign = scan.container_pids ? -1 : 1;
-  std::map<int, const FollowedProcess*> living;
+  std::map<int, const FollowedProcess*> running;
   for (const FollowedProcess& process : scan.processes) {
     const int pid = sign * process.owner.pid.value_or(0);
-    living[pid] = &process;
-    const auto known = accounts_.find(pid);
-    if (known != accounts_.end() && !known->second.owner.key.empty() &&
+    running[pid] = &process;
+    const auto known = processes_.find(pid);
+    if (known != processes_.end() && !known->second.owner.key.empty() &&
         known->second.owner.key != process.owner.key && !known->second.active) {
-      accounts_.erase(known);  // Its pid was handed out again.
+      processes_.erase(known);  // The pid was reused.
     }
-    if (process.Holds(kApuNode)) AccountOf(pid, now);
+    if (process.Holds(kApuNode)) TotalsOf(pid, now);
   }
-  // One that has gone stays until the log has been read past its end.
-  std::erase_if(accounts_, [&](const auto& entry) {
-    return !living.contains(entry.first) && !entry.second.active &&
+  // Keep a process that has exited until the log has been read past its exit.
+  std::erase_if(processes_, [&](const auto& entry) {
+    return !running.contains(entry.first) && !entry.second.active &&
            now - entry.second.seen > 2 * interval_ + absl::Seconds(3);
   });
-  for (auto& [pid, account] : accounts_) {
-    const auto process = living.find(pid);
-    OwnerReading& owner = account.owner;
-    if (process != living.end()) {
+  for (auto& [pid, usage] : processes_) {
+    const auto process = running.find(pid);
+    OwnerReading& owner = usage.owner;
+    if (process != running.end()) {
       owner = process->second->owner;
-      account.seen = now;
-    } else if (owner.key.empty() || owner.key == account.id) {
-      owner = {.key = account.id, .exited = !account.active};
+      usage.seen = now;
+      holders_.Track(owner.key);
+    } else if (owner.key.empty() || owner.key == usage.id) {
+      owner = {.key = usage.id, .exited = !usage.active};
       if (pid > 0) owner.pid = pid;
     } else {
       owner.exited = true;
       owner.cpu.reset();
     }
-    out.owners.push_back(owner);
+    if (process == running.end()) out.owners.push_back(owner);
     ClientReading client =
-        ToClient(account, process != living.end() && process->second->Holds(kApuNode), now);
+        ToClient(usage, process != running.end() && process->second->Holds(kApuNode), now);
     client.bus_id = device.bus_id;
     if (pid < 0) client.engines.reset();
     out.clients.push_back(std::move(client));
   }
+  holders_.AddOwners(scan, out);
   AddSources(device.bus_id, out);
 }
 
 void ApuLoad::AddSources(const std::string& bus_id, Readings& out) const {
-  const auto add = [&](const char* name, const absl::Status& status, std::string_view gives,
-                       std::string_view cure) {
-    out.sources.push_back(DiagnoseOnBoard(name, status, gives, cure, bus_id));
-  };
-  add("busy time", status_, source_->Name(),
+  const BoardSources sources{out.sources, bus_id};
+  sources.Add(
+      "busy time", status_, source_->Name(),
       may_trace_
           ? "The kernel needs CONFIG_MTK_APUSYS_DEBUG."
           : "The kernel needs CONFIG_MTK_APUSYS_DEBUG. Or try, as root: --intrusive=apu_ftrace");
   if (may_trace_ && !trace_status_.ok()) {
-    add("trace event", trace_status_, "", "Mount tracefs. Some kernels lack this event.");
+    sources.Add("trace event", trace_status_, "", "Mount tracefs. Some kernels lack this event.");
   }
   if (!status_.ok()) return;
   out.lost_events = lost_before_ + (log_ ? log_->lost() : 0) + (trace_ ? trace_->lost() : 0);
-  if (source_->trouble_time() > os_.Now() - kTroubleShownFor) {
+  if (source_->problem_time() > os_.Now() - kProblemShownFor) {
     out.sources.push_back(
         {.name = "command events",
          .state = SourceState::kFailing,
-         .detail = source_->trouble(),
-         .cure = "Counters miss those commands. Try --interval=1s, or --intrusive=apu_ftrace.",
+         .detail = source_->problem(),
+         .cure = "The counters miss those commands. Try --interval=1s, or --intrusive=apu_ftrace.",
          .device = bus_id});
   }
 }

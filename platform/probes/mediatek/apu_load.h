@@ -1,4 +1,4 @@
-// The APU's busy time, runs and latency, for the device and for each process.
+// Computes the APU's busy time, executions and latency, for the device and for each process.
 #pragma once
 
 #include <map>
@@ -6,11 +6,9 @@
 #include <optional>
 #include <vector>
 
-#include "metrics/meter.h"
-#include "metrics/readings.h"
-#include "metrics/source.h"
+#include "platform/linux/runtime_pm.h"
 #include "platform/probes/mediatek/command_source.h"
-#include "platform/probes/mediatek/residency.h"
+#include "platform/process/holder_tracker.h"
 #include "platform/process/process_scanner.h"
 #include "util/rate_limiter.h"
 
@@ -21,14 +19,14 @@ class ApuLoad {
   ApuLoad(Os& os, absl::Duration interval, bool may_trace)
       : os_(os), interval_(interval), may_trace_(may_trace) {}
 
-  // Reads what is new, at most once a second. `power` was read just before, if it can be.
-  void Advance(const std::optional<Residency::Reading>& power, ProcessScanner& scan);
+  // Reads new commands, at most once a second. `power` was read just before, if it is available.
+  void ReadCommands(const std::optional<AwakeTracker::Reading>& power, ProcessScanner& scanner);
 
-  // The processes that have sent commands and are yet to be named.
-  std::vector<int> Unnamed() const;
+  // Returns the pids that have sent commands but have not been found by the process scan yet.
+  std::vector<int> UnidentifiedPids() const;
 
   // Fills `device`, and adds its clients, their owners and its sources to `out`.
-  void Report(const ScanResult& scan, DeviceReading& device, Readings& out);
+  void AddReadings(const ScanResult& scan, DeviceReading& device, Readings& out);
 
  private:
   struct Totals {
@@ -39,40 +37,41 @@ class ApuLoad {
     std::map<std::string, Meter> results;
     std::vector<Latency> latencies;
   };
-  struct Account {
+  struct ProcessTotals {
     Totals totals;
     std::string id;
-    OwnerReading owner;   // Without a key until the walk has been asked.
-    bool active = false;  // In the last window.
+    OwnerReading owner;   // Has no key until the process scan has looked for the pid.
+    bool active = false;  // The process had commands in the last window.
     Instant seen;
   };
 
   absl::StatusOr<CommandWindow> ReadBest(bool off);
   absl::StatusOr<CommandWindow> ReadLog(bool off);
   void Add(const CommandWindow& window, Instant now);
-  Account& AccountOf(int pid, Instant now);
-  ClientReading ToClient(const Account& account, bool holds, Instant now) const;
+  ProcessTotals& TotalsOf(int pid, Instant now);
+  ClientReading ToClient(const ProcessTotals& usage, bool holds, Instant now) const;
   void AddSources(const std::string& bus_id, Readings& out) const;
 
   Os& os_;
   const absl::Duration interval_;
   const bool may_trace_;
-  // A read of the ring formats all of it with interrupts off.
-  RateLimiter reading_{absl::Milliseconds(950)};
-  RateLimiter checking_{absl::Seconds(30)};
+  // The kernel formats the whole ring buffer with interrupts off on each read.
+  RateLimiter log_read_{absl::Milliseconds(950)};
+  RateLimiter recheck_while_off_{absl::Seconds(30)};
   std::unique_ptr<CommandSource> trace_;
   std::unique_ptr<CommandSource> log_;
   CommandSource* source_ = nullptr;
-  absl::Status status_;  // Why there are no figures, if so.
+  absl::Status status_;  // If not OK, why there are no figures.
   absl::Status trace_status_;
   std::optional<uint64_t> power_at_last_read_;
   bool was_off_ = false;
   bool seen_awake_ = false;
-  bool power_misleads_ = false;  // Commands have run while its count stood still.
-  uint64_t lost_before_ = 0;     // By sources that have been dropped.
+  bool power_unreliable_ = false;  // Commands ran while the awake counter stood still.
+  uint64_t lost_before_ = 0;       // Events lost by sources that are no longer used.
 
   std::optional<Totals> device_;
-  std::map<int, Account> accounts_;  // By pid.
+  std::map<int, ProcessTotals> processes_;  // By pid.
+  HolderTracker holders_;
   uint64_t serial_ = 0;
 };
 

@@ -1,16 +1,12 @@
 #include "platform/probes/mediatek/board.h"
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "metrics/readings.h"
-#include "metrics/source.h"
-#include "platform/os/files.h"
+#include "platform/linux/sysfs.h"
 
 namespace accelstat::mediatek {
 namespace {
@@ -46,20 +42,15 @@ absl::StatusOr<Board> ParseBoard(std::string_view compatible) {
 }
 
 absl::StatusOr<Board> ReadBoard(Os& os) {
-  absl::Status failure = absl::NotFoundError("there is no device tree");
-  // The second is an absolute link to the first, which under --rootfs would lead outside.
-  for (const char* folder : {"/sys/firmware/devicetree/base", "/proc/device-tree"}) {
-    const absl::StatusOr<std::string> names = ReadFile(os, absl::StrCat(folder, "/compatible"));
-    if (names.ok()) return ParseBoard(*names);
-    KeepWorst(failure, names.status());
-  }
-  // SELinux may hide the tree, but not that MediaTek's own drivers are there.
-  if (absl::IsPermissionDenied(failure)) {
+  const absl::StatusOr<std::string> compatible = ReadDeviceTreeCompatible(os);
+  if (compatible.ok()) return ParseBoard(*compatible);
+  // SELinux may hide the device tree, but MediaTek's own drivers still show.
+  if (absl::IsPermissionDenied(compatible.status())) {
     for (const char* path : {"/dev/apusys", "/proc/ged"}) {
       if (!absl::IsNotFound(os.CheckAccess(path))) return Board{"MediaTek"};
     }
   }
-  return failure;
+  return compatible.status();
 }
 
 }  // namespace accelstat::mediatek

@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "platform/os/files.h"
+#include "util/parse.h"
 
 namespace accelstat::mediatek {
 namespace {
@@ -18,8 +18,8 @@ constexpr std::pair<std::string_view, Verb> kVerbs[] = {
     {"1", Verb::kStart},       {"done", Verb::kDone},    {"end", Verb::kDone},
     {"2", Verb::kDone},        {"deque", Verb::kDequeue}};
 
-// Seconds with six decimals.
-std::optional<absl::Duration> ParseStamp(std::string_view text) {
+// Parses seconds with six decimals.
+std::optional<absl::Duration> ParseTimestamp(std::string_view text) {
   const std::pair<std::string_view, std::string_view> parts =
       absl::StrSplit(absl::StripAsciiWhitespace(text), absl::MaxSplits('.', 1));
   const std::optional<uint32_t> seconds = ParseInteger<uint32_t>(parts.first);
@@ -28,7 +28,7 @@ std::optional<absl::Duration> ParseStamp(std::string_view text) {
   return absl::Seconds(*seconds) + absl::Microseconds(*micros);
 }
 
-// `payload` is a verb and then `key=value` pairs, with commas between.
+// Returns the value of `key`. `payload` is a verb and then `key=value` pairs, separated by commas.
 std::string_view FieldOf(std::string_view payload, std::string_view key) {
   for (size_t at = 0; (at = payload.find(key, at + 1)) != std::string_view::npos;) {
     const size_t end = at + key.size();
@@ -49,7 +49,7 @@ std::string KeyOf(std::string_view payload) {
       return std::string(value);
     }
   }
-  // Where the host schedules, each part of a command is sent by itself.
+  // If the kernel schedules commands, each part of a command is submitted separately.
   const std::string_view command = FieldOf(payload, "cmd_id");
   if (command.empty()) return "";
   return absl::StrCat(command, FieldOf(payload, "sc_info"), FieldOf(payload, "dev_name"));
@@ -88,18 +88,18 @@ std::optional<CommandEvent> ParseLogLine(std::string_view line) {
   const size_t close = line.find(']');
   const size_t colon = line.find(':', close);
   if (!line.starts_with('[') || colon == std::string_view::npos) return std::nullopt;
-  return ParsePayload(ParseStamp(line.substr(1, close - 1)), line.substr(colon + 1));
+  return ParsePayload(ParseTimestamp(line.substr(1, close - 1)), line.substr(colon + 1));
 }
 
 // name-1502 [003] ..... 812.960000: mdw_rv_cmd: start,pid=1502,...
 std::optional<CommandEvent> ParseTraceLine(std::string_view line) {
   constexpr std::string_view kEvent = ": mdw_rv_cmd: ";
-  const size_t at = line.rfind(kEvent);  // A thread's name may be anything.
+  const size_t at = line.rfind(kEvent);  // The thread's name could contain the same text.
   if (at == std::string_view::npos) return std::nullopt;
   const std::string_view head = line.substr(0, at);
-  std::optional<CommandEvent> event =
-      ParsePayload(ParseStamp(head.substr(head.rfind(' ') + 1)), line.substr(at + kEvent.size()));
-  // The layout without a tgid puts other things under the labels of results.
+  std::optional<CommandEvent> event = ParsePayload(ParseTimestamp(head.substr(head.rfind(' ') + 1)),
+                                                   line.substr(at + kEvent.size()));
+  // The layout without a tgid prints other values under the names of the results.
   if (event && !event->process) event->failed.reset();
   return event;
 }

@@ -1,4 +1,4 @@
-// One line of the APU driver's command log, or of its trace event. The formats are those of
+// Parses a line of the APU driver's command log or trace event. The formats are defined by
 // mdw_rv_tag.c, mdw_ap_tag.c and mdw_rv_events.h in drivers/misc/mediatek/apusys/midware/2.0.
 #pragma once
 
@@ -15,16 +15,15 @@ struct CommandEvent {
 
   absl::Duration time;  // On the log's own clock.
   Verb verb = Verb::kOther;
-  // The same on each line of one command. It is a kernel address as a rule, and must never be
-  // shown.
+  // Identifies the command on each of its lines. Usually a kernel address, so never show it.
   std::string key;
   std::optional<int> thread;
   std::optional<int> process;
-  std::optional<uint64_t> serial;  // An inf_id: a session above bit 32, and its count below.
-  std::optional<bool> failed;      // If this line has a result.
+  std::optional<uint64_t> serial;  // An inf_id: the session in the high 32 bits, then a counter.
+  std::optional<bool> failed;      // Set if this line has a result.
 };
 
-// Nothing for a line that has no time, or whose verb is known but whose command is not.
+// Both return nothing for a line without a time, or with a known verb but no command key.
 std::optional<CommandEvent> ParseLogLine(std::string_view line);
 std::optional<CommandEvent> ParseTraceLine(std::string_view line);
 

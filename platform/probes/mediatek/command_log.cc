@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <utility>
 
 #include "platform/os/files.h"
 #include "platform/probes/mediatek/command_source.h"
@@ -9,10 +8,10 @@ namespace {
 
 constexpr char kLogPath[] = "/proc/aputag/mdw";
 
-// The smallest ring of any driver.
+// The size of the smallest ring buffer in any version of the driver.
 constexpr std::ptrdiff_t kRingLines = 3000;
 
-// Times can tie, so the place to resume at is known by the lines before it.
+// Lines can have equal times, so the position to resume at is found by the text before it.
 constexpr int kRememberedLines = 4;
 
 class CommandLog final : public CommandSource {
@@ -26,11 +25,11 @@ class CommandLog final : public CommandSource {
     return ParseLogLine(line);
   }
 
-  // Where the lines start that follow those that were remembered.
-  std::optional<size_t> FindResumption(std::string_view text) const {
+  // Returns the offset of the first line after the remembered lines.
+  std::optional<size_t> FindResumeOffset(std::string_view text) const {
     if (const size_t at = text.rfind(*tail_); at != std::string_view::npos)
       return at + tail_->size();
-    // The ring may have kept only the last of them.
+    // The ring buffer may have kept only the last few of those lines.
     for (std::string_view rest = *tail_; !rest.empty(); rest.remove_prefix(rest.find('\n') + 1)) {
       if (text.starts_with(rest)) return rest.size();
     }
@@ -44,7 +43,7 @@ class CommandLog final : public CommandSource {
 
     NewLines lines{.history = !tail_};
     const std::optional<size_t> from =
-        tail_ && !tail_->empty() ? FindResumption(text) : std::nullopt;
+        tail_ && !tail_->empty() ? FindResumeOffset(text) : std::nullopt;
     if (tail_ && !from) {
       if (std::count(text.begin(), text.end(), '\n') >= kRingLines) {
         lines.gap = "the log wrapped";

@@ -6,19 +6,18 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
-#include "platform/os/files.h"
-#include "platform/probes/mediatek/sources.h"
+#include "platform/linux/board_files.h"
 
 namespace accelstat::mediatek {
 namespace {
 
-// The most by which NTP slews our clock against sched_clock.
+// The fastest rate at which NTP slews the monotonic clock against sched_clock.
 constexpr double kMaxDrift = 500e-6;
 
 }  // namespace
 
 CommandSource::CommandSource(Os& os)
-    : os_(os), book_([this](int thread) { return ProcessOf(thread); }) {}
+    : os_(os), tracker_([this](int thread) { return ProcessOf(thread); }) {}
 
 std::optional<int> CommandSource::ProcessOf(int thread) {
   const auto [entry, is_new] = threads_.try_emplace(thread);
@@ -30,22 +29,24 @@ std::optional<int> CommandSource::ProcessOf(int thread) {
   return entry->second;
 }
 
-void CommandSource::Complain(std::string trouble, uint64_t lost) {
-  trouble_ = std::move(trouble);
-  trouble_time_ = os_.Now();
+void CommandSource::RecordProblem(std::string problem, uint64_t lost) {
+  problem_ = std::move(problem);
+  problem_time_ = os_.Now();
   lost_ += lost;
 }
 
-// Events from `first` to `last` came between the last read and `now`, which bounds the offset. The
-// lower bound is kept, so that an open command is never counted past the present.
-void CommandSource::Align(absl::Duration first, absl::Duration last, Instant now) {
+// The events from `first` to `last` occurred between the last read and `now`, which bounds the
+// clocks' offset. Keep the lower bound, so that a running command is never counted past the
+// present.
+void CommandSource::AlignClocks(absl::Duration first, absl::Duration last, Instant now) {
   const absl::Duration least = last - now;
   const absl::Duration most =
       last_read_ ? std::max(first - *last_read_, least) : absl::InfiniteDuration();
   offset_ = offset_ > most ? least : std::max(least, offset_.value_or(least));
-  // The history's last line may have been old. The time since then is from before we watched.
+  // The last line before the first read may be old. Do not count the time between it and that read.
   if (last_read_ && !std::exchange(aligned_, true)) {
-    book_.SkipTo(std::min(first, *last_read_ + std::clamp(absl::ZeroDuration(), *offset_, most)));
+    tracker_.SkipTo(
+        std::min(first, *last_read_ + std::clamp(absl::ZeroDuration(), *offset_, most)));
   }
 }
 
@@ -68,42 +69,44 @@ absl::StatusOr<CommandWindow> CommandSource::Read(bool powered_off) {
   uint64_t dropped = 0;
   for (const std::string_view line : absl::StrSplit(lines->text, '\n', absl::SkipWhitespace())) {
     if (std::optional<CommandEvent> event = Parse(line)) {
-      understood_ = understood_ || event->verb != CommandEvent::Verb::kOther;
+      has_commands_ = has_commands_ || event->verb != CommandEvent::Verb::kOther;
       events.push_back(*std::move(event));
     } else if (const uint64_t count = DroppedBefore(line); count > 0) {
-      gap = "its buffer overflowed";
+      gap = "the trace buffer overflowed";
       dropped += count + std::exchange(events, {}).size();
       continue;
     } else {
-      Complain("a line was skipped: " + Quote(line), lines->history ? 0 : 1);
+      RecordProblem("a line was skipped: " + QuoteRedacted(line), lines->history ? 0 : 1);
     }
-    if (!understood_) sample_line_ = Quote(line);
+    if (!has_commands_) sample_line_ = QuoteRedacted(line);
   }
-  if (!events.empty()) Align(events.front().time, events.back().time, now);
+  if (!events.empty()) AlignClocks(events.front().time, events.back().time, now);
   last_read_ = now;
-  if (!understood_ && !sample_line_.empty()) return ParseError(Name(), sample_line_);
+  if (!has_commands_ && !sample_line_.empty()) return ParseError(Name(), sample_line_);
 
-  const uint64_t missed_before = book_.missed();
-  const uint64_t unended_before = book_.unended();
-  if (!gap.empty() || powered_off) book_.ForgetOpen();
+  const uint64_t missed_before = tracker_.missed();
+  const uint64_t unfinished_before = tracker_.unfinished();
+  if (!gap.empty() || powered_off) tracker_.ForgetOpen();
   threads_.clear();
-  for (const CommandEvent& event : events) book_.Add(event);
+  for (const CommandEvent& event : events) tracker_.Add(event);
   if (offset_) {
-    book_.ComeBackTo(now + *offset_);
-    book_.AdvanceTo(now + *offset_);
+    tracker_.RewindTo(now + *offset_);
+    tracker_.AdvanceTo(now + *offset_);
   }
-  window.batch = book_.Take();
+  window.batch = tracker_.Take();
   if (lines->history) return CommandWindow();
 
   if (!gap.empty()) {
     const absl::Duration elapsed = window.covered;
     window.covered = events.empty() ? absl::ZeroDuration()
                                     : std::min(elapsed, now + *offset_ - events.front().time);
-    Complain(absl::StrFormat("%s, so a read covered %.2f s of %.2f s", gap,
-                             absl::ToDoubleSeconds(window.covered), absl::ToDoubleSeconds(elapsed)),
-             std::max({dropped, book_.missed() - missed_before, uint64_t{1}}));
-  } else if (const uint64_t unended = book_.unended() - unended_before; unended > 0) {
-    Complain("a command never ended, and was counted as running for up to 30 s", unended);
+    RecordProblem(
+        absl::StrFormat("%s, so a read covered %.2f s of %.2f s", gap,
+                        absl::ToDoubleSeconds(window.covered), absl::ToDoubleSeconds(elapsed)),
+        std::max({dropped, tracker_.missed() - missed_before, uint64_t{1}}));
+  } else if (const uint64_t unfinished = tracker_.unfinished() - unfinished_before;
+             unfinished > 0) {
+    RecordProblem("a command never ended, and was counted as running for up to 30 s", unfinished);
   }
   return window;
 }

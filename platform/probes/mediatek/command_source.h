@@ -1,12 +1,10 @@
-// Where the APU's commands can be followed.
+// Reads the APU's commands from the driver's log or from its trace event.
 #pragma once
 
 #include <memory>
 #include <optional>
 #include <string>
 
-#include "absl/status/statusor.h"
-#include "metrics/counter.h"
 #include "platform/os/os.h"
 #include "platform/probes/mediatek/command_tracker.h"
 
@@ -14,7 +12,7 @@ namespace accelstat::mediatek {
 
 struct CommandWindow {
   Batch batch;
-  // The time that it tells of: since the last read, or less if the log has wrapped. None at first.
+  // The time that `batch` covers: since the last read, less if the log wrapped, and 0 at first.
   absl::Duration covered;
 };
 
@@ -25,59 +23,59 @@ class CommandSource {
   CommandSource& operator=(const CommandSource&) = delete;
   virtual ~CommandSource() = default;
 
-  // `powered_off` says that no command can have been running since the last read.
+  // Reads the new commands. `powered_off` means that none can have run since the last read.
   absl::StatusOr<CommandWindow> Read(bool powered_off);
 
-  // The APU is known to have been off since the last read, so there is nothing to read.
+  // Returns an empty window, for when the APU is known to have been off since the last read.
   CommandWindow Skip();
 
   virtual std::string Name() const = 0;
 
-  // It has shown a command, so it does record them.
-  bool understood() const { return understood_; }
+  // Returns true once a command has been parsed, which proves that this source records commands.
+  bool has_commands() const { return has_commands_; }
 
-  // At least so many events were missed.
+  // Returns a lower bound on the number of events that were missed.
   uint64_t lost() const { return lost_; }
-  // The last thing that was amiss, and when.
-  const std::string& trouble() const { return trouble_; }
-  std::optional<Instant> trouble_time() const { return trouble_time_; }
+  // Return the most recent problem, and when it occurred.
+  const std::string& problem() const { return problem_; }
+  std::optional<Instant> problem_time() const { return problem_time_; }
 
  protected:
   struct NewLines {
     std::string text;      // Whole lines, the oldest first.
-    bool history = false;  // They are from before we watched.
+    bool history = false;  // The lines were written before the first read.
     std::string gap;       // If not empty, why lines before these are missing.
   };
   virtual absl::StatusOr<NewLines> ReadNewLines() = 0;
   virtual std::optional<CommandEvent> Parse(std::string_view line) const = 0;
-  // How many events a line says were dropped just before it.
+  // Returns how many events were dropped just before `line`, if the line says so.
   virtual uint64_t DroppedBefore(std::string_view /*line*/) const { return 0; }
 
   Os& os_;
 
  private:
   std::optional<int> ProcessOf(int thread);
-  void Align(absl::Duration first, absl::Duration last, Instant now);
-  void Complain(std::string trouble, uint64_t lost);
+  void AlignClocks(absl::Duration first, absl::Duration last, Instant now);
+  void RecordProblem(std::string problem, uint64_t lost);
 
-  CommandTracker book_;
-  std::map<int, std::optional<int>> threads_;  // Their processes, during one read.
+  CommandTracker tracker_;
+  std::map<int, std::optional<int>> threads_;  // Maps threads to processes during one read.
   std::optional<Instant> last_read_;
-  // The log's clock less ours, or a little less than that.
+  // A lower bound on the log's clock minus the monotonic clock.
   std::optional<absl::Duration> offset_;
   bool aligned_ = false;
-  bool understood_ = false;
-  std::string sample_line_;  // One that was no command's, while none has been.
+  bool has_commands_ = false;
+  std::string sample_line_;  // An unrecognised line, to quote until a command is parsed.
   uint64_t lost_ = 0;
-  std::string trouble_;
-  std::optional<Instant> trouble_time_;
+  std::string problem_;
+  std::optional<Instant> problem_time_;
 };
 
-// /proc/aputag/mdw, a ring that always records.
+// Returns a reader of /proc/aputag/mdw, a ring buffer that always records.
 std::unique_ptr<CommandSource> MakeCommandLog(Os& os);
 
-// A private ftrace instance, which is removed with this. `host_pid` is ours, if the machine's own
-// pids can be seen. Instances of earlier runs that were killed are then removed too.
+// Returns a reader that owns a private ftrace instance. `host_pid` is accelstat's pid, if the
+// host's pids are visible. In that case, instances left by killed runs are removed too.
 std::unique_ptr<CommandSource> MakeCommandTrace(Os& os, std::optional<int> host_pid);
 
 }  // namespace accelstat::mediatek

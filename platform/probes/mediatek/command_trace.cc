@@ -2,11 +2,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "metrics/readings.h"
-#include "metrics/source.h"
-#include "platform/os/files.h"
+#include "platform/linux/board_files.h"
 #include "platform/probes/mediatek/command_source.h"
-#include "platform/probes/mediatek/sources.h"
 #include "util/rate_limiter.h"
 
 namespace accelstat::mediatek {
@@ -14,7 +11,7 @@ namespace {
 
 constexpr char kTraceEvent[] = "/events/mdw_rv_events/mdw_rv_cmd";
 
-// Well above what the instance's buffers hold, so that a read ends at the end of a line.
+// This is well above the size of the instance's buffers, so that a read never ends mid-line.
 constexpr size_t kMaxTraceBytes = size_t{256} << 20U;
 
 class CommandTrace final : public CommandSource {
@@ -41,7 +38,7 @@ class CommandTrace final : public CommandSource {
     if (!instance_.empty()) os_.RemoveFolder(std::exchange(instance_, "")).IgnoreError();
   }
 
-  // An instance is named accelstat-PID-TIME, with 0 for a pid that others could not check.
+  // An instance is named accelstat-PID-TIME. PID is 0 if it is not a pid of the host.
   void RemoveOrphans(const std::string& instances) {
     for (const std::string& name : OrEmpty(os_.List(instances))) {
       const std::vector<std::string_view> parts = absl::StrSplit(name, '-');
@@ -61,7 +58,7 @@ class CommandTrace final : public CommandSource {
     absl::Status status = os_.MakeFolder(folder);
     if (!status.ok()) return status;
     instance_ = folder;
-    // The default clock is each CPU's own, and a command starts and ends on different ones.
+    // The default trace clock is per CPU, and a command may start and end on different CPUs.
     status = os_.Write(folder + "/trace_clock", "mono");
     if (status.ok()) status = os_.Write(absl::StrCat(folder, kTraceEvent, "/enable"), "1");
     if (!status.ok()) Remove();
@@ -70,7 +67,7 @@ class CommandTrace final : public CommandSource {
 
   absl::StatusOr<NewLines> ReadNewLines() override {
     if (instance_.empty()) {
-      if (!creating_.Due(os_.Now())) return why_none_;
+      if (!retry_.Due(os_.Now())) return why_none_;
       why_none_ = CreateIn("/sys/kernel/tracing");
       if (absl::IsNotFound(why_none_) && CreateIn("/sys/kernel/debug/tracing").ok()) {
         why_none_ = absl::OkStatus();
@@ -86,7 +83,7 @@ class CommandTrace final : public CommandSource {
   }
 
   const std::optional<int> host_pid_;
-  RateLimiter creating_{absl::Seconds(30)};
+  RateLimiter retry_{absl::Seconds(30)};
   absl::Status why_none_;
   std::string instance_;
 };

@@ -7,9 +7,9 @@
 namespace accelstat::mediatek {
 namespace {
 
-// Far more than a driver has open, so that a log of starts alone costs little.
+// This is far more than a driver has open, and bounds the cost of a log that has only starts.
 constexpr size_t kMaxOpen = 256;
-constexpr absl::Duration kResultWithin = absl::Seconds(2);
+constexpr absl::Duration kResultTimeout = absl::Seconds(2);
 constexpr uint32_t kLargestGap = 10'000'000;
 
 }  // namespace
@@ -33,7 +33,7 @@ void CommandTracker::AdvanceTo(absl::Duration time) {
     if (limit >= time && open_.size() <= kMaxOpen) break;
     CountOpenUntil(std::min(limit, time));
     open_.erase(oldest);
-    ++unended_;
+    ++unfinished_;
   }
   CountOpenUntil(time);
 }
@@ -42,7 +42,7 @@ void CommandTracker::SkipTo(absl::Duration time) {
   cursor_ = std::max(time, cursor_.value_or(time));
 }
 
-void CommandTracker::ComeBackTo(absl::Duration present) {
+void CommandTracker::RewindTo(absl::Duration present) {
   if (cursor_ <= present + kLongestCommand) return;
   cursor_ = present;
   ForgetOpen();
@@ -55,7 +55,7 @@ void CommandTracker::ForgetOpen() {
   queued_.clear();
 }
 
-void CommandTracker::NoteSerial(uint64_t serial, absl::Duration time) {
+void CommandTracker::CheckSerial(uint64_t serial, absl::Duration time) {
   const auto count = static_cast<uint32_t>(serial);
   const auto [session, is_new] = sessions_.try_emplace(static_cast<uint32_t>(serial >> 32U));
   const uint32_t step = count - std::exchange(session->second, {count, time}).first;
@@ -67,9 +67,9 @@ void CommandTracker::Start(const CommandEvent& event) {
   const auto queued = queued_.extract(event.key);
   if (!process && queued && queued.mapped().process != 0) process = queued.mapped().process;
   if (!process && event.thread) process = process_of_(*event.thread);
-  // Addresses are used again, but only once a command has ended.
+  // The driver reuses an address only after its command has ended.
   if (!open_.insert_or_assign(event.key, Command{event.time, process.value_or(0)}).second) {
-    ++unended_;
+    ++unfinished_;
   }
   batch_.processes[process.value_or(0)];
 }
@@ -99,7 +99,7 @@ void CommandTracker::Add(const CommandEvent& event) {
   switch (event.verb) {
     case CommandEvent::Verb::kEnqueue:
       queued_[event.key] = {event.time, event.process.value_or(0)};
-      if (event.serial) NoteSerial(*event.serial, event.time);
+      if (event.serial) CheckSerial(*event.serial, event.time);
       break;
     case CommandEvent::Verb::kStart:
       Start(event);
@@ -120,7 +120,7 @@ void CommandTracker::Add(const CommandEvent& event) {
 Batch CommandTracker::Take() {
   const absl::Duration now = cursor_.value_or(absl::ZeroDuration());
   std::erase_if(finished_, [&](const auto& entry) {
-    const bool overdue = now - entry.second.since > kResultWithin;
+    const bool overdue = now - entry.second.since > kResultTimeout;
     if (overdue) CountResult(entry.second.process, std::nullopt);
     return overdue;
   });

@@ -1,4 +1,4 @@
-// Pairs the starts and ends of the APU's commands, and sums the time in which any was open.
+// Pairs the starts and ends of the APU's commands, and sums the time in which any was running.
 #pragma once
 
 #include <functional>
@@ -11,9 +11,9 @@
 
 namespace accelstat::mediatek {
 
-// What the device, or one process, has done in a while.
+// The work of the device, or of one process, in a period.
 struct Work {
-  absl::Duration busy;  // Commands overlap, so this is their union.
+  absl::Duration busy;  // Commands overlap, so this is the union of their times.
   std::map<std::string, int> results;
   std::vector<absl::Duration> latencies;
 };
@@ -34,22 +34,22 @@ class CommandTracker {
 
   void Add(const CommandEvent& event);
 
-  // Counts the commands that are open as running until then. An earlier time does nothing.
+  // Counts the open commands as running until `time`. An earlier time has no effect.
   void AdvanceTo(absl::Duration time);
-  // Moves on without counting.
+  // Moves to `time` without counting the open commands.
   void SkipTo(absl::Duration time);
-  // Undoes a garbled time far in the future, before which nothing more would be counted.
-  void ComeBackTo(absl::Duration present);
+  // Recovers from a garbled time far in the future, which would stop all counting until then.
+  void RewindTo(absl::Duration present);
 
-  // The ends of the open commands may never be seen.
+  // Drops the open commands, for when their ends may never be seen.
   void ForgetOpen();
 
-  // What has been counted since the last call.
+  // Returns what has been counted since the last call.
   Batch Take();
 
-  // Commands that a session's count shows to be missing, and commands that never ended.
+  // Return the commands that are missing from a session's counter, and those that never ended.
   uint64_t missed() const { return missed_; }
-  uint64_t unended() const { return unended_; }
+  uint64_t unfinished() const { return unfinished_; }
 
  private:
   struct Command {
@@ -62,17 +62,17 @@ class CommandTracker {
   void Finish(const CommandEvent& event);
   void CountResult(int process, std::optional<bool> failed);
   void CountOpenUntil(absl::Duration time);
-  void NoteSerial(uint64_t serial, absl::Duration time);
+  void CheckSerial(uint64_t serial, absl::Duration time);
 
   ProcessFinder process_of_;
   std::optional<absl::Duration> cursor_;
-  Commands queued_;  // Only this line names the process, in one layout.
+  Commands queued_;  // In one layout, only the enqueue line names the process.
   Commands open_;
-  Commands finished_;  // Their result comes on a later line.
-  std::map<uint32_t, std::pair<uint32_t, absl::Duration>> sessions_;  // The last count, and when.
+  Commands finished_;  // The results of these commands come on a later line.
+  std::map<uint32_t, std::pair<uint32_t, absl::Duration>> sessions_;  // Last counter, time.
   Batch batch_;
   uint64_t missed_ = 0;
-  uint64_t unended_ = 0;
+  uint64_t unfinished_ = 0;
 };
 
 }  // namespace accelstat::mediatek

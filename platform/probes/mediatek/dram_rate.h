@@ -1,31 +1,24 @@
-// The data rate that the DRAM is clocked at. No counter of its traffic is known.
+// Reads the data rate at which the DRAM is clocked. No counter of DRAM traffic is known.
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "metrics/readings.h"
-#include "metrics/source.h"
-#include "platform/os/os.h"
+#include "platform/linux/board_files.h"
 #include "util/rate_limiter.h"
 
 namespace accelstat::mediatek {
 
 class DramRate {
  public:
-  // Adds the host's figure and its source to `out`.
+  // Adds the rate and its source to `out`.
   void Read(Os& os, Readings& out);
 
  private:
-  struct File {
-    std::string path;
-    std::optional<double> (*parse)(std::string_view);
-  };
+  void Discover(Os& os);
 
-  void Find(Os& os);
-
-  RateLimiter finding_{absl::Minutes(5)};
-  std::vector<File> files_;  // Best first.
+  RateLimiter discovery_{absl::Minutes(5)};
+  std::vector<NumberFile> files_;  // Best first.
   absl::Status why_none_;
 };
 

@@ -1,14 +1,12 @@
 #include "platform/probes/mediatek/mali_files.h"
 
 #include <algorithm>
-#include <climits>
 #include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "platform/probes/mediatek/sources.h"
 
 namespace accelstat::mediatek {
 namespace {
@@ -22,23 +20,16 @@ std::optional<double> FromKilohertz(std::optional<uint64_t> kilohertz) {
 
 std::optional<double> ParseLoad(std::string_view text) {
   text = absl::StripAsciiWhitespace(text);
-  std::vector<uint64_t> numbers = Numbers(absl::StripSuffix(text, "%"));
+  std::vector<uint64_t> numbers = ParseNumbers(absl::StripSuffix(text, "%"));
   if (text.starts_with("ACTIVE=")) numbers = {NumberAfter(text, "ACTIVE=").value_or(UINT64_MAX)};
   if (numbers.size() != 1 && numbers.size() != 3) return std::nullopt;
   if (*std::max_element(numbers.begin(), numbers.end()) > 100) return std::nullopt;
   return static_cast<double>(numbers.front()) / 100;
 }
 
-std::optional<DvfsTimes> ParseDvfsTimes(std::string_view text) {
-  const std::optional<uint64_t> busy = NumberAfter(text, "busy_time:");
-  const std::optional<uint64_t> idle = NumberAfter(text, "idle_time:");
-  if (!busy || !idle || std::max(*busy, *idle) > UINT32_MAX) return std::nullopt;
-  return DvfsTimes{static_cast<uint32_t>(*busy), static_cast<uint32_t>(*idle)};
-}
-
 // The index of the operating point comes first.
 std::optional<double> ParseGedFrequency(std::string_view text) {
-  const std::vector<uint64_t> numbers = Numbers(text);
+  const std::vector<uint64_t> numbers = ParseNumbers(text);
   return numbers.size() == 2 ? FromKilohertz(numbers[1]) : std::nullopt;
 }
 
@@ -59,20 +50,29 @@ std::optional<double> ParseTopOperatingPoint(std::string_view text) {
   return top;
 }
 
-// A line for the device with its pages, then one for each context with its pages and process.
-std::optional<GpuPages> ParseGpuMemory(std::string_view text) {
-  std::optional<GpuPages> pages;
-  for (std::string_view line : absl::StrSplit(text, '\n', absl::SkipWhitespace())) {
-    line = absl::StripAsciiWhitespace(line);
-    const std::vector<uint64_t> numbers =
-        Numbers(line.substr(std::min(line.find(' '), line.size())));
-    if (numbers.empty() || numbers[0] > UINT32_MAX) continue;
-    if (line.starts_with("mali") && numbers.size() == 1 && !pages) pages = GpuPages{numbers[0]};
-    if (line.starts_with("kctx-") && numbers.size() == 2 && pages && numbers[1] <= INT_MAX) {
-      pages->by_process[static_cast<int>(numbers[1])] += numbers[0];
+mali::BoardFiles MaliFiles(bool may_read_proc) {
+  const auto load_files = [may_read_proc](const std::string& folder) {
+    std::vector<NumberFile> files = {{"/sys/kernel/ged/hal/gpu_utilization", ParseLoad},
+                                     {"/sys/kernel/debug/ged/hal/gpu_utilization", ParseLoad},
+                                     {"/sys/module/ged/parameters/gpu_loading", ParseLoad},
+                                     {mali::kDvfsCounters}};
+    if (!folder.empty()) files.insert(files.begin(), {folder + "/gpu_utilization", ParseLoad});
+    if (may_read_proc) {
+      files.push_back({"/proc/mtk_mali/utilization", ParseLoad});
+      files.push_back({"/proc/mtk_mali/gpu_utilization", ParseLoad});
     }
-  }
-  return pages;
+    return files;
+  };
+  constexpr char kTryProc[] =
+      "If /proc/mtk_mali exists, try --intrusive=mali_proc, which disturbs the GPU's governor.";
+  return {.load = load_files,
+          .if_no_load = may_read_proc ? "" : kTryProc,
+          // GED sets the clock without telling devfreq. The misspelt file name is the driver's.
+          .clock = {{"/sys/kernel/ged/hal/current_freqency", ParseGedFrequency},
+                    {"/sys/kernel/debug/ged/hal/current_freqency", ParseGedFrequency},
+                    {"/proc/gpufreqv2/gpufreq_status", ParseGpufreqStatus}},
+          .max_clock = NumberFile{"/proc/gpufreq/gpufreq_opp_dump", ParseTopOperatingPoint},
+          .memory = {"/proc/mtk_mali/gpu_memory", mali::kMemoryFile}};
 }
 
 }  // namespace accelstat::mediatek

@@ -1,10 +1,10 @@
-// MediaTek's Genio and Dimensity chips: the APU, the Mali GPU and the DRAM's data rate.
+// Reads MediaTek's Genio and Dimensity chips: the APU, the Mali GPU and the DRAM's data rate.
 #include <utility>
 
 #include "platform/probe.h"
 #include "platform/probes/mediatek/apu.h"
 #include "platform/probes/mediatek/dram_rate.h"
-#include "platform/probes/mediatek/mali.h"
+#include "platform/probes/mediatek/mali_files.h"
 
 namespace accelstat {
 namespace mediatek {
@@ -12,43 +12,38 @@ namespace {
 
 class MediatekProbe final : public Probe {
  public:
-  explicit MediatekProbe(const ProbeContext& context)
-      : os_(context.os),
-        scanner_(context.scanner),
-        intrusive_(context.options.intrusive),
-        interval_(context.options.interval) {}
+  explicit MediatekProbe(ProbeContext context) : context_(std::move(context)) {}
 
   Readings Read() override {
-    if (!board_.ok() && finding_.Due(os_->Now())) {
-      board_ = ReadBoard(*os_);
+    Os& os = *context_.os;
+    if (!board_.ok() && discovery_.Due(os.Now())) {
+      board_ = ReadBoard(os);
       if (board_.ok()) {
-        apu_.emplace(*os_, *board_, intrusive_, interval_);
-        mali_.emplace(*os_, *board_, intrusive_.contains("mali_proc"), interval_);
+        const ProbeOptions& options = context_.options;
+        apu_.emplace(os, *board_, options);
+        mali_.emplace(os, board_->name + " Mali",
+                      MaliFiles(options.intrusive.contains("mali_proc")), options.interval);
       }
     }
-    Readings out{.present = board_.ok(),
-                 .sources = {DiagnoseOnBoard("MediaTek chip", board_.status(),
-                                             board_.ok() ? board_->name : "", "", "")}};
+    Readings out{.present = board_.ok()};
+    BoardSources{out.sources}.Add("MediaTek chip", board_.status(), OrEmpty(board_).name);
     if (!board_.ok()) return out;
-    apu_->Read(*scanner_, out);
-    mali_->Read(*scanner_, out);
-    dram_.Read(*os_, out);
+    apu_->Read(*context_.scanner, out);
+    mali_->Read(*context_.scanner, out);
+    dram_.Read(os, out);
 
-    const std::shared_ptr<const ScanResult> scan = scanner_->Scan();
+    const std::shared_ptr<const ScanResult> scan = context_.scanner->Scan();
     if (scan->status.ok()) out.processes_unreadable = scan->unreadable;
     out.sources.push_back(DiagnoseScan(*scan));
     return out;
   }
 
  private:
-  const std::shared_ptr<Os> os_;
-  const std::shared_ptr<ProcessScanner> scanner_;
-  const std::set<std::string> intrusive_;
-  const absl::Duration interval_;
-  RateLimiter finding_{absl::Minutes(5)};
+  const ProbeContext context_;
+  RateLimiter discovery_{absl::Minutes(5)};
   absl::StatusOr<Board> board_;
   std::optional<Apu> apu_;
-  std::optional<Mali> mali_;
+  std::optional<mali::Gpu> mali_;
   DramRate dram_;
 };
 
@@ -56,7 +51,7 @@ class MediatekProbe final : public Probe {
 }  // namespace mediatek
 
 ProbeSpec MediatekProbeSpec() {
-  // An inf_id has bits of an address above a counter, which shows how many records were lost.
+  // An inf_id is part of an address followed by a counter, which shows how many records were lost.
   const auto is_inf_id = [](std::string_view digits) {
     return digits.size() == 16 && digits.starts_with('1');
   };

@@ -1,42 +1,37 @@
-// Puts the monitor's applications into neutral terms: an owner each, and a client on each device.
+// Converts neuron-monitor's applications to an owner each, and a client on each device they use.
 #pragma once
 
 #include <map>
 #include <set>
-#include <string>
 
-#include "metrics/readings.h"
 #include "platform/probes/neuron/chips.h"
 #include "platform/probes/neuron/monitor.h"
-#include "platform/process/process_scanner.h"
+#include "platform/process/holder_tracker.h"
 
 namespace accelstat::neuron {
 
 class Applications {
  public:
-  // `view` must be fresh. `cpus` is the machine's number of them, or 0.
-  void Report(const MonitorView& view, const Topology& topology, const ScanResult& scan, int cpus,
-              Instant now, Readings& out);
+  // Adds the applications to `out`. `view` must be fresh. `cpus` is the number of CPUs, or 0.
+  void AddReadings(const MonitorView& view, const Topology& topology, const ScanResult& scan,
+                   int cpus, Instant now, Readings& out);
 
-  // Without a monitor: the processes that hold a device's node, with no figures.
-  void ReportHolders(const ScanResult& scan, Instant now, Readings& out);
+  // Adds the processes that have a device open, without figures, for when there is no monitor.
+  void AddHolders(const ScanResult& scan, Instant now, Readings& out);
 
  private:
-  struct Memo {
+  struct State {
     OwnerReading owner;
-    ProcessLabels monitors_pod;
+    ProcessLabels pod_from_monitor;
     bool in_proc = false;
-    std::set<int> devices;  // Those that the last line with its memory showed it on.
+    std::set<int> devices;  // From the last line that gave the application's memory.
   };
 
   void Identify(const ApplicationTotals& app, const MonitorView& view, const ScanResult& scan,
-                Memo& memo);
-  void ReportFormer(const ScanResult& scan, Readings& out);
+                State& state);
 
-  std::map<int, Memo> memos_;  // By serial.
-  // Processes stay until they exit, so that a move to the CPU shows. By key, with their last
-  // labels.
-  std::map<std::string, ProcessLabels> followed_;
+  std::map<int, State> states_;  // By serial.
+  HolderTracker holders_;
 };
 
 }  // namespace accelstat::neuron

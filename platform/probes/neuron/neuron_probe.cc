@@ -1,4 +1,4 @@
-// AWS Inferentia and Trainium, from neuron-monitor and from the driver's sysfs.
+// Reads AWS Inferentia and Trainium chips, from neuron-monitor and from the driver's sysfs.
 
 #include <algorithm>
 #include <utility>
@@ -18,7 +18,7 @@ namespace {
 
 constexpr char kToolsFolder[] = "/opt/aws/neuron/bin";
 
-// What the monitor says of the hardware comes first, because its core numbers depend on it.
+// The monitor's description of the hardware wins, because its core numbers depend on it.
 Topology TopologyOf(Topology from_sysfs, const MonitorTotals& totals) {
   Topology topology = std::move(from_sysfs);
   const Hardware hardware = totals.hardware.value_or(Hardware());
@@ -55,12 +55,12 @@ bool CoresFit(const MonitorLine& line, const Topology& topology) {
   return highest < 0 || topology.DeviceOf(highest);
 }
 
-// An idle node's line names no core, so they are made from the topology. `epoch` changes
-// whenever sysfs has stood in.
+// An idle machine's line lists no cores, so the cores come from the topology. `epoch` changes
+// whenever sysfs has given the busy time instead of the monitor.
 void AddCores(const MonitorTotals& totals, const Topology& topology, uint64_t epoch, Instant now,
               std::map<int, DeviceReading>& devices) {
   const bool complete = totals.ApplicationsCounted() == totals.line->applications.size();
-  const bool tells_load = totals.TellsLoad();
+  const bool has_load = totals.TellsLoad();
   const auto count = [&](const Summed& sum) {
     Count counted = ToCount(sum, now);
     counted.epoch = epoch;  // A late line covers time that sysfs has already given.
@@ -73,7 +73,7 @@ void AddCores(const MonitorTotals& totals, const Topology& topology, uint64_t ep
   for (int core = 0; core < topology.devices * topology.cores_per_device; ++core) {
     DeviceReading& device = devices[core / topology.cores_per_device];
     device.clients_incomplete = !complete;
-    if (!tells_load) continue;
+    if (!has_load) continue;
     EngineReading& engine = device.engines.emplace_back(EngineReading{
         {kEngineClass, core},
         complete ? Basis::kSampled : Basis::kClients,
@@ -86,10 +86,10 @@ void AddCores(const MonitorTotals& totals, const Topology& topology, uint64_t ep
   }
 }
 
-// The assembler sums the memory of clients, but cannot know that having none means 0.
+// The assembler sums the clients' memory, but cannot know that a device without clients uses 0.
 void AddUnusedMemory(const MonitorLine& line, const std::vector<ClientReading>& clients,
                      std::map<int, DeviceReading>& devices) {
-  // Less is found on devices than was reported where an application does not say which it is on.
+  // `unplaced` ends above 0 if an application does not say which device its memory is on.
   uint64_t unplaced = 0;
   bool complete = !line.IsBlind();
   for (const Application& app : line.applications) {
@@ -115,13 +115,14 @@ class NeuronProbe final : public Probe {
   NeuronProbe(const ProbeContext& context, NeuronOptions options)
       : os_(context.os),
         scanner_(context.scanner),
+        pci_devices_(context.pci_devices),
         options_(std::move(options)),
         interval_(context.options.interval) {}
 
   Readings Read() override {
     const absl::Status driver = sysfs_.Find(*os_);
-    if (absl::IsNotFound(driver) && counting_chips_.Due(os_->Now())) {
-      const std::vector<PciDevice> bus = ListPciDevices(*os_);
+    if (absl::IsNotFound(driver) && pci_check_.Due(os_->Now())) {
+      const std::vector<PciDevice> bus = pci_devices_->Get();
       chips_on_bus_ = std::count_if(bus.begin(), bus.end(),
                                     [](const PciDevice& device) { return IsNeuron(device.id); });
     }
@@ -148,17 +149,17 @@ class NeuronProbe final : public Probe {
     if (view.fresh) {
       AddMonitorFigures(view, topology, devices, out);
     } else if (!monitor_) {
-      applications_.ReportHolders(*Scan({}, out), os_->Now(), out);
+      applications_.AddHolders(*Scan({}, out), os_->Now(), out);
     }
     const bool monitor_failed = view.fresh ? view.totals.line->IsBlind() : !view.starting;
     out.failed = monitor_ ? monitor_failed : !driver.ok();
     for (auto& [number, device] : devices)
-      out.devices.push_back(Named(number, topology, std::move(device)));
+      out.devices.push_back(WithIdentity(number, topology, std::move(device)));
     return out;
   }
 
  private:
-  static DeviceReading Named(int number, const Topology& topology, DeviceReading device) {
+  static DeviceReading WithIdentity(int number, const Topology& topology, DeviceReading device) {
     device.bus_id = DeviceKey(number);
     device.number = number;
     device.family = device.driver = "neuron";
@@ -176,14 +177,14 @@ class NeuronProbe final : public Probe {
     return {.name = "driver",
             .state = SourceState::kFailing,
             .detail = absl::StrCat("hardware present, driver missing: ", chips_on_bus_,
-                                   " Neuron devices on the PCI bus have none"),
+                                   " Neuron devices on the PCI bus have no driver"),
             .cure = "Install aws-neuronx-dkms, then: sudo modprobe neuron"};
   }
 
   void StartMonitor() {
     std::optional<std::string> program = options_.monitor;
     if (program->empty()) {
-      if (!finding_monitor_.Due(os_->Now())) return;
+      if (!monitor_search_.Due(os_->Now())) return;
       program = os_->FindProgram(kToolsFolder, "neuron-monitor");
     }
     if (program) monitor_ = std::make_unique<Monitor>(os_, *program, options_, interval_);
@@ -200,15 +201,16 @@ class NeuronProbe final : public Probe {
         {.name = "neuron-monitor",
          .state = SourceState::kAbsent,
          .detail = absl::StrCat(
-             "it is neither in ", kToolsFolder,
+             "neuron-monitor is neither in ", kToolsFolder,
              " nor on the PATH, so there are no applications, models or latencies",
-             os_->IsRoot() ? ". Root does not take one from where others can write" : ""),
-         .cure = "Install aws-neuronx-tools, or name it: --neuron_monitor=PATH"});
+             os_->IsRoot() ? ". As root, accelstat ignores a program that other users can replace"
+                           : ""),
+         .cure = "Install aws-neuronx-tools, or give the path: --neuron_monitor=PATH"});
   }
 
   std::shared_ptr<const ScanResult> Scan(const std::vector<int>& pids, Readings& out) {
     std::shared_ptr<const ScanResult> scan = scanner_->Scan(pids);
-    // The monitor names every application, so only being unable to see them at all costs anything.
+    // The monitor lists every application, so the scan matters only if it cannot see the host.
     if (!monitor_ || scan->container_pids) out.sources.push_back(DiagnoseScan(*scan));
     return scan;
   }
@@ -223,8 +225,8 @@ class NeuronProbe final : public Probe {
     const Instant now = os_->Now();
     const size_t in_sysfs = devices.size();
 
-    applications_.Report(view, topology, *scan, totals.cpus > 0 ? totals.cpus : CountCpus(), now,
-                         out);
+    applications_.AddReadings(view, topology, *scan, totals.cpus > 0 ? totals.cpus : CountCpus(),
+                              now, out);
     AddCores(totals, topology, monitor_epoch_, now, devices);
     AddUnusedMemory(*totals.line, out.clients, devices);
     for (const auto& [number, counts] : totals.ecc) {
@@ -243,7 +245,7 @@ class NeuronProbe final : public Probe {
       out.sources.push_back(
           {.name = "core numbers",
            .state = SourceState::kFailing,
-           .detail = "neuron-monitor's cores do not fit the devices that are known",
+           .detail = "neuron-monitor's core numbers do not match the known devices",
            .cure = "In a container, give the monitor all of /dev/neuron*."});
     }
   }
@@ -256,10 +258,11 @@ class NeuronProbe final : public Probe {
 
   const std::shared_ptr<Os> os_;
   const std::shared_ptr<ProcessScanner> scanner_;
+  const std::shared_ptr<SharedPciDevices> pci_devices_;
   const NeuronOptions options_;
   const absl::Duration interval_;
-  RateLimiter counting_chips_{absl::Minutes(5)};
-  RateLimiter finding_monitor_{absl::Seconds(10)};
+  RateLimiter pci_check_{absl::Minutes(5)};
+  RateLimiter monitor_search_{absl::Seconds(10)};
   int64_t chips_on_bus_ = 0;
   uint64_t monitor_epoch_ = 0;
   std::optional<int> cpus_;

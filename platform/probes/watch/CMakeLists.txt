@@ -1,2 +1,1 @@
-target_sources(accelstat_platform PRIVATE
-  watch_probe.cc)
+target_sources(accelstat_platform PRIVATE watch_probe.cc)

@@ -1,6 +1,4 @@
-// Reports the processes that --watch names, whatever they hold.
-#include <utility>
-
+// Reports the processes that --watch names, whether or not they have a device open.
 #include "absl/strings/str_cat.h"
 #include "platform/probe.h"
 

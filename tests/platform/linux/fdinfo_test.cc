@@ -76,7 +76,7 @@ TEST(Fdinfo, CapturesGiveTheirValuesWithSpacesTabsOrBoth) {
   }
 }
 
-TEST(Fdinfo, CaptureCutAtAnyByteGivesNoOtherNumber) {
+TEST(Fdinfo, TruncatedCaptureNeverGivesAWrongNumber) {
   NEEDS_CAPTURES();
   for (const auto& [name, expected] : kCaptures) {
     const std::string text = Capture(absl::StrCat("drm/fdinfo/", name, ".txt"));
@@ -97,7 +97,7 @@ TEST(Fdinfo, CaptureCutAtAnyByteGivesNoOtherNumber) {
   }
 }
 
-TEST(Fdinfo, WithoutADriverItIsNoClient) {
+TEST(Fdinfo, TextWithoutADriverIsNotAClient) {
   EXPECT_TRUE(absl::IsNotFound(ParseFdinfo("pos:\t0\nflags:\t02\n").status()));
 }
 
@@ -111,7 +111,7 @@ TEST(Fdinfo, SizesFollowTheirUnit) {
   EXPECT_EQ(info.regions[3].Used(), std::nullopt);
 }
 
-TEST(Fdinfo, OldNameForResidentIsNotAddedToIt) {
+TEST(Fdinfo, LegacyMemoryKeyIsNotAddedToResident) {
   EXPECT_EQ(ParseFdinfo("drm-driver: x\ndrm-memory-a: 5\ndrm-resident-a: 5\n")->regions[0].Used(),
             5);
 }

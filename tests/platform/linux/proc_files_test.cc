@@ -37,7 +37,7 @@ TEST(ProcStat, CapturesGiveTheirTotals) {
   }
 }
 
-TEST(ProcStat, RefusesWhatIsEmptyCutOrGarbled) {
+TEST(ProcStat, RejectsEmptyTruncatedOrGarbledText) {
   for (const char* text :
        {"", "cpu  1 2 3 4\n", "cpu0 1 2 3 4", "cpu0 1 2 3 4\ncp", "cpu0 1 x 3 4\n",
         "cpu0 1 2 3 4 5\ncpu1 1 2 3 4\n", "cpu0 1 2 3 4\ncpu0 1 2 3 4\n"}) {
@@ -65,14 +65,14 @@ TEST(MemInfo, CapturesGiveTotalAndAvailable) {
   }
 }
 
-TEST(MemInfo, NumberThatWasCutShortIsUnknown) {
+TEST(MemInfo, TruncatedNumberIsUnknown) {
   const auto info = ParseMemInfo("MemTotal: 1000 kB\nMemAvailable: 50");
   ASSERT_TRUE(info.ok());
   EXPECT_EQ(info->available_bytes, std::nullopt);
   EXPECT_EQ(info->swap_total_bytes, std::nullopt);
 }
 
-TEST(Pressure, TakesTheWholeTotalOfSome) {
+TEST(Pressure, ParsesOnlyACompleteSomeTotal) {
   EXPECT_EQ(*ParsePressure("some avg10=0.00 total=1234\nfull avg10=0.00 total=5\n"), 1234);
   EXPECT_FALSE(ParsePressure("some avg10=0.00 total=12").ok());
 }

@@ -57,7 +57,7 @@ TEST_F(DrmProbe, SameClientIdOnTwoDevicesIsTwoClients) {
   AddCard(2, "i915", "0000:03:00.0");
   for (const double seconds : {0.0, 0.5}) {
     SetDescriptor(100, 5, I915Client(9, seconds));
-    // In a container the second card's node may bear the first one's name.
+    // In a container, the second card's node may have the first card's name.
     SetDescriptor(100, 6,
                   absl::StrReplaceAll(I915Client(9, seconds / 2), {{"00:02.0", "03:00.0"}}));
     Sample();
@@ -91,7 +91,7 @@ TEST_F(DrmProbe, ReusedDescriptorNumberIsANewClient) {
   EXPECT_EQ(Value(kRender), 0.25);
 }
 
-TEST_F(DrmProbe, ProcessThatLetsGoKeepsItsCpuSeries) {
+TEST_F(DrmProbe, ProcessThatClosesTheDeviceKeepsItsCpuSeries) {
   SetDescriptor(100, 5, I915Client(9, 0));
   Sample();
   os.Remove("/proc/100/fd/5");
@@ -110,7 +110,7 @@ TEST_F(DrmProbe, MissingEngineKeysAreUnknownAndNotIdle) {
     Sample();
     EXPECT_FALSE(Has("engine_busy"));
     EXPECT_FALSE(Has("device_utilization"));
-    EXPECT_THAT(Doctor("time per process", "gpu0"), ContainsRegex("^absent: .*needs 6.5"));
+    EXPECT_THAT(Doctor("time per process", "gpu0"), ContainsRegex("^absent: .*6.5 is needed"));
   }
 }
 
@@ -164,7 +164,7 @@ TEST_F(DrmProbe, UnknownDriverEngineAndRegionArePassedThrough) {
   EXPECT_EQ(Value("engine_busy_seconds_total{device='npu0',engine='mac-array'}"), 0.25);
 }
 
-TEST_F(DrmProbe, DisplayControllerIsNoAccelerator) {
+TEST_F(DrmProbe, DisplayControllerIsNotAnAccelerator) {
   os.Set("/sys/class/drm/card0/device/uevent", "DRIVER=ast\nPCI_SLOT_NAME=0000:00:01.0");
   SetDescriptor(100, 5, "pos:\t0\n", "/dev/dri/card0");
   EXPECT_EQ(Sample().devices.size(), 1);

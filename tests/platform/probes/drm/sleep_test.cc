@@ -9,8 +9,8 @@ namespace {
 constexpr char kCompute[] = "engine_busy_seconds_total{device='gpu0',engine='compute'}";
 constexpr char kAwake[] = "awake_seconds_total{device='gpu0'}";
 
-// A discrete GPU whose runtime PM acts as the kernel's does: a waking read resumes it, and it
-// suspends once it has been left alone for its delay, and the quarter more that the timer may take.
+// Simulates the kernel's runtime PM on a discrete GPU: a waking read resumes the GPU, and it
+// suspends after its autosuspend delay plus the timer's 25 % slack.
 class Sleep : public Rig, public ::testing::WithParamInterface<std::string> {
  protected:
   Sleep() {
@@ -23,10 +23,10 @@ class Sleep : public Rig, public ::testing::WithParamInterface<std::string> {
     SetProcess(100, "app");
   }
 
-  // One second with the client at `load`, and with `hidden_load` by someone whom we cannot see.
+  // Simulates one second with the client at `load`, and an invisible process at `hidden_load`.
   void Step(double load = 0, double hidden_load = 0) {
-    if (load + hidden_load > 0) alone_for = 0;
-    const bool asleep = ++alone_for > (xe ? 2 : 13);
+    if (load + hidden_load > 0) idle_for = 0;
+    const bool asleep = ++idle_for > (xe ? 2 : 13);
     busy_ += load;
     active_ += asleep ? 0 : 1;
     idle_ += asleep ? 0 : 1 - load - hidden_load;
@@ -52,7 +52,7 @@ class Sleep : public Rig, public ::testing::WithParamInterface<std::string> {
     for (const std::string& path : os.touched) {
       if (!std::regex_search(path, waking)) continue;
       EXPECT_FALSE(asleep) << path << " woke the GPU";
-      alone_for = 0;
+      idle_for = 0;
     }
   }
 
@@ -66,7 +66,7 @@ class Sleep : public Rig, public ::testing::WithParamInterface<std::string> {
   const bool xe = GetParam() == "xe";
   const std::string card = AddCard(1, GetParam(), "0000:03:00.0");
   const std::string gt = card + (xe ? "/device/tile0/gt0" : "/gt/gt0");
-  int alone_for = 0;
+  int idle_for = 0;
   int gap = 1;  // Steps from one sample to the next.
 
  private:
@@ -77,7 +77,7 @@ class Sleep : public Rig, public ::testing::WithParamInterface<std::string> {
 };
 
 TEST_P(Sleep, GpuThatSleepsFromTheStartIsLeftAloneAndReadsAsIdle) {
-  alone_for = 1000;
+  idle_for = 1000;
   for (int second = 0; second < 40; ++second) Step();
   EXPECT_TRUE(Asleep());
   EXPECT_EQ(Value(kCompute), 0);
@@ -114,11 +114,11 @@ TEST_P(Sleep, IdleGpuFallsAsleepAndItsSeriesStay) {
 
 TEST_P(Sleep, BurstsBetweenSamplesAreCountedAndTheGpuStillSleeps) {
   gap = 20;
-  alone_for = 1000;
+  idle_for = 1000;
   Step();
   for (int burst = 1; burst <= 3; ++burst) {
     Step();
-    Step(0, 0.5);  // It wakes, and the client gets a baseline.
+    Step(0, 0.5);  // The GPU wakes, and the client gets a baseline.
     for (int second = 0; second < 4; ++second) Step(0.5);
     for (int second = 0; second < 34; ++second) Step();
     EXPECT_TRUE(Asleep());
@@ -137,18 +137,18 @@ TEST_P(Sleep, EndOfALongJobIsReadBeforeTheGpuSuspends) {
   EXPECT_GE(Value("energy_joules_total{device='gpu0'}"), 10 * 103);
 }
 
-TEST_P(Sleep, WorkBetweenSamplesIsReadThoughTheGpuRestsByThen) {
+TEST_P(Sleep, WorkBetweenSamplesIsReadAfterTheGpuGoesIdle) {
   gap = 10;
   Step();
   for (int second = 0; second < 5; ++second) Step(0.5);
   for (int second = 0; second < 5; ++second) {
-    alone_for = 0;  // A display keeps it up.
+    idle_for = 0;  // A display keeps the GPU awake.
     Step();
   }
   EXPECT_DOUBLE_EQ(Value(kAwake), 2.5);
 }
 
-TEST_P(Sleep, WorkThatStartsDuringARestIsNotLost) {
+TEST_P(Sleep, WorkThatStartsWhileReadsArePausedIsNotLost) {
   for (int second = 0; second < 4; ++second) Step();
   for (int second = 0; second < 8; ++second) Step(0.25);
   EXPECT_DOUBLE_EQ(Value(kCompute), 2);
@@ -172,7 +172,7 @@ TEST_P(Sleep, SleepBetweenTwoSamplesIsNeitherBusyNorAwake) {
   EXPECT_DOUBLE_EQ(Value(kAwake), 0.5 + 1);
 }
 
-TEST_P(Sleep, ClientOfAnotherGpuUnderThisOnesNameIsRead) {
+TEST_P(Sleep, ClientOfAnotherGpuWithThisGpusNodeNameIsRead) {
   AddCard(2, "i915", "0000:00:02.0");
   os.device_numbers["/proc/200/fd/5"] = "226:129";
   os.links["/sys/dev/char/226:129"] = "../../devices/pci0000:00/0000:00:02.0/drm/renderD129";

@@ -62,7 +62,7 @@ TEST_F(HostProbe, CpuThatGoesOfflineMakesNoJump) {
   EXPECT_EQ(Value("host_cpus"), 3);
 }
 
-TEST_F(HostProbe, ClustersAreCpusOfOneTopSpeed) {
+TEST_F(HostProbe, ClustersAreCpusWithTheSameMaximumFrequency) {
   for (const int cpu : {0, 1, 2}) {
     const std::string folder = absl::StrCat("/sys/devices/system/cpu/cpufreq/policy", cpu);
     os.Set(folder + "/related_cpus", cpu);
@@ -106,7 +106,7 @@ TEST_F(HostProbe, DeniedIsNotAbsent) {
   EXPECT_THAT(Doctor("CPU clocks"), StartsWith("absent"));
 }
 
-TEST_F(HostProbe, BadFileCostsOnlyItsOwnValues) {
+TEST_F(HostProbe, BadFileLosesOnlyItsOwnValues) {
   for (const std::string& bad :
        {std::string(), std::string("\xff\x01 junk"), std::string(1 << 20, '7')}) {
     os.files["/proc/meminfo"] = bad;

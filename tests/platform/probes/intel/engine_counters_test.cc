@@ -50,7 +50,7 @@ class EnginePmu : public Rig {
   }
 };
 
-TEST_F(EnginePmu, ClassIsTheMeanOfItsEnginesAndBeatsTheClients) {
+TEST_F(EnginePmu, ClassIsTheMeanOfItsEnginesAndOverridesTheClients) {
   AddCard(1, "i915", "0000:00:02.0");
   AddI915Pmu("i915", 20);
   SetProcess(100, "app");
@@ -69,7 +69,7 @@ TEST_F(EnginePmu, ClassIsTheMeanOfItsEnginesAndBeatsTheClients) {
   EXPECT_EQ(os.perf_cpu, 3);
 }
 
-TEST_F(EnginePmu, RefusalFallsBackToTheClientsAndNamesTheCure) {
+TEST_F(EnginePmu, DenialFallsBackToTheClientsAndGivesAdvice) {
   AddCard(1, "i915", "0000:00:02.0");
   AddI915Pmu("i915", 20);
   os.Deny("perf");
@@ -90,7 +90,7 @@ TEST_F(EnginePmu, RefusalFallsBackToTheClientsAndNamesTheCure) {
   EXPECT_THAT(Doctor("engine counters", "gpu0"), HasSubstr("LXC"));
 }
 
-TEST_F(EnginePmu, CountersOfARebindCarryOnInsteadOfReadingAsIdle) {
+TEST_F(EnginePmu, CountersContinueAfterARebind) {
   AddCard(1, "i915", "0000:03:00.0");
   AddI915Pmu("i915_0000_03_00.0", 20);
   Sample();
@@ -115,7 +115,7 @@ TEST_F(EnginePmu, JumpAfterAResetOfTheGpuIsNotWork) {
   EXPECT_DOUBLE_EQ(Value(Busy("render")), 0.5);
 }
 
-TEST_F(EnginePmu, XeIsLeftAloneUnlessAskedFor) {
+TEST_F(EnginePmu, XePmuIsOpenedOnlyOnRequest) {
   AddXePmu();
   Sample();
   EXPECT_THAT(os.touched, Not(Contains("perf")));

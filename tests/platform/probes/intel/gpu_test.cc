@@ -23,7 +23,8 @@ T* PointerTo(uint64_t address) {
 
 class IntelGpuTest : public Rig {
  protected:
-  // Answers as the drivers do: the length if asked with 0, else the reply, into zeroed memory.
+  // Responds as the drivers do: with the length if given 0, or else with the reply in zeroed
+  // memory.
   void AnswerQueries(const std::vector<MemoryRegion>& regions) {
     os.ioctl = [regions](uint32_t request, void* argument) {
       const auto answer = [&](auto& length, uint64_t address, size_t offset) {
@@ -58,7 +59,7 @@ class IntelGpuTest : public Rig {
   }
 };
 
-TEST_F(IntelGpuTest, I915TellsWhatIsFreeOnEachTile) {
+TEST_F(IntelGpuTest, I915ReportsFreeVramPerTile) {
   AddCard(1, "i915", "0000:03:00.0");
   AnswerQueries({{0, 0, 0, 64'000, 64'000}, {1, 0, 0, 8000, 5000}, {1, 1, 0, 8000, 7000}});
   Sample();
@@ -68,7 +69,7 @@ TEST_F(IntelGpuTest, I915TellsWhatIsFreeOnEachTile) {
   EXPECT_THAT(os.touched, Not(Contains("/dev/dri/card1")));
 }
 
-TEST_F(IntelGpuTest, XeTellsWhatIsUsed) {
+TEST_F(IntelGpuTest, XeReportsUsedVram) {
   AddCard(1, "xe", "0000:03:00.0");
   AnswerQueries({{0, 0, 0, 64'000, 100}, {1, 1, 0, 8000, 5000}});
   Sample();
@@ -182,7 +183,7 @@ TEST_F(IntelGpuTest, HiddenFoldersAreDeniedAndNotAbsent) {
   EXPECT_THAT(Doctor("awake time", "gpu1"), StartsWith("denied"));
 }
 
-TEST_F(IntelGpuTest, GarbledSensorIsAbsentAlone) {
+TEST_F(IntelGpuTest, OnlyTheGarbledSensorIsAbsent) {
   const std::string card = AddCard(1, "i915", "0000:03:00.0");
   SetEnergy(card, 5000);
   os.Set(card + "/device/hwmon/hwmon1/temp1_input", 4294967295);

@@ -58,7 +58,7 @@ TEST_F(Npu, BusyTimeCarriesOnAfterTheDriverIsReloaded) {
   EXPECT_DOUBLE_EQ(Value(kBusy), 1.25);
 }
 
-TEST_F(Npu, OldKernelGivesAwakeTimeAndWhoHoldsItButNoBusyFigure) {
+TEST_F(Npu, OldKernelGivesAwakeTimeAndHoldersButNoBusyTime) {
   SetProcess(100, "app");
   SetDescriptor(100, 5, "pos:\t0\n", "/dev/accel/accel0");
   for (const int millis : {4000, 4500}) {

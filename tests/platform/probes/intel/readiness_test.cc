@@ -50,7 +50,7 @@ TEST_F(Readiness, Wsl2IsNamed) {
   EXPECT_THAT(Doctor("WSL2"), HasSubstr("Windows"));
 }
 
-TEST_F(Readiness, OnlyAnUnprivilegedGuestIsCalledOne) {
+TEST_F(Readiness, OnlyAnUnprivilegedGuestIsReportedAsUnprivileged) {
   AddCard(1, "i915", "0000:00:02.0");
   os.Set("/proc/self/uid_map", "         0          0 4294967295");
   Sample();

@@ -48,7 +48,7 @@ class ApuTest : public BoardRig {
   std::string instance;
 };
 
-TEST_F(ApuTest, BoardThatOnlyLooksLikeOneHasNothing) {
+TEST_F(ApuTest, OtherVendorsBoardHasNoDevices) {
   SetChips({"xlnx,zynqmp"});
   os.Set("/sys/class/thermal/thermal_zone0/type", "apu-thermal");
   EXPECT_THAT(Sample().devices, IsEmpty());
@@ -89,7 +89,7 @@ TEST_F(ApuTest, SelinuxGivesDenialsAndNoZeros) {
   EXPECT_FALSE(Has("awake") || Has("engine") || Has("frequency") || Has("temperature"));
 }
 
-TEST_F(ApuTest, PowerThatIsHeldOnGivesWayToTheWakeupSource) {
+TEST_F(ApuTest, WakeupSourceIsUsedWhenRuntimePmIsForcedOn) {
   os.Set(std::string(kApuPower) + "/control", "on");
   os.Set("/sys/class/wakeup/wakeup7/name", "mt8188_apupwr");
   for (const int second : {1, 2}) {
@@ -110,7 +110,7 @@ TEST_F(ApuTest, OnANewerChipAwakeTimeShowsOnlyOnceItMoves) {
   EXPECT_DOUBLE_EQ(*Sample().devices.at(0).awake.at(0).ratio, 0.3);
 }
 
-TEST_F(ApuTest, CapIsNoClockAndASentinelNoTemperature) {
+TEST_F(ApuTest, CapIsNotAClockAndASentinelIsNotATemperature) {
   os.Set("/sys/class/devfreq/soc:mdla-devfreq/cur_freq", 600'000'000);
   os.Set("/sys/class/devfreq/soc:mdla-devfreq/available_frequencies", "250000000 900000000");
   os.Set("/sys/class/misc/apusys/queue/dsp_task_num", 3);
@@ -132,7 +132,7 @@ TEST_F(ApuTest, ByDefaultNothingIsChanged) {
   EXPECT_THAT(os.changes, IsEmpty());
 }
 
-TEST_F(ApuTest, TrueClockIsAskedForSeldomAndOnlyWhilePowered) {
+TEST_F(ApuTest, ActualClockIsQueriedRarelyAndOnlyWhilePowered) {
   options.intrusive = {"apu_clock"};
   os.Set("/sys/kernel/debug/apusys/power",
          "PLL_CONN : opp 1 , 728000(kHz)\nPLL_MDLA : opp 2 , 750000(kHz)");
@@ -165,7 +165,7 @@ TEST_F(ApuTest, TraceGivesEachLayoutAndItsLosses) {
   EXPECT_EQ(Value("probe_lost_events_total{probe='mediatek'}"), 120);
 }
 
-TEST_F(ApuTest, TraceInstanceIsPrivateAndGoesWithTheProbeAsDoOrphans) {
+TEST_F(ApuTest, PrivateTraceInstanceAndOrphansAreRemoved) {
   AddTracing();
   const std::string instances = "/sys/kernel/tracing/instances/";
   for (const char* name : {"accelstat-1-5", "accelstat-77-5", "accelstat-0-5", "other-77-5"}) {
@@ -189,7 +189,7 @@ TEST_F(ApuTest, EventThatNeverFiresDoesNotReplaceTheLog) {
   EXPECT_DOUBLE_EQ(Value(kApuBusy), 0.25);
 }
 
-TEST_F(ApuTest, WithoutTheEventTheLogServes) {
+TEST_F(ApuTest, LogIsUsedWithoutTheTraceEvent) {
   options.intrusive = {"apu_ftrace"};
   os.files[kApuLog] = "";
   Sample();

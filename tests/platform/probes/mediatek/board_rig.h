@@ -1,4 +1,4 @@
-// A Genio 700 with little in it.
+// A minimal Genio 700.
 #pragma once
 
 #include "absl/strings/str_format.h"
@@ -28,7 +28,7 @@ class BoardRig : public Rig {
     os.Set(folder + "/runtime_status", status);
   }
 
-  // A line in the layout of the Genio 700.
+  // Returns a log line in the layout of the Genio 700.
   static std::string Line(double time, const std::string& verb, int pid, int command = 1) {
     return absl::StrFormat("[%12.6f] 7:%s,pid=%d,tgid=%d,kid=0xffffff80%08x,sc_rets=0x0\n", time,
                            verb, pid + 1, pid, command);

@@ -52,7 +52,7 @@ TEST_P(ConstructedLogTest, GivesItsUnionsAndResults) {
 
 INSTANTIATE_TEST_SUITE_P(Layout, ConstructedLogTest, ::testing::Values("a", "c"));
 
-TEST_F(CommandLogTest, HistoryIsNoLoadNorIsTheStartOfAnOpenCommand) {
+TEST_F(CommandLogTest, TimeBeforeTheFirstReadIsNotCounted) {
   log = Line(900, "start", 1500) + Line(901, "done", 1500) + Line(995, "start", 1500);
   Sample();
   log += Line(1001.5, "done", 1500);
@@ -61,7 +61,7 @@ TEST_F(CommandLogTest, HistoryIsNoLoadNorIsTheStartOfAnOpenCommand) {
   EXPECT_EQ(Value("device_executions_total{device='apu0',result='unknown'}"), 1);
 }
 
-TEST_F(CommandLogTest, OtherLayoutsUnknownVerbsAndUnknownFieldsAreTaken) {
+TEST_F(CommandLogTest, OtherLayoutsUnknownVerbsAndUnknownFieldsAreAccepted) {
   Sample();
   log =
       "[ 1001.000000] 7:enque,pid=1501,tgid=1500,kid=0x1,rvid=0x0\n"
@@ -78,7 +78,7 @@ TEST_F(CommandLogTest, OtherLayoutsUnknownVerbsAndUnknownFieldsAreTaken) {
   EXPECT_EQ(Value(kLost), 0);
 }
 
-TEST_F(CommandLogTest, WrapIsCountedAndTheRatioIsOfWhatWasCovered) {
+TEST_F(CommandLogTest, WrapIsCountedAndTheRatioUsesTheCoveredTime) {
   const auto command = [](double time, int count) {
     std::string lines;
     for (const char* verb : {"enque", "start", "done"}) {
@@ -143,7 +143,7 @@ TEST_F(CommandLogTest, PowerCountThatStandsStillUnderWorkIsNotTrustedAgain) {
   EXPECT_NEAR(Value("device_utilization_ratio{device='apu0'}"), 0.5, 1e-6);
 }
 
-TEST_F(CommandLogTest, LogThatStaysEmptyWhileTheApuIsPoweredIsNoIdleApu) {
+TEST_F(CommandLogTest, EmptyLogOfAPoweredApuIsNotReportedAsIdle) {
   for (const int milliseconds : {0, 900}) {
     SetPower(milliseconds, "active");
     Sample();
@@ -158,17 +158,17 @@ TEST_F(CommandLogTest, LogIsReadAtMostOnceASecond) {
   EXPECT_EQ(LogReads(), 5);
 }
 
-TEST_F(CommandLogTest, UnknownLayoutIsQuotedWithoutAddressesAndIsNoIdleApu) {
+TEST_F(CommandLogTest, UnknownLayoutIsQuotedWithoutAddressesAndNotReportedAsIdle) {
   log = "[ 1000.000000] 7:begin job ffffff80c1230000 of 1500\n";
   Sample();
   Sample();
   EXPECT_FALSE(Has("device_utilization_ratio") || Has("process_busy"));
-  EXPECT_THAT(
-      Doctor("busy time", "apu0"),
-      AllOf(HasSubstr("failing"), HasSubstr("begin job <masked> of 1500"), Not(HasSubstr("ffff"))));
+  EXPECT_THAT(Doctor("busy time", "apu0"),
+              AllOf(HasSubstr("failing"), HasSubstr("begin job <redacted> of 1500"),
+                    Not(HasSubstr("ffff"))));
 }
 
-TEST_F(CommandLogTest, ProcessKeepsItsLastCommandsAndOneNeverSeenHasNoName) {
+TEST_F(CommandLogTest, ExitedProcessKeepsItsLastCommandsAndUnseenProcessHasNoName) {
   Sample();
   log = Line(1001.1, "start", 1500) + Line(1001.2, "done", 1500) + Line(1001.5, "start", 9) +
         Line(1001.8, "done", 9);

@@ -15,7 +15,7 @@ struct Job {
   int pid = 0;
 };
 
-// Of the jobs of `pid`, or with 0 of all, up to `until`. They are ordered by their start.
+// Returns the busy time of the jobs of `pid` (0 for all) up to `until`. Jobs are ordered by start.
 double UnionSeconds(const std::vector<Job>& jobs, int pid, int64_t until) {
   int64_t sum = 0;
   int64_t covered = 0;
@@ -86,8 +86,8 @@ TEST_P(CommandPropertyTest, BusyTimeIsTheTrueUnion) {
     while (ring.size() > (layout_c ? 6000U : 3000U)) ring.pop_front();
     os.files[kApuLog] = absl::StrJoin(ring, "");
     Sample(wait);
-    // It never leads, and lags by at most what is unknown of the log's clock: the shortest time
-    // yet from a line to its read, and the drift that is allowed for.
+    // The count never leads. It lags by at most the uncertainty of the log's clock: the shortest
+    // delay so far from a line to its read, plus the allowed drift.
     if (next != lines.begin())
       lag = std::min(lag, static_cast<double>(now - std::prev(next)->first) / 1e6);
     lag += absl::ToDoubleSeconds(wait) * 0.001;

@@ -38,7 +38,7 @@ class MaliTest : public BoardRig {
   const std::string folder = "/sys/bus/platform/devices/13000000.mali";
 };
 
-TEST_F(MaliTest, EachSourceServesOnceTheBetterOnesAreGone) {
+TEST_F(MaliTest, EachLoadFileIsUsedWhenTheBetterOnesAreMissing) {
   options.intrusive = {"mali_proc"};
   const std::vector<std::pair<std::string, const char*>> files = {
       {folder + "/gpu_utilization", "10%"},
@@ -67,7 +67,7 @@ TEST_F(MaliTest, DriversCountersWrap) {
   EXPECT_DOUBLE_EQ(Value(kMaliLoad), 0.75);
 }
 
-TEST_F(MaliTest, UnknownFormatIsQuotedWhetherOrNotAnotherFileServes) {
+TEST_F(MaliTest, UnknownFormatIsQuotedEvenIfAnotherFileWorks) {
   os.Set(folder + "/gpu_utilization", "load: high");
   Sample();
   Sample();
@@ -78,7 +78,7 @@ TEST_F(MaliTest, UnknownFormatIsQuotedWhetherOrNotAnotherFileServes) {
   EXPECT_THAT(Doctor("a better load file", "gpu0"), HasSubstr("'load: high'"));
 }
 
-TEST_F(MaliTest, GovernorsLastFigureIsNoLoadOfAGpuThatSleeps) {
+TEST_F(MaliTest, StaleGovernorLoadIsIgnoredWhileTheGpuIsOff) {
   os.Set("/sys/module/ged/parameters/gpu_loading", 80);
   for (const int milliseconds : {100, 900, 900}) {
     SetPower(milliseconds, "suspended", folder + "/power");
@@ -138,7 +138,7 @@ TEST_F(MaliTest, PanfrostWithProfilingOffIsUnavailableThoughItPrintsTimes) {
               AllOf(HasSubstr("unavailable"), HasSubstr("echo 1")));
 }
 
-TEST_F(MaliTest, OlderPanfrostIsBelievedOnlyOnceItHasCountedSomething) {
+TEST_F(MaliTest, OlderPanfrostIsTrustedOnlyAfterItCountsTime) {
   UsePanfrost();
   for (const char* nanoseconds : {"0", "0", "5", "500000005"}) {
     SetDescriptor(100, 5,
