@@ -1,0 +1,1 @@
+target_sources(accelstat_platform PRIVATE toy_npu_probe.cc)
