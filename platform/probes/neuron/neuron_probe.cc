@@ -203,7 +203,7 @@ class NeuronProbe final : public Probe {
          .detail = absl::StrCat(
              "neuron-monitor is neither in ", kToolsFolder,
              " nor on the PATH, so there are no applications, models or latencies",
-             os_->IsRoot() ? ". As root, accelstat ignores a program that other users can replace"
+             os_->IsRoot() ? ". As root, accelstat ignores a program that others can write to"
                            : ""),
          .cure = "Install aws-neuronx-tools, or give the path: --neuron_monitor=PATH"});
   }
@@ -242,11 +242,10 @@ class NeuronProbe final : public Probe {
 
     if (!CoresFit(*totals.line, topology) || topology.devices == 0 ||
         (in_sysfs > 0 && static_cast<int>(in_sysfs) != topology.devices)) {
-      out.sources.push_back(
-          {.name = "core numbers",
-           .state = SourceState::kFailing,
-           .detail = "neuron-monitor's core numbers do not match the known devices",
-           .cure = "In a container, give the monitor all of /dev/neuron*."});
+      out.sources.push_back({.name = "core numbers",
+                             .state = SourceState::kFailing,
+                             .detail = "neuron-monitor's core numbers do not fit the known devices",
+                             .cure = "In a container, give the monitor all of /dev/neuron*."});
     }
   }
 
