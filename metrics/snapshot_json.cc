@@ -16,23 +16,25 @@ absl::StatusOr<Snapshot> ParseSnapshot(std::string_view json) {
   simdjson::dom::element root;
   if (parser.parse(json.data(), json.size()).get(root) != simdjson::SUCCESS) {
     const bool cut = json.starts_with("{\"version\":");
-    return absl::DataLossError(cut ? "it is cut off or damaged" : "it is no snapshot of accelstat");
+    return absl::DataLossError(cut ? "the snapshot is cut off or damaged"
+                                   : "the text is not an accelstat snapshot");
   }
   int64_t version = 0;
   std::string_view writer;
   if (root["version"].get(version) != simdjson::SUCCESS || version < 1 ||
       root["accelstat_version"].get(writer) != simdjson::SUCCESS || writer.empty() ||
       !root["time"].is_string()) {
-    return absl::DataLossError("it is no snapshot of accelstat");
+    return absl::DataLossError("the text is not an accelstat snapshot");
   }
   if (version > kSnapshotVersion) {
-    return absl::UnimplementedError(
-        absl::StrCat("it has version ", version, " of the format, which needs a newer accelstat"));
+    return absl::UnimplementedError(absl::StrCat("the snapshot has version ", version,
+                                                 " of the format, which needs a newer accelstat"));
   }
-  if (!root["devices"].is_array()) return absl::DataLossError("it lacks its field 'devices'");
+  if (!root["devices"].is_array())
+    return absl::DataLossError("the snapshot has no field 'devices'");
   Snapshot snapshot;
   if (const std::optional<std::string> field = JsonReader::Read(root, snapshot)) {
-    return absl::DataLossError(absl::StrCat("its field '", *field, "' is damaged"));
+    return absl::DataLossError(absl::StrCat("the field '", *field, "' is damaged"));
   }
   return snapshot;
 }

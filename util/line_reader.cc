@@ -65,7 +65,7 @@ absl::Status LineReader::Fill() {
     if (raw_.size() < 3 && !at_end_) return absl::OkStatus();
     if (raw_.starts_with("\x1f\x8b")) {
       return absl::DataLossError(
-          absl::StrCat("cannot read ", name_, ": it is compressed. Try: gunzip"));
+          absl::StrCat("cannot read ", name_, ": the file is compressed. Try: gunzip"));
     }
     encoding_ = raw_.starts_with("\xff\xfe")   ? Encoding::kUtf16Little
                 : raw_.starts_with("\xfe\xff") ? Encoding::kUtf16Big

@@ -127,9 +127,9 @@ absl::StatusOr<ValueTree> ParsePlist(std::string_view xml) {
   pugi::xml_document document;
   const pugi::xml_parse_result result =
       document.load_buffer(xml.data(), xml.size(), pugi::parse_default, pugi::encoding_utf8);
-  if (!result) return absl::DataLossError(absl::StrCat("no plist (", result.description(), ")"));
+  if (!result) return absl::DataLossError(absl::StrCat("not a plist (", result.description(), ")"));
   ValueTree plist = FromXml(document.child("plist").first_child(), 0);
-  if (!plist.exists()) return absl::DataLossError("no plist");
+  if (!plist.exists()) return absl::DataLossError("not a plist");
   return plist;
 }
 

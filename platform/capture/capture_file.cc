@@ -120,12 +120,13 @@ absl::Status CheckHeading(LineReader& lines) {
   const std::optional<int> version =
       absl::ConsumePrefix(&rest, kHeading) ? ParseInteger<int>(rest) : std::nullopt;
   if (version == kVersion) return absl::OkStatus();
-  std::string why = !line.ok()              ? "it is empty"
-                    : rest.starts_with('{') ? "it is no capture. For a recording, use --replay"
-                                            : "it is no capture of accelstat";
+  std::string why = !line.ok() ? "the file is empty"
+                    : rest.starts_with('{')
+                        ? "the file is not a capture. For a recording, use --replay"
+                        : "the file is not an accelstat capture";
   if (version > kVersion)
-    why =
-        absl::StrCat("it has version ", *version, " of the format, which needs a newer accelstat");
+    why = absl::StrCat("the file has version ", *version,
+                       " of the format, which needs a newer accelstat");
   return absl::DataLossError(absl::StrCat("cannot read ", lines.name(), ": ", why));
 }
 
@@ -163,10 +164,10 @@ absl::StatusOr<Capture> Load(const std::string& path) {
   while (!parser.ended() && damage.empty()) {
     const absl::StatusOr<std::string_view> line = lines.Next();
     if (!line.ok()) {
-      damage = absl::IsOutOfRange(line.status()) ? "it is cut off" : line.status().message();
+      damage = absl::IsOutOfRange(line.status()) ? "the file is cut off" : line.status().message();
     } else if (!parser.Take(absl::StripTrailingAsciiWhitespace(*line))) {
-      damage =
-          lines.ended() ? absl::StrCat("line ", lines.number(), " is damaged") : "it is cut off";
+      damage = lines.ended() ? absl::StrCat("line ", lines.number(), " is damaged")
+                             : "the file is cut off";
     }
   }
   Capture& capture = parser.capture();
@@ -174,11 +175,11 @@ absl::StatusOr<Capture> Load(const std::string& path) {
   if (!damage.empty() && !capture.samples.empty()) capture.samples.pop_back();
   if (capture.samples.empty()) {
     return absl::DataLossError(absl::StrCat("cannot read ", lines.name(), ": ",
-                                            damage.empty() ? "it has no sample" : damage));
+                                            damage.empty() ? "the file has no sample" : damage));
   }
   if (!damage.empty()) {
     capture.damage = absl::StrCat("only ", capture.samples.size(), " samples of ", lines.name(),
-                                  " are whole: ", damage);
+                                  " are complete: ", damage);
   }
   return std::move(capture);
 }

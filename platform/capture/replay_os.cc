@@ -47,7 +47,7 @@ class ReplayedNode final : public DeviceNode {
     for (const std::span<std::byte> result : results) size += result.size();
     const absl::StatusOr<std::string> bytes = find_(IoctlRequest(path_, request, size));
     if (!bytes.ok()) return bytes.status();
-    if (bytes->size() != size) return ParseError(path_, "the capture's answer has another size");
+    if (bytes->size() != size) return ParseError(path_, "the captured response has the wrong size");
     const char* next = bytes->data();
     for (const std::span<std::byte> result : results) {
       if (!result.empty()) std::memcpy(result.data(), next, result.size());
@@ -74,7 +74,7 @@ class ReplayedPerf final : public PerfGroup {
       if (const std::optional<uint64_t> value = ParseInteger(word)) values.push_back(*value);
     }
     if (values.size() != count_)
-      return ParseError("the counters", "the capture has another number of them");
+      return ParseError("the counters", "the capture has a different number of counters");
     return values;
   }
 
@@ -195,7 +195,8 @@ class ReplayOs final : public Os {
  private:
   absl::StatusOr<std::string> Find(const std::string& request) const {
     const Response* const response = capture_.Find(request, index_);
-    if (response == nullptr) return absl::NotFoundError("the capture has no answer to: " + request);
+    if (response == nullptr)
+      return absl::NotFoundError("the capture has no response to: " + request);
     if (!response->status.ok()) return response->status;
     return response->text;
   }

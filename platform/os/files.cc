@@ -10,13 +10,13 @@
 namespace accelstat {
 
 absl::Status ParseError(std::string_view path, std::string_view why) {
-  return absl::DataLossError(absl::StrCat("cannot understand ", path, ": ", why));
+  return absl::DataLossError(absl::StrCat("cannot parse ", path, ": ", why));
 }
 
 absl::StatusOr<std::string> ReadFile(Os& os, const std::string& path, size_t limit) {
   absl::StatusOr<std::string> text = os.Read(path, 0, limit + 1);
   if (text.ok() && text->size() > limit) {
-    return ParseError(path, absl::StrCat("it is larger than ", limit, " bytes"));
+    return ParseError(path, absl::StrCat("the file is larger than ", limit, " bytes"));
   }
   return text;
 }
@@ -28,7 +28,7 @@ absl::StatusOr<std::string> ReadWord(Os& os, const std::string& path) {
   // The device tree ends its strings with a NUL.
   text->resize(std::min(text->find('\0'), text->size()));
   absl::StripAsciiWhitespace(&*text);
-  if (text->empty()) return ParseError(path, "it is empty");
+  if (text->empty()) return ParseError(path, "the file is empty");
   return text;
 }
 
@@ -36,8 +36,8 @@ absl::StatusOr<uint64_t> ReadNumber(Os& os, const std::string& path, uint64_t mo
   const absl::StatusOr<std::string> word = ReadWord(os, path);
   if (!word.ok()) return word.status();
   const std::optional<uint64_t> number = ParseInteger(*word);
-  if (!number) return ParseError(path, "it holds no number");
-  if (*number > most) return ParseError(path, "its number is too large to be true");
+  if (!number) return ParseError(path, "the file holds no number");
+  if (*number > most) return ParseError(path, "the number is implausibly large");
   return *number;
 }
 
@@ -52,7 +52,7 @@ absl::StatusOr<double> ReadCelsius(Os& os, const std::string& path) {
   if (!word.ok()) return word.status();
   const std::optional<int> millis = ParseInteger<int>(*word);
   if (!millis || *millis < -40'000 || *millis > 150'000) {
-    return ParseError(path, "it holds no temperature between -40 and 150 C");
+    return ParseError(path, "the file holds no temperature between -40 and 150 C");
   }
   return *millis / 1000.0;
 }

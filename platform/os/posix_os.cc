@@ -163,7 +163,7 @@ class PosixOs final : public Os {
   absl::StatusOr<std::string> DeviceNumber(const std::string& path) override {
     struct stat info {};
     if (stat((root_ + path).c_str(), &info) != 0) return ErrnoError(errno, "examine", path);
-    if (!S_ISCHR(info.st_mode)) return absl::NotFoundError(path + " is no device");
+    if (!S_ISCHR(info.st_mode)) return absl::NotFoundError(path + " is not a device");
     return absl::StrCat(major(info.st_rdev), ":", minor(info.st_rdev));
   }
 
@@ -186,7 +186,7 @@ class PosixOs final : public Os {
          !OnlyRootCanChange(absl::StrCat(here.data(), "/", spec.program)))) {
       return absl::NotFoundError(absl::StrCat(
           "cannot start ", spec.program,
-          ": it is not on the PATH, or only where others can write. Give its whole path"));
+          ": the program is not on the PATH, or only where others can write. Give its full path"));
     }
     return StartChild(spec);
   }

@@ -180,7 +180,7 @@ absl::StatusOr<std::optional<UserCommand::Ending>> UserCommand::WaitUntil(
   }
   Ending ending;
   if (read(news_.get(), &ending, sizeof ending) == sizeof ending) return ending;
-  return absl::UnavailableError("the process that kept the command was killed");
+  return absl::UnavailableError("the command's parent process (run-keeper) was killed");
 }
 
 }  // namespace accelstat

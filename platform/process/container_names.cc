@@ -31,7 +31,7 @@ absl::StatusOr<ProcessLabels> FindInContainerLogs(Os& os, std::string_view id) {
     if (parts.size() != 3) continue;
     return ProcessLabels{.kubernetes_namespace = parts[1], .pod = parts[0], .container = parts[2]};
   }
-  return absl::NotFoundError("/var/log/containers does not list it");
+  return absl::NotFoundError("/var/log/containers does not list the container");
 }
 
 // Searches the folders `<namespace>_<pod>_<uid>`, which hold a folder for each container.
@@ -46,7 +46,7 @@ absl::StatusOr<ProcessLabels> FindInPodLogs(Os& os, std::string_view uid) {
                          .pod = parts[1],
                          .container = containers.size() == 1 ? containers.front() : ""};
   }
-  return absl::NotFoundError("/var/log/pods does not list it");
+  return absl::NotFoundError("/var/log/pods does not list the pod");
 }
 
 absl::StatusOr<std::string> ReadJsonText(Os& os, const std::string& path, std::string_view key) {
@@ -56,7 +56,7 @@ absl::StatusOr<std::string> ReadJsonText(Os& os, const std::string& path, std::s
   std::string_view text;
   if (parser.parse(*json)[key].get(text) != simdjson::SUCCESS || text.size() > kMaxNameBytes ||
       absl::StripPrefix(text, "/").empty()) {
-    return ParseError(path, absl::StrCat("it gives no ", key));
+    return ParseError(path, absl::StrCat("the file has no ", key));
   }
   return std::string(text);
 }
@@ -126,10 +126,11 @@ std::optional<Source> ContainerNames::Diagnosis() const {
   for (const auto& [key, entry] : entries_) {
     if (!entry.complete && latest - entry.used <= kEndedAfter) KeepWorst(worst, entry.failure);
   }
-  return Diagnose("container names", worst,
-                  {"the kubelet's log folders or Docker's files",
-                   "A short id stands in. In a container, mount the host's /var/log, or for Docker "
-                   "its /var/lib/docker/containers, under --rootfs."});
+  return Diagnose(
+      "container names", worst,
+      {"the kubelet's log folders or Docker's files",
+       "A short id is shown instead. In a container, mount the host's /var/log, or for Docker "
+       "its /var/lib/docker/containers, under --rootfs."});
 }
 
 }  // namespace accelstat

@@ -318,10 +318,10 @@ bool ProcessScanner::SeesOnlyAContainer() {
 
 absl::Status ProcessScanner::CheckForHidden() {
   if (SeesOnlyAContainer()) {
-    return absl::PermissionDeniedError("only those of this container can be seen");
+    return absl::PermissionDeniedError("only this container's processes are visible");
   }
   if (os_->OwnPid() > 1 && !entries_.contains(1)) {
-    return absl::PermissionDeniedError("/proc hides those of other users (hidepid)");
+    return absl::PermissionDeniedError("/proc hides other users' processes (hidepid)");
   }
   return absl::OkStatus();
 }

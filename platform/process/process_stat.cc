@@ -16,13 +16,13 @@ absl::StatusOr<ProcessStat> ParseProcessStat(std::string_view text) {
   const size_t close = text.rfind(") ");
   if (open == std::string_view::npos || close == std::string_view::npos || close < open + 2 ||
       close - open > kMaxNameBytes) {
-    return absl::DataLossError("it holds no name");
+    return absl::DataLossError("the line has no process name");
   }
   // Fields are numbered as in proc_pid_stat(5). A 25th field shows that the 24th is complete.
   constexpr size_t kFirstField = 3;
   const std::vector<std::string_view> fields =
       absl::StrSplit(text.substr(close + 2), absl::MaxSplits(' ', 25 - kFirstField));
-  if (fields.size() <= 25 - kFirstField) return absl::DataLossError("it is cut short");
+  if (fields.size() <= 25 - kFirstField) return absl::DataLossError("the line is cut off");
   bool valid = true;
   const auto field = [&](size_t number) {
     const std::optional<uint64_t> value = ParseInteger(fields[number - kFirstField]);
@@ -41,7 +41,7 @@ absl::StatusOr<ProcessStat> ParseProcessStat(std::string_view text) {
                    .start_ticks = field(22),
                    .resident_pages = field(24)};
   if (!pid || !valid || stat.resident_pages > UINT32_MAX) {
-    return absl::DataLossError("a field is garbled");
+    return absl::DataLossError("a field is not a valid number");
   }
   return stat;
 }

@@ -18,15 +18,15 @@ Source DiagnoseScan(const ScanResult& scan) {
                 .if_absent = "Mount /proc, or point --rootfs at a root that has it."};
   if (!scan.status.ok()) return Diagnose(kName, scan.status, advice);
   if (!scan.why_hidden.ok()) {
-    advice.if_denied = "Run as root, on the host or with its pids: docker run --pid=host";
+    advice.if_denied = "Run as root, on the host or with the host's pids: docker run --pid=host";
     return Diagnose(kName, scan.why_hidden, advice);
   }
   if (scan.unreadable == 0) return Diagnose(kName, absl::OkStatus(), advice);
   advice.if_denied =
       "Run as root: sudo accelstat. In a container, add SYS_PTRACE and DAC_READ_SEARCH, and "
       "leave AppArmor unconfined.";
-  const std::string cause =
-      absl::StrCat(scan.unreadable, " cannot be read (", scan.why_unreadable.message(), ")");
+  const std::string cause = absl::StrCat(scan.unreadable, " processes cannot be read (",
+                                         scan.why_unreadable.message(), ")");
   return Diagnose(kName, absl::Status(scan.why_unreadable.code(), cause), advice);
 }
 
