@@ -1,14 +1,11 @@
 #include "metrics/client_tracker.h"
 
-#include <algorithm>
-
 #include "util/text.h"
 
 namespace accelstat {
 
 void AddWork(std::vector<EngineWork>& sum, const EngineWork& more) {
-  const auto same = std::find_if(sum.begin(), sum.end(),
-                                 [&](const EngineWork& work) { return work.id == more.id; });
+  const auto same = FindEngine(sum, more.id);
   if (same == sum.end()) {
     sum.push_back(more);
     return;

@@ -1,8 +1,6 @@
 // Merges what several probes have read. Where both readings have a value, `best` keeps its own.
 #pragma once
 
-#include <algorithm>
-
 #include "metrics/readings.h"
 
 namespace accelstat {
@@ -16,10 +14,5 @@ void CopyGauges(const HostGauges& from, HostGauges& to);
 
 // Returns the entry for `location`, and adds it if it is missing.
 Memory& MemoryAt(std::vector<Memory>& memory, Location location);
-
-template <typename Items>
-auto FindEngine(Items& items, const EngineId& id) {
-  return std::find_if(items.begin(), items.end(), [&](const auto& item) { return item.id == id; });
-}
 
 }  // namespace accelstat

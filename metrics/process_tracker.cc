@@ -31,8 +31,7 @@ void AddClient(const ClientWork& client, bool with_ratios, DeviceUse& use) {
   if (!client.engines) return;
   for (const EngineWork& work : *client.engines) {
     if (!work.known) continue;
-    auto engine = std::find_if(use.engines.begin(), use.engines.end(),
-                               [&](const EngineUse& other) { return other.id == work.id; });
+    auto engine = FindEngine(use.engines, work.id);
     if (engine == use.engines.end()) {
       if (work.id.core && work.gained_seconds == 0) continue;
       engine = use.engines.insert(engine, {.id = work.id});

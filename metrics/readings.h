@@ -8,7 +8,6 @@
 #include <string>
 #include <vector>
 
-#include "absl/time/time.h"
 #include "metrics/counter.h"
 #include "metrics/snapshot.h"
 

@@ -1,6 +1,7 @@
 #include "metrics/snapshot.h"
 
 #include <algorithm>
+#include <array>
 
 namespace accelstat {
 namespace {
@@ -39,41 +40,21 @@ bool EngineId::RunsModels() const {
 }
 
 std::string_view Name(Basis basis) {
-  switch (basis) {
-    case Basis::kMeasured:
-      return "measured";
-    case Basis::kSampled:
-      return "sampled";
-    case Basis::kClients:
-      break;
-  }
-  return "clients";
+  constexpr std::array kNames = {"measured", "sampled", "clients"};
+  static_assert(kNames.size() == static_cast<size_t>(Basis::kLast) + 1);
+  return kNames[static_cast<size_t>(basis)];
 }
 
 std::string_view Name(Location location) {
-  switch (location) {
-    case Location::kDevice:
-      return "device";
-    case Location::kSystem:
-      return "system";
-    case Location::kUnknown:
-      break;
-  }
-  return "";
+  constexpr std::array kNames = {"device", "system", ""};
+  static_assert(kNames.size() == static_cast<size_t>(Location::kLast) + 1);
+  return kNames[static_cast<size_t>(location)];
 }
 
 std::string_view Name(SourceState state) {
-  switch (state) {
-    case SourceState::kWorking:
-      return "working";
-    case SourceState::kAbsent:
-      return "absent";
-    case SourceState::kDenied:
-      return "denied";
-    case SourceState::kFailing:
-      break;
-  }
-  return "failing";
+  constexpr std::array kNames = {"working", "absent", "denied", "failing"};
+  static_assert(kNames.size() == static_cast<size_t>(SourceState::kLast) + 1);
+  return kNames[static_cast<size_t>(state)];
 }
 
 std::map<Location, uint64_t> BytesByLocation(const std::vector<Region>& regions) {

@@ -4,6 +4,7 @@
 // without control characters (see text.h). Counters start near 0 and never fall.
 #pragma once
 
+#include <algorithm>
 #include <compare>
 #include <cstdint>
 #include <map>
@@ -57,6 +58,12 @@ struct EngineId {
     return name != other.name ? name < other.name : core < other.core;
   }
 };
+
+// Returns an iterator to the item whose `id` is this engine.
+template <typename Items>
+auto FindEngine(Items& items, const EngineId& id) {
+  return std::find_if(items.begin(), items.end(), [&](const auto& item) { return item.id == id; });
+}
 
 struct Engine {
   EngineId id;

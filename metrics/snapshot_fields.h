@@ -15,20 +15,17 @@ namespace accelstat {
 template <typename T, typename Struct>
 concept Like = std::same_as<std::remove_const_t<T>, Struct>;
 
-template <typename Io, Like<CounterValue> T>
-void Fields(Io& io, T& tally) {
+void Fields(auto& io, Like<CounterValue> auto& tally) {
   io.Field("total", tally.total);
   io.Field("per_second", tally.rate);
 }
 
-template <typename Io, Like<EngineId> T>
-void Fields(Io& io, T& id) {
+void Fields(auto& io, Like<EngineId> auto& id) {
   io.Field("engine", id.name);
   io.Field("core", id.core);
 }
 
-template <typename Io, Like<Engine> T>
-void Fields(Io& io, T& engine) {
+void Fields(auto& io, Like<Engine> auto& engine) {
   Fields(io, engine.id);
   io.Field("basis", engine.basis);
   io.Field("busy_seconds", engine.busy_seconds);
@@ -36,16 +33,14 @@ void Fields(Io& io, T& engine) {
   io.Field("flops", engine.flops);
 }
 
-template <typename Io, Like<Memory> T>
-void Fields(Io& io, T& memory) {
+void Fields(auto& io, Like<Memory> auto& memory) {
   io.Field("location", memory.location);
   io.Field("used_bytes", memory.used_bytes);
   if (memory.used_bytes) io.Field("basis", memory.basis);
   io.Field("total_bytes", memory.total_bytes);
 }
 
-template <typename Io, Like<Clock> T>
-void Fields(Io& io, T& clock) {
+void Fields(auto& io, Like<Clock> auto& clock) {
   io.Field("clock", clock.name);
   io.Field("hertz", clock.hertz);
   io.Field("max_hertz", clock.max_hertz);
@@ -53,22 +48,19 @@ void Fields(Io& io, T& clock) {
   io.Field("requested_hertz", clock.requested_hertz);
 }
 
-template <typename Io, Like<Awake> T>
-void Fields(Io& io, T& awake) {
+void Fields(auto& io, Like<Awake> auto& awake) {
   io.Field("part", awake.part);
   io.Field("seconds", awake.seconds);
   io.Field("ratio", awake.ratio);
 }
 
-template <typename Io, Like<Latency> T>
-void Fields(Io& io, T& latency) {
+void Fields(auto& io, Like<Latency> auto& latency) {
   io.Field("scope", latency.scope);
   io.Field("percentile", latency.percentile);
   io.Field("seconds", latency.seconds);
 }
 
-template <typename Io, Like<Device> T>
-void Fields(Io& io, T& device) {
+void Fields(auto& io, Like<Device> auto& device) {
   io.Field("device", device.name);
   io.Field("kind", device.kind);
   io.Field("vendor", device.vendor);
@@ -95,8 +87,7 @@ void Fields(Io& io, T& device) {
       [&](const MetricInfo& metric, auto member) { io.Field(metric.json_key, device.*member); });
 }
 
-template <typename Io, Like<ProcessLabels> T>
-void Fields(Io& io, T& labels) {
+void Fields(auto& io, Like<ProcessLabels> auto& labels) {
   io.Field("process", labels.process);
   io.Field("namespace", labels.kubernetes_namespace);
   io.Field("pod", labels.pod);
@@ -104,22 +95,19 @@ void Fields(Io& io, T& labels) {
   io.Field("tag", labels.tag);
 }
 
-template <typename Io, Like<Region> T>
-void Fields(Io& io, T& region) {
+void Fields(auto& io, Like<Region> auto& region) {
   io.Field("region", region.name);
   io.Field("location", region.location);
   io.Field("bytes", region.bytes);
 }
 
-template <typename Io, Like<EngineUse> T>
-void Fields(Io& io, T& engine) {
+void Fields(auto& io, Like<EngineUse> auto& engine) {
   Fields(io, engine.id);
   io.Field("busy_seconds", engine.busy_seconds);
   io.Field("busy_ratio", engine.busy_ratio);
 }
 
-template <typename Io, Like<DeviceUse> T>
-void Fields(Io& io, T& use) {
+void Fields(auto& io, Like<DeviceUse> auto& use) {
   io.Field("device", use.device);
   io.Field("attached", use.attached);
   io.Field("engines", use.engines);
@@ -127,8 +115,7 @@ void Fields(Io& io, T& use) {
   io.Field("models_loaded", use.models_loaded);
 }
 
-template <typename Io, Like<MemoryCategory> T>
-void Fields(Io& io, T& part) {
+void Fields(auto& io, Like<MemoryCategory> auto& part) {
   io.Field("location", part.location);
   io.Field("category", part.category);
   io.Field("device", part.device);
@@ -136,8 +123,7 @@ void Fields(Io& io, T& part) {
   io.Field("bytes", part.bytes);
 }
 
-template <typename Io, Like<Model> T>
-void Fields(Io& io, T& model) {
+void Fields(auto& io, Like<Model> auto& model) {
   io.Field("id", model.id);
   io.Field("name", model.name);
   io.Field("device", model.device);
@@ -146,8 +132,7 @@ void Fields(Io& io, T& model) {
   io.Field("system_bytes", model.system_bytes);
 }
 
-template <typename Io, Like<RuntimeUse> T>
-void Fields(Io& io, T& use) {
+void Fields(auto& io, Like<RuntimeUse> auto& use) {
   io.Field("executions", use.executions);
   io.Field("execution_errors", use.execution_errors);
   io.Field("execution_device", use.execution_device);
@@ -156,20 +141,17 @@ void Fields(Io& io, T& use) {
   io.Field("models", use.models);
 }
 
-template <typename Io, Like<CpuShare> T>
-void Fields(Io& io, T& share) {
+void Fields(auto& io, Like<CpuShare> auto& share) {
   io.Field("user", share.user);
   io.Field("system", share.system);
 }
 
-template <typename Io, Like<CpuTime> T>
-void Fields(Io& io, T& cpu) {
+void Fields(auto& io, Like<CpuTime> auto& cpu) {
   io.Field("user", cpu.user_seconds);
   io.Field("system", cpu.system_seconds);
 }
 
-template <typename Io, Like<Process> T>
-void Fields(Io& io, T& process) {
+void Fields(auto& io, Like<Process> auto& process) {
   io.Field("pid", process.pid);
   Fields(io, process.labels);
   io.Field("script", process.script);
@@ -189,8 +171,7 @@ void Fields(Io& io, T& process) {
   Fields(io, process.runtime);
 }
 
-template <typename Io, Like<ProcessGroup> T>
-void Fields(Io& io, T& group) {
+void Fields(auto& io, Like<ProcessGroup> auto& group) {
   io.Field("pid", group.pid);
   Fields(io, group.labels);
   io.Field("alive", group.alive);
@@ -199,8 +180,7 @@ void Fields(Io& io, T& group) {
   Fields(io, group.runtime);
 }
 
-template <typename Io, Like<Host> T>
-void Fields(Io& io, T& host) {
+void Fields(auto& io, Like<Host> auto& host) {
   io.Field("hostname", host.hostname);
   io.Field("os", host.os);
   io.Field("model", host.model);
@@ -217,8 +197,7 @@ void Fields(Io& io, T& host) {
       [&](const MetricInfo& metric, auto member) { io.Field(metric.json_key, host.*member); });
 }
 
-template <typename Io, Like<Source> T>
-void Fields(Io& io, T& source) {
+void Fields(auto& io, Like<Source> auto& source) {
   io.Field("source", source.name);
   io.Field("device", source.device);
   io.Field("state", source.state);
@@ -226,8 +205,7 @@ void Fields(Io& io, T& source) {
   io.Field("cure", source.cure);
 }
 
-template <typename Io, Like<ProbeState> T>
-void Fields(Io& io, T& probe) {
+void Fields(auto& io, Like<ProbeState> auto& probe) {
   io.Field("probe", probe.name);
   io.Field("present", probe.present);
   io.Field("up", probe.up);
@@ -238,8 +216,7 @@ void Fields(Io& io, T& probe) {
   io.Field("sources", probe.sources);
 }
 
-template <typename Io, Like<Snapshot> T>
-void Fields(Io& io, T& snapshot) {
+void Fields(auto& io, Like<Snapshot> auto& snapshot) {
   int version = kSnapshotVersion;
   io.Field("version", version);
   io.Field("time", snapshot.time);

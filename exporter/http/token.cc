@@ -1,7 +1,6 @@
 #include "exporter/http/token.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"

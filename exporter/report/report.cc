@@ -17,8 +17,7 @@ std::string_view Name(Attribution attribution) {
   return kNames[static_cast<size_t>(attribution)];
 }
 
-template <typename Io, Like<profiles::Entry> T>
-void Fields(Io& io, T& entry) {
+void Fields(auto& io, Like<profiles::Entry> auto& entry) {
   io.Field("name", entry.name);
   io.Field("type", entry.type);
   io.Field("device", entry.device);
@@ -30,8 +29,7 @@ void Fields(Io& io, T& entry) {
   io.Field("calls", entry.cost.calls);
 }
 
-template <typename Io, Like<profiles::Stage> T>
-void Fields(Io& io, T& stage) {
+void Fields(auto& io, Like<profiles::Stage> auto& stage) {
   io.Field("table", stage.table);
   io.Field("name", stage.name);
   io.Field("seconds", stage.seconds);
@@ -39,16 +37,14 @@ void Fields(Io& io, T& stage) {
   io.Field("seconds_per_run", stage.seconds_per_run);
 }
 
-template <typename Io, Like<profiles::Coverage> T>
-void Fields(Io& io, T& coverage) {
+void Fields(auto& io, Like<profiles::Coverage> auto& coverage) {
   io.Field("delegate", coverage.delegate);
   io.Field("nodes", coverage.nodes);
   io.Field("of_nodes", coverage.of_nodes);
   io.Field("partitions", coverage.partitions);
 }
 
-template <typename Io, Like<profiles::Profile> T>
-void Fields(Io& io, T& profile) {
+void Fields(auto& io, Like<profiles::Profile> auto& profile) {
   io.Field("format", profile.format);
   io.Field("unit", profile.unit);
   io.Field("runs", profile.runs);
@@ -63,30 +59,26 @@ void Fields(Io& io, T& profile) {
   io.Field("notes", profile.notes);
 }
 
-template <typename Io, Like<Figure> T>
-void Fields(Io& io, T& figure) {
+void Fields(auto& io, Like<Figure> auto& figure) {
   io.Field("value", figure.value);
   io.Field("attribution", figure.attribution);
   io.Field("spread", figure.spread);
 }
 
-template <typename Io, Like<EngineReport> T>
-void Fields(Io& io, T& engine) {
+void Fields(auto& io, Like<EngineReport> auto& engine) {
   Fields(io, engine.id);
   io.Field("own_seconds", engine.own_seconds);
   io.Field("device_seconds", engine.device_seconds);
 }
 
-template <typename Io, Like<Neighbour> T>
-void Fields(Io& io, T& neighbour) {
+void Fields(auto& io, Like<Neighbour> auto& neighbour) {
   io.Field("process", neighbour.process);
   io.Field("pid", neighbour.pid);
   io.Field("busy_seconds", neighbour.busy_seconds);
   io.Field("rose", neighbour.rose);
 }
 
-template <typename Io, Like<DeviceReport> T>
-void Fields(Io& io, T& device) {
+void Fields(auto& io, Like<DeviceReport> auto& device) {
   io.Field("device", device.device);
   io.Field("kind", device.kind);
   io.Field("model", device.model);
@@ -101,8 +93,7 @@ void Fields(Io& io, T& device) {
   io.Field("neighbours", device.neighbours);
 }
 
-template <typename Io, Like<CommandReport> T>
-void Fields(Io& io, T& command) {
+void Fields(auto& io, Like<CommandReport> auto& command) {
   io.Field("name", command.name);
   io.Field("attached", command.attached);
   io.Field("exit_status", command.exit_status);
@@ -111,14 +102,12 @@ void Fields(Io& io, T& command) {
   io.Field("peak_resident_bytes", command.peak_resident_bytes);
 }
 
-template <typename Io, Like<Bottleneck> T>
-void Fields(Io& io, T& bottleneck) {
+void Fields(auto& io, Like<Bottleneck> auto& bottleneck) {
   io.Field("cause", bottleneck.cause);
   io.Field("evidence", bottleneck.evidence);
 }
 
-template <typename Io, Like<TimelinePoint> T>
-void Fields(Io& io, T& point) {
+void Fields(auto& io, Like<TimelinePoint> auto& point) {
   io.Field("seconds", point.seconds);
   io.Field("host", point.host);
   io.Field("busy", point.busy);
@@ -126,15 +115,13 @@ void Fields(Io& io, T& point) {
   io.Field("awake", point.awake);
 }
 
-template <typename Io, Like<ExpectationResult> T>
-void Fields(Io& io, T& outcome) {
+void Fields(auto& io, Like<ExpectationResult> auto& outcome) {
   io.Field("expected", outcome.expected);
   io.Field("met", outcome.met);
   io.Field("reason", outcome.reason);
 }
 
-template <typename Io, Like<Report> T>
-void Fields(Io& io, T& report) {
+void Fields(auto& io, Like<Report> auto& report) {
   int version = kReportVersion;
   io.Field(kReportVersionField, version);
   io.Field("accelstat_version", report.accelstat_version);

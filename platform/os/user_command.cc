@@ -11,7 +11,6 @@
 #include <atomic>
 #include <cerrno>
 #include <csignal>
-#include <utility>
 
 #include "absl/time/clock.h"
 #include "platform/os/native.h"

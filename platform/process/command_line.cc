@@ -1,6 +1,5 @@
 #include "platform/process/command_line.h"
 
-#include <algorithm>
 #include <span>
 #include <vector>
 

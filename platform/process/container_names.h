@@ -4,9 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <vector>
 
-#include "absl/status/statusor.h"
 #include "metrics/snapshot.h"
 #include "platform/os/os.h"
 #include "platform/process/cgroup.h"

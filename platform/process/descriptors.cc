@@ -1,7 +1,6 @@
 #include "platform/process/descriptors.h"
 
 #include <algorithm>
-#include <string_view>
 
 #include "absl/strings/str_cat.h"
 #include "platform/os/files.h"

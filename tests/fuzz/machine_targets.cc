@@ -50,11 +50,11 @@ void BoardFiles(std::string_view input) {
   mediatek::ParseBoard(input).IgnoreError();
   const std::optional<double> load = mediatek::ParseLoad(input);
   Require(!load || (*load >= 0 && *load <= 1), "a load is from 0 to 1");
-  mediatek::ParseDvfsTimes(input);
+  mali::ParseDvfsTimes(input);
   RequireAmount(mediatek::ParseGedFrequency(input));
   RequireAmount(mediatek::ParseGpufreqStatus(input));
   RequireAmount(mediatek::ParseTopOperatingPoint(input));
-  mediatek::ParseGpuMemory(input);
+  mali::ParseGpuMemory(input);
 }
 
 void ApuLog(std::string_view input) {
@@ -89,7 +89,7 @@ void Plists(std::string_view input) {
 }
 
 void Powermetrics(std::string_view input) {
-  apple::RefuseText(input).IgnoreError();
+  apple::RejectTextFormat(input).IgnoreError();
   const absl::StatusOr<apple::PowerSample> sample = apple::ParsePowerSample(input);
   if (!sample.ok()) return;
   RequireAmount(absl::ToDoubleSeconds(sample->window));

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "platform/probes/apple/macos/paths.h"
+#include "platform/probes/apple/macos/queries.h"
 #include "util/value_tree.h"
 
 namespace accelstat {

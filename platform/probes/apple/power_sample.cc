@@ -27,7 +27,7 @@ void ReadEnergy(const ValueTree& root, PowerSample& sample) {
 
 }  // namespace
 
-absl::Status RefuseText(std::string_view output) {
+absl::Status RejectTextFormat(std::string_view output) {
   if (!absl::StrContains(output, "*** Sampled system activity")) return absl::OkStatus();
   return absl::DataLossError("the tool writes text, but only -f plist is supported");
 }

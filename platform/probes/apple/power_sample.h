@@ -27,6 +27,6 @@ struct PowerSample {
 absl::StatusOr<PowerSample> ParsePowerSample(std::string_view frame);
 
 // Returns an error if `output` is in powermetrics' text format, which changes between releases.
-absl::Status RefuseText(std::string_view output);
+absl::Status RejectTextFormat(std::string_view output);
 
 }  // namespace accelstat::apple

@@ -44,7 +44,7 @@ Tool Powermetrics::MakeTool() {
           .max_record_bytes = kMaxFrameBytes,
           .restart_after_silence = std::max(absl::Seconds(10), 5 * period_),
           .ends_by_itself = true,
-          .check_start = RefuseText};
+          .check_start = RejectTextFormat};
 }
 
 absl::Status Powermetrics::HandleSample(std::string_view frame, bool first_of_run) {

@@ -8,8 +8,6 @@
 
 namespace accelstat::mediatek {
 
-using mali::ParseDvfsTimes, mali::ParseGpuMemory;  // For tests/fuzz.
-
 // Reading a load file in /proc/mtk_mali restarts the window by which the governor sets the clock.
 mali::BoardFiles MaliFiles(bool may_read_proc);
 

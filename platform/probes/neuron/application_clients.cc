@@ -142,8 +142,8 @@ class ClientBuilder {
 
 }  // namespace
 
-std::vector<ClientReading> ClientsOf(const ApplicationTotals& app, const Topology& topology,
-                                     Instant now, std::set<int>& devices) {
+std::vector<ClientReading> BuildClients(const ApplicationTotals& app, const Topology& topology,
+                                        Instant now, std::set<int>& devices) {
   return ClientBuilder(app, topology, now).Build(devices);
 }
 

@@ -12,7 +12,7 @@ namespace accelstat::neuron {
 
 // Returns one client per device and one for values that belong to no device. The caller sets their
 // id, owner and time. `devices` holds the application's last known devices, and is updated.
-std::vector<ClientReading> ClientsOf(const ApplicationTotals& app, const Topology& topology,
-                                     Instant now, std::set<int>& devices);
+std::vector<ClientReading> BuildClients(const ApplicationTotals& app, const Topology& topology,
+                                        Instant now, std::set<int>& devices);
 
 }  // namespace accelstat::neuron

@@ -75,7 +75,7 @@ void Applications::Identify(const ApplicationTotals& app, const MonitorView& vie
   owner.application = identity.tag.empty() ? daemon : identity.tag;
   owner.cpu_share.reset();
   if (app.latest != nullptr && app.latest->cpu && view.totals.has_rates) {
-    const Figures& percent = app.latest->cpu->percent;
+    const NumberMap& percent = app.latest->cpu->percent;
     owner.cpu_share = {percent.at("user") / 100, percent.at("system") / 100};
   }
 }
@@ -94,7 +94,7 @@ void Applications::AddReadings(const MonitorView& view, const Topology& topology
     State& state = states_[app->serial] = std::move(earlier[app->serial]);
     Identify(*app, view, scan, state);
     OwnerReading& owner = state.owner;
-    for (ClientReading& client : ClientsOf(*app, topology, now, state.devices)) {
+    for (ClientReading& client : BuildClients(*app, topology, now, state.devices)) {
       client.id = absl::StrCat("application ", app->serial);
       client.owner = owner.key;
       client.time = now;

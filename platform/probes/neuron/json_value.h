@@ -4,7 +4,6 @@
 #include <simdjson.h>
 
 #include <algorithm>
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -88,12 +87,12 @@ class Json {
     return fields;
   }
 
-  Figures Numbers(double limit = kMaxAmount) const {
-    Figures figures;
+  NumberMap Numbers(double limit = kMaxAmount) const {
+    NumberMap figures;
     for (const auto& [key, value] : Fields()) {
       const std::optional<double> number = value.NumberUpTo(limit);
-      if (number && !key.empty() && figures.size() < kMaxFigures) {
-        figures.emplace(CleanText(key.substr(0, kMaxFigures)), *number);
+      if (number && !key.empty() && figures.size() < kMaxNumbers) {
+        figures.emplace(CleanText(key.substr(0, kMaxNumbers)), *number);
       }
     }
     return figures;

@@ -78,7 +78,7 @@ class LineParser {
     ParseHardware(ValidGroup(root["neuron_hardware_info"], "neuron_hardware_info"));
     // Fields that the metadata service did not provide are empty, but the others are still valid.
     for (const auto& [key, value] : root.FieldOr("instance_info", "instance_data").Fields()) {
-      if (line_.instance.size() < kMaxFigures) line_.instance[std::string(key)] = value.Text();
+      if (line_.instance.size() < kMaxNumbers) line_.instance[std::string(key)] = value.Text();
     }
     const Json pods = ValidGroup(root["neuron_k8s_info"], "neuron_k8s_info");
     line_.pods_by_core = ParsePods(pods["neuroncores_k8s_info"]);
@@ -127,7 +127,8 @@ class LineParser {
                          group.FieldOr("execution_summary", "inference_summary").Numbers(),
                          group["error_summary"].Numbers()};
     for (const char* scope : {"total", "device"}) {
-      Figures seconds = group["latency_stats"][absl::StrCat(scope, "_latency")].Numbers(kMaxPeriod);
+      NumberMap seconds =
+          group["latency_stats"][absl::StrCat(scope, "_latency")].Numbers(kMaxPeriod);
       if (!seconds.empty()) stats.latency_seconds[scope] = std::move(seconds);
     }
     return stats;
@@ -146,7 +147,7 @@ class LineParser {
     for (const Json& device : group["neuron_devices"].Items()) {
       const std::optional<int> number =
           device["neuron_device_index"].NumberUpTo<int>(kMaxDevices - 1);
-      Figures counts = device.Numbers();
+      NumberMap counts = device.Numbers();
       std::erase_if(
           counts, [](const auto& count) { return count.first.find("_ecc_") == std::string::npos; });
       if (number) line_.ecc.emplace(*number, std::move(counts));

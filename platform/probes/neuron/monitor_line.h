@@ -14,8 +14,8 @@
 
 namespace accelstat::neuron {
 
-// Finite, non-negative numbers by key. Holds at most kMaxFigures entries.
-using Figures = std::map<std::string, double>;
+// Finite, non-negative numbers by key. Holds at most kMaxNumbers entries.
+using NumberMap = std::map<std::string, double>;
 
 // Each metric group below covers its own period, in seconds. A group that is missing or has an
 // error is left unset, because the monitor fills such a group with zeros.
@@ -32,9 +32,9 @@ struct CoreCounters {
 
 struct ExecutionStats {
   double period = 0;
-  Figures results;  // `results` and `errors` count this period only.
-  Figures errors;
-  std::map<std::string, Figures> latency_seconds;  // By scope (total, device), then percentile.
+  NumberMap results;  // `results` and `errors` count this period only.
+  NumberMap errors;
+  std::map<std::string, NumberMap> latency_seconds;  // By scope (total, device), then percentile.
 };
 
 struct LoadedModel {
@@ -52,15 +52,15 @@ struct LoadedModel {
 struct MemoryUse {
   std::optional<uint64_t> host_bytes;
   std::optional<uint64_t> device_bytes;
-  Figures host_categories;
-  std::map<int, Figures> core_categories;  // By node-wide core number, for opened devices.
+  NumberMap host_categories;
+  std::map<int, NumberMap> core_categories;  // By node-wide core number, for opened devices.
   std::vector<LoadedModel> models;
 };
 
 struct CpuUse {
   double period = 0;
-  Figures percent;  // Of the whole machine, by mode.
-  int cpus = 0;     // Set only for the system-wide group.
+  NumberMap percent;  // Of the whole machine, by mode.
+  int cpus = 0;       // Set only for the system-wide group.
 };
 
 struct Application {
@@ -86,19 +86,21 @@ struct MonitorLine {
   std::vector<Application> applications;  // Without duplicates.
   std::optional<Hardware> hardware;
   std::map<std::string, std::string> instance;
-  std::map<int, Figures> ecc;  // By device. Counts this period only.
+  std::map<int, NumberMap> ecc;  // By device. Counts this period only.
   std::optional<CpuUse> system_cpu;
-  Figures system_memory;
+  NumberMap system_memory;
   std::map<int, ProcessLabels> pods_by_core;
   std::map<int, ProcessLabels> pods_by_device;
   std::map<std::string, std::string> errors;  // By group.
   double period = 0;                          // From the core counters, else the shortest group.
 
   // Returns true if the monitor cannot open the devices. It then lists no applications, as if idle.
-  bool IsBlind() const { return applications.empty() && errors.contains("neuron_hardware_info"); }
+  bool CannotOpenDevices() const {
+    return applications.empty() && errors.contains("neuron_hardware_info");
+  }
 };
 
-inline constexpr size_t kMaxFigures = 64;
+inline constexpr size_t kMaxNumbers = 64;
 inline constexpr int kMaxDevices = 256;
 inline constexpr int kMaxCoresPerDevice = 64;
 

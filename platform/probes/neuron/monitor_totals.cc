@@ -18,10 +18,10 @@ void AddToSum(Sums<Key>& sums, const Key& key, double amount, std::optional<doub
   if (period) sum.rate = amount / *period;
 }
 
-void AddToSums(Sums<std::string>& sums, const Figures& amounts, std::optional<double> period,
+void AddToSums(Sums<std::string>& sums, const NumberMap& amounts, std::optional<double> period,
                Instant now) {
   for (const auto& [key, amount] : amounts) {
-    if (sums.size() < kMaxFigures || sums.contains(key)) AddToSum(sums, key, amount, period, now);
+    if (sums.size() < kMaxNumbers || sums.contains(key)) AddToSum(sums, key, amount, period, now);
   }
 }
 
@@ -32,13 +32,13 @@ void ClearRates(AllSums&... all) {
 
 }  // namespace
 
-size_t MonitorTotals::ApplicationsCounted() const {
+size_t MonitorTotals::ApplicationsWithCounters() const {
   return std::count_if(line->applications.begin(), line->applications.end(),
                        [](const Application& app) { return app.counters; });
 }
 
-bool MonitorTotals::TellsLoad() const {
-  return line->applications.empty() ? !line->IsBlind() : ApplicationsCounted() > 0;
+bool MonitorTotals::HasLoad() const {
+  return line->applications.empty() ? !line->CannotOpenDevices() : ApplicationsWithCounters() > 0;
 }
 
 void MonitorTotals::AddApplication(const Application& app, Instant now,

@@ -31,9 +31,9 @@ struct MonitorTotals {
   void Add(MonitorLine next, bool first_of_run, Instant now, absl::Duration linger);
 
   // Returns how many applications in the last line have core counters.
-  size_t ApplicationsCounted() const;
+  size_t ApplicationsWithCounters() const;
   // Returns true if the cores' load can be derived from the last line.
-  bool TellsLoad() const;
+  bool HasLoad() const;
 
   std::shared_ptr<const MonitorLine> line;
   // False after the monitor's startup line, which covers almost no time.

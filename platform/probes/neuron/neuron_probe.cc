@@ -59,8 +59,8 @@ bool CoresFit(const MonitorLine& line, const Topology& topology) {
 // whenever sysfs has given the busy time instead of the monitor.
 void AddCores(const MonitorTotals& totals, const Topology& topology, uint64_t epoch, Instant now,
               std::map<int, DeviceReading>& devices) {
-  const bool complete = totals.ApplicationsCounted() == totals.line->applications.size();
-  const bool has_load = totals.TellsLoad();
+  const bool complete = totals.ApplicationsWithCounters() == totals.line->applications.size();
+  const bool has_load = totals.HasLoad();
   const auto count = [&](const Summed& sum) {
     Count counted = ToCount(sum, now);
     counted.epoch = epoch;  // A late line covers time that sysfs has already given.
@@ -91,7 +91,7 @@ void AddUnusedMemory(const MonitorLine& line, const std::vector<ClientReading>& 
                      std::map<int, DeviceReading>& devices) {
   // `unplaced` ends above 0 if an application does not say which device its memory is on.
   uint64_t unplaced = 0;
-  bool complete = !line.IsBlind();
+  bool complete = !line.CannotOpenDevices();
   for (const Application& app : line.applications) {
     complete = complete && app.memory && app.memory->device_bytes;
     if (app.memory) unplaced += app.memory->device_bytes.value_or(0);
@@ -139,7 +139,7 @@ class NeuronProbe final : public Probe {
     const Topology topology = TopologyOf(sysfs_.GuessTopology(), view.totals);
     AddMonitorSources(view, out);
     std::map<int, DeviceReading> devices;
-    const bool from_sysfs = view.fresh ? !view.totals.TellsLoad() : !view.starting;
+    const bool from_sysfs = view.fresh ? !view.totals.HasLoad() : !view.starting;
     sysfs_.Read(*os_, from_sysfs ? std::optional(topology.cores_per_device) : std::nullopt, devices,
                 out.sources);
     if (std::any_of(devices.begin(), devices.end(),
@@ -151,7 +151,7 @@ class NeuronProbe final : public Probe {
     } else if (!monitor_) {
       applications_.AddHolders(*Scan({}, out), os_->Now(), out);
     }
-    const bool monitor_failed = view.fresh ? view.totals.line->IsBlind() : !view.starting;
+    const bool monitor_failed = view.fresh ? view.totals.line->CannotOpenDevices() : !view.starting;
     out.failed = monitor_ ? monitor_failed : !driver.ok();
     for (auto& [number, device] : devices)
       out.devices.push_back(WithIdentity(number, topology, std::move(device)));

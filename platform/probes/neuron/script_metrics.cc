@@ -25,13 +25,13 @@ ForeignFamily::Labels InstanceLabels(std::map<std::string, std::string> instance
   return labels;
 }
 
-void AddAll(const Figures& more, Figures& sum) {
+void AddAll(const NumberMap& more, NumberMap& sum) {
   for (const auto& [key, amount] : more) {
-    if (sum.size() < kMaxFigures || sum.contains(key)) sum[key] += amount;
+    if (sum.size() < kMaxNumbers || sum.contains(key)) sum[key] += amount;
   }
 }
 
-double SumRatio(const Figures& percent, std::initializer_list<const char*> modes) {
+double SumRatio(const NumberMap& percent, std::initializer_list<const char*> modes) {
   double sum = 0;
   for (const char* mode : modes) sum += percent.contains(mode) ? percent.at(mode) : 0;
   return std::min(sum, 100.0) / 100;
@@ -87,12 +87,12 @@ void ScriptMetrics::AddGauges(const Application& app, const std::string& tag) {
 }
 
 void ScriptMetrics::AddApplications(const MonitorLine& line, Instant now) {
-  std::map<std::string, Figures> worst_latencies;  // Has every tag of this line.
+  std::map<std::string, NumberMap> worst_latencies;  // Has every tag of this line.
   std::set<std::string> with_executions;
   for (const Application& app : line.applications) {
     const std::string name = TagOf(app);
     AddGauges(app, name);
-    Figures& worst = worst_latencies[name];
+    NumberMap& worst = worst_latencies[name];
     Tag& tag = tags_[name];
     tag.seen = now;
     if (!app.executions) continue;
@@ -108,7 +108,7 @@ void ScriptMetrics::AddApplications(const MonitorLine& line, Instant now) {
     Tag& tag = tags_[name];
     if (!worst.empty()) tag.latency_seconds = worst;
     const auto add = [&, &text = name](const char* family, const char* label,
-                                       const Figures& figures) {
+                                       const NumberMap& figures) {
       for (const auto& [key, value] : figures)
         Series(family, {{"runtime_tag", text}, {label, key}}) = value;
     };
@@ -164,7 +164,8 @@ std::shared_ptr<const ForeignMetrics> ScriptMetrics::Add(const MonitorLine& line
   if (with_applications_) AddApplications(line, now);
   AddSystem(line);
   if (hardware)
-    AddHardware(*hardware, with_applications_ && line.applications.empty() && !line.IsBlind());
+    AddHardware(*hardware,
+                with_applications_ && line.applications.empty() && !line.CannotOpenDevices());
   return std::make_shared<const ForeignMetrics>(std::exchange(metrics_, {}));
 }
 

@@ -25,9 +25,9 @@ class ScriptMetrics {
  private:
   using Labels = ForeignFamily::Labels;
   struct Tag {
-    Figures results;
-    Figures errors;
-    Figures latency_seconds;  // Kept until a line has new latencies.
+    NumberMap results;
+    NumberMap errors;
+    NumberMap latency_seconds;  // Kept until a line has new latencies.
     Instant seen;
   };
 
@@ -41,7 +41,7 @@ class ScriptMetrics {
   const bool with_applications_;
   Labels instance_;
   std::map<std::string, Tag> tags_;
-  std::map<int, Figures> ecc_;
+  std::map<int, NumberMap> ecc_;
   ForeignMetrics metrics_;  // The metrics being built for the current line.
 };
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "platform/probes/apple/macos/paths.h"
+#include "platform/probes/apple/macos/queries.h"
 #include "util/value_tree.h"
 
 namespace accelstat::mac {

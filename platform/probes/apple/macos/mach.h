@@ -5,7 +5,7 @@
 
 #include "absl/numeric/int128.h"
 #include "absl/strings/str_format.h"
-#include "platform/probes/apple/macos/paths.h"
+#include "platform/probes/apple/macos/queries.h"
 
 namespace accelstat::mac {
 

@@ -1,5 +1,6 @@
 // The queries that macOS supports. Each response is a ValueTree, so the real libraries, a simulated
 // machine and a capture all share one interface.
+// Only darwin_layouts.cc includes Apple's headers, so the rest of this folder builds on any system.
 #pragma once
 
 #include "platform/os/library.h"
@@ -8,6 +9,17 @@ namespace accelstat {
 
 // All macOS libraries are treated as one Library, whose adapter is mac::MacBackend.
 extern const Library kMacLibrary;
+
+namespace mac {
+
+// These libraries are in dyld's shared cache, not on disk.
+inline constexpr char kSystemPath[] = "/usr/lib/libSystem.B.dylib";
+inline constexpr char kIoReportPath[] = "/usr/lib/libIOReport.dylib";
+inline constexpr char kIoKitPath[] = "/System/Library/Frameworks/IOKit.framework/IOKit";
+inline constexpr char kCoreFoundationPath[] =
+    "/System/Library/Frameworks/CoreFoundation.framework/CoreFoundation";
+
+}  // namespace mac
 
 namespace mac_topic {
 

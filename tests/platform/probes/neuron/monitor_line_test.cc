@@ -59,7 +59,7 @@ TEST(MonitorLine, ImpossibleNumbersAreIgnored) {
   }
   EXPECT_EQ(WithReport(R"("execution_stats":{"execution_summary":{"a":-5,"b":1e300,"c":2}})")
                 .executions->results,
-            (Figures{{"c", 2}}));
+            (NumberMap{{"c", 2}}));
 }
 
 TEST(MonitorLine, EffectiveFlopsComeFirst) {
