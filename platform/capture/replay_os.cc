@@ -20,22 +20,23 @@ class ReplayedChild final : public Child {
   ReplayedChild(const Capture& capture, const std::atomic<size_t>& sample, std::string name)
       : capture_(capture), sample_(sample), name_(std::move(name)) {}
 
-  // Returns the output of the current sample, once.
+  // Returns the output of the samples up to the current one that it has not returned yet.
   Output Poll(absl::Duration /*timeout*/) override {
-    const size_t sample = sample_;
-    if (std::exchange(polled_sample_, sample) == sample) return {};
-    const auto find = [&](const char* verb) -> std::optional<std::string> {
-      const Response* const response = capture_.Find(verb + name_, sample);
-      return response == nullptr ? std::nullopt : std::optional(response->text);
-    };
-    return {find("output ").value_or(""), find("errors ").value_or(""), find("ending ")};
+    Output output;
+    for (; next_sample_ <= sample_; ++next_sample_) {
+      const auto find = [&](const char* verb) { return capture_.Find(verb + name_, next_sample_); };
+      if (const Response* out = find("output ")) output.out += out->text;
+      if (const Response* errors = find("errors ")) output.errors += errors->text;
+      if (const Response* ending = find("ending ")) output.ending = ending->text;
+    }
+    return output;
   }
 
  private:
   const Capture& capture_;
   const std::atomic<size_t>& sample_;
   std::string name_;
-  std::optional<size_t> polled_sample_;
+  size_t next_sample_ = 0;
 };
 
 class ReplayedNode final : public DeviceNode {

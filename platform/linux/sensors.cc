@@ -46,8 +46,12 @@ absl::Status ReadTemperatures(Os& os, const std::vector<Sensor>& sensors, Gauges
 
 TemperatureSensors TemperatureSensors::OfBlock(const std::vector<std::string_view>& prefixes) {
   TemperatureSensors zones([prefixes](Os& os, absl::Status& why_none) {
-    why_none = absl::NotFoundError(absl::StrCat("no thermal zone is named ", prefixes.front()));
-    return ListThermalZones(os, prefixes, why_none);
+    why_none = absl::OkStatus();
+    auto found = ListThermalZones(os, prefixes, why_none);
+    // Another block's broken zone is not a failure of this block.
+    if (!absl::IsPermissionDenied(why_none))
+      why_none = absl::NotFoundError(absl::StrCat("no thermal zone is named ", prefixes.front()));
+    return found;
   });
   zones.may_power_down_ = true;
   return zones;

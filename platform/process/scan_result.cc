@@ -25,7 +25,7 @@ Source DiagnoseScan(const ScanResult& scan) {
   advice.if_denied =
       "Run as root: sudo accelstat. In a container, add SYS_PTRACE and DAC_READ_SEARCH, and "
       "leave AppArmor unconfined.";
-  const std::string cause = absl::StrCat(scan.unreadable, " processes cannot be read (",
+  const std::string cause = absl::StrCat("unreadable processes: ", scan.unreadable, " (",
                                          scan.why_unreadable.message(), ")");
   return Diagnose(kName, absl::Status(scan.why_unreadable.code(), cause), advice);
 }

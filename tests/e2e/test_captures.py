@@ -140,7 +140,9 @@ def test_damaged_capture_keeps_its_whole_samples(accelstat, tmp_path):
     file.write_text(text[:-200])
     result = accelstat.run(f"--from_capture={file}")
     assert (result.returncode, "apu0" in result.stdout) == (0, True)
-    assert re.fullmatch("accelstat: only 3 samples of .* are whole: it is cut off\n", result.stderr)
+    assert re.fullmatch(
+        "accelstat: only 3 samples of .* are complete: the file is cut off\n", result.stderr
+    )
     for content, cause in [
         ("", "is empty"),
         ("accelstat capture 2", "newer"),

@@ -91,7 +91,7 @@ def test_only_damaged_lines_are_skipped(accelstat, tmp_path):
     result = accelstat.run("--replay", tmp_path / "r", "--format=json")
     assert (result.returncode, len(result.stdout.splitlines())) == (0, 2)
     assert re.fullmatch(
-        "accelstat: skipped line 2 of .* and 2 more: its field 'engines' .*\n", result.stderr
+        "accelstat: skipped line 2 of .* and 2 more: the field 'engines' .*\n", result.stderr
     )
 
 
@@ -101,7 +101,7 @@ def test_only_damaged_lines_are_skipped(accelstat, tmp_path):
         (b"", "the file is empty"),
         (b'{"version":1,"time":"20', "it is cut off"),
         (b'{"version":2,"time":"","accelstat_version":"9"}\n', "needs a newer accelstat"),
-        (b'{"version":1}\n[1]\n\xff\x00', "it is no snapshot"),
+        (b'{"version":1}\n[1]\n\xff\x00', "not an accelstat snapshot"),
         (b'{\n  "version": 1\n}', "jq -c"),
         (b"\x1f\x8b\x08", "gunzip"),
         (None, "is a directory"),
@@ -146,7 +146,7 @@ def test_url_may_have_a_prefix_and_a_route(accelstat, cleanup):
 @pytest.mark.parametrize(
     ("answer", "cause"),
     [
-        ((200, "text/html", b"<html>router</html>"), "it is no snapshot of accelstat"),
+        ((200, "text/html", b"<html>router</html>"), "not an accelstat snapshot"),
         ((404, "text/plain", b""), "status 404"),
         (None, "connection refused"),
     ],

@@ -14,8 +14,8 @@ TEST(SnapshotJson, WhatCouldNotBeWrittenAgainIsRefused) {
     return std::string(ParseSnapshot(json).status().message());
   };
   EXPECT_EQ(complaint("0.1.0", "0.5"), "");
-  EXPECT_EQ(complaint("0.1.0", "1e19"), "its field 'duration_seconds' is damaged");
-  EXPECT_EQ(complaint("", "0.5"), "it is no snapshot of accelstat");
+  EXPECT_EQ(complaint("0.1.0", "1e19"), "the field 'duration_seconds' is damaged");
+  EXPECT_EQ(complaint("", "0.5"), "the text is not an accelstat snapshot");
 }
 
 TEST(SnapshotJson, NestingIsRefusedPastItsLimit) {

@@ -58,6 +58,7 @@ absl::Status IntelGpu::ReadAwakeTime(uint64_t epoch, AwakeValues& awake) {
   // Idle residency cannot be compared across a suspend. The time powered on fills that gap, so that
   // awake time stays above busy time.
   const std::optional<double> active_seconds = ActiveSecondsSinceLastCall();
+  const bool woke = std::exchange(last_epoch_, epoch) != epoch;
 
   absl::Status failure = gts_found_;
   for (const Gt& gt : gts_) {
@@ -65,7 +66,7 @@ absl::Status IntelGpu::ReadAwakeTime(uint64_t epoch, AwakeValues& awake) {
     KeepWorst(failure, idle.status());
     if (!idle.ok()) continue;
     idle->epoch = epoch;
-    idle->gain_between_epochs = active_seconds;
+    if (woke) idle->gain_between_epochs = active_seconds;
     if (last_awake_) {
       const auto before = last_awake_->values.awake.find(PartName(gt));
       if (before != last_awake_->values.awake.end() && ShowsWork(before->second, *idle)) {

@@ -44,6 +44,7 @@ class IntelGpu {
   const DrmDevice device_;
   const DeviceReading identity_;
   const uint64_t first_epoch_;  // Higher than any epoch before the driver was last bound.
+  uint64_t last_epoch_ = first_epoch_;
   const bool use_pmu_;
   const bool virtual_function_;
   bool integrated_;

@@ -6,6 +6,7 @@
 #include "metrics/snapshot_json.h"
 #include "platform/capture/capture_os.h"
 #include "platform/capture/redaction.h"
+#include "platform/os/supervisor.h"
 #include "platform/probes/apple/macos/queries.h"
 #include "platform/probes/intel/ioctls.h"
 #include "platform/probes/intel/vram.h"
@@ -80,6 +81,32 @@ TEST(CaptureOs, IoctlsComeBackWithoutTheirPointers) {
   const Memory memory = QueryVram(*ReplayOf(shared_os->Kept()), device).value();
   EXPECT_EQ(memory.used_bytes, 1024);
   EXPECT_EQ(memory.total_bytes, 4096);
+}
+
+TEST(CaptureOs, ToolIsRestartedByTheCapturesClockAndLosesNoOutput) {
+  const auto text = [](const char* value) { return capture::Response{{}, value}; };
+  const std::shared_ptr<Os> replay = capture::MakeReplayOs(
+      {.samples = {
+           {.now = absl::Seconds(0)},
+           {.now = absl::Seconds(1),
+            .responses = {{"output tool 1", text("a\n")}, {"ending tool 1", text("exited")}}},
+           {.now = absl::Seconds(2), .responses = {{"output tool 2", text("b\n")}}},
+           {.now = absl::Seconds(3), .responses = {{"output tool 2", text("c\n")}}}}});
+  std::string records;
+  const Supervisor supervisor(replay,
+                              {.start = [&](const auto&) { return replay->Start({"tool"}); },
+                               .take =
+                                   [&](std::string_view record, bool) {
+                                     records += record;
+                                     return absl::OkStatus();
+                                   },
+                               .restart_after_silence = absl::Minutes(1)});
+
+  // The first run ends at 1 s, and the pause before the second is 2 s.
+  for (const char* expected : {"", "a\n", "a\n", "a\nb\nc\n"}) {
+    replay->BeginSample();
+    EXPECT_EQ(records, expected);
+  }
 }
 
 using MacCaptureTest = MacRig;

@@ -145,7 +145,7 @@ TEST_F(DrmProbe, UnreadableProcessMakesTheSumALowerBound) {
   os.Deny("/proc/1/fd");
   EXPECT_TRUE(Sample().devices.at(0).clients_incomplete);
   EXPECT_EQ(Value("processes_unreadable"), 1);
-  EXPECT_THAT(Doctor("all processes"), ContainsRegex("^denied: 1 cannot be read.*sudo"));
+  EXPECT_THAT(Doctor("all processes"), ContainsRegex("^denied: unreadable processes: 1.*sudo"));
 }
 
 TEST_F(DrmProbe, UnknownDriverEngineAndRegionArePassedThrough) {
