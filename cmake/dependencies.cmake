@@ -37,6 +37,11 @@ if(NOT TARGET absl::statusor)
   set(ABSL_PROPAGATE_CXX_STD ON)
   set(ABSL_USE_SYSTEM_INCLUDES ON)
   accelstat_add_build(abseil)
+  foreach(part cord cord_internal cordz_info crc32c crc_cord_state synchronization)
+    target_compile_options(absl_${part} PRIVATE ${ACCELSTAT_COLD_CODE}) # Only Status needs these.
+  endforeach()
+  # gcc 12 gives false warnings in cord.cc.
+  target_compile_options(absl_cord PRIVATE $<$<CXX_COMPILER_ID:GNU>:-w>)
   accelstat_add_precompiled_header(standard_headers
     <algorithm> <atomic> <chrono> <functional> <memory> <ostream> <string> <vector>)
   target_compile_options(standard_headers PRIVATE -Wvla) # abseil's flag, which changes a macro.
@@ -49,6 +54,7 @@ if(NOT TARGET gflags::gflags)
     SHA256 34af2f15cf7367513b352bdcd2493ab14ce43692d2dcd9dfc499492966c64dcf
     DEBIAN g/gflags/gflags_2.2.2.orig.tar.gz)
   accelstat_add_build(gflags gflags_nothreads_static)
+  target_compile_options(gflags_nothreads_static PRIVATE ${ACCELSTAT_COLD_CODE})
 endif()
 
 if(NOT TARGET prometheus-cpp::core)
