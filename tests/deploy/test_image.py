@@ -29,7 +29,7 @@ def build(buildah, architecture):
 
 
 @pytest.mark.parametrize("architecture", PROCESSORS)
-def test_it_holds_the_binary_of_its_architecture_and_the_licences(buildah, architecture, cleanup):
+def test_the_image_holds_the_binary_of_its_architecture_and_the_licences(buildah, architecture, cleanup):
     container, config = build(buildah, architecture)
     assert config["Entrypoint"] + config["Cmd"] == ["/accelstat", "serve", "--listen=:10137"]
     assert config["User"] == "65534:65534"
@@ -40,11 +40,11 @@ def test_it_holds_the_binary_of_its_architecture_and_the_licences(buildah, archi
     assert_serves(serve(cleanup, emulator, files / "accelstat", *config["Cmd"], LOOPBACK))
 
 
-def test_it_serves_as_its_own_user_with_no_other_file(buildah, cleanup):
+def test_the_image_serves_as_its_own_user_without_other_files(buildah, cleanup):
     (native,) = (name for name in PROCESSORS if PROCESSORS[name] == platform.machine())
     container, config = build(buildah, native)
     command = [*config["Entrypoint"], *config["Cmd"], LOOPBACK]
-    # buildah would leave its child behind, were it not for a pid namespace that ends with it.
+    # The PID namespace ends buildah's child, which would otherwise outlive buildah.
     alone = ["unshare", "--pid", "--kill-child", "--mount-proc"]
     run = [*alone, *buildah, "--log-level=error", "run", "--isolation=chroot", container, "--"]
     assert_serves(serve(cleanup, *run, *command))

@@ -1,4 +1,4 @@
-"""cmake --install and the .deb, each into a throw-away root."""
+"""Tests cmake --install and the .deb, each in a temporary root."""
 
 import re
 import shutil
@@ -62,7 +62,7 @@ def test_a_user_installs_into_a_home_folder_and_serves(machine, source, build, c
     assert_serves(serve(cleanup, *machine.enter, *AS_NOBODY, program, "serve", LOOPBACK))
 
 
-def test_the_deb_installs_serves_and_leaves_nothing(machine, source, build, tmp_path, cleanup):
+def test_the_deb_installs_serves_and_is_purged_cleanly(machine, source, build, tmp_path, cleanup):
     output("cpack", "--config", build / "CPackConfig.cmake", "-B", tmp_path, umask=0o077)
     (deb,) = tmp_path.glob("accelstat_*.deb")
     listing = [line.split() for line in output("dpkg-deb", "--contents", deb).splitlines()]

@@ -1,4 +1,4 @@
-"""How the scripts get their tools on a Mac, with stand-ins for uname and Homebrew."""
+"""Tests how the scripts install tools on a Mac, with fakes of uname and Homebrew."""
 
 import subprocess
 

@@ -36,7 +36,7 @@ def test_ipv6(accelstat):
     assert accelstat.serve(listen="[::1]:0").get("/healthz").code == 200
 
 
-def test_idle_connections_hold_up_neither_a_scrape_nor_the_exit(accelstat, cleanup):
+def test_idle_connections_delay_neither_a_scrape_nor_the_exit(accelstat, cleanup):
     server = accelstat.serve()
     host, port = server.address.split(":")
     for _ in range(100):
@@ -46,7 +46,7 @@ def test_idle_connections_hold_up_neither_a_scrape_nor_the_exit(accelstat, clean
     assert server.process.wait(timeout=2) == 0
 
 
-def test_read_that_never_returns_takes_down_one_probe_and_not_the_exit(accelstat, simulate, root):
+def test_a_stuck_read_marks_one_probe_down_and_does_not_block_the_exit(accelstat, simulate, root):
     simulate("155h")
     server = accelstat.serve("--rootfs", root, "--interval=200ms")
     clock = root / "sys/devices/system/cpu/cpufreq/policy0/scaling_cur_freq"
@@ -80,7 +80,7 @@ def test_a_job_that_lives_between_two_scrapes_is_counted(accelstat, simulate, ro
     assert metrics.value("accel_process_busy_seconds_total", process="brief", engine="copy") > 0.5
 
 
-def test_files_that_are_kept_open_leave_descriptors_for_the_rest(accelstat, simulate, root):
+def test_cached_descriptors_stay_within_a_low_descriptor_limit(accelstat, simulate, root):
     simulate("155h")
     few = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (48, 48))}
     server = accelstat.serve("--rootfs", root, "--interval=100ms", **few)

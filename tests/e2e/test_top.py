@@ -146,7 +146,7 @@ def test_colour_and_charset_follow_the_environment_and_names_stay_text(top, term
 
 
 @pytest.mark.parametrize("ending", ["q", "C-c", "C-\\", "C-z", signal.SIGTERM, signal.SIGSEGV])
-def test_terminal_is_given_back_as_it_was(accelstat, terminal, tmp_path, ending):
+def test_terminal_is_restored_on_exit(accelstat, terminal, tmp_path, ending):
     terminal.enter("ulimit -c 0; stty -g >before; echo kept-$((40+2))")
     terminal.wait("kept-42")
     modes = terminal.modes()
@@ -167,7 +167,7 @@ def test_terminal_is_given_back_as_it_was(accelstat, terminal, tmp_path, ending)
     terminal.wait("same-42")
 
 
-def test_link_that_drops_is_shown_and_picked_up_again(accelstat, simulate, terminal, root):
+def test_a_lost_connection_is_shown_and_top_reconnects(accelstat, simulate, terminal, root):
     simulate("genio-700")
     server = accelstat.serve("--rootfs", root)
     terminal.start(accelstat.binary, "top", f"--url={server.address}", "--interval=200ms")
@@ -198,7 +198,7 @@ def test_replay_pauses_steps_and_ends(accelstat, terminal, tmp_path):
     )
 
 
-def test_output_that_is_no_terminal_is_refused(accelstat):
+def test_output_that_is_not_a_terminal_is_refused(accelstat):
     result = accelstat.run("top", "--probes=host")
     assert (result.returncode, result.stdout) == (1, "")
     assert re.fullmatch("accelstat: top needs a terminal.*\n", result.stderr)
