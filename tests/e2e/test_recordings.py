@@ -99,7 +99,7 @@ def test_only_damaged_lines_are_skipped(accelstat, tmp_path):
     ("content", "cause"),
     [
         (b"", "the file is empty"),
-        (b'{"version":1,"time":"20', "it is cut off"),
+        (b'{"version":1,"time":"20', "the snapshot is cut off"),
         (b'{"version":2,"time":"","accelstat_version":"9"}\n', "needs a newer accelstat"),
         (b'{"version":1}\n[1]\n\xff\x00', "not an accelstat snapshot"),
         (b'{\n  "version": 1\n}', "jq -c"),
