@@ -35,8 +35,12 @@ absl::StatusOr<std::unique_ptr<httplib::ClientImpl>> MakeClient(
   const absl::Status status = SetUpClientContext(client->tls_context(), url.BareHost());
   if (!status.ok()) return status;
   client->enable_server_hostname_verification(false);  // OpenSSL checks the host with the chain.
-  if (trusted_path.empty()) return client;
-  const absl::StatusOr<std::string> trusted = ReadCertificates(trusted_path);
+  // cpp-httplib would load the system's certificates after it connects, which on a slow machine
+  // outlasts the server's timeout. Loading a blank text below prevents that.
+  if (trusted_path.empty())
+    SSL_CTX_set_default_verify_paths(static_cast<SSL_CTX*>(client->tls_context()));
+  const absl::StatusOr<std::string> trusted =
+      trusted_path.empty() ? std::string("\n") : ReadCertificates(trusted_path);
   if (!trusted.ok()) return trusted.status();
   client->load_ca_cert_store(trusted->data(), trusted->size());
   return client;
