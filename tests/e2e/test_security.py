@@ -105,7 +105,7 @@ def test_invalid_files_stop_the_server_from_starting(accelstat, certify, token, 
     cut.write_text(good.cert.read_text() + other.cert.read_text()[:300])
     token.write_text("two words")
     for flags, status, cause in [
-        ([f"--tls_cert={good.cert}"], 2, "only together"),
+        ([f"--tls_cert={good.cert}"], 2, "must be used together"),
         (["--token_file="], 2, "must name a file"),
         (["--tls_cert=", "--tls_key="], 2, "must name a file"),
         ([f"--token_file={token}"], 1, "one word"),

@@ -75,12 +75,12 @@ def test_laptop_tabs_sorting_filter_and_help(top, terminal):
     for key, tab in [("d", "4:whisper"), ("a", "3:chat.py"), ("5", "5:ollama"), ("1", "1:all")]:
         terminal.press(key)
         text = terminal.wait(re.escape(f"[{tab}]"))
-        assert ("It has used no accelerator" in text) == (key == "5")
+        assert ("This process has used no accelerator" in text) == (key == "5")
 
     terminal.press("v")
     terminal.wait("PROCESS", absent="Meteor Lake")
     terminal.press("v", "?")
-    terminal.wait("Any key goes back")
+    terminal.wait("Press any key to go back")
     terminal.press("q")
     terminal.wait("Meteor Lake")
     terminal.press("q")
@@ -132,7 +132,7 @@ def test_64_cores_fit_and_a_resize_is_followed(top, terminal):
         == 64
     )
     terminal.resize(30, 6)
-    terminal.wait("It needs 50x12")
+    terminal.wait("Enlarge to 50x12")
 
 
 @pytest.mark.parametrize("variables", [[], ["NO_COLOR=1", "LC_ALL=C"]])
