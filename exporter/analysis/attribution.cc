@@ -145,14 +145,14 @@ class DeviceJudge {
     return IsKnown(seen_.awake, seen_) && seen_.awake.total() < kMinWorkSeconds;
   }
 
-  // Returns whether, lacking a baseline, all activity goes to the command as the only holder.
-  bool IsSoleHolder() const {
+  // Returns whether, lacking a baseline, only the command can explain the unattributed activity.
+  bool IsOnlyCandidate() const {
     return !run_.has_baseline && opened_ && !has_untimed_holder_ && !seen_.users_hidden;
   }
 
   std::optional<Increase> BusyIncrease() const {
     std::optional<Increase> increase = seen_.unattributed.AboveBaseline();
-    if (!increase && IsSoleHolder()) {
+    if (!increase && IsOnlyCandidate()) {
       increase = seen_.unattributed.AboveBaselineOrZero();
       if (run_.attached) increase->amount += seen_.unattributed.unreported();
     }
@@ -167,12 +167,11 @@ class DeviceJudge {
   // For a device without busy time, returns the name of a counter that rose, or "" if none did.
   std::string_view FindIndirectEvidence() {
     const auto rose = [&](const BaselinedCounter& counter, double minimum) {
-      const std::optional<Increase> increase = counter.AboveBaseline();
-      return increase ? increase->IsSignificant(minimum) : false;
+      return counter.AboveBaseline().value_or(Increase()).IsSignificant(minimum);
     };
     if (others_seconds_ >= kMinWorkSeconds) return "";
     const bool slept = seen_.awake.total() < 0.98 * seen_.awake.seconds();
-    if (rose(seen_.awake, kMinWorkSeconds) || (IsSoleHolder() && slept && !NeverWoke())) {
+    if (rose(seen_.awake, kMinWorkSeconds) || (IsOnlyCandidate() && slept && !NeverWoke())) {
       report_.awake_seconds = ToEstimate(seen_.awake.AboveBaselineOrZero(), run_.has_baseline);
       return "awake time";
     }
@@ -258,7 +257,7 @@ class DeviceJudge {
                      service_.empty() ? "" : " (including time attributed to " + service_ + ")");
     if (run_.has_baseline) return subject + " rose above the baseline";
     return subject + " is attributed to " + run_.command +
-           (service_.empty() ? ", the only process that had the device open" : "");
+           (service_.empty() ? ", because no other process accounts for it" : "");
   }
 
   std::string ReasonForCannotTell(bool brief) const {

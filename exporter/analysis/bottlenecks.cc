@@ -15,12 +15,9 @@ constexpr double kMajorShare = 0.5;
 constexpr double kMinorShare = 0.1;
 constexpr double kStallShare = 0.02;
 
-class BottleneckList {
- public:
-  explicit BottleneckList(double wall_seconds) : wall_seconds_(wall_seconds) {}
-
+struct BottleneckList {
   double ShareOf(double seconds) const {
-    return wall_seconds_ > 0 ? std::min(seconds / wall_seconds_, 1.0) : 0;
+    return wall_seconds > 0 ? std::min(seconds / wall_seconds, 1.0) : 0;
   }
 
   // Adds the bottleneck if it lasted for at least `min_share` of the run. Returns whether it did.
@@ -31,10 +28,8 @@ class BottleneckList {
     return true;
   }
 
+  double wall_seconds = 0;
   std::vector<Bottleneck> list;
-
- private:
-  double wall_seconds_;
 };
 
 void AddForDevice(const DeviceReport& device, const DeviceObservation& seen, bool has_command,
@@ -74,10 +69,10 @@ void AddForDevice(const DeviceReport& device, const DeviceObservation& seen, boo
 }  // namespace
 
 std::vector<Bottleneck> FindBottlenecks(const Observation& seen, const Report& report) {
-  BottleneckList found(report.wall_seconds.value_or(0));
-  for (const DeviceReport& device : report.devices) {
-    if (device.answer != Answer::kYes) continue;
-    AddForDevice(device, seen.devices().at(device.device), report.command.has_value(), found);
+  BottleneckList found{report.wall_seconds.value_or(0)};
+  for (size_t i = 0; i < report.devices.size(); ++i) {
+    if (report.devices[i].answer != Answer::kYes) continue;
+    AddForDevice(report.devices[i], seen.devices().at(i), report.command.has_value(), found);
   }
   // A thread that spins while it waits for a saturated device is not a bottleneck.
   const bool device_full =

@@ -8,7 +8,7 @@
 
 namespace accelstat {
 
-// Considers the host, and only the devices in `report` that were used.
+// Considers the host and the devices that were used. Both arguments list the same devices in order.
 std::vector<Bottleneck> FindBottlenecks(const Observation& seen, const Report& report);
 
 }  // namespace accelstat

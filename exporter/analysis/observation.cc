@@ -191,7 +191,9 @@ void Observation::AddPower(const Device& device, Step step, DeviceObservation& s
 }
 
 void Observation::AddDevice(const Device& device, const Snapshot& snapshot, Step step) {
-  DeviceObservation& seen = devices_[device.name];
+  const auto known = std::find_if(devices_.begin(), devices_.end(),
+                                  [&](const auto& d) { return d.last.name == device.name; });
+  DeviceObservation& seen = known != devices_.end() ? *known : devices_.emplace_back();
   seen.last = device;
   seen.users_hidden = seen.users_hidden || device.users_hidden;
   AddPower(device, step, seen);

@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "exporter/analysis/baselined_counter.h"
 #include "metrics/snapshot.h"
@@ -73,7 +74,7 @@ class Observation {
 
   double seconds() const { return seconds_; }
   double longest_step() const { return longest_step_; }
-  const std::map<std::string, DeviceObservation>& devices() const { return devices_; }
+  const std::vector<DeviceObservation>& devices() const { return devices_; }
   const CommandObservation& command() const { return command_; }
   const HostObservation& host() const { return host_; }
 
@@ -101,7 +102,7 @@ class Observation {
   double seconds_ = 0;
   double longest_step_ = 0;
   std::map<std::string, LastValue> last_values_;
-  std::map<std::string, DeviceObservation> devices_;
+  std::vector<DeviceObservation> devices_;  // In order of first appearance.
   CommandObservation command_;
   HostObservation host_;
 };

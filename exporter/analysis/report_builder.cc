@@ -44,18 +44,13 @@ bool HasSampledLoad(const DeviceObservation& device) {
 void ReportBuilder::Add(const Snapshot& snapshot, Step step) {
   if (start_ && step.in_baseline) baseline_seconds_ += step.seconds;
   if (!start_ || step.in_baseline) start_ = snapshot.time;
-  for (const Device& device : snapshot.devices) {
-    if (std::count(device_order_.begin(), device_order_.end(), device.name) == 0) {
-      device_order_.push_back(device.name);
-    }
-  }
   observation_.Add(snapshot, step);
   timeline_.Add(snapshot, baseline_seconds_ + observation_.seconds());
 }
 
 bool ReportBuilder::IsWaitingForSlowSource() const {
   bool any_slow = false;
-  for (const auto& [name, device] : observation_.devices()) {
+  for (const DeviceObservation& device : observation_.devices()) {
     any_slow = any_slow || device.last.kind == "npu" || HasSampledLoad(device);
     for (const auto& [key, holder] : device.holders) {
       if (holder.own && holder.busy.total() >= kMinWorkSeconds) return false;
@@ -95,8 +90,7 @@ Report ReportBuilder::BuildForCommand(const CommandFacts& facts) const {
                        .idle = TotalSeconds(command.cpu) < kIdleCpus * facts.wall_seconds,
                        .blind_spot = FindBlindSpot(seen, facts)};
   double unseen_seconds = observation_.longest_step();
-  for (const std::string& name : device_order_) {
-    const DeviceObservation& device = observation_.devices().at(name);
+  for (const DeviceObservation& device : observation_.devices()) {
     report.devices.push_back(JudgeDevice(device, run));
     if (HasSampledLoad(device)) unseen_seconds = std::max(unseen_seconds, kSlowSourceSeconds);
   }
@@ -120,8 +114,8 @@ Report ReportBuilder::BuildForCommand(const CommandFacts& facts) const {
 Report ReportBuilder::BuildForRecording() const {
   Report report = BaseReport();
   report.wall_seconds = observation_.seconds();
-  for (const std::string& name : device_order_) {
-    report.devices.push_back(SummariseDevice(observation_.devices().at(name)));
+  for (const DeviceObservation& device : observation_.devices()) {
+    report.devices.push_back(SummariseDevice(device));
   }
   report.verdict = RecordingVerdict(report);
   report.held_back = FindBottlenecks(observation_, report);

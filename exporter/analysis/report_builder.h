@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <string>
 
 #include "exporter/analysis/expectation.h"
 #include "exporter/analysis/observation.h"
@@ -38,7 +37,6 @@ class ReportBuilder {
 
   Observation observation_;
   Timeline timeline_;
-  std::vector<std::string> device_order_;
   std::optional<absl::Time> start_;
   double baseline_seconds_ = 0;
 };

@@ -95,8 +95,8 @@ std::string OpenedDevicesClause(const Report& report) {
            (idle.size() > 1 ? "them" : "it");
   }
   if (report.devices.empty()) return "none was found on this machine";
-  const bool known =
-      DevicesWhere(report, [](const auto& device) { return !device.opened; }).empty();
+  const bool known = std::all_of(report.devices.begin(), report.devices.end(),
+                                 [](const auto& d) { return d.opened.has_value(); });
   return known ? command + " never opened an accelerator" : "";
 }
 
@@ -108,15 +108,12 @@ std::string ListClause(std::string_view before, const Strings& names, std::strin
 
 std::string RunVerdict(const Report& report, const RunContext& run, bool probe_failing) {
   Strings with_load;
-  Strings without_load;
   for (const DeviceReport& device : report.devices) {
-    if (device.answer != Answer::kYes) continue;
-    if (device.busy_seconds) {
-      with_load.push_back(NameWithRemarks(device, run.wall_seconds));
-    } else {
-      without_load.push_back(device.device);
-    }
+    if (device.answer != Answer::kYes || !device.busy_seconds) continue;
+    with_load.push_back(NameWithRemarks(device, run.wall_seconds));
   }
+  const Strings without_load = DevicesWhere(
+      report, [](const auto& d) { return d.answer == Answer::kYes && !d.busy_seconds; });
   const Strings unused = DevicesWith(report, Answer::kNo);
   const Strings unknown = DevicesWith(report, Answer::kCannotTell);
   if (!with_load.empty() || !without_load.empty()) {
