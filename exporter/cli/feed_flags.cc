@@ -17,8 +17,12 @@ DECLARE_string(from_capture);
 namespace accelstat {
 
 std::vector<FlagSpec> WithFeedFlags(std::vector<FlagSpec> flags) {
-  flags.insert(flags.end(), {{"url", "URL"}, {"replay", "FILE"}});
-  return WithSamplingFlags(WithClientSecurityFlags(std::move(flags)));
+  flags.insert(flags.end(),
+               {{"url", "URL"},
+                {"replay", "FILE"},
+                {"tls_cert", "FILE", nullptr, "The server or CA certificate to trust for --url."},
+                {"token_file", "FILE", nullptr, "The file with the bearer token for --url."}});
+  return WithSamplingFlags(std::move(flags));
 }
 
 absl::StatusOr<FeedChoice> FeedFromFlags(uint64_t count, bool paced) {

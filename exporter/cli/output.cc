@@ -1,7 +1,5 @@
 #include "exporter/cli/output.h"
 
-#include <unistd.h>
-
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>

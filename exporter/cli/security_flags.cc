@@ -29,18 +29,6 @@ absl::Status OpenTokenIfSet(std::shared_ptr<TokenFile>& token) {
 
 }  // namespace
 
-std::vector<FlagSpec> WithServerSecurityFlags(std::vector<FlagSpec> flags) {
-  flags.insert(flags.end(), {{"tls_cert", "FILE"}, {"tls_key", "FILE"}, {"token_file", "FILE"}});
-  return flags;
-}
-
-std::vector<FlagSpec> WithClientSecurityFlags(std::vector<FlagSpec> flags) {
-  flags.insert(flags.end(),
-               {{"tls_cert", "FILE", nullptr, "The server or CA certificate to trust for --url."},
-                {"token_file", "FILE", nullptr, "The file with the bearer token for --url."}});
-  return flags;
-}
-
 absl::StatusOr<ServerSecurity> ServerSecurityFromFlags() {
   absl::Status status = CheckNoneIsEmpty();
   if (status.ok() && FLAGS_tls_cert.empty() != FLAGS_tls_key.empty()) {

@@ -2,19 +2,13 @@
 #pragma once
 
 #include <memory>
-#include <vector>
 
 #include "absl/status/statusor.h"
-#include "exporter/cli/command.h"
 #include "exporter/http/client.h"
 #include "exporter/http/tls.h"
 #include "exporter/http/token.h"
 
 namespace accelstat {
-
-// These return `flags` followed by the server's or the client's security flags.
-std::vector<FlagSpec> WithServerSecurityFlags(std::vector<FlagSpec> flags);
-std::vector<FlagSpec> WithClientSecurityFlags(std::vector<FlagSpec> flags);
 
 // A member is null if its flag is not set.
 struct ServerSecurity {

@@ -57,7 +57,10 @@ absl::Status Serve(const Operands& /*operands*/) {
 CliCommand ServeCommand() {
   return {.name = "serve",
           .summary = "Serve /metrics for Prometheus, and a live page at /.",
-          .flags = WithSamplingFlags(WithServerSecurityFlags({{"listen", "HOST:PORT"}})),
+          .flags = WithSamplingFlags({{"listen", "HOST:PORT"},
+                                      {"tls_cert", "FILE"},
+                                      {"tls_key", "FILE"},
+                                      {"token_file", "FILE"}}),
           .examples = {"accelstat serve", "sudo accelstat serve --listen=:10137 --watch=ollama"},
           .run = Serve};
 }

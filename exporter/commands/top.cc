@@ -17,11 +17,6 @@ DECLARE_string(replay);
 namespace accelstat {
 namespace {
 
-bool WantsColour() {
-  const char* const value = std::getenv("NO_COLOR");  // NOLINT(concurrency-mt-unsafe): never set.
-  return value == nullptr || *value == '\0';
-}
-
 void RunEventLoop(top::Terminal& terminal, top::Receiver& receiver, const StopSignals& signals,
                   top::View& view) {
   while (!signals.stopped()) {
@@ -64,7 +59,8 @@ absl::Status Top(const Operands& addresses) {
   absl::StatusOr<FeedChoice> choice = FeedFromFlags(0, /*paced=*/true);
   if (!choice.ok()) return choice.status();
 
-  top::View view{.style = {OutputCharset(), WantsColour()},
+  const char* const no_color = std::getenv("NO_COLOR");  // NOLINT(concurrency-mt-unsafe)
+  top::View view{.style = {OutputCharset(), no_color == nullptr || *no_color == '\0'},
                  .origin = choice->origin,
                  .recorded = choice->recorded};
   absl::StatusOr<std::unique_ptr<top::Terminal>> terminal = top::Terminal::Take();

@@ -1,9 +1,7 @@
 #include "exporter/report/phrases.h"
 
-#include <algorithm>
-
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "exporter/views/units.h"
 
@@ -29,10 +27,6 @@ std::string JoinClauses(Strings clauses) {
 std::string NameOf(const Neighbour& neighbour) {
   if (!neighbour.pid) return neighbour.process;
   return absl::StrCat(neighbour.process, " (pid ", *neighbour.pid, ")");
-}
-
-std::string FormatCost(double cost, profiles::Unit unit) {
-  return unit == profiles::Unit::kSeconds ? Seconds(cost) : absl::StrFormat("%.4g", cost);
 }
 
 double CostPerRun(const profiles::Profile& profile, std::optional<profiles::Place> place) {
@@ -69,9 +63,8 @@ std::string ProfileVerdict(const profiles::Profile& profile) {
   const std::string_view lead = forecast ? "forecast: would run " : "ran ";
   if (off_cpu.empty())
     return absl::StrCat(lead, "all on the CPU, with no operator on an accelerator");
-  const bool certain =
-      std::none_of(profile.devices.begin(), profile.devices.end(),
-                   [](const auto& entry) { return entry.place == Place::kUnknown; });
+  const bool certain = absl::c_none_of(
+      profile.devices, [](const auto& entry) { return entry.place == Place::kUnknown; });
   const double cpu_cost = CostPerRun(profile, Place::kCpu);
   return JoinClauses(
       {absl::StrCat(lead, "on ", JoinNames(off_cpu)),

@@ -22,9 +22,6 @@ std::string ProfileVerdict(const profiles::Profile& profile);
 // Returns the process's name and pid.
 std::string NameOf(const Neighbour& neighbour);
 
-// Formats a cost in the unit of its profile.
-std::string FormatCost(double cost, profiles::Unit unit);
-
 // Returns the total cost per run, or only the cost in `place`.
 double CostPerRun(const profiles::Profile& profile, std::optional<profiles::Place> place = {});
 

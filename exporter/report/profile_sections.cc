@@ -2,6 +2,7 @@
 #include <iterator>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "exporter/report/phrases.h"
@@ -64,12 +65,11 @@ Section EntrySection(std::string title, const std::vector<Entry>& entries, Entry
     if (shown.device) add({"Device"}, OrDash(absl::StripSuffix(entry.device, "ExecutionProvider")));
     if (!shown.type) add({"Kind"}, std::string(Name(entry.place)));
     if (!shown.name) add({"Nodes", true}, absl::StrCat(entry.nodes));
-    add({forecast                            ? "Cost"
-         : profile.runs || !entry.cost.total ? "Per run"
-                                             : "Time",
-         true},
-        FormatCost(entry.cost.per_run, profile.unit));
-    add({"Share", true}, total > 0 ? Percent(entry.cost.per_run / total) : "-");
+    const double cost = entry.cost.per_run;
+    const char* const time_title = profile.runs || !entry.cost.total ? "Per run" : "Time";
+    add({forecast ? "Cost" : time_title, true},
+        forecast ? absl::StrFormat("%.4g", cost) : Seconds(cost));
+    add({"Share", true}, total > 0 ? Percent(cost / total) : "-");
     if (warm_up) add({"Warm-up", true}, entry.cost.warm_up ? Seconds(*entry.cost.warm_up) : "-");
   }
   if (entries.size() > max_rows) {

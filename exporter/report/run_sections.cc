@@ -52,12 +52,12 @@ std::string Overview(const Report& report) {
   return absl::StrCat(command.name, ": ", absl::StrJoin(parts, ", "));
 }
 
-// Returns rows of three cells: the engine, its busy time and its share of the run.
-std::vector<std::vector<std::string>> BusyCells(const DeviceReport& device, const Report& report) {
+// Returns a row per busy engine. The first row also has the cells for the whole device.
+std::vector<std::vector<std::string>> DeviceRows(const DeviceReport& device, const Report& report) {
   std::vector<std::vector<std::string>> rows;
   const auto add = [&](std::string name, const Figure& figure) {
-    rows.push_back(
-        {std::move(name), FormatFigure(figure, Seconds, "≥"), ShareOfRun(figure.value, report)});
+    rows.push_back({"", "", std::move(name), FormatFigure(figure, Seconds, "≥"),
+                    ShareOfRun(figure.value, report), "", ""});
   };
   if (device.busy_seconds && device.busy_seconds->attribution == Attribution::kEstimate) {
     const bool one = device.engines.size() == 1;
@@ -71,7 +71,11 @@ std::vector<std::vector<std::string>> BusyCells(const DeviceReport& device, cons
         {*seconds, report.command ? Attribution::kOwn : Attribution::kDevice});
   }
   if (rows.empty() && device.awake_seconds) add("awake", *device.awake_seconds);
-  if (rows.empty()) rows.push_back({"-", "-", "-"});
+  if (rows.empty()) rows.push_back({"", "", "-", "-", "-", "", ""});
+  rows[0][0] = device.device;
+  rows[0][1] = absl::StrReplaceAll(Name(device.answer), {{"_", " "}});
+  rows[0][5] = FormatFigure(device.peak_memory_bytes, ByteSize);
+  rows[0][6] = FormatFigure(device.energy_joules, Joules);
   return rows;
 }
 
@@ -85,18 +89,7 @@ Section DeviceSection(const Report& report) {
                               {"Energy", true}}};
   std::vector<std::pair<std::string, std::vector<std::string>>> reasons;
   for (const DeviceReport& device : report.devices) {
-    bool first = true;
-    for (std::vector<std::string>& row : BusyCells(device, report)) {
-      row.insert(row.begin(), 2, "");
-      row.resize(section.columns.size());
-      if (std::exchange(first, false)) {
-        row[0] = device.device;
-        row[1] = absl::StrReplaceAll(Name(device.answer), {{"_", " "}});
-        row[5] = FormatFigure(device.peak_memory_bytes, ByteSize);
-        row[6] = FormatFigure(device.energy_joules, Joules);
-      }
-      section.rows.push_back(std::move(row));
-    }
+    for (auto& row : DeviceRows(device, report)) section.rows.push_back(std::move(row));
     if (device.reason.empty()) continue;
     if (reasons.empty() || reasons.back().first != device.reason)
       reasons.push_back({device.reason, {}});
@@ -108,12 +101,12 @@ Section DeviceSection(const Report& report) {
   return section;
 }
 
-std::vector<std::string> Legend(const Section& devices, const Report& report) {
+void AddLegend(const Report& report, Section& devices) {
   const auto shows = [&](size_t column, std::string_view start) {
     return std::any_of(devices.rows.begin(), devices.rows.end(),
                        [&](const auto& row) { return row[column].starts_with(start); });
   };
-  std::vector<std::string> parts;
+  std::vector<std::string>& parts = devices.sentences;
   if (shows(3, "≥")) parts.emplace_back("≥ the command's own time, up to the last sample.");
   if (shows(3, "~") || shows(5, "~") || shows(6, "~")) {
     parts.emplace_back(report.baseline_seconds ? "~ an estimate: device activity above idle."
@@ -125,7 +118,6 @@ std::vector<std::string> Legend(const Section& devices, const Report& report) {
     return d.energy_joules && d.energy_joules->attribution == Attribution::kDevice;
   });
   if (whole) parts.emplace_back("Energy is for the whole device.");
-  return parts;
 }
 
 Section ProcessSection(const Report& report) {
@@ -155,10 +147,7 @@ std::vector<Section> RunSections(const Report& report) {
     sections.front().sentences.push_back(
         absl::StrCat("--expect=", outcome->expected, ": ", met, " (", outcome->reason, ")"));
   }
-  if (!report.devices.empty()) {
-    Section& devices = sections.emplace_back(DeviceSection(report));
-    for (std::string& line : Legend(devices, report)) devices.sentences.push_back(std::move(line));
-  }
+  if (!report.devices.empty()) AddLegend(report, sections.emplace_back(DeviceSection(report)));
   if (Section processes = ProcessSection(report); !report.command && !processes.rows.empty()) {
     sections.push_back(std::move(processes));
   }

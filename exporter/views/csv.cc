@@ -4,6 +4,7 @@
 #include <concepts>
 #include <set>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -165,8 +166,7 @@ absl::StatusOr<CsvLayout> CsvLayout::Parse(std::string_view fields) {
   for (const std::string_view field : absl::StrSplit(fields, ',', absl::SkipWhitespace())) {
     const std::string_view name = absl::StripAsciiWhitespace(field);
     const auto* const column =
-        std::find_if(std::begin(kColumns), std::end(kColumns),
-                     [&](const Column& known) { return known.name == name; });
+        absl::c_find_if(kColumns, [&](const Column& known) { return known.name == name; });
     if (column == std::end(kColumns)) {
       return absl::InvalidArgumentError(
           absl::StrCat("there is no field '", name, "'. --fields=help lists the names"));
@@ -213,9 +213,8 @@ std::string CsvLayout::Rows(const Snapshot& snapshot) const {
     }
   }
   for (const Process& process : snapshot.processes) {
-    const bool listed =
-        std::any_of(process.devices.begin(), process.devices.end(),
-                    [&](const DeviceUse& use) { return loads.contains(use.device); });
+    const bool listed = absl::c_any_of(
+        process.devices, [&](const DeviceUse& use) { return loads.contains(use.device); });
     if (by_process && !listed) rows.emplace_back(sample).process = &process;
   }
   if (rows.empty()) rows.push_back(sample);

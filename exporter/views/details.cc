@@ -1,8 +1,8 @@
 #include "exporter/views/details.h"
 
-#include <algorithm>
 #include <span>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -30,8 +30,7 @@ void AddExecutions(const std::map<std::string, CounterValue>& executions,
     details.push_back(absl::StrFormat("%.0f FAILED", failed->second.total));
   }
   const bool has_total =
-      std::any_of(latencies.begin(), latencies.end(),
-                  [](const Latency& latency) { return latency.scope == "total"; });
+      absl::c_any_of(latencies, [](const Latency& latency) { return latency.scope == "total"; });
   for (const Latency& latency : latencies) {
     if (latency.scope == (has_total ? "total" : "device") &&
         (latency.percentile == "p50" || latency.percentile == "p99")) {
@@ -114,7 +113,7 @@ std::vector<std::string> SourcesIn(SourceState state, const Snapshot& snapshot) 
         continue;
       }
       for (const Source& source : probe.sources) {
-        if (source.state == state && std::count(names.begin(), names.end(), source.name) == 0) {
+        if (source.state == state && !absl::c_linear_search(names, source.name)) {
           names.push_back(source.name);
         }
       }
@@ -183,7 +182,7 @@ Phrases ProcessDetails(const Process& process, const Snapshot& snapshot) {
   if (!labels.tag.empty()) details.push_back("tag " + labels.tag);
   Phrases members;
   for (const Process& other : snapshot.processes) {
-    if (other.pid && std::count(process.members.begin(), process.members.end(), *other.pid) > 0) {
+    if (other.pid && absl::c_linear_search(process.members, *other.pid)) {
       members.push_back(absl::StrCat(NameOf(other), " (", *other.pid, ")"));
     }
   }

@@ -73,21 +73,6 @@ std::string AlignRight(std::string_view text, size_t columns) {
   return std::string(columns - Columns(fitted), ' ') + fitted;
 }
 
-std::string Row(std::span<const int> widths, std::span<const std::string> cells) {
-  std::string line;
-  for (size_t i = 0; i < cells.size(); ++i) {
-    line += widths[i] < 0 ? AlignLeft(cells[i], -widths[i]) : AlignRight(cells[i], widths[i]);
-    line += ' ';
-  }
-  return absl::StrCat(absl::StripTrailingAsciiWhitespace(line), "\n");
-}
-
-std::string Details(std::vector<std::string> details) {
-  constexpr std::string_view kIndent = "         ";
-  for (std::string& detail : details) detail = Shorten(detail, kScreenColumns - kIndent.size());
-  return details.empty() ? "" : Wrap(kIndent, details, "  ");
-}
-
 std::string Wrap(std::string_view lead, const std::vector<std::string>& items,
                  std::string_view separator) {
   std::string text;

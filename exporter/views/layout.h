@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,12 +24,6 @@ std::string Shorten(std::string_view text, size_t columns);
 // These pad or truncate `text` to exactly `columns`.
 std::string AlignLeft(std::string_view text, size_t columns);
 std::string AlignRight(std::string_view text, size_t columns);
-
-// Returns one line of space-separated cells. A negative width aligns left.
-std::string Row(std::span<const int> widths, std::span<const std::string> cells);
-
-// Returns indented lines to print below a row, or "" if there are no details.
-std::string Details(std::vector<std::string> details);
 
 // Returns `lead` and then `items` joined by `separator`, wrapped to the screen. Continuation lines
 // are indented by the width of `lead`. An item is never split.

@@ -1,7 +1,6 @@
 #include "exporter/views/loads.h"
 
-#include <algorithm>
-
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "exporter/views/summary.h"
 
@@ -13,7 +12,7 @@ Load EngineLoad(const EngineId& id, std::optional<double> ratio) {
 }
 
 void PutModelEnginesFirst(std::vector<Load>& loads) {
-  std::stable_sort(loads.begin(), loads.end(), [](const Load& a, const Load& b) {
+  absl::c_stable_sort(loads, [](const Load& a, const Load& b) {
     return std::pair(EngineRank(a.label), a.core) < std::pair(EngineRank(b.label), b.core);
   });
 }

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "exporter/views/details.h"
@@ -14,8 +15,28 @@
 namespace accelstat {
 namespace {
 
-using DeviceCells = std::array<std::string, 7>;
-constexpr std::array<int, 7> kDeviceWidths = {-8, -22, 10, 14, 7, 8, 5};
+// The device table and the process table both have seven columns.
+using Cells = std::array<std::string, 7>;
+using Widths = std::array<int, 7>;
+
+// Returns one line of space-separated cells. A negative width aligns left.
+std::string Row(const Widths& widths, const Cells& cells) {
+  std::string line;
+  for (size_t i = 0; i < cells.size(); ++i) {
+    line += widths[i] < 0 ? AlignLeft(cells[i], -widths[i]) : AlignRight(cells[i], widths[i]);
+    line += ' ';
+  }
+  return absl::StrCat(absl::StripTrailingAsciiWhitespace(line), "\n");
+}
+
+// Returns indented lines to print below a row, or "" if there are no details.
+std::string Details(std::vector<std::string> details) {
+  constexpr std::string_view kIndent = "         ";
+  for (std::string& detail : details) detail = Shorten(detail, kScreenColumns - kIndent.size());
+  return details.empty() ? "" : Wrap(kIndent, details, "  ");
+}
+
+constexpr Widths kDeviceWidths = {-8, -22, 10, 14, 7, 8, 5};
 
 class DeviceRenderer {
  public:
@@ -23,8 +44,8 @@ class DeviceRenderer {
 
   std::string Render(const std::vector<Device>& devices) {
     if (devices.empty()) return "No accelerator found. To see what was tried: accelstat doctor\n";
-    std::string text = Row(
-        kDeviceWidths, DeviceCells{"DEVICE", "MODEL", "BUSY", "MEMORY", "POWER", "CLOCK", "TEMP"});
+    std::string text =
+        Row(kDeviceWidths, {"DEVICE", "MODEL", "BUSY", "MEMORY", "POWER", "CLOCK", "TEMP"});
     for (const Device& device : devices) text += RenderDevice(device);
     return text;
   }
@@ -45,10 +66,9 @@ class DeviceRenderer {
                                  : "awake " + Percent(awake);
     const Memory main = MainMemory(device);
     const std::string text =
-        Row(kDeviceWidths,
-            DeviceCells{device.name, device.model.empty() ? device.driver : device.model, busy,
-                        MemoryCell(main), FormatPower(device), Megahertz(MainHertz(device)),
-                        Celsius(Highest(device.temperatures_celsius), charset_)});
+        Row(kDeviceWidths, {device.name, device.model.empty() ? device.driver : device.model, busy,
+                            MemoryCell(main), FormatPower(device), Megahertz(MainHertz(device)),
+                            Celsius(Highest(device.temperatures_celsius), charset_)});
 
     std::vector<std::string> details;
     if (Columns(device.model) > static_cast<size_t>(-kDeviceWidths[1]))
@@ -116,9 +136,8 @@ class DeviceRenderer {
   bool used_estimate_ = false;
 };
 
-enum ProcessColumn { kPid, kUser, kName, kDevice, kLoad, kMemory, kCpu, kColumnCount };
-using ProcessCells = std::array<std::string, kColumnCount>;
-constexpr std::array<int, kColumnCount> kProcessWidths = {8, -8, -21, -8, -15, 8, 6};
+enum ProcessColumn { kPid, kUser, kName, kDevice, kLoad, kMemory, kCpu };
+constexpr Widths kProcessWidths = {8, -8, -21, -8, -15, 8, 6};
 
 double MaxLoad(const Process& process) {
   double top = 0;
@@ -163,13 +182,13 @@ std::string RenderProcess(const Process& process, const Snapshot& snapshot) {
   if (Columns(name) > static_cast<size_t>(-kProcessWidths[kName]))
     details.insert(details.begin(), name);
 
-  ProcessCells cells = {process.pid ? absl::StrCat(*process.pid) : "-",
-                        process.user.empty() ? "-" : process.user,
-                        name,
-                        "none",
-                        "-",
-                        "-",
-                        Percent(process.cpu_ratio)};
+  Cells cells = {process.pid ? absl::StrCat(*process.pid) : "-",
+                 process.user.empty() ? "-" : process.user,
+                 name,
+                 "none",
+                 "-",
+                 "-",
+                 Percent(process.cpu_ratio)};
   std::string text = process.devices.empty() ? Row(kProcessWidths, cells) : "";
   for (const DeviceUse& use : process.devices) {
     const Device* const device = FindDevice(snapshot, use.device);
@@ -191,8 +210,8 @@ std::string RenderProcesses(const Snapshot& snapshot) {
   for (const Process& process : snapshot.processes)
     by_load.emplace_back(-MaxLoad(process), &process);
   std::sort(by_load.begin(), by_load.end());
-  std::string text = Row(kProcessWidths,
-                         ProcessCells{"PID", "USER", "PROCESS", "DEVICE", "LOAD", "MEMORY", "CPU"});
+  std::string text =
+      Row(kProcessWidths, {"PID", "USER", "PROCESS", "DEVICE", "LOAD", "MEMORY", "CPU"});
   for (const auto& [load, process] : by_load) text += RenderProcess(*process, snapshot);
   return text;
 }

@@ -94,15 +94,13 @@ struct DetailLevel {
   int first_height = 1;  // The graph height for a device's first engine, or for each core.
 };
 
-Panel DeviceBlock(const View& view, const ShownDevice& shown, int columns,
-                  const DetailLevel& room) {
+Element DeviceBlock(const View& view, const ShownDevice& shown, int columns,
+                    const DetailLevel& room) {
   const Device& device = *shown.device;
   Elements rows = {DeviceHeading(view, shown, columns, !room.memory)};
-  int extra = 0;
   const auto add = [&](Gauge gauge, int height = 1) {
     gauge.label.insert(0, "  ");
     rows.push_back(GaugeRow(view.style, gauge, columns, height));
-    extra += height - 1;
   };
   for (const Load& load : shown.loads) {
     const History::Values* const history = LoadHistory(view, shown, load);
@@ -131,20 +129,16 @@ Panel DeviceBlock(const View& view, const ShownDevice& shown, int columns,
   if (room.details && !shown.details.empty()) {
     rows.push_back(Text(view.style, "  " + JoinFitting(shown.details, columns - 2)));
   }
-  const int count = static_cast<int>(rows.size()) + extra;
-  return {ftxui::vbox(std::move(rows)), count};
+  return ftxui::vbox(std::move(rows));
 }
 
-Panel DeviceBlocks(const View& view, const std::vector<ShownDevice>& devices, int columns,
-                   const DetailLevel& room) {
+Element DeviceBlocks(const View& view, const std::vector<ShownDevice>& devices, int columns,
+                     const DetailLevel& room) {
   Elements blocks;
-  int rows = 0;
-  for (const ShownDevice& shown : devices) {
-    Panel block = DeviceBlock(view, shown, columns, room);
-    blocks.push_back(std::move(block.element));
-    rows += block.rows;
-  }
-  return {ftxui::vbox(std::move(blocks)), rows};
+  blocks.reserve(devices.size());
+  for (const ShownDevice& shown : devices)
+    blocks.push_back(DeviceBlock(view, shown, columns, room));
+  return ftxui::vbox(std::move(blocks));
 }
 
 Element DenseCell(const View& view, const ShownDevice& shown, const Load& load, int width) {
@@ -160,8 +154,8 @@ Element DenseCell(const View& view, const ShownDevice& shown, const Load& load, 
          ftxui::size(ftxui::WIDTH, ftxui::EQUAL, width);
 }
 
-Panel DensePanel(const View& view, const std::vector<ShownDevice>& devices, int columns,
-                 int max_rows) {
+Element DensePanel(const View& view, const std::vector<ShownDevice>& devices, int columns,
+                   int max_rows) {
   const int readouts = columns >= 120 ? 24 : 0;
   size_t widest = 1;
   for (const ShownDevice& shown : devices) widest = std::max(widest, shown.loads.size());
@@ -191,19 +185,17 @@ Panel DensePanel(const View& view, const std::vector<ShownDevice>& devices, int 
     rows.push_back(
         Text(view.style, absl::StrCat(count - max_rows + 1, " more rows need a larger window")));
   }
-  const int count = static_cast<int>(rows.size());
-  return {ftxui::vbox(std::move(rows)), count};
+  return ftxui::vbox(std::move(rows));
 }
 
 }  // namespace
 
-Panel DevicePanel(const View& view, int columns, int target_rows, int max_rows) {
+Element DevicePanel(const View& view, int columns, int target_rows, int max_rows) {
   const std::vector<ShownDevice> devices = ShownDevices(view);
   if (devices.empty()) {
-    return {Text(view.style, view.Chosen() != nullptr
-                                 ? "This process has used no accelerator."
-                                 : "No accelerator found. To see what was tried: accelstat doctor"),
-            1};
+    return Text(view.style, view.Chosen() != nullptr
+                                ? "This process has used no accelerator."
+                                : "No accelerator found. To see what was tried: accelstat doctor");
   }
   size_t min_rows = 0;
   for (const ShownDevice& shown : devices) min_rows += 1 + shown.loads.size();
@@ -216,10 +208,10 @@ Panel DevicePanel(const View& view, int columns, int target_rows, int max_rows) 
                                            {true, true, true, 3},
                                            {true, true, true, 5},
                                            {true, true, true, 8}};
-  Panel best = DeviceBlocks(view, devices, columns, {});
+  Element best = DeviceBlocks(view, devices, columns, {});
   for (const DetailLevel& room : kDetailLevels) {
-    Panel panel = DeviceBlocks(view, devices, columns, room);
-    if (panel.rows > target_rows) break;
+    Element panel = DeviceBlocks(view, devices, columns, room);
+    if (RowsOf(panel) > target_rows) break;
     best = std::move(panel);
   }
   return best;

@@ -5,14 +5,9 @@
 
 namespace accelstat::top {
 
-struct Panel {
-  Element element;
-  int rows = 0;
-};
-
 // Returns a bar and a graph for each engine or core. Exceeds `target_rows` only to give each engine
 // its own row. If that would exceed `max_rows`, a device's engines share a row.
-Panel DevicePanel(const View& view, int columns, int target_rows, int max_rows);
+Element DevicePanel(const View& view, int columns, int target_rows, int max_rows);
 
 // Returns a row each for the machine's CPU, the selected processes' CPU and the DRAM. `with_extras`
 // adds a row with the clock, temperature, power and pressure.

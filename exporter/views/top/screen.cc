@@ -16,13 +16,8 @@ namespace accelstat::top {
 namespace {
 
 Element TitleLine(const View& view, int columns) {
-  std::string right;
-  if (view.recorded) {
-    right = absl::StrCat(view.ended    ? "END"
-                         : view.paused ? "PAUSED"
-                                       : "REPLAY",
-                         " ", view.received, "  ");
-  }
+  const char* const state = view.ended ? "END " : view.paused ? "PAUSED " : "REPLAY ";
+  std::string right = view.recorded ? absl::StrCat(state, view.received, "  ") : "";
   std::vector<std::string> phrases;
   if (view.snapshot) {
     right += absl::FormatTime(view.recorded ? "%F %T" : "%T", view.snapshot->time,
@@ -128,24 +123,22 @@ Element Help(const View& view) {
 }
 
 Element Body(View& view, int columns, int rows) {
-  Elements host = HostRows(view, columns, /*with_extras=*/false);
-  int left = rows - 1 - static_cast<int>(host.size());
+  int left = rows - 4;  // The tabs take one row, and the host three without its extras.
   const int listed = view.tree ? static_cast<int>(TreeRows(view).size()) + 5
                                : static_cast<int>(view.ChosenProcesses().size()) + 2;
   const int list = std::clamp(listed, 3, std::max(left / 2, 3));
   Elements parts = {Tabs(view, columns)};
   if (!view.devices_hidden) {
-    Panel devices = DevicePanel(view, columns, left - list - 1, left - 2);
+    const Element devices = DevicePanel(view, columns, left - list - 1, left - 2);
     // The tree is useless in fewer rows, so hide the devices instead.
-    if (!view.tree || left - devices.rows >= std::min(listed, 8)) {
-      parts.push_back(std::move(devices.element));
-      left -= devices.rows;
+    if (!view.tree || left - RowsOf(devices) >= std::min(listed, 8)) {
+      parts.push_back(devices);
+      left -= RowsOf(devices);
     }
   }
-  if (left > std::min(list, 5)) {
-    left -= 1;
-    host = HostRows(view, columns, /*with_extras=*/true);
-  }
+  const bool with_extras = left > std::min(list, 5);
+  if (with_extras) --left;
+  const Elements host = HostRows(view, columns, with_extras);
   parts.insert(parts.end(), host.begin(), host.end());
   parts.push_back(
       ftxui::flex(view.tree ? TreePanel(view, columns, left) : ProcessPanel(view, columns, left)));

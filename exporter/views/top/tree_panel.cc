@@ -75,9 +75,8 @@ Element TreePanel(View& view, int columns, int rows) {
   cursor.Fit(count, rows - 1 - static_cast<int>(totals.size()));
   for (int at = cursor.top; at < std::min(count, cursor.top + cursor.page); ++at) {
     const auto& [node, path, depth, open] = tree[at];
-    const std::string lead = std::string(size_t{2} * depth, ' ') + (!open   ? "  "
-                                                                    : *open ? "- "
-                                                                            : "+ ");
+    const char* const marker = !open ? "  " : *open ? "- " : "+ ";
+    const std::string lead = std::string(size_t{2} * depth, ' ') + marker;
     const Element element = line(lead + ShortenFromLeft(node.name, name_width - lead.size()),
                                  node.model_id ? absl::StrCat(*node.model_id) : "",
                                  bytes(node.device_bytes), bytes(node.system_bytes));

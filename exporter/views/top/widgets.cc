@@ -118,6 +118,11 @@ Element GaugeRow(const Style& style, const Gauge& gauge, int columns, int height
   return ftxui::hbox({line, Graph(style, gauge.values, gauge.top, height, gauge.hue)});
 }
 
+int RowsOf(const Element& element) {
+  element->ComputeRequirement();
+  return element->requirement().min_y;
+}
+
 std::string JoinFitting(const std::vector<std::string>& phrases, int columns) {
   std::string line;
   for (const std::string& phrase : phrases) {

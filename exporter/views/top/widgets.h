@@ -41,6 +41,9 @@ struct Gauge {
 };
 Element GaugeRow(const Style& style, const Gauge& gauge, int columns, int height = 1);
 
+// Returns the number of rows that `element` needs.
+int RowsOf(const Element& element);
+
 // Joins the phrases into one line, leaving out those that do not fit.
 std::string JoinFitting(const std::vector<std::string>& phrases, int columns);
 
