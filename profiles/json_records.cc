@@ -127,9 +127,4 @@ void JsonRecords::Reset() {
   in_string_ = escaped_ = false;
 }
 
-std::string_view StringMember(simdjson::dom::object object, std::string_view key) {
-  std::string_view text;
-  return object[key].get(text) ? std::string_view() : text;
-}
-
 }  // namespace accelstat::profiles

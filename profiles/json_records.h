@@ -57,7 +57,4 @@ class JsonRecords {
   Damage damage_;
 };
 
-// Returns the value of a string member, or "" if it is missing or not a string.
-std::string_view StringMember(simdjson::dom::object object, std::string_view key);
-
 }  // namespace accelstat::profiles

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <string_view>
 
 #include "absl/status/statusor.h"
@@ -39,6 +40,11 @@ class LineFormat {
   // entries and adds the note about `skipped`.
   virtual absl::StatusOr<Profile> Finish() = 0;
 };
+
+// These are defined in tflite.cc, coreml_plan.cc and neuron_profiler.cc.
+std::unique_ptr<LineFormat> MakeTfliteParser();
+std::unique_ptr<LineFormat> MakeCoreMlParser();
+std::unique_ptr<LineFormat> MakeNeuronParser();
 
 inline constexpr std::string_view kEndsEarlyNote =
     "The profile ends early, so operators may be missing.";

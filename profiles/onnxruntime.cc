@@ -68,9 +68,6 @@ EventFields FieldsOf(simdjson::dom::object event) {
 
 }  // namespace
 
-OnnxRuntimeEvents::OnnxRuntimeEvents()
-    : self_time_([this](const Call& call, double self_time) { AddSelfTime(call, self_time); }) {}
-
 bool OnnxRuntimeEvents::Read(simdjson::dom::object event) {
   const EventFields fields = FieldsOf(event);
   // Kernel events are ignored, because their time is already included in a node's.

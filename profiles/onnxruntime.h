@@ -16,7 +16,7 @@ namespace accelstat::profiles {
 // start time. All times in this class are in microseconds.
 class OnnxRuntimeEvents {
  public:
-  OnnxRuntimeEvents();
+  OnnxRuntimeEvents() = default;
   OnnxRuntimeEvents(const OnnxRuntimeEvents&) = delete;
   OnnxRuntimeEvents& operator=(const OnnxRuntimeEvents&) = delete;
 
@@ -49,7 +49,7 @@ class OnnxRuntimeEvents {
 
   NodeTable nodes_;
   std::vector<NodeTimes> times_;
-  SelfTime self_time_;
+  SelfTime self_time_{[this](const Call& call, double time) { AddSelfTime(call, time); }};
   uint64_t events_ = 0;
   uint64_t skipped_ = 0;
 

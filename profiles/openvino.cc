@@ -10,6 +10,12 @@
 namespace accelstat::profiles {
 namespace {
 
+// Returns the value of a string member, or "" if it is missing or not a string.
+std::string_view StringMember(simdjson::dom::object object, std::string_view key) {
+  std::string_view text;
+  return object[key].get(text) ? std::string_view() : text;
+}
+
 // The Python benchmark_app prefixes the enum's name.
 std::string_view LayerStatus(std::string_view text) { return absl::StripPrefix(text, "Status."); }
 

@@ -25,6 +25,7 @@ class OpenVinoReport : public LineFormat {
   void StartTable();
   bool Read(simdjson::dom::object layer);
   void SetDamage(const JsonRecords::Damage& damage);
+  bool is_json() const { return is_json_; }
 
   absl::StatusOr<Profile> Finish() override;
 

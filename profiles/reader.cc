@@ -5,15 +5,12 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "profiles/coreml_plan.h"
 #include "profiles/fields.h"
 #include "profiles/json_records.h"
 #include "profiles/lines.h"
-#include "profiles/neuron_profiler.h"
 #include "profiles/node_table.h"
 #include "profiles/onnxruntime.h"
 #include "profiles/openvino.h"
-#include "profiles/tflite.h"
 
 namespace accelstat::profiles {
 namespace {
@@ -49,9 +46,8 @@ class FormatDetector {
     openvino_.SetDamage(damage);
     for (LineFormat* format : formats_) {
       absl::StatusOr<Profile> profile = format->Finish();
-      if (profile.ok() && (format != &openvino_ || !has_layer_records_)) {
-        profile->skipped += long_lines_;
-      }
+      const bool is_json = format == &openvino_ && openvino_.is_json();  // May be one long line.
+      if (profile.ok() && !is_json) profile->skipped += long_lines_;
       if (profile.ok() || absl::IsResourceExhausted(profile.status())) return profile;
       if (absl::IsNotFound(best.status())) best = std::move(profile);
     }
@@ -62,24 +58,20 @@ class FormatDetector {
   }
 
  private:
-  bool ReadRecord(simdjson::dom::object record) {
-    if (onnxruntime_.Read(record)) return true;
-    if (!openvino_.Read(record)) return false;
-    has_layer_records_ = true;
-    return true;
-  }
-
   OnnxRuntimeEvents onnxruntime_;
   OpenVinoReport openvino_;
-  TfliteLog tflite_;
-  CoreMlPlan coreml_;
-  NeuronProfiler neuron_;
+  const std::unique_ptr<LineFormat> tflite_ = MakeTfliteParser();
+  const std::unique_ptr<LineFormat> coreml_ = MakeCoreMlParser();
+  const std::unique_ptr<LineFormat> neuron_ = MakeNeuronParser();
   // TFLite precedes Core ML and Neuron, whose less detailed tables can appear in a TFLite log.
-  const std::array<LineFormat*, 4> formats_ = {&openvino_, &tflite_, &coreml_, &neuron_};
-  JsonRecords json_{{.record = [this](simdjson::dom::object record) { return ReadRecord(record); },
+  const std::array<LineFormat*, 4> formats_ = {&openvino_, tflite_.get(), coreml_.get(),
+                                               neuron_.get()};
+  JsonRecords json_{{.record =
+                         [this](simdjson::dom::object record) {
+                           return onnxruntime_.Read(record) || openvino_.Read(record);
+                         },
                      .list = [this] { openvino_.StartTable(); }}};
   bool is_blank_ = true;
-  bool has_layer_records_ = false;  // JSON may be one long line.
   uint64_t long_lines_ = 0;
 };
 

@@ -12,8 +12,9 @@ constexpr size_t kMaxNesting = 64;
 
 // The ends are not compared: start and duration are each rounded down, so an inner call can seem to
 // end after the outer one.
-bool Encloses(double start, double duration, double inner_start, double inner_duration) {
-  return start <= inner_start && inner_start < start + duration && inner_duration <= duration;
+bool Encloses(const Call& outer, const auto& inner) {
+  return outer.start <= inner.start && inner.start < outer.start + outer.duration &&
+         inner.duration <= outer.duration;
 }
 
 }  // namespace
@@ -29,12 +30,9 @@ void SelfTime::Add(ThreadId id, const Call& call) {
   while (!thread.open.empty()) {
     const auto& [last, self_time] = thread.open.back();
     if (last.node != call.node) {
-      if (thread.open.size() < kMaxNesting &&
-          Encloses(last.start, last.duration, call.start, call.duration)) {
-        break;
-      }
+      if (thread.open.size() < kMaxNesting && Encloses(last, call)) break;
       // Each open call contains the previous one, so only the last duration counts.
-      if (Encloses(call.start, call.duration, last.start, last.duration)) inside = last.duration;
+      if (Encloses(call, last)) inside = last.duration;
     }
     if (thread.open.size() == 1 && last.start < call.start) {
       thread.earlier.push_back({last.start, last.duration});
@@ -45,7 +43,7 @@ void SelfTime::Add(ThreadId id, const Call& call) {
   }
   while (!thread.earlier.empty() && thread.earlier.back().start >= call.start) {
     const Span& span = thread.earlier.back();
-    if (Encloses(call.start, call.duration, span.start, span.duration)) inside += span.duration;
+    if (Encloses(call, span)) inside += span.duration;
     thread.earlier.pop_back();
     --spans_;
   }
