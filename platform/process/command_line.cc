@@ -5,7 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
-#include "platform/os/files.h"
+#include "util/parse.h"
 
 namespace accelstat {
 namespace {

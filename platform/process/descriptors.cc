@@ -1,7 +1,6 @@
 #include "platform/process/descriptors.h"
 
-#include <algorithm>
-
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "platform/os/files.h"
 
@@ -17,9 +16,9 @@ absl::StatusOr<std::vector<Descriptor>> ScanDescriptors(
     // Root without CAP_SYS_PTRACE may list the folder but read none of its links.
     if (absl::IsPermissionDenied(node.status())) return node.status();
     const std::optional<int> number = ParseInteger<int>(name);
-    if (node.ok() && number &&
-        std::any_of(node_prefixes.begin(), node_prefixes.end(),
-                    [&](const std::string& prefix) { return node->starts_with(prefix); })) {
+    if (node.ok() && number && absl::c_any_of(node_prefixes, [&](const std::string& prefix) {
+          return node->starts_with(prefix);
+        })) {
       descriptors.push_back({*number, *node});
     }
   }

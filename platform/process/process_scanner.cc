@@ -1,7 +1,6 @@
 #include "platform/process/process_scanner.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/numbers.h"
@@ -69,14 +68,10 @@ std::shared_ptr<const ScanResult> ProcessScanner::ScanExclusively(const std::vec
   result->status = FindNew(sweep, now);
   Want(wanted);
   if (sweep) {
-    for (auto next = entries_.begin(); next != entries_.end();) {
-      auto& [pid, entry] = *next++;
-      VisitOrDrop(pid, entry, sweep, now);
-    }
-  } else {
-    for (const int pid : std::vector(active_.begin(), active_.end())) {
-      VisitOrDrop(pid, entries_.at(pid), sweep, now);
-    }
+    for (const auto& [pid, entry] : entries_) active_.insert(pid);
+  }
+  for (const int pid : std::vector(active_.begin(), active_.end())) {
+    VisitOrDrop(pid, entries_.at(pid), sweep, now);
   }
   if (watch_.is_family()) FindFamily(now);
   result->processes.reserve(active_.size());
@@ -88,11 +83,12 @@ std::shared_ptr<const ScanResult> ProcessScanner::ScanExclusively(const std::vec
     result->why_unreadable = entries_.at(unreadable_.begin()->second).readable;
   if (sweep && result->status.ok()) {
     last_sweep_ = now;
-    why_hidden_ = CheckForHidden();
-    container_pids_ = !why_hidden_.ok() && SeesOnlyAContainer();
+    result->why_hidden = CheckForHidden();
+    result->container_pids = !result->why_hidden.ok() && SeesOnlyAContainer();
+  } else if (result_) {
+    result->why_hidden = result_->why_hidden;
+    result->container_pids = result_->container_pids;
   }
-  result->why_hidden = why_hidden_;
-  result->container_pids = container_pids_;
   result->container_names = containers_.Diagnosis();
   result_ = std::move(result);
   result_time_ = os_->Now();

@@ -15,7 +15,6 @@
 #include "metrics/readings.h"
 #include "platform/os/os.h"
 #include "platform/process/container_names.h"
-#include "platform/process/descriptors.h"
 #include "platform/process/pid_finder.h"
 #include "platform/process/process_stat.h"
 #include "platform/process/scan_result.h"
@@ -87,8 +86,6 @@ class ProcessScanner {
   uint64_t serial_ = 0;
   std::optional<Instant> last_search_;
   std::optional<Instant> last_sweep_;
-  absl::Status why_hidden_;
-  bool container_pids_ = false;
   std::shared_ptr<const ScanResult> result_;
   Instant result_time_;
 };

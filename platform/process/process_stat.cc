@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "absl/strings/str_split.h"
-#include "platform/os/files.h"
+#include "util/parse.h"
 
 namespace accelstat {
 

@@ -1,15 +1,13 @@
 #include "platform/process/scan_result.h"
 
-#include <algorithm>
-
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "metrics/source.h"
 
 namespace accelstat {
 
 bool FollowedProcess::Holds(std::string_view node) const {
-  return std::any_of(descriptors.begin(), descriptors.end(),
-                     [&](const Descriptor& open) { return open.node == node; });
+  return absl::c_any_of(descriptors, [&](const Descriptor& open) { return open.node == node; });
 }
 
 Source DiagnoseScan(const ScanResult& scan) {

@@ -2,14 +2,14 @@
 
 #include <fnmatch.h>
 
-#include <algorithm>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "platform/os/files.h"
+#include "util/parse.h"
 
 namespace accelstat {
 namespace {
@@ -30,9 +30,8 @@ absl::StatusOr<WatchList> WatchList::Parse(std::string_view text) {
   WatchList list;
   for (const std::string_view item : absl::StrSplit(text, ',', absl::SkipWhitespace())) {
     std::string_view glob = absl::StripAsciiWhitespace(item);
-    const auto* const prefix =
-        std::find_if(std::begin(kPrefixes), std::end(kPrefixes),
-                     [&](const auto& known) { return absl::ConsumePrefix(&glob, known.first); });
+    const auto* const prefix = absl::c_find_if(
+        kPrefixes, [&](const auto& known) { return absl::ConsumePrefix(&glob, known.first); });
     const bool plain = prefix == std::end(kPrefixes);
     if (glob.empty() || (plain && glob.find(':') != std::string_view::npos)) {
       return absl::InvalidArgumentError(absl::StrCat(
@@ -60,13 +59,12 @@ WatchList WatchList::DescendantsOf(int pid) {
 }
 
 bool WatchList::NeedsContainers() const {
-  return std::any_of(patterns_.begin(), patterns_.end(), [](const Pattern& pattern) {
-    return pattern.label != &ProcessLabels::process;
-  });
+  return absl::c_any_of(
+      patterns_, [](const Pattern& pattern) { return pattern.label != &ProcessLabels::process; });
 }
 
 bool WatchList::Matches(const ProcessLabels& labels, const Command& command) const {
-  return std::any_of(patterns_.begin(), patterns_.end(), [&](const Pattern& pattern) {
+  return absl::c_any_of(patterns_, [&](const Pattern& pattern) {
     if (Glob(pattern.glob, labels.*pattern.label)) return true;
     // The kernel cuts the name to 15 bytes, and a program may change it.
     return pattern.label == &ProcessLabels::process &&

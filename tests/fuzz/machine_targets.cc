@@ -74,7 +74,7 @@ void MonitorLines(std::string_view input) {
     if (!line.ok()) continue;
     now += absl::Seconds(1);
     totals.Add(*std::move(line), /*first_of_run=*/false, now, absl::Seconds(2));
-    script.Add(*totals.line, totals.hardware, now);
+    script.Add(totals, now);
     for (const auto* sums : {&totals.busy_seconds, &totals.flops}) {
       for (const auto& [core, sum] : *sums) {
         RequireAmount(sum.total);

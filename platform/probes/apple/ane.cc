@@ -39,32 +39,21 @@ void AddParts(Os& os, const absl::StatusOr<ValueTree>& sample, std::string_view 
   }
 }
 
-AwakeParts ReadClusters(Os& os) {
-  AwakeParts parts;
+// Fills `parts` from the best IOReport signal that this chip has, and returns its description.
+std::string_view ReadAwakeParts(Os& os, AwakeParts& parts) {
   AddParts(os, SampleChannels(os, "SoC Stats/Cluster Power States"), "ANE#", "ACT", parts);
-  return parts;
-}
+  if (!parts.empty()) return "IOReport: the power state of the ANE's cluster";
 
-AwakeParts ReadFirmware(Os& os) {
-  AwakeParts parts;
   for (const std::string group : {"ANE", "ANE1"}) {
     AddParts(os, SampleChannels(os, group + "/IOP State"), "status", "Running", parts, group);
   }
-  return parts;
-}
+  if (!parts.empty())
+    return "IOReport: the ANE's firmware, which runs for some seconds after the last job";
 
-AwakeParts ReadBandwidthFloor(Os& os) {
-  AwakeParts parts;
+  // This comes last: light work may not raise the floor, and awake time must cover all busy time.
   AddParts(os, SamplePmp(os, "DCS Floor"), "ANE#-DCS-BW", "", parts);
-  return parts;
+  return "IOReport: the ANE's bandwidth requests, which can miss light work";
 }
-
-// In order of preference. The firmware's state precedes the bandwidth floor because light work may
-// not raise the floor, and awake time must not be less than busy time.
-constexpr std::pair<AwakeParts (*)(Os&), std::string_view> kAwakeSignals[] = {
-    {ReadClusters, "IOReport: the power state of the ANE's cluster"},
-    {ReadFirmware, "IOReport: the ANE's firmware, which runs for some seconds after the last job"},
-    {ReadBandwidthFloor, "IOReport: the ANE's bandwidth requests, which can miss light work"}};
 
 }  // namespace
 
@@ -116,9 +105,8 @@ absl::Status Ane::ReadBusyTime(Processes& processes, DeviceReading& device, Read
 }
 
 absl::StatusOr<std::string_view> Ane::ReadAwakeTime(DeviceReading& device) {
-  for (const auto& [read, description] : kAwakeSignals) {
-    AwakeParts parts = read(os_);
-    if (parts.empty()) continue;
+  AwakeParts parts;
+  if (const std::string_view description = ReadAwakeParts(os_, parts); !parts.empty()) {
     // A chip may list an engine that it never uses, so engines are not averaged.
     device.awake = parts.size() == 1 ? AwakeParts{{"", parts.begin()->second}} : std::move(parts);
     powered_.Interrupt();

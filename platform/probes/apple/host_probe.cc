@@ -95,13 +95,12 @@ class MacHostProbe final : public Probe {
   }
 
   absl::Status ReadSwap(Host& host) {
-    const absl::StatusOr<std::string> usage = SysctlBytes(*os_, "vm.swapusage");
+    const absl::StatusOr<ValueTree> usage = os_->Query({mac_topic::kSysctl, "vm.swapusage"});
     if (!usage.ok()) return usage.status();
     // The value is a struct xsw_usage: total, available and used bytes.
-    if (!IntegerAt<uint64_t>(*usage, 16))
-      return ParseError("vm.swapusage", "the value is too short");
-    host.swap_total_bytes = IntegerAt<uint64_t>(*usage, 0);
-    host.swap_used_bytes = IntegerAt<uint64_t>(*usage, 16);
+    host.swap_used_bytes = IntegerAt<uint64_t>(usage->bytes(), 16);
+    if (!host.swap_used_bytes) return ParseError("vm.swapusage", "the value is too short");
+    host.swap_total_bytes = IntegerAt<uint64_t>(usage->bytes(), 0);
     return absl::OkStatus();
   }
 

@@ -66,9 +66,7 @@ PowermetricsView Powermetrics::View(bool stalled) {
     const std::lock_guard lock(mutex_);
     view.arrivals.swap(arrivals_);
   }
-  for (const PowermetricsView::Arrival& arrival : view.arrivals) {
-    truncated_ += arrival.sample.truncated;
-  }
+  for (const auto& [sample, time] : view.arrivals) truncated_ += sample.truncated;
   if (!view.arrivals.empty()) latest_ = view.arrivals.back();
   const Instant now = os_->Now();
   if (latest_ && now - latest_->time <= std::max(period_, latest_->sample.window) + kTimeToStart) {

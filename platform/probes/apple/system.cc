@@ -8,22 +8,17 @@
 
 namespace accelstat::apple {
 
-absl::StatusOr<std::string> SysctlBytes(Os& os, const std::string& name) {
+absl::StatusOr<uint64_t> SysctlNumber(Os& os, const std::string& name) {
   const absl::StatusOr<ValueTree> response = os.Query({mac_topic::kSysctl, name});
   if (!response.ok()) return response.status();
-  return std::string(response->bytes());
-}
-
-absl::StatusOr<uint64_t> SysctlNumber(Os& os, const std::string& name) {
-  const absl::StatusOr<std::string> bytes = SysctlBytes(os, name);
-  if (!bytes.ok()) return bytes.status();
-  if (bytes->size() == sizeof(uint64_t)) return *IntegerAt<uint64_t>(*bytes, 0);
-  if (bytes->size() == sizeof(uint32_t)) return *IntegerAt<uint32_t>(*bytes, 0);
+  const std::string_view bytes = response->bytes();
+  if (bytes.size() == sizeof(uint64_t)) return *IntegerAt<uint64_t>(bytes, 0);
+  if (bytes.size() == sizeof(uint32_t)) return *IntegerAt<uint32_t>(bytes, 0);
   return ParseError(name, "the value is not a number");
 }
 
 std::string SysctlText(Os& os, const std::string& name) {
-  const std::string bytes = OrEmpty(SysctlBytes(os, name));
+  const std::string bytes(OrEmpty(os.Query({mac_topic::kSysctl, name})).bytes());
   return bytes.substr(0, bytes.find('\0'));
 }
 

@@ -10,7 +10,6 @@
 
 namespace accelstat::apple {
 
-absl::StatusOr<std::string> SysctlBytes(Os& os, const std::string& name);
 absl::StatusOr<uint64_t> SysctlNumber(Os& os, const std::string& name);
 std::string SysctlText(Os& os, const std::string& name);  // Returns "" on any error.
 

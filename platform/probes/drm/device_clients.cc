@@ -104,16 +104,13 @@ std::optional<bool> DeviceClients::IsProfiling(const std::vector<const OpenFile*
   const absl::StatusOr<uint64_t> mode = ReadNumber(*os_, device_.folder + "/device/profiling");
   if (mode.ok()) return (*mode & bits) != 0;
   // Before Linux 6.10 the switch is in debugfs, and panfrost prints 0 while profiling is off.
-  bool any_time = false;
   for (const OpenFile* file : files) {
     if (!file->info) continue;
-    const ClientReading client = ToClientReading(*file->info, "gpu", file->time);
-    if (!client.engines) continue;
-    for (const ClientEngineReading& engine : *client.engines) {
-      any_time = any_time || (engine.busy && engine.busy->raw > 0);
+    for (const FdinfoEngine& engine : file->info->engines) {
+      if (engine.counted && BusyCount(engine, file->time).value_or(Count()).raw > 0) return true;
     }
   }
-  return any_time;
+  return false;
 }
 
 std::optional<ClientReading> DeviceClients::ClientOf(const OpenFile& file, Instant now) const {

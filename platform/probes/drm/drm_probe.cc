@@ -1,9 +1,9 @@
 // Reads every device and process that reports through DRM's fdinfo, whatever the driver.
-#include <algorithm>
 #include <map>
 #include <set>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "platform/linux/drm/drivers.h"
 #include "platform/probe.h"
@@ -36,9 +36,8 @@ bool OnlyCountsChanged(const ClientScan& before, const ClientScan& after) {
   const std::vector<FollowedProcess>& old = before.scan->processes;
   const std::vector<FollowedProcess>& now = after.scan->processes;
   return before.scan->status.ok() == after.scan->status.ok() &&
-         std::equal(old.begin(), old.end(), now.begin(), now.end(), same_process) &&
-         std::equal(before.files.begin(), before.files.end(), after.files.begin(),
-                    after.files.end(), same_file);
+         absl::c_equal(old, now, same_process) &&
+         absl::c_equal(before.files, after.files, same_file);
 }
 
 class DrmProbe final : public Probe {
@@ -121,7 +120,7 @@ class DrmProbe final : public Probe {
       for (const DrmDevice& device : devices) {
         if (device.bus_id == known.bus_id) return false;
         gone = gone || device.driver == known.driver ||
-               std::count(device.nodes.begin(), device.nodes.end(), known.nodes.at(0)) > 0;
+               absl::c_linear_search(device.nodes, known.nodes.at(0));
       }
       return gone && !with_clients.contains(known.bus_id);
     });

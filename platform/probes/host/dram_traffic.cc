@@ -5,7 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "metrics/source.h"
 #include "platform/linux/pmu.h"
-#include "platform/os/files.h"
+#include "util/status.h"
 
 namespace accelstat {
 namespace {

@@ -32,8 +32,6 @@ std::map<std::string, Count> ToCounts(const std::map<std::string, Meter>& meters
 
 }  // namespace
 
-ApuLoad::Totals::Totals(absl::Duration interval, Instant now) : busy(interval, now) {}
-
 void ApuLoad::Totals::Add(const Work& work, absl::Duration covered, absl::Duration interval,
                           Instant now) {
   busy.Add(absl::ToDoubleSeconds(work.busy), covered);
@@ -76,17 +74,14 @@ absl::StatusOr<CommandWindow> ApuLoad::ReadBest(bool off) {
 }
 
 ApuLoad::ProcessTotals& ApuLoad::TotalsOf(int pid, Instant now) {
-  auto usage = processes_.find(pid);
-  if (usage == processes_.end()) {
-    ProcessTotals fresh{Totals(interval_, now), absl::StrCat("commands ", ++serial_)};
-    fresh.seen = now;
-    usage = processes_.emplace(pid, std::move(fresh)).first;
-  }
-  return usage->second;
+  if (const auto known = processes_.find(pid); known != processes_.end()) return known->second;
+  ProcessTotals fresh{
+      .totals = {Meter(interval_, now)}, .id = absl::StrCat("commands ", ++serial_), .seen = now};
+  return processes_.emplace(pid, std::move(fresh)).first->second;
 }
 
 void ApuLoad::Add(const CommandWindow& window, Instant now) {
-  if (!device_) device_.emplace(interval_, now);
+  if (!device_) device_ = Totals{Meter(interval_, now)};
   device_->Add(window.batch.device, window.covered, interval_, now);
   for (const auto& [pid, work] : window.batch.processes) TotalsOf(pid, now).seen = now;
   for (auto& [pid, usage] : processes_) {
@@ -113,7 +108,7 @@ void ApuLoad::ReadCommands(const std::optional<AwakeTracker::Reading>& power,
   Add(*window, os_.Now());
   if (seen_awake_ && !source_->has_commands()) {
     status_ =
-        absl::NotFoundError(source_->Name() + " has recorded nothing, though the APU was powered");
+        absl::NotFoundError(source_->name() + " has recorded nothing, though the APU was powered");
   }
 }
 
@@ -188,7 +183,7 @@ void ApuLoad::AddReadings(const ScanResult& scan, DeviceReading& device, Reading
 void ApuLoad::AddSources(const std::string& bus_id, Readings& out) const {
   const BoardSources sources{out.sources, bus_id};
   sources.Add(
-      "busy time", status_, source_->Name(),
+      "busy time", status_, source_->name(),
       may_trace_
           ? "The kernel needs CONFIG_MTK_APUSYS_DEBUG."
           : "The kernel needs CONFIG_MTK_APUSYS_DEBUG. Or try, as root: --intrusive=apu_ftrace");

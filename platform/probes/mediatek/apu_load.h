@@ -30,7 +30,6 @@ class ApuLoad {
 
  private:
   struct Totals {
-    Totals(absl::Duration interval, Instant now);
     void Add(const Work& work, absl::Duration covered, absl::Duration interval, Instant now);
 
     Meter busy;

@@ -1,8 +1,8 @@
 #include "platform/probes/mediatek/board.h"
 
-#include <algorithm>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
@@ -32,13 +32,11 @@ absl::StatusOr<Board> ParseBoard(std::string_view compatible) {
     if (name.size() == 4) chips.emplace_back(name);
   }
   if (chips.empty()) return absl::NotFoundError("the device tree names no MediaTek chip");
-  const auto lists = [&](std::string_view chip) {
-    return std::find(chips.begin(), chips.end(), chip) != chips.end();
-  };
-  const auto* const genio = std::find_if(std::begin(kGenios), std::end(kGenios),
-                                         [&](const auto& known) { return lists(known.first); });
+  const auto lists = [&](std::string_view chip) { return absl::c_linear_search(chips, chip); };
+  const auto* const genio =
+      absl::c_find_if(kGenios, [&](const auto& known) { return lists(known.first); });
   return Board{genio != std::end(kGenios) ? std::string(genio->second) : "MT" + chips.back(),
-               std::any_of(std::begin(kPowerTrackedChips), std::end(kPowerTrackedChips), lists)};
+               absl::c_any_of(kPowerTrackedChips, lists)};
 }
 
 absl::StatusOr<Board> ReadBoard(Os& os) {

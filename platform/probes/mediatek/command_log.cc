@@ -16,15 +16,9 @@ constexpr int kRememberedLines = 4;
 
 class CommandLog final : public CommandSource {
  public:
-  using CommandSource::CommandSource;
-
-  std::string Name() const override { return kLogPath; }
+  explicit CommandLog(Os& os) : CommandSource(os, kLogPath, ParseLogLine) {}
 
  private:
-  std::optional<CommandEvent> Parse(std::string_view line) const override {
-    return ParseLogLine(line);
-  }
-
   // Returns the offset of the first line after the remembered lines.
   std::optional<size_t> FindResumeOffset(std::string_view text) const {
     if (const size_t at = text.rfind(*tail_); at != std::string_view::npos)

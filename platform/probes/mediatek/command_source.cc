@@ -16,8 +16,11 @@ constexpr double kMaxDrift = 500e-6;
 
 }  // namespace
 
-CommandSource::CommandSource(Os& os)
-    : os_(os), tracker_([this](int thread) { return ProcessOf(thread); }) {}
+CommandSource::CommandSource(Os& os, std::string name, Parser parse)
+    : os_(os),
+      name_(std::move(name)),
+      parse_(parse),
+      tracker_([this](int thread) { return ProcessOf(thread); }) {}
 
 std::optional<int> CommandSource::ProcessOf(int thread) {
   const auto [entry, is_new] = threads_.try_emplace(thread);
@@ -68,7 +71,7 @@ absl::StatusOr<CommandWindow> CommandSource::Read(bool powered_off) {
   std::string gap = lines->gap;
   uint64_t dropped = 0;
   for (const std::string_view line : absl::StrSplit(lines->text, '\n', absl::SkipWhitespace())) {
-    if (std::optional<CommandEvent> event = Parse(line)) {
+    if (std::optional<CommandEvent> event = parse_(line)) {
       has_commands_ = has_commands_ || event->verb != CommandEvent::Verb::kOther;
       events.push_back(*std::move(event));
     } else if (const uint64_t count = DroppedBefore(line); count > 0) {
@@ -82,10 +85,8 @@ absl::StatusOr<CommandWindow> CommandSource::Read(bool powered_off) {
   }
   if (!events.empty()) AlignClocks(events.front().time, events.back().time, now);
   last_read_ = now;
-  if (!has_commands_ && !sample_line_.empty()) return ParseError(Name(), sample_line_);
+  if (!has_commands_ && !sample_line_.empty()) return ParseError(name_, sample_line_);
 
-  const uint64_t missed_before = tracker_.missed();
-  const uint64_t unfinished_before = tracker_.unfinished();
   if (!gap.empty() || powered_off) tracker_.ForgetOpen();
   threads_.clear();
   for (const CommandEvent& event : events) tracker_.Add(event);
@@ -103,9 +104,8 @@ absl::StatusOr<CommandWindow> CommandSource::Read(bool powered_off) {
     RecordProblem(
         absl::StrFormat("%s, so a read covered %.2f s of %.2f s", gap,
                         absl::ToDoubleSeconds(window.covered), absl::ToDoubleSeconds(elapsed)),
-        std::max({dropped, tracker_.missed() - missed_before, uint64_t{1}}));
-  } else if (const uint64_t unfinished = tracker_.unfinished() - unfinished_before;
-             unfinished > 0) {
+        std::max({dropped, window.batch.missed, uint64_t{1}}));
+  } else if (const uint64_t unfinished = window.batch.unfinished; unfinished > 0) {
     RecordProblem("a command never ended, and was counted as running for up to 30 s", unfinished);
   }
   return window;

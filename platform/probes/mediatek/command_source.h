@@ -18,7 +18,8 @@ struct CommandWindow {
 
 class CommandSource {
  public:
-  explicit CommandSource(Os& os);
+  using Parser = std::optional<CommandEvent> (*)(std::string_view line);
+  CommandSource(Os& os, std::string name, Parser parse);
   CommandSource(const CommandSource&) = delete;
   CommandSource& operator=(const CommandSource&) = delete;
   virtual ~CommandSource() = default;
@@ -29,7 +30,7 @@ class CommandSource {
   // Returns an empty window, for when the APU is known to have been off since the last read.
   CommandWindow Skip();
 
-  virtual std::string Name() const = 0;
+  const std::string& name() const { return name_; }
 
   // Returns true once a command has been parsed, which proves that this source records commands.
   bool has_commands() const { return has_commands_; }
@@ -47,7 +48,6 @@ class CommandSource {
     std::string gap;       // If not empty, why lines before these are missing.
   };
   virtual absl::StatusOr<NewLines> ReadNewLines() = 0;
-  virtual std::optional<CommandEvent> Parse(std::string_view line) const = 0;
   // Returns how many events were dropped just before `line`, if the line says so.
   virtual uint64_t DroppedBefore(std::string_view /*line*/) const { return 0; }
 
@@ -58,6 +58,8 @@ class CommandSource {
   void AlignClocks(absl::Duration first, absl::Duration last, Instant now);
   void RecordProblem(std::string problem, uint64_t lost);
 
+  const std::string name_;
+  const Parser parse_;
   CommandTracker tracker_;
   std::map<int, std::optional<int>> threads_;  // Maps threads to processes during one read.
   std::optional<Instant> last_read_;

@@ -16,18 +16,11 @@ constexpr size_t kMaxTraceBytes = size_t{256} << 20U;
 
 class CommandTrace final : public CommandSource {
  public:
-  CommandTrace(Os& os, std::optional<int> host_pid) : CommandSource(os), host_pid_(host_pid) {}
-  CommandTrace(const CommandTrace&) = delete;
-  CommandTrace& operator=(const CommandTrace&) = delete;
+  CommandTrace(Os& os, std::optional<int> host_pid)
+      : CommandSource(os, "the trace event mdw_rv_cmd", ParseTraceLine), host_pid_(host_pid) {}
   ~CommandTrace() override { Remove(); }
 
-  std::string Name() const override { return "the trace event mdw_rv_cmd"; }
-
  private:
-  std::optional<CommandEvent> Parse(std::string_view line) const override {
-    return ParseTraceLine(line);
-  }
-
   // CPU:3 [LOST 120 EVENTS]
   uint64_t DroppedBefore(std::string_view line) const override {
     if (!line.starts_with("CPU:") || !line.ends_with(" EVENTS]")) return 0;

@@ -33,7 +33,7 @@ void CommandTracker::AdvanceTo(absl::Duration time) {
     if (limit >= time && open_.size() <= kMaxOpen) break;
     CountOpenUntil(std::min(limit, time));
     open_.erase(oldest);
-    ++unfinished_;
+    ++batch_.unfinished;
   }
   CountOpenUntil(time);
 }
@@ -59,7 +59,7 @@ void CommandTracker::CheckSerial(uint64_t serial, absl::Duration time) {
   const auto count = static_cast<uint32_t>(serial);
   const auto [session, is_new] = sessions_.try_emplace(static_cast<uint32_t>(serial >> 32U));
   const uint32_t step = count - std::exchange(session->second, {count, time}).first;
-  if (!is_new && step > 0 && step < kLargestGap) missed_ += step - 1;
+  if (!is_new && step > 0 && step < kLargestGap) batch_.missed += step - 1;
 }
 
 void CommandTracker::Start(const CommandEvent& event) {
@@ -69,7 +69,7 @@ void CommandTracker::Start(const CommandEvent& event) {
   if (!process && event.thread) process = process_of_(*event.thread);
   // The driver reuses an address only after its command has ended.
   if (!open_.insert_or_assign(event.key, Command{event.time, process.value_or(0)}).second) {
-    ++unfinished_;
+    ++batch_.unfinished;
   }
   batch_.processes[process.value_or(0)];
 }

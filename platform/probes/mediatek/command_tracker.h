@@ -21,6 +21,8 @@ struct Work {
 struct Batch {
   Work device;
   std::map<int, Work> processes;  // By pid. 0 for commands whose process is not known.
+  uint64_t missed = 0;            // Commands that a session's counter skipped.
+  uint64_t unfinished = 0;        // Commands that never ended.
 };
 
 // All times are on the log's clock.
@@ -47,10 +49,6 @@ class CommandTracker {
   // Returns what has been counted since the last call.
   Batch Take();
 
-  // Return the commands that are missing from a session's counter, and those that never ended.
-  uint64_t missed() const { return missed_; }
-  uint64_t unfinished() const { return unfinished_; }
-
  private:
   struct Command {
     absl::Duration since;
@@ -71,8 +69,6 @@ class CommandTracker {
   Commands finished_;  // The results of these commands come on a later line.
   std::map<uint32_t, std::pair<uint32_t, absl::Duration>> sessions_;  // Last counter, time.
   Batch batch_;
-  uint64_t missed_ = 0;
-  uint64_t unfinished_ = 0;
 };
 
 }  // namespace accelstat::mediatek

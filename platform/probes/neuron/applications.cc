@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "platform/os/files.h"
 #include "platform/probes/neuron/application_clients.h"
+#include "util/parse.h"
 
 namespace accelstat::neuron {
 namespace {
@@ -50,12 +51,11 @@ void FillPodFromMonitor(const ApplicationTotals& app, const MonitorLine& line,
 void Applications::Identify(const ApplicationTotals& app, const MonitorView& view,
                             const ScanResult& scan, State& state) {
   const Application& identity = app.identity;
-  const auto process =
-      std::find_if(scan.processes.begin(), scan.processes.end(), [&](const FollowedProcess& other) {
-        // The pid of an application that has exited may have been reused.
-        return app.latest != nullptr ? !scan.container_pids && other.owner.pid == identity.pid
-                                     : other.owner.key == state.owner.key;
-      });
+  const auto process = absl::c_find_if(scan.processes, [&](const FollowedProcess& other) {
+    // The pid of an application that has exited may have been reused.
+    return app.latest != nullptr ? !scan.container_pids && other.owner.pid == identity.pid
+                                 : other.owner.key == state.owner.key;
+  });
   if (process != scan.processes.end()) {
     state.in_proc = true;
     state.owner = process->owner;
@@ -85,8 +85,7 @@ void Applications::AddReadings(const MonitorView& view, const Topology& topology
   std::vector<const ApplicationTotals*> apps;
   for (const auto& [key, app] : view.totals.applications) apps.push_back(&app);
   // If two applications have the same owner, the first one's labels are used.
-  std::stable_partition(apps.begin(), apps.end(),
-                        [](const auto* app) { return app->latest != nullptr; });
+  absl::c_stable_partition(apps, [](const auto* app) { return app->latest != nullptr; });
 
   std::map<int, State> earlier = std::exchange(states_, {});
   std::set<std::string> labelled;

@@ -96,10 +96,8 @@ absl::Status Monitor::HandleLine(std::string_view text, bool first_of_run) {
   if (!line.ok()) return line.status();
   const Instant now = os_->Now();
   const std::lock_guard lock(mutex_);
-  MonitorTotals& totals = view_.totals;
-  totals.Add(*std::move(line), first_of_run, now, 3 * interval_ + absl::Seconds(2));
-  if (options_.script_metrics)
-    view_.script_metrics = script_.Add(*totals.line, totals.hardware, now);
+  view_.totals.Add(*std::move(line), first_of_run, now, 3 * interval_ + absl::Seconds(2));
+  if (options_.script_metrics) view_.script_metrics = script_.Add(view_.totals, now);
   return absl::OkStatus();
 }
 

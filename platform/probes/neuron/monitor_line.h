@@ -26,7 +26,7 @@ struct CoreCounters {
     std::optional<double> flops_per_second;
   };
   double period = 0;
-  // By node-wide logical number. Other applications' cores are included, at 0.
+  // Sorted by node-wide logical number. Other applications' cores are included, at 0.
   std::vector<std::pair<int, Core>> cores;
 };
 

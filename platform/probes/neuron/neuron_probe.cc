@@ -18,9 +18,8 @@ namespace {
 
 constexpr char kToolsFolder[] = "/opt/aws/neuron/bin";
 
-// The monitor's description of the hardware wins, because its core numbers depend on it.
-Topology TopologyOf(Topology from_sysfs, const MonitorTotals& totals) {
-  Topology topology = std::move(from_sysfs);
+// Corrects the guess from sysfs with the monitor's description, on which core numbers depend.
+Topology TopologyOf(Topology topology, const MonitorTotals& totals) {
   const Hardware hardware = totals.hardware.value_or(Hardware());
   const bool tools_1x = std::any_of(totals.applications.begin(), totals.applications.end(),
                                     [](const auto& app) { return app.second.identity.index; });
@@ -47,12 +46,11 @@ Topology TopologyOf(Topology from_sysfs, const MonitorTotals& totals) {
 }
 
 bool CoresFit(const MonitorLine& line, const Topology& topology) {
-  int highest = -1;
   for (const Application& app : line.applications) {
-    if (!app.counters) continue;
-    for (const auto& [number, core] : app.counters->cores) highest = std::max(highest, number);
+    if (!app.counters || app.counters->cores.empty()) continue;
+    if (!topology.DeviceOf(app.counters->cores.back().first)) return false;
   }
-  return highest < 0 || topology.DeviceOf(highest);
+  return true;
 }
 
 // An idle machine's line lists no cores, so the cores come from the topology. `epoch` changes
@@ -153,23 +151,20 @@ class NeuronProbe final : public Probe {
     }
     const bool monitor_failed = view.fresh ? view.totals.line->CannotOpenDevices() : !view.starting;
     out.failed = monitor_ ? monitor_failed : !driver.ok();
-    for (auto& [number, device] : devices)
-      out.devices.push_back(WithIdentity(number, topology, std::move(device)));
+    for (auto& [number, device] : devices) {
+      device.bus_id = DeviceKey(number);
+      device.number = number;
+      device.family = device.driver = "neuron";
+      device.vendor = "aws";
+      device.model = topology.model;
+      if (device.memory.empty()) device.memory = {{.location = Location::kDevice}};
+      device.memory.front().total_bytes = topology.memory_bytes;
+      out.devices.push_back(std::move(device));
+    }
     return out;
   }
 
  private:
-  static DeviceReading WithIdentity(int number, const Topology& topology, DeviceReading device) {
-    device.bus_id = DeviceKey(number);
-    device.number = number;
-    device.family = device.driver = "neuron";
-    device.vendor = "aws";
-    device.model = topology.model;
-    if (device.memory.empty()) device.memory = {{.location = Location::kDevice}};
-    device.memory.front().total_bytes = topology.memory_bytes;
-    return device;
-  }
-
   Source DiagnoseDriver(const absl::Status& status) const {
     if (!absl::IsNotFound(status)) return Diagnose("driver", status, {"sysfs"});
     if (chips_on_bus_ == 0)

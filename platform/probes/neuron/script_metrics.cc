@@ -120,13 +120,13 @@ void ScriptMetrics::AddApplications(const MonitorLine& line, Instant now) {
   std::erase_if(tags_, [&](const auto& entry) { return now - entry.second.seen > kRetention; });
 }
 
-void ScriptMetrics::AddSystem(const MonitorLine& line) {
+void ScriptMetrics::AddSystem(const MonitorTotals& totals) {
+  const MonitorLine& line = *totals.line;
   Series("instance_info") = 1;
-  for (const auto& [device, counts] : line.ecc) AddAll(counts, ecc_[device]);
-  for (const auto& [device, counts] : ecc_) {
+  for (const auto& [device, counts] : totals.ecc) {
     for (const auto& [type, count] : counts) {
       Series("hardware_ecc_events_total",
-             {{"neuron_device_index", absl::StrCat(device)}, {"event_type", type}}) = count;
+             {{"neuron_device_index", absl::StrCat(device)}, {"event_type", type}}) = count.total;
     }
   }
   if (const std::optional<CpuUse>& cpu = line.system_cpu) {
@@ -157,15 +157,13 @@ void ScriptMetrics::AddHardware(const Hardware& hardware, bool idle) {
   }
 }
 
-std::shared_ptr<const ForeignMetrics> ScriptMetrics::Add(const MonitorLine& line,
-                                                         const std::optional<Hardware>& hardware,
-                                                         Instant now) {
+std::shared_ptr<const ForeignMetrics> ScriptMetrics::Add(const MonitorTotals& totals, Instant now) {
+  const MonitorLine& line = *totals.line;
   if (instance_["instance_id"].empty()) instance_ = InstanceLabels(line.instance);
   if (with_applications_) AddApplications(line, now);
-  AddSystem(line);
-  if (hardware)
-    AddHardware(*hardware,
-                with_applications_ && line.applications.empty() && !line.CannotOpenDevices());
+  AddSystem(totals);
+  const bool idle = line.applications.empty() && !line.CannotOpenDevices();
+  if (totals.hardware) AddHardware(*totals.hardware, with_applications_ && idle);
   return std::make_shared<const ForeignMetrics>(std::exchange(metrics_, {}));
 }
 

@@ -4,12 +4,11 @@
 
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "metrics/counter.h"
 #include "metrics/snapshot.h"
-#include "platform/probes/neuron/monitor_line.h"
+#include "platform/probes/neuron/monitor_totals.h"
 
 namespace accelstat::neuron {
 
@@ -18,9 +17,8 @@ class ScriptMetrics {
   // Without `applications`, all series that have a runtime_tag are left out.
   explicit ScriptMetrics(bool applications) : with_applications_(applications) {}
 
-  // Returns the metrics after `line`. Call once per line, with the last known `hardware`.
-  std::shared_ptr<const ForeignMetrics> Add(const MonitorLine& line,
-                                            const std::optional<Hardware>& hardware, Instant now);
+  // Returns the metrics after the last line of `totals`. Call once per line.
+  std::shared_ptr<const ForeignMetrics> Add(const MonitorTotals& totals, Instant now);
 
  private:
   using Labels = ForeignFamily::Labels;
@@ -35,13 +33,12 @@ class ScriptMetrics {
   double& Series(const std::string& family, Labels labels = {});
   void AddGauges(const Application& app, const std::string& tag);
   void AddApplications(const MonitorLine& line, Instant now);
-  void AddSystem(const MonitorLine& line);
+  void AddSystem(const MonitorTotals& totals);
   void AddHardware(const Hardware& hardware, bool idle);
 
   const bool with_applications_;
   Labels instance_;
   std::map<std::string, Tag> tags_;
-  std::map<int, NumberMap> ecc_;
   ForeignMetrics metrics_;  // The metrics being built for the current line.
 };
 

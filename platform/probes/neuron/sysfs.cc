@@ -42,43 +42,7 @@ std::string CoreFile(const std::string& folder, int core, std::string_view count
   return absl::StrCat(folder, "/neuron_core", core, "/stats/", counter, "/total");
 }
 
-}  // namespace
-
-absl::Status Sysfs::Find(Os& os) {
-  const absl::StatusOr<std::vector<std::string>> names = ListNumbered(os, kRoot, "neuron");
-  std::map<int, Device> earlier = std::exchange(devices_, {});
-  if (!names.ok()) return names.status();
-  bool described = false;
-  for (const std::string& name : *names) {
-    const std::optional<int> number =
-        ParseInteger<int>(name.substr(name.find_first_of("0123456789")));
-    if (!number || *number >= kMaxDevices) continue;
-    Device& device = devices_[*number] = std::move(earlier[*number]);
-    if (!device.describe_limiter.Due(os.Now()) && device.physical_cores > 0) continue;
-    described = true;
-    device.folder = absl::StrCat(kRoot, "/", name);
-    device.name = OrEmpty(ReadWord(os, device.folder + "/info/architecture/device_name"));
-    // Count the folders, because only root may read core_count.
-    device.physical_cores =
-        static_cast<int>(OrEmpty(ListNumbered(os, device.folder, "neuron_core")).size());
-  }
-  if (described) {
-    driver_version_ = OrEmpty(ReadWord(os, "/sys/module/neuron/version"));
-    cores_per_logical_ = ReadCoresPerLogical(os);
-  }
-  return devices_.empty() ? absl::NotFoundError(absl::StrCat(kRoot, " is empty"))
-                          : absl::OkStatus();
-}
-
-Topology Sysfs::GuessTopology() const {
-  if (devices_.empty()) return {};
-  const Device& first = devices_.begin()->second;
-  const int divisor = first.physical_cores == kPairingChipCores ? cores_per_logical_ : 1;
-  return {devices_.rbegin()->first + 1,
-          std::min(first.physical_cores / divisor, kMaxCoresPerDevice), first.name};
-}
-
-absl::Status Sysfs::ReadMemory(Os& os, const Device& device, DeviceReading& reading) {
+absl::Status ReadMemory(Os& os, const SysfsDevice& device, DeviceReading& reading) {
   uint64_t used = 0;
   for (int core = 0; core < std::max(device.physical_cores, 1); ++core) {
     const absl::StatusOr<uint64_t> bytes =
@@ -90,7 +54,7 @@ absl::Status Sysfs::ReadMemory(Os& os, const Device& device, DeviceReading& read
   return absl::OkStatus();
 }
 
-absl::Status Sysfs::ReadPower(Os& os, const Device& device, DeviceReading& reading) {
+absl::Status ReadPower(Os& os, const SysfsDevice& device, DeviceReading& reading) {
   const std::string path = device.folder + "/stats/power/utilization";
   const absl::StatusOr<std::string> line = ReadWord(os, path);
   if (!line.ok()) return line.status();
@@ -108,7 +72,7 @@ absl::Status Sysfs::ReadPower(Os& os, const Device& device, DeviceReading& readi
   return absl::OkStatus();
 }
 
-absl::Status Sysfs::ReadEcc(Os& os, Device& device, DeviceReading& reading) {
+absl::Status ReadEcc(Os& os, SysfsDevice& device, DeviceReading& reading) {
   // Rate-limited, because each read queries the firmware and the kernel logs each failure.
   if (device.ecc_limiter.Due(os.Now())) {
     const std::string folder = device.folder + "/stats/hardware";
@@ -132,7 +96,7 @@ absl::Status Sysfs::ReadEcc(Os& os, Device& device, DeviceReading& reading) {
   return device.ecc_status;
 }
 
-absl::Status Sysfs::ReadHealth(Os& os, Device& device, DeviceReading& reading) {
+absl::Status ReadHealth(Os& os, SysfsDevice& device, DeviceReading& reading) {
   constexpr size_t kMaxParts = 64;
   const std::string path = device.folder + "/stats/hardware/health_status/unhealthy_components";
   const absl::StatusOr<std::string> text = ReadFile(os, path, 4096);
@@ -153,8 +117,44 @@ absl::Status Sysfs::ReadHealth(Os& os, Device& device, DeviceReading& reading) {
   return absl::OkStatus();
 }
 
+}  // namespace
+
+absl::Status Sysfs::Find(Os& os) {
+  const absl::StatusOr<std::vector<std::string>> names = ListNumbered(os, kRoot, "neuron");
+  std::map<int, SysfsDevice> earlier = std::exchange(devices_, {});
+  if (!names.ok()) return names.status();
+  bool described = false;
+  for (const std::string& name : *names) {
+    const std::optional<int> number =
+        ParseInteger<int>(name.substr(name.find_first_of("0123456789")));
+    if (!number || *number >= kMaxDevices) continue;
+    SysfsDevice& device = devices_[*number] = std::move(earlier[*number]);
+    if (!device.describe_limiter.Due(os.Now()) && device.physical_cores > 0) continue;
+    described = true;
+    device.folder = absl::StrCat(kRoot, "/", name);
+    device.name = OrEmpty(ReadWord(os, device.folder + "/info/architecture/device_name"));
+    // Count the folders, because only root may read core_count.
+    device.physical_cores =
+        static_cast<int>(OrEmpty(ListNumbered(os, device.folder, "neuron_core")).size());
+  }
+  if (described) {
+    driver_version_ = OrEmpty(ReadWord(os, "/sys/module/neuron/version"));
+    cores_per_logical_ = ReadCoresPerLogical(os);
+  }
+  return devices_.empty() ? absl::NotFoundError(absl::StrCat(kRoot, " is empty"))
+                          : absl::OkStatus();
+}
+
+Topology Sysfs::GuessTopology() const {
+  if (devices_.empty()) return {};
+  const SysfsDevice& first = devices_.begin()->second;
+  const int divisor = first.physical_cores == kPairingChipCores ? cores_per_logical_ : 1;
+  return {devices_.rbegin()->first + 1,
+          std::min(first.physical_cores / divisor, kMaxCoresPerDevice), first.name};
+}
+
 // Reports each logical core as the mean of its physical cores, as neuron-monitor does.
-absl::Status Sysfs::ReadBusyTime(Os& os, const Device& device, int number, int cores,
+absl::Status Sysfs::ReadBusyTime(Os& os, const SysfsDevice& device, int number, int cores,
                                  DeviceReading& reading) const {
   const Chip* const chip = FindChip(device.name);
   if (chip != nullptr && !chip->has_counters)

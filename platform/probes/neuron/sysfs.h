@@ -13,6 +13,17 @@
 
 namespace accelstat::neuron {
 
+struct SysfsDevice {
+  std::string folder;
+  std::string name;
+  int physical_cores = 0;
+  RateLimiter describe_limiter{absl::Minutes(1)};
+  RateLimiter ecc_limiter{absl::Seconds(5)};
+  std::map<std::string, Count> ecc;
+  absl::Status ecc_status;
+  std::map<std::string, bool> unhealthy;  // Every component seen so far, as healthy.
+};
+
 class Sysfs {
  public:
   // Lists the devices. Call before Read(). Returns NotFound if the driver has no device.
@@ -26,25 +37,10 @@ class Sysfs {
             std::vector<Source>& sources);
 
  private:
-  struct Device {
-    std::string folder;
-    std::string name;
-    int physical_cores = 0;
-    RateLimiter describe_limiter{absl::Minutes(1)};
-    RateLimiter ecc_limiter{absl::Seconds(5)};
-    std::map<std::string, Count> ecc;
-    absl::Status ecc_status;
-    std::map<std::string, bool> unhealthy;  // Every component seen so far, as healthy.
-  };
-
-  static absl::Status ReadMemory(Os& os, const Device& device, DeviceReading& reading);
-  static absl::Status ReadPower(Os& os, const Device& device, DeviceReading& reading);
-  static absl::Status ReadEcc(Os& os, Device& device, DeviceReading& reading);
-  static absl::Status ReadHealth(Os& os, Device& device, DeviceReading& reading);
-  absl::Status ReadBusyTime(Os& os, const Device& device, int number, int cores,
+  absl::Status ReadBusyTime(Os& os, const SysfsDevice& device, int number, int cores,
                             DeviceReading& reading) const;
 
-  std::map<int, Device> devices_;
+  std::map<int, SysfsDevice> devices_;
   std::string driver_version_;
   int cores_per_logical_ = 2;  // Applies only to chips that can pair their cores.
   // Incremented while the monitor provides busy time, so that this time is not counted twice.

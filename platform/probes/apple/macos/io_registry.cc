@@ -51,15 +51,6 @@ ValueTree IoRegistry::Describe(const Object& entry, const std::vector<std::strin
   return fields;
 }
 
-absl::StatusOr<ValueTree> IoRegistry::Services(const std::string& type,
-                                               const std::vector<std::string>& keys) const {
-  const absl::StatusOr<std::vector<Object>> services = Match(type);
-  if (!services.ok()) return services.status();
-  ValueTree::Array found;
-  for (const Object& service : *services) found.push_back(Describe(service, keys));
-  return ValueTree(std::move(found));
-}
-
 void IoRegistry::AddDescendants(const Object& entry, const std::vector<std::string>& keys,
                                 int levels, ValueTree::Array& found) const {
   uint32_t iterator = 0;
@@ -73,13 +64,18 @@ void IoRegistry::AddDescendants(const Object& entry, const std::vector<std::stri
   }
 }
 
-// Searches below the services, because clients are not registered and so cannot be matched.
-absl::StatusOr<ValueTree> IoRegistry::Clients(const std::string& type,
-                                              const std::vector<std::string>& keys) const {
-  const absl::StatusOr<std::vector<Object>> services = Match(type);
+absl::StatusOr<ValueTree> IoRegistry::Query(const LibraryQuery& query) const {
+  const absl::StatusOr<std::vector<Object>> services = Match(query.subject);
   if (!services.ok()) return services.status();
   ValueTree::Array found;
-  for (const Object& service : *services) AddDescendants(service, keys, /*levels=*/3, found);
+  for (const Object& service : *services) {
+    // Clients are not registered and so cannot be matched. They are found below their service.
+    if (query.topic == mac_topic::kClients) {
+      AddDescendants(service, query.keys, /*levels=*/3, found);
+    } else {
+      found.push_back(Describe(service, query.keys));
+    }
+  }
   return ValueTree(std::move(found));
 }
 

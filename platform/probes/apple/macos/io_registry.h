@@ -38,10 +38,7 @@ class IoRegistry {
   std::string NameOf(const Object& entry) const;
 
   // See mac_topic::kServices and kClients.
-  absl::StatusOr<ValueTree> Services(const std::string& type,
-                                     const std::vector<std::string>& keys) const;
-  absl::StatusOr<ValueTree> Clients(const std::string& type,
-                                    const std::vector<std::string>& keys) const;
+  absl::StatusOr<ValueTree> Query(const LibraryQuery& query) const;
 
  private:
   // From IOKitLib.h.

@@ -7,8 +7,7 @@ namespace accelstat::mac {
 absl::StatusOr<ValueTree> MacBackend::Query(const LibraryQuery& query) {
   const auto& [topic, subject, keys] = query;
   if (topic == mac_topic::kIoReport) return report_.Sample(subject);
-  if (topic == mac_topic::kServices) return registry_.Services(subject, keys);
-  if (topic == mac_topic::kClients) return registry_.Clients(subject, keys);
+  if (topic == mac_topic::kServices || topic == mac_topic::kClients) return registry_.Query(query);
   if (topic == mac_topic::kSmc) return smc_.Read(subject);
   if (topic == mac_topic::kHidTemperatures) return hid_.Read();
   if (topic == mac_topic::kSysctl) return host_.Sysctl(subject);
