@@ -194,7 +194,7 @@ def test_replay_pauses_steps_and_ends(accelstat, terminal, tmp_path):
     terminal.wait(r"END 4 .*\n.*skipped line 5")
     terminal.press("q")
     assert eventually(
-        lambda: "accelstat: skipped line 5 of r.jsonl: it is cut off" in terminal.text()
+        lambda: "accelstat: skipped line 5 of r.jsonl: the snapshot is cut off" in terminal.text()
     )
 
 
