@@ -80,11 +80,11 @@ def many(stage: Stage, settings: Settings) -> None:
     for process in late:
         stage.make_client(process.pid)
     server = stage.serve(settings.binary)
-    walk = Program(stage.start(stage.tools / "floor").pid)
-    cpu = cpu_per_minute({"ours": server, "walk": walk}, settings.minutes)
-    # It rests for a second after each walk, so it makes fewer than sixty a minute.
-    per_walk = cpu["walk"] / (60_000 - cpu["walk"]) * 1000
-    compare("CPU ms/min", cpu["ours"], "a full walk each second", 60 * per_walk, "0.01")
+    scan = Program(stage.start(stage.tools / "floor").pid)
+    cpu = cpu_per_minute({"ours": server, "scan": scan}, settings.minutes)
+    # It rests for a second after each scan, so it makes fewer than sixty a minute.
+    per_scan = cpu["scan"] / (60_000 - cpu["scan"]) * 1000
+    compare("CPU ms/min", cpu["ours"], "a full scan each second", 60 * per_scan, "0.01")
     print(f"  MB: {server.megabytes():.3g}")
 
     def until_clients(count: int) -> float:

@@ -1,4 +1,4 @@
-// Real processes for the benchmark's walk over /proc: `crowd SLEEPERS DESCRIPTORS_EACH`.
+// Real processes for the benchmark's scan of /proc: `crowd SLEEPERS DESCRIPTORS_EACH`.
 // Five more wake every 50 ms, and two a second live for 200 ms. All end with their pid namespace.
 
 #include <fcntl.h>

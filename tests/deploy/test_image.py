@@ -29,7 +29,7 @@ def build(buildah, architecture):
 
 
 @pytest.mark.parametrize("architecture", PROCESSORS)
-def test_the_image_holds_the_binary_of_its_architecture_and_the_licences(buildah, architecture, cleanup):
+def test_image_holds_the_right_binary_and_the_licences(buildah, architecture, cleanup):
     container, config = build(buildah, architecture)
     assert config["Entrypoint"] + config["Cmd"] == ["/accelstat", "serve", "--listen=:10137"]
     assert config["User"] == "65534:65534"

@@ -145,8 +145,8 @@ class Mac(Simulation):
         for process in self.processes:
             process.cpu_seconds += process.cpus * seconds
             process.gpu_seconds += (process.gpu or 0) * seconds
-            billed = self.ane_seconds.get(process.coalition, 0)
-            self.ane_seconds[process.coalition] = billed + process.ane * seconds
+            attributed = self.ane_seconds.get(process.coalition, 0)
+            self.ane_seconds[process.coalition] = attributed + process.ane * seconds
             usage = {
                 "user_ns": int(process.cpu_seconds * USER_SHARE * 1e9),
                 "system_ns": int(process.cpu_seconds * (1 - USER_SHARE) * 1e9),

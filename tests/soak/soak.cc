@@ -17,16 +17,16 @@
 namespace accelstat {
 namespace {
 
-constexpr int kStretches = 10;
-// The first stretch must outlast all that is kept for five minutes, twice over.
-constexpr int kMinSamples = 1000 * kStretches;
+constexpr int kPhases = 10;
+// The first phase must outlast all that is kept for five minutes, twice over.
+constexpr int kMinSamples = 1000 * kPhases;
 constexpr int kScrapeEvery = 15;
 constexpr int kRestartEvery = 7;
 // For the blocks of deques and the allocator's caches. A million samples have 142,857 restarts, so
 // it is less than a byte for each.
 constexpr size_t kHeapSlackBytes = size_t{128} << 10U;
 
-// The most that a stretch has seen.
+// The most that a phase has seen.
 struct Usage {
   size_t heap_bytes = 0;
   size_t descriptors = 0;
@@ -103,13 +103,13 @@ class Soak {
 
 bool StaysFlat(BusyMachine& machine, int samples) {
   Soak soak(machine);
-  std::array<Usage, kStretches> usage;
+  std::array<Usage, kPhases> usage;
   std::cout << "  samples  heap bytes  descriptors  threads  series  in history\n";
-  for (int stretch = 0; stretch < kStretches; ++stretch) {
-    const Usage& most = usage.at(stretch) = soak.Run(samples / kStretches);
-    std::cout << absl::StrFormat("%9d %11d %12d %8d %7d %11d\n",
-                                 (stretch + 1) * (samples / kStretches), most.heap_bytes,
-                                 most.descriptors, most.threads, most.series, most.history_series)
+  for (int phase = 0; phase < kPhases; ++phase) {
+    const Usage& most = usage.at(phase) = soak.Run(samples / kPhases);
+    std::cout << absl::StrFormat("%9d %11d %12d %8d %7d %11d\n", (phase + 1) * (samples / kPhases),
+                                 most.heap_bytes, most.descriptors, most.threads, most.series,
+                                 most.history_series)
               << std::flush;
   }
   bool flat = true;

@@ -8,7 +8,7 @@
 
 namespace accelstat {
 
-// For one thread, while others use its door.
+// For one thread, while other threads use its Os.
 class BusyMachine {
  public:
   static constexpr int kJobs = 4;

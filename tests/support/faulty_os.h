@@ -1,4 +1,4 @@
-// A door to a fake machine that any thread may use, and at which anything can go wrong.
+// A thread-safe Os for a fake machine, in which any call can be made to fail.
 #pragma once
 
 #include <atomic>
@@ -58,7 +58,7 @@ class FaultyOs final : public Os {
   std::mutex mutex;  // Guards `inner`, but for its clock.
 
   // Is asked before each call, with its path or subject and without the lock. So it may also block,
-  // or change the machine. Set it before the door is used.
+  // or change the machine. Set it before the Os is used.
   std::function<Fault(const std::string& subject)> plan = [](const std::string&) {
     return Fault();
   };
