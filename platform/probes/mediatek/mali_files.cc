@@ -57,9 +57,8 @@ mali::BoardFiles MaliFiles(bool may_read_proc) {
                                      {"/sys/module/ged/parameters/gpu_loading", ParseLoad},
                                      {mali::kDvfsCounters}};
     if (!folder.empty()) files.insert(files.begin(), {folder + "/gpu_utilization", ParseLoad});
-    if (may_read_proc) {
-      files.push_back({"/proc/mtk_mali/utilization", ParseLoad});
-      files.push_back({"/proc/mtk_mali/gpu_utilization", ParseLoad});
+    for (const char* path : {"/proc/mtk_mali/utilization", "/proc/mtk_mali/gpu_utilization"}) {
+      if (may_read_proc) files.emplace_back() = {path, ParseLoad};
     }
     return files;
   };
