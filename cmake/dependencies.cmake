@@ -53,7 +53,7 @@ if(NOT TARGET gflags::gflags)
     URL https://github.com/gflags/gflags/archive/v2.2.2.tar.gz
     SHA256 34af2f15cf7367513b352bdcd2493ab14ce43692d2dcd9dfc499492966c64dcf
     DEBIAN g/gflags/gflags_2.2.2.orig.tar.gz)
-  set(GFLAGS_BUILD_TESTING OFF) # gflags would otherwise add its own tests to CTest.
+  set(BUILD_TESTING OFF) # abseil turns this on, and gflags would then add its own tests to CTest.
   accelstat_add_build(gflags gflags_nothreads_static)
   target_compile_options(gflags_nothreads_static PRIVATE ${ACCELSTAT_COLD_CODE})
 endif()

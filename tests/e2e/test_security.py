@@ -106,8 +106,8 @@ def test_invalid_files_stop_the_server_from_starting(accelstat, certify, token, 
     token.write_text("two words")
     for flags, status, cause in [
         ([f"--tls_cert={good.cert}"], 2, "must be used together"),
-        (["--token_file="], 2, "must name a file"),
-        (["--tls_cert=", "--tls_key="], 2, "must name a file"),
+        (["--token_file="], 2, "expected a file name"),
+        (["--tls_cert=", "--tls_key="], 2, "expected a file name"),
         ([f"--token_file={token}"], 1, "one word"),
         (["--token_file=/dev/null"], 1, "empty"),
         (["--token_file=/dev/zero"], 1, "over 1 MiB"),
