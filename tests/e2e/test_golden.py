@@ -33,6 +33,11 @@ def stable_json(text):
     return json.dumps(snapshot, indent=1, sort_keys=True) + "\n"
 
 
+def rounded(text):
+    """Arm fuses multiplications with additions, which changes the last digits of some values."""
+    return re.sub(r"\d+\.\d{10,}", lambda number: f"{float(number[0]):.10g}", text)
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_capture_gives_the_golden_output(accelstat, simulate, root, tmp_path, name):
     stored, capture = GOLDEN / f"{name}.capture.gz", tmp_path / "capture"
@@ -50,4 +55,5 @@ def test_capture_gives_the_golden_output(accelstat, simulate, root, tmp_path, na
     for file, text in outputs.items():
         if UPDATING:
             (GOLDEN / file).write_text(text)
-        assert text == (GOLDEN / file).read_text(), "If intended, run scripts/update-generated"
+        expected = (GOLDEN / file).read_text()
+        assert rounded(text) == rounded(expected), "If intended, run scripts/update-generated"
