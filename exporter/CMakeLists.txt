@@ -2,6 +2,7 @@ add_library(accelstat_exporter OBJECT
   analysis/attribution.cc
   analysis/baselined_counter.cc
   analysis/bottlenecks.cc
+  analysis/evidence.cc
   analysis/expectation.cc
   analysis/files.cc
   analysis/observation.cc
@@ -44,6 +45,7 @@ add_library(accelstat_exporter OBJECT
   report/run_sections.cc
   views/csv.cc
   views/details.cc
+  views/explanations.cc
   views/history.cc
   views/layout.cc
   views/loads.cc

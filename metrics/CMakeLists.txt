@@ -3,8 +3,11 @@ add_library(accelstat_metrics STATIC
   client_tracker.cc
   continuity.cc
   counter.cc
+  decision.cc
   device_tracker.cc
+  doubt_tracker.cc
   host_tracker.cc
+  late_counts.cc
   merge.cc
   meter.cc
   process_tracker.cc

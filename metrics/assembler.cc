@@ -86,6 +86,7 @@ Snapshot Assembler::Assemble(const std::vector<ProbeResult>& results, Instant no
     if (!result.readings) ++history_[result.name].errors;
   }
   Snapshot snapshot = AssembleLatest(results, now);
+  doubts_.Update(snapshot, timing_, now);
   snapshot.time = wall_time;
   return snapshot;
 }
@@ -107,7 +108,7 @@ Snapshot Assembler::AssembleLatest(const std::vector<ProbeResult>& results, Inst
         std::max(snapshot.processes_unreadable, readings.processes_unreadable);
   }
   if (host) snapshot.host = host_.Update(*host, timing_);
-  const std::vector<ClientWork> works = clients_.Update(clients, timing_, now);
+  std::vector<ClientWork> works = clients_.Update(clients, timing_, now);
   snapshot.devices = devices_.Update(devices, works, timing_);
   std::set<std::string> probes_down;
   for (const ProbeResult& result : results) {

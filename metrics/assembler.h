@@ -10,6 +10,7 @@
 #include "absl/time/time.h"
 #include "metrics/client_tracker.h"
 #include "metrics/device_tracker.h"
+#include "metrics/doubt_tracker.h"
 #include "metrics/host_tracker.h"
 #include "metrics/process_tracker.h"
 #include "metrics/readings.h"
@@ -63,6 +64,7 @@ class Assembler {
   ClientTracker clients_;
   DeviceTracker devices_;
   ProcessTracker processes_;
+  DoubtTracker doubts_;
   HostTracker host_;
 };
 

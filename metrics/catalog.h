@@ -42,6 +42,8 @@ inline constexpr MetricInfo kAll[] = {
      &DeviceGauges::cores},
     {"accel_device_utilization_ratio", kGauge, "device",
      "Busy share of the busiest engine class over the last interval or more."},
+    {"accel_device_busy_incomplete", kGauge, "device",
+     "1 while the busy figures are a sum over processes that may leave out some work."},
     {"accel_engine_info", kGauge, "device, engine, core, basis",
      "Always 1. Tells where an engine's busy time comes from."},
     {"accel_engine_busy_seconds_total", kCounter, "device, engine, core",
@@ -98,6 +100,9 @@ inline constexpr MetricInfo kAll[] = {
      "1 while a process holds the device, then 0 until it exits."},
     {"accel_process_busy_seconds_total", kCounter, "device, engine, core, who",
      "Time that processes kept an engine class busy, divided by its number of units."},
+    {"accel_process_busy_unknown", kGauge, "device, reason, who",
+     "1 while a process may be doing work that its busy time does not show, and for a minute "
+     "after."},
     {"accel_process_memory_bytes", kGauge, "device, location, who",
      "Memory that processes hold on a device. A shared buffer counts in each holder."},
     {"accel_process_memory_category_bytes", kGauge, "location, category, who",

@@ -51,11 +51,13 @@ std::vector<ClientWork> ClientTracker::Update(const std::vector<const ClientRead
     client.seen = now;
 
     ClientWork work{.bus_id = reading->bus_id,
+                    .id = reading->id,
                     .owner = reading->owner,
                     .memory = reading->memory,
                     .runtime = RuntimeGains(*reading, timing, client),
                     .lists_models = reading->models.has_value(),
-                    .closed = reading->closed};
+                    .closed = reading->closed,
+                    .uncounted = reading->uncounted};
     for (Region& region : work.memory) region.name = CleanText(region.name);
     if (reading->engines) {
       const std::optional<Instant> zero_at =
@@ -66,7 +68,8 @@ std::vector<ClientWork> ClientTracker::Update(const std::vector<const ClientRead
         Counter& counter = client.engines[id];
         if (!engine.busy) continue;
         const double gained = counter.Advance(*engine.busy, timing, zero_at);
-        AddWork(*work.engines, {id, /*known=*/true, gained, counter.rate()});
+        AddWork(*work.engines,
+                {id, /*known=*/true, gained, counter.rate(), engine.busy->time, engine.units});
       }
       // Adds, as unknown, the engines that could not be parsed or that only earlier readings had.
       for (const auto& [id, counter] : client.engines) AddWork(*work.engines, {.id = id});

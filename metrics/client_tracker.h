@@ -18,16 +18,23 @@ struct EngineWork {
   bool known = false;           // The engine's count could be read.
   double gained_seconds = 0;    // Since the last update.
   std::optional<double> ratio;  // May exceed 1 when time arrives in a burst.
+  Instant time;                 // Of the reading.
+  double units = 1;
 };
 
 struct ClientWork {
   std::string bus_id;
+  std::string id;
   std::string owner;
   std::optional<std::vector<EngineWork>> engines;
   std::vector<Region> memory;
   RuntimeUse runtime;  // Holds the gains since the last update, not totals.
   bool lists_models = false;
   bool closed = false;
+  bool uncounted = false;
+  // LateCounts sets these two.
+  bool stalled = false;       // The client may be running work that its count does not show yet.
+  bool load_unknown = false;  // The same, and there are no earlier steps to give its ratio.
 };
 
 // Adds `more` to the entry for the same engine. The summed ratio leaves out unknown ratios.

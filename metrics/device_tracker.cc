@@ -19,8 +19,7 @@ Device Describe(const DeviceReading& reading) {
                 .bus_id = reading.number ? "" : CleanText(reading.bus_id),
                 .clients_incomplete = reading.clients_incomplete,
                 .latencies = reading.latencies,
-                .users_hidden = reading.users_hidden,
-                .uncounted_work = reading.uncounted_work};
+                .accounting = reading.accounting};
   CopyGauges(reading, device);
   std::set<std::string> clock_names;
   for (Clock clock : reading.clocks) {
@@ -37,11 +36,15 @@ struct ClientSum {
   bool all_gave_time = true;
   bool any_has_ratio = false;
   bool all_have_ratio = true;
+  bool any_uncounted = false;
+  bool any_load_unknown = false;
 };
 
-ClientSum SumClients(const std::vector<const ClientWork*>& clients) {
+ClientSum SumClients(const std::vector<ClientWork*>& clients) {
   ClientSum sum;
   for (const ClientWork* client : clients) {
+    sum.any_uncounted = sum.any_uncounted || client->uncounted;
+    sum.any_load_unknown = sum.any_load_unknown || client->load_unknown;
     if (!client->engines) {
       sum.all_gave_time = false;
       continue;
@@ -54,6 +57,15 @@ ClientSum SumClients(const std::vector<const ClientWork*>& clients) {
     }
   }
   return sum;
+}
+
+double ModelSeconds(const ClientWork& client) {
+  double seconds = 0;
+  if (!client.engines) return seconds;
+  for (const EngineWork& work : *client.engines) {
+    if (work.id.RunsModels()) seconds += work.gained_seconds;
+  }
+  return seconds;
 }
 
 std::optional<double> AtMostOne(std::optional<double> ratio) {
@@ -81,7 +93,7 @@ DeviceTracker::State& DeviceTracker::StateOf(const DeviceReading& reading) {
 }
 
 void DeviceTracker::AddEngines(const DeviceReading& reading,
-                               const std::vector<const ClientWork*>& clients, const Timing& timing,
+                               const std::vector<ClientWork*>& clients, const Timing& timing,
                                State& state, Device& device) {
   const ClientSum sum = SumClients(clients);
   const bool clients_give_time =
@@ -89,6 +101,7 @@ void DeviceTracker::AddEngines(const DeviceReading& reading,
   if (sum.any_gave_time && (!sum.all_gave_time || (sum.any_has_ratio && !sum.all_have_ratio))) {
     device.clients_incomplete = true;
   }
+  device.clients_incomplete = device.clients_incomplete || sum.any_uncounted;
   const auto remember = [&](const EngineId& id) {
     if (FindEngine(state.engines, id) == state.engines.end()) state.engines.push_back({.id = id});
   };
@@ -117,15 +130,18 @@ void DeviceTracker::AddEngines(const DeviceReading& reading,
         continue;
       }
       if (used) engine.busy_seconds += work->gained_seconds;
-      device.engines.push_back(
-          {engine.id, Basis::kClients, engine.busy_seconds, used ? AtMostOne(work->ratio) : 0.0});
+      std::optional<double> ratio = used ? AtMostOne(work->ratio) : 0.0;
+      if (sum.any_load_unknown && engine.id.RunsModels() && ratio == 0) ratio.reset();
+      device.engines.push_back({engine.id, Basis::kClients, engine.busy_seconds, ratio});
     }
   }
 
   const bool all_known = std::all_of(device.engines.begin(), device.engines.end(),
                                      [](const Engine& engine) { return engine.busy_ratio; });
   const std::optional<ClassLoad> busiest = Busiest(LoadByClass(device.engines));
-  if (busiest && all_known) {
+  if (sum.any_load_unknown && !HasOwnBusyTime(device)) {
+    device.clients_incomplete = true;
+  } else if (busiest && all_known) {
     device.utilization_ratio = busiest->ratio;
     for (const Engine& engine : device.engines) {
       if (engine.id.name == busiest->name) device.utilization_basis = engine.basis;
@@ -167,9 +183,8 @@ void DeviceTracker::AddEvents(const DeviceReading& reading, const Timing& timing
   if (reading.interrupts) device.interrupts = advance(state.interrupts, {*reading.interrupts});
 }
 
-void DeviceTracker::AddMemory(const DeviceReading& reading,
-                              const std::vector<const ClientWork*>& clients, State& state,
-                              Device& device) {
+void DeviceTracker::AddMemory(const DeviceReading& reading, const std::vector<ClientWork*>& clients,
+                              State& state, Device& device) {
   std::map<Location, uint64_t> held;
   for (const ClientWork* client : clients) {
     for (const auto& [location, bytes] : BytesByLocation(client->memory)) {
@@ -191,16 +206,20 @@ void DeviceTracker::AddMemory(const DeviceReading& reading,
 }
 
 std::vector<Device> DeviceTracker::Update(const std::vector<const DeviceReading*>& readings,
-                                          const std::vector<ClientWork>& clients,
-                                          const Timing& timing) {
+                                          std::vector<ClientWork>& clients, const Timing& timing) {
   std::map<std::string, DeviceReading> merged;  // In bus order, by which new devices are numbered.
   for (const DeviceReading* reading : readings) {
     const auto [entry, is_first] = merged.try_emplace(reading->bus_id, *reading);
     if (!is_first) Merge(entry->second, *reading);
   }
-  std::map<std::string, std::vector<const ClientWork*>> clients_by_device;
-  for (const ClientWork& client : clients) {
+  std::map<std::string, std::vector<ClientWork*>> clients_by_device;
+  std::map<std::string, double> attributed_seconds;
+  for (ClientWork& client : clients) {
     if (!client.closed) clients_by_device[client.bus_id].push_back(&client);
+    attributed_seconds[client.bus_id] += ModelSeconds(client);
+  }
+  for (const auto& [bus_id, reading] : merged) {
+    if (!reading.numbered_last) StateOf(reading);
   }
 
   std::vector<Device> devices;
@@ -208,9 +227,13 @@ std::vector<Device> DeviceTracker::Update(const std::vector<const DeviceReading*
     State& state = StateOf(reading);
     Device device = Describe(reading);
     device.name = state.name;
+    device.attributed_seconds = state.attributed_seconds += attributed_seconds[bus_id];
+    AddAwakeAndEnergy(reading, timing, state, device);
+    if (reading.accounting.omits_running_work) {
+      state.late_counts.Correct(clients_by_device[bus_id], ModelAwakeRatio(device));
+    }
     AddEngines(reading, clients_by_device[bus_id], timing, state, device);
     AddMemory(reading, clients_by_device[bus_id], state, device);
-    AddAwakeAndEnergy(reading, timing, state, device);
     AddEvents(reading, timing, state, device);
     devices.push_back(std::move(device));
   }

@@ -9,6 +9,7 @@
 
 #include "metrics/client_tracker.h"
 #include "metrics/counter.h"
+#include "metrics/late_counts.h"
 #include "metrics/readings.h"
 #include "metrics/snapshot.h"
 
@@ -16,9 +17,10 @@ namespace accelstat {
 
 class DeviceTracker {
  public:
-  // Where several readings give the same value of one device, the first is used.
+  // Where several readings give the same value of one device, the first is used. Corrects the
+  // ratios of `clients` whose counts are late.
   std::vector<Device> Update(const std::vector<const DeviceReading*>& readings,
-                             const std::vector<ClientWork>& clients, const Timing& timing);
+                             std::vector<ClientWork>& clients, const Timing& timing);
 
   // Returns an empty name for a device that was never seen.
   std::string NameOf(const std::string& bus_id) const;
@@ -41,17 +43,18 @@ class DeviceTracker {
     std::map<std::string, CounterSum> transferred_bytes;
     std::map<std::string, CounterSum> executions;
     CounterSum interrupts;
+    LateCounts late_counts;
+    double attributed_seconds = 0;
   };
 
   State& StateOf(const DeviceReading& reading);
-  static void AddEngines(const DeviceReading& reading,
-                         const std::vector<const ClientWork*>& clients, const Timing& timing,
-                         State& state, Device& device);
+  static void AddEngines(const DeviceReading& reading, const std::vector<ClientWork*>& clients,
+                         const Timing& timing, State& state, Device& device);
   static void AddAwakeAndEnergy(const DeviceReading& reading, const Timing& timing, State& state,
                                 Device& device);
   static void AddEvents(const DeviceReading& reading, const Timing& timing, State& state,
                         Device& device);
-  static void AddMemory(const DeviceReading& reading, const std::vector<const ClientWork*>& clients,
+  static void AddMemory(const DeviceReading& reading, const std::vector<ClientWork*>& clients,
                         State& state, Device& device);
 
   std::map<std::string, State> states_;  // By bus id. Never erased, as a device may return.

@@ -40,6 +40,19 @@ void CopyClean(const Struct& from, Struct& to) {
   });
 }
 
+// A flaw that any probe declares is kept.
+void MergeAccounting(Accounting& best, const Accounting& other) {
+  using A = Accounting;
+  Fill(best, other, &A::uncounted_work, &A::media_parts);
+  for (const auto flaw :
+       {&A::users_hidden, &A::omits_running_work, &A::busy_misses_work, &A::awake_misses_work}) {
+    best.*flaw = best.*flaw || other.*flaw;
+  }
+  for (const auto amount : {&A::delay_seconds, &A::wake_seconds, &A::awake_noise_ratio}) {
+    best.*amount = std::max(best.*amount, other.*amount);
+  }
+}
+
 // Counts an aggregate's members, as the number of values that it can be initialised with.
 struct AnyValue {
   template <typename Value>
@@ -81,8 +94,9 @@ void Merge(DeviceReading& best, const DeviceReading& other) {
   FillGauges<DeviceGauges>(best, other);
   Fill(best, other, &D::hardware_id, &D::vendor, &D::model, &D::driver, &D::awake, &D::energy,
        &D::clocks, &D::hardware_errors, &D::transferred_bytes, &D::executions, &D::latencies,
-       &D::interrupts, &D::uncounted_work);
-  best.users_hidden = best.users_hidden || other.users_hidden;
+       &D::interrupts);
+  MergeAccounting(best.accounting, other.accounting);
+  best.numbered_last = best.numbered_last && other.numbered_last;
   best.idle_without_clients = best.idle_without_clients || other.idle_without_clients;
   best.clients_incomplete = best.clients_incomplete || other.clients_incomplete;
   for (const EngineReading& engine : other.engines) {

@@ -43,6 +43,24 @@ void AddClient(const ClientWork& client, bool with_ratios, DeviceUse& use) {
   }
 }
 
+void AddEvidence(const std::vector<const ClientWork*>& clients, Instant now, DeviceUse& use) {
+  if (use.attached) {
+    use.last_attached = now;
+    use.timed = true;
+    use.stalled = use.uncounted = false;
+  }
+  for (const ClientWork* client : clients) {
+    use.stalled = use.stalled || client->stalled;
+    use.uncounted = use.uncounted || client->uncounted;
+    use.timed = use.timed && client->engines;
+    if (!client->engines) continue;
+    for (const EngineWork& work : *client->engines) {
+      use.timed = use.timed && work.known;
+      if (work.id.RunsModels() && work.gained_seconds > 0) use.last_worked = now;
+    }
+  }
+}
+
 void AddCpu(const CpuTime& gain, std::optional<CpuTime>& total) {
   const CpuTime before = total.value_or(CpuTime{});
   total = {before.user_seconds + gain.user_seconds, before.system_seconds + gain.system_seconds};
@@ -124,6 +142,7 @@ Process ProcessTracker::UpdateOwner(const OwnerWork& work, const Timing& timing,
       owner.totals.Add(device, *client, /*of_group=*/false);
       group.totals.Add(device, *client, /*of_group=*/true);
     }
+    if (!device.empty()) AddEvidence(clients, now, owner.totals.devices[device]);
   }
   process.devices = ListUses(owner.totals.devices);
   process.runtime = owner.totals.runtime;
@@ -144,8 +163,8 @@ void ProcessTracker::Update(const std::vector<OwnerWork>& owners,
     group.alive = false;
   }
   for (const OwnerWork& work : owners) {
-    Process process = UpdateOwner(work, timing, now);
-    if (!work.reading->exited) snapshot.processes.push_back(std::move(process));
+    (work.reading->exited ? snapshot.exited : snapshot.processes)
+        .push_back(UpdateOwner(work, timing, now));
   }
   std::stable_sort(snapshot.processes.begin(), snapshot.processes.end(),
                    [](const Process& left, const Process& right) { return left.pid < right.pid; });

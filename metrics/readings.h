@@ -46,13 +46,16 @@ struct DeviceReading : DeviceGauges {
   std::map<std::string, Count> executions;
   std::vector<Latency> latencies;
   std::optional<Count> interrupts;
-  bool users_hidden = false;
-  std::string uncounted_work;
+  Accounting accounting;
+  // Release 0.1.0 did not list this device. It is numbered last, so that the others keep their
+  // names.
+  bool numbered_last = false;
 };
 
 struct ClientEngineReading {
   EngineId id;
   std::optional<Count> busy;  // Scaled by the number of units in the class. Empty if corrupt.
+  double units = 1;
 };
 
 // One open context on a device. It is listed once, however many processes share it.
@@ -72,6 +75,8 @@ struct ClientReading {
   std::vector<MemoryCategory> memory_categories;
   std::optional<std::vector<Model>> models;
   bool closed = false;  // The client is gone, and is listed only for its final counts.
+  // The client's process can submit the work that Accounting::uncounted_work names.
+  bool uncounted = false;
 };
 
 // A process, or whatever else a platform attributes work to. A probe reports it until it exits.

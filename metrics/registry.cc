@@ -105,6 +105,7 @@ void AddDevice(const Device& device, Families& out) {
   out.Add("accel_device_info", 1,
           {name, device.kind, device.vendor, device.model, device.driver, device.bus_id});
   out.Add("accel_device_utilization_ratio", device.utilization_ratio, {name});
+  if (IsLoadIncomplete(device)) out.Add("accel_device_busy_incomplete", 1, {name});
   for (const Engine& engine : device.engines) {
     const std::string core = Core(engine.id);
     out.Add("accel_engine_info", 1, {name, engine.id.name, core, Name(engine.basis)});
@@ -171,6 +172,9 @@ void AddGroup(const ProcessGroup& group, Families& out) {
   if (group.cpu) {
     out.Add("accel_process_cpu_seconds_total", group.cpu->user_seconds, {"user"}, &group);
     out.Add("accel_process_cpu_seconds_total", group.cpu->system_seconds, {"system"}, &group);
+  }
+  for (const auto& [device, doubt] : group.busy_unknown) {
+    out.Add("accel_process_busy_unknown", 1, {device, Name(doubt)}, &group);
   }
   for (const DeviceUse& use : group.devices) {
     for (const EngineUse& engine : use.engines) {

@@ -57,6 +57,41 @@ std::string_view Name(SourceState state) {
   return kNames[static_cast<size_t>(state)];
 }
 
+const DeviceUse* FindUse(const Process& process, const std::string& device) {
+  for (const DeviceUse& use : process.devices) {
+    if (use.device == device) return &use;
+  }
+  return nullptr;
+}
+
+bool HasOwnBusyTime(const Device& device) {
+  bool any = false;
+  for (const Engine& engine : device.engines) {
+    if (!engine.id.RunsModels()) continue;
+    if (engine.basis == Basis::kClients) return false;
+    any = true;
+  }
+  return any;
+}
+
+bool IsLoadIncomplete(const Device& device) {
+  const bool has_load = !device.engines.empty() || device.utilization_ratio;
+  return has_load && device.clients_incomplete && !HasOwnBusyTime(device);
+}
+
+bool RunsModels(const Awake& part, const Device& device) {
+  const std::vector<std::string>& media = device.accounting.media_parts;
+  return std::count(media.begin(), media.end(), part.part) == 0;
+}
+
+std::optional<double> ModelAwakeRatio(const Device& device) {
+  std::optional<double> highest;
+  for (const Awake& part : device.awake) {
+    if (RunsModels(part, device)) highest = std::max(highest, part.ratio);
+  }
+  return highest;
+}
+
 std::map<Location, uint64_t> BytesByLocation(const std::vector<Region>& regions) {
   std::map<Location, uint64_t> bytes;
   for (const Region& region : regions) bytes[region.location] += region.bytes;

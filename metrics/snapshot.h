@@ -15,6 +15,8 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "metrics/accounting.h"
+#include "metrics/decision.h"
 #include "metrics/gauges.h"
 
 namespace accelstat {
@@ -111,7 +113,8 @@ struct Device : DeviceGauges {
   // The busiest engine class, averaged over its cores, and how that is known.
   std::optional<double> utilization_ratio;
   Basis utilization_basis = Basis::kClients;
-  // Some processes cannot be read, so figures with the basis `clients` may be too low.
+  // Figures with the basis `clients` may be too low: some processes cannot be read, or their time
+  // is late or not counted.
   bool clients_incomplete = false;
   std::vector<Engine> engines;
   std::vector<Awake> awake;
@@ -124,8 +127,9 @@ struct Device : DeviceGauges {
   std::map<std::string, CounterValue> executions;         // By result.
   std::vector<Latency> latencies;
   std::optional<CounterValue> interrupts;
-  bool users_hidden = false;   // A process can use the device without being listed on it.
-  std::string uncounted_work;  // A kind of work that the busy figures leave out.
+  Accounting accounting;
+  // The time that clients have had on the engines that run models. Not part of the JSON form.
+  double attributed_seconds = 0;
 };
 
 // The labels by which processes are grouped.
@@ -160,7 +164,19 @@ struct DeviceUse {
   std::vector<EngineUse> engines;
   std::vector<Region> memory;  // Empty if unknown.
   std::optional<int> models_loaded;
+
+  // The rest is evidence for Decide(), and is not part of the JSON form. The first three are as of
+  // the last time that the process was attached.
+  bool timed = false;      // Each of the process's clients gives its busy time.
+  bool stalled = false;    // A client may be running work that its count does not show yet.
+  bool uncounted = false;  // See ClientReading::uncounted.
+  // On the monotonic clock. Only work on an engine that runs models counts.
+  absl::Duration last_attached = -absl::InfiniteDuration();
+  absl::Duration last_worked = -absl::InfiniteDuration();
 };
+
+// By device, why a process may be doing work there that its busy time does not show.
+using Doubts = std::map<std::string, Doubt>;
 
 struct MemoryCategory {
   Location location = Location::kUnknown;
@@ -221,6 +237,7 @@ struct Process {
   bool unreadable = false;  // The process's open devices cannot be read.
   bool service = false;     // A system service that runs models for other processes.
   std::optional<double> busiest_thread_ratio;
+  Doubts busy_unknown;
 };
 
 // The sum of the processes with the same labels, past ones included.
@@ -231,6 +248,7 @@ struct ProcessGroup {
   std::optional<CpuTime> cpu;
   std::vector<DeviceUse> devices;
   RuntimeUse runtime;
+  Doubts busy_unknown;  // Those of any member in the last minute.
 };
 
 struct Host : HostGauges {
@@ -250,6 +268,7 @@ struct Host : HostGauges {
 
 // One thing that a probe tried to read.
 struct Source {
+  // Views find the source of a missing figure by this name: see views/explanations.cc.
   std::string name;
   SourceState state = SourceState::kWorking;
   std::string detail;  // Where the data comes from, or why there is none.
@@ -287,8 +306,27 @@ struct Snapshot {
   std::vector<ProcessGroup> groups;
   std::optional<int> processes_unreadable;
   std::vector<ProbeState> probes;
-  std::shared_ptr<const ForeignMetrics> foreign;  // Not part of the JSON form.
+  // These two are not part of the JSON form.
+  std::shared_ptr<const ForeignMetrics> foreign;
+  std::vector<Process> exited;  // Processes whose last work a late source reports after their exit.
 };
+
+// Returns null if `process` has not used `device`.
+const DeviceUse* FindUse(const Process& process, const std::string& device);
+
+// Returns whether the device itself, rather than the sum over its clients, gives the busy time of
+// the engines that run models.
+bool HasOwnBusyTime(const Device& device);
+
+// Returns whether the device's load is a sum over clients that may be too low.
+bool IsLoadIncomplete(const Device& device);
+
+bool RunsModels(const Awake& part, const Device& device);
+// Returns the highest awake ratio among the parts that run models.
+std::optional<double> ModelAwakeRatio(const Device& device);
+
+// Returns whether the energy counter has stopped, so that its total proves nothing.
+inline bool IsEnergyStalled(const Device& device) { return device.energy_age_seconds > 2; }
 
 // Sums the bytes of `regions` by location.
 std::map<Location, uint64_t> BytesByLocation(const std::vector<Region>& regions);

@@ -15,6 +15,12 @@ namespace accelstat {
 template <typename T, typename Struct>
 concept Like = std::same_as<std::remove_const_t<T>, Struct>;
 
+// Like Field(), but does not write a value that is empty or 0.
+template <typename Value>
+void RareField(auto& io, std::string_view key, Value& value) {
+  if (!std::is_const_v<Value> || value != Value()) io.Field(key, value);
+}
+
 void Fields(auto& io, Like<CounterValue> auto& tally) {
   io.Field("total", tally.total);
   io.Field("per_second", tally.rate);
@@ -60,6 +66,15 @@ void Fields(auto& io, Like<Latency> auto& latency) {
   io.Field("seconds", latency.seconds);
 }
 
+// Only what a view or the summary of a recording needs.
+void Fields(auto& io, Like<Accounting> auto& accounting) {
+  io.Flag("users_hidden", accounting.users_hidden);
+  io.Field("uncounted_work", accounting.uncounted_work);
+  RareField(io, "delay_seconds", accounting.delay_seconds);
+  io.Flag("busy_misses_work", accounting.busy_misses_work);
+  io.Flag("awake_misses_work", accounting.awake_misses_work);
+}
+
 void Fields(auto& io, Like<Device> auto& device) {
   io.Field("device", device.name);
   io.Field("kind", device.kind);
@@ -70,8 +85,7 @@ void Fields(auto& io, Like<Device> auto& device) {
   io.Field("utilization_ratio", device.utilization_ratio);
   if (device.utilization_ratio) io.Field("utilization_basis", device.utilization_basis);
   io.Field("clients_incomplete", device.clients_incomplete);
-  io.Flag("users_hidden", device.users_hidden);
-  io.Field("uncounted_work", device.uncounted_work);
+  Fields(io, device.accounting);
   io.Field("engines", device.engines);
   io.Field("awake", device.awake);
   io.Field("memory", device.memory);
@@ -168,6 +182,7 @@ void Fields(auto& io, Like<Process> auto& process) {
   io.Flag("unreadable", process.unreadable);
   io.Flag("service", process.service);
   io.Field("busiest_thread_ratio", process.busiest_thread_ratio);
+  RareField(io, "busy_unknown", process.busy_unknown);
   Fields(io, process.runtime);
 }
 
@@ -177,6 +192,7 @@ void Fields(auto& io, Like<ProcessGroup> auto& group) {
   io.Field("alive", group.alive);
   io.Field("cpu_seconds", group.cpu);
   io.Field("devices", group.devices);
+  RareField(io, "busy_unknown", group.busy_unknown);
   Fields(io, group.runtime);
 }
 

@@ -1,41 +1,17 @@
 #include "exporter/analysis/attribution.h"
 
 #include <algorithm>
+#include <array>
 #include <tuple>
-#include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "exporter/views/explanations.h"
 #include "exporter/views/summary.h"
 
 namespace accelstat {
 namespace {
 
 constexpr size_t kMaxNeighbours = 20;
-
-// A load that is sampled once a second can miss a run shorter than this.
-constexpr double kShortestSampledSeconds = 2;
-
-// Allowed mismatch between a device's busy time and the sum over its clients. The two are read at
-// different instants and do not always count the same work.
-constexpr double kAttributionError = 0.05;
-
-constexpr double kMinJoules = 0.001;
-
-// Returns whether `counter` was readable for nearly all of the time that the device was present.
-bool IsKnown(const BaselinedCounter& counter, const DeviceObservation& seen) {
-  return counter.seconds() > 0 && counter.seconds() >= 0.9 * seen.seen_seconds;
-}
-
-bool HasEnergy(const DeviceObservation& seen) {
-  return IsKnown(seen.energy, seen) && !seen.energy_stalled;
-}
-
-bool HasBasis(const Device& device, Basis basis) {
-  if (device.engines.empty()) return basis == Basis::kClients;
-  return std::any_of(device.engines.begin(), device.engines.end(), [&](const Engine& engine) {
-    return engine.basis == basis && engine.id.RunsModels();
-  });
-}
 
 Figure ToEstimate(const Increase& increase, bool has_baseline) {
   return {increase.amount, Attribution::kEstimate,
@@ -94,201 +70,147 @@ DeviceReport BaseDeviceReport(const DeviceObservation& seen, bool has_baseline) 
           .neighbours = ListNeighbours(seen, has_baseline)};
 }
 
-class DeviceJudge {
- public:
-  DeviceJudge(const DeviceObservation& seen, const RunContext& run)
-      : seen_(seen), run_(run), report_(BaseDeviceReport(seen, run.has_baseline)) {
-    for (const auto& [key, holder] : seen.holders) {
-      if (holder.own) {
-        opened_ = true;
-        own_time_known_ = own_time_known_ || holder.has_busy_time;
-        own_executions_ += holder.executions;
-        held_seconds_ = std::max(held_seconds_, holder.held_seconds);
-      } else if (holder.shared) {
-        service_ = holder.name;
-        shared_seconds_ += holder.busy.total();
-        shared_increase_ += holder.busy.AboveBaselineOrZero();
-      } else {
-        others_seconds_ += holder.busy.total();
-        has_untimed_holder_ =
-            has_untimed_holder_ || (!holder.has_busy_time && holder.held_seconds > 0);
-      }
+std::string_view SignalName(Signal signal) {
+  constexpr std::array kNames = {"busy time", "awake time", "power", "interrupts"};
+  return kNames[static_cast<size_t>(signal)];
+}
+
+std::string ReasonForNo(const DeviceReport& report, const Evidence& evidence,
+                        const std::string& command) {
+  for (const EngineReport& engine : report.engines) {
+    if (engine.own_seconds >= kMinWorkSeconds) {
+      return command + " used only the video or copy engines";
     }
-    const bool holders_hidden = seen.users_hidden || !run.blind_spot.empty();
-    may_be_used_ = opened_ || holders_hidden || !service_.empty();
-    // A sum over clients is useless if it omits a client that is hidden or has no busy time.
-    has_busy_time_ =
-        IsKnown(seen.unattributed, seen) && !(HasBasis(seen.last, Basis::kClients) &&
-                                              (holders_hidden || (opened_ && !own_time_known_)));
-    if (opened_ || !holders_hidden) report_.opened = opened_;
   }
+  if (evidence.holds) return command + " opened this device but ran nothing on it";
+  if (report.opened) return command + " never opened this device";
+  return evidence.awake_seconds == 0 ? "the device never woke up"
+                                     : "the device did no work for " + command;
+}
 
-  DeviceReport Decide() && {
-    std::tie(report_.answer, report_.reason) = AnswerAndReason();
-    if (report_.answer == Answer::kNo) report_.awake_seconds.reset();
-    if (seen_.own_peak_bytes) {
-      report_.peak_memory_bytes = {static_cast<double>(*seen_.own_peak_bytes), Attribution::kOwn};
-    } else if (report_.answer == Answer::kYes && seen_.idle_bytes &&
-               seen_.peak_bytes > seen_.idle_bytes) {
-      report_.peak_memory_bytes = {static_cast<double>(*seen_.peak_bytes - *seen_.idle_bytes)};
-    }
-    if (HasEnergy(seen_) && report_.answer != Answer::kNo) {
-      const std::optional<Increase> increase = seen_.energy.AboveBaseline();
-      report_.energy_joules = increase ? ToEstimate(*increase, true)
-                                       : Figure{seen_.energy.total(), Attribution::kDevice};
-    }
-    return std::move(report_);
+std::string ReasonForEstimate(Signal signal, const RunEvidence& found, const RunContext& run) {
+  const bool shared = found.evidence.shared_seconds >= kMinWorkSeconds;
+  const std::string subject =
+      absl::StrCat("the device's ", SignalName(signal),
+                   shared ? " (including time attributed to " + found.service + ")" : "");
+  if (run.has_baseline) return subject + " rose above the baseline";
+  return subject + " is attributed to " + run.command +
+         (shared ? "" : ", because no other process accounts for it");
+}
+
+Explanation ExplainTooBrief(const DeviceObservation& seen, const RunEvidence& found,
+                            const RunContext& run) {
+  if (run.seen && seen.seen_seconds < 0.9 * run.wall_seconds) {
+    return {"the device was missing for a part of the run", "See accelstat doctor."};
   }
+  const bool long_run = run.wall_seconds >= 2 && found.evidence.holds;
+  return {long_run ? run.command + " had the device open too briefly to measure"
+                   : "the run was too short to measure",
+          "Let the command repeat its work for a few seconds."};
+}
 
- private:
-  bool NeverWoke() const {
-    return IsKnown(seen_.awake, seen_) && seen_.awake.total() < kMinWorkSeconds;
+// Adds to the live views' explanation why the baseline did not settle the doubt.
+Explanation ExplainForRun(const Decision& decision, const DeviceObservation& seen,
+                          const RunEvidence& found, const RunContext& run) {
+  const Doubt doubt = decision.doubt.value_or(Doubt::kNoBusyTime);
+  if (doubt == Doubt::kUnreadable) return {run.blind_spot, run.blind_spot_cure};
+  if (doubt == Doubt::kTooBrief) return ExplainTooBrief(seen, found, run);
+  if (doubt == Doubt::kConflict) {
+    return {absl::StrCat("no work was counted for ", run.command, ", but the device's ",
+                         SignalName(decision.signal.value_or(Signal::kBusyTime)), " rose"),
+            "Run as root, so that every process is seen, and while nothing else uses the device."};
   }
-
-  // Returns whether, lacking a baseline, only the command can explain the unattributed activity.
-  bool IsOnlyCandidate() const {
-    return !run_.has_baseline && opened_ && !has_untimed_holder_ && !seen_.users_hidden;
+  Explanation why = ExplainDoubt(doubt, seen.last, seen.sources);
+  if (doubt == Doubt::kShared) why.cause = "the device's time is attributed to " + found.service;
+  const Evidence& evidence = found.evidence;
+  const bool has_signal = evidence.unattributed_seconds || evidence.awake_seconds ||
+                          evidence.joules || evidence.interrupts || doubt == Doubt::kShared;
+  if (decision.answer == Answer::kYes || !has_signal) return why;
+  if (!run.has_baseline) {
+    return {why.cause + ", and there is no baseline", "Start the work after a --baseline."};
   }
-
-  std::optional<Increase> BusyIncrease() const {
-    std::optional<Increase> increase = seen_.unattributed.AboveBaseline();
-    if (!increase && IsOnlyCandidate()) {
-      increase = seen_.unattributed.AboveBaselineOrZero();
-      if (run_.attached) increase->amount += seen_.unattributed.unreported();
-    }
-    if (!increase && shared_seconds_ > 0) increase.emplace();
-    if (!increase) return std::nullopt;
-    *increase += shared_increase_;
-    // If the command's time is counted, only its last moment before exit can be unattributed.
-    increase->spread += others_seconds_ * (own_time_known_ ? 1 : kAttributionError);
-    return increase;
+  if (evidence.contested) {
+    return {absl::StrCat(why.cause, ", and ", found.rival, " may have started to use the device"),
+            "Repeat the run while nothing else uses the device."};
   }
-
-  // For a device without busy time, returns the name of a counter that rose, or "" if none did.
-  std::string_view FindIndirectEvidence() {
-    const auto rose = [&](const BaselinedCounter& counter, double minimum) {
-      return counter.AboveBaseline().value_or(Increase()).IsSignificant(minimum);
-    };
-    if (others_seconds_ >= kMinWorkSeconds) return "";
-    const bool slept = seen_.awake.total() < 0.98 * seen_.awake.seconds();
-    if (rose(seen_.awake, kMinWorkSeconds) || (IsOnlyCandidate() && slept && !NeverWoke())) {
-      report_.awake_seconds = ToEstimate(seen_.awake.AboveBaselineOrZero(), run_.has_baseline);
-      return "awake time";
-    }
-    if (HasEnergy(seen_) && !NeverWoke() && rose(seen_.energy, kMinJoules)) return "power";
-    return rose(seen_.interrupts, 1) ? "interrupts" : "";
+  if (doubt == Doubt::kUnattributed || doubt == Doubt::kShared) {
+    return {why.cause + ", and any change was within the noise of the baseline",
+            "Repeat the run while nothing else uses the device."};
   }
+  if (doubt == Doubt::kNoBusyTime) why.cause += ", and its activity rose too little to show work";
+  return why;
+}
 
-  // Returns whether the device did nothing beyond the known work of other processes.
-  bool IsQuiet() const {
-    if (has_busy_time_) {
-      return seen_.unattributed.total() + shared_seconds_ <
-             kMinWorkSeconds + kAttributionError * others_seconds_;
+void AddTime(const Decision& decision, const RunEvidence& found, const RunContext& run,
+             DeviceReport& report) {
+  if (decision.answer == Answer::kYes && decision.signal) {
+    if (decision.signal == Signal::kBusyTime) {
+      report.busy_seconds = ToEstimate(found.busy_increase, run.has_baseline);
+    } else if (decision.signal == Signal::kAwakeTime) {
+      report.awake_seconds = ToEstimate(found.awake_increase, run.has_baseline);
     }
-    if (IsKnown(seen_.awake, seen_)) return false;
-    if (HasEnergy(seen_)) return seen_.energy.total() < kMinJoules;
-    return IsKnown(seen_.interrupts, seen_) && seen_.interrupts.total() == 0;
+    return;
   }
+  const std::optional<double> own = BusiestSeconds(report.engines, &EngineReport::own_seconds);
+  if (!own || (decision.doubt && own < kMinWorkSeconds)) return;
+  report.busy_seconds = {*own, Attribution::kOwn};
+  const bool unbounded = decision.doubt && decision.doubt != Doubt::kLate;
+  const double lost = std::max(run.longest_step_seconds, found.accounting.delay_seconds);
+  report.unseen_seconds = unbounded ? run.wall_seconds : lost + found.stalled_seconds;
+  report.incomplete = unbounded || found.stalled_seconds > *own;
+}
 
-  std::string ReasonForNo() const {
-    for (const EngineReport& engine : report_.engines) {
-      if (engine.own_seconds >= kMinWorkSeconds) {
-        return run_.command + " used only the video or copy engines";
-      }
-    }
-    if (opened_) return run_.command + " opened this device but ran nothing on it";
-    if (report_.opened) return run_.command + " never opened this device";
-    return NeverWoke() ? "the device never woke up" : "the device did no work for " + run_.command;
+void AddMemoryAndEnergy(const DeviceObservation& seen, DeviceReport& report) {
+  if (seen.own_peak_bytes) {
+    report.peak_memory_bytes = {static_cast<double>(*seen.own_peak_bytes), Attribution::kOwn};
+  } else if (report.answer == Answer::kYes && seen.idle_bytes &&
+             seen.peak_bytes > seen.idle_bytes) {
+    report.peak_memory_bytes = {static_cast<double>(*seen.peak_bytes - *seen.idle_bytes)};
   }
-
-  std::pair<Answer, std::string> AnswerAndReason() {
-    const std::optional<double> own = BusiestSeconds(report_.engines, &EngineReport::own_seconds);
-    if (own) report_.busy_seconds = {*own, Attribution::kOwn};
-    if (own >= kMinWorkSeconds || own_executions_ > 0) return {Answer::kYes, ""};
-    const bool readable = IsKnown(seen_.unattributed, seen_) || IsKnown(seen_.awake, seen_) ||
-                          HasEnergy(seen_) || IsKnown(seen_.interrupts, seen_);
-    if (!readable || seen_.seen_seconds < 0.9 * run_.wall_seconds) {
-      return {Answer::kCannotTell, "the device's activity cannot be read: see accelstat doctor"};
-    }
-
-    // An engine may first appear during the run, when it gets its first job.
-    const std::optional<Increase> busy =
-        has_busy_time_ || shared_seconds_ > 0 ? BusyIncrease() : std::nullopt;
-    const bool busy_rose = busy && busy->IsSignificant(kMinWorkSeconds);
-    const std::string_view evidence = busy_rose ? "busy time" : busy ? "" : FindIndirectEvidence();
-    const bool unexplained =
-        opened_ || !service_.empty() || seen_.users_hidden || !has_untimed_holder_;
-    if (!evidence.empty() && may_be_used_ && unexplained) {
-      report_.busy_seconds.reset();
-      if (busy_rose) report_.busy_seconds = ToEstimate(*busy, run_.has_baseline);
-      return {Answer::kYes, ReasonForEstimate(evidence)};
-    }
-    report_.awake_seconds.reset();
-
-    const bool neighbour_rose = !report_.neighbours.empty() && report_.neighbours.front().rose;
-    const double shortest = 3 * run_.interval_seconds;
-    if (run_.idle && (neighbour_rose || !evidence.empty())) {
-      return {Answer::kElsewhere,
-              "another process started using this device, perhaps for " + run_.command};
-    }
-    if (!run_.seen || run_.wall_seconds < shortest) {
-      return {Answer::kCannotTell, "the run was too short to measure"};
-    }
-    if (!may_be_used_) return {Answer::kNo, ReasonForNo()};
-    if (opened_ && !seen_.last.uncounted_work.empty() && !NeverWoke()) {
-      return {Answer::kCannotTell, "the driver does not count " + seen_.last.uncounted_work};
-    }
-    if (!NeverWoke() && HasBasis(seen_.last, Basis::kSampled) &&
-        run_.wall_seconds < kShortestSampledSeconds) {
-      return {Answer::kCannotTell, "the run was too short for a device whose load is only sampled"};
-    }
-    const bool brief = opened_ && held_seconds_ < shortest;
-    const bool counted_nothing = own_time_known_ && run_.blind_spot.empty() && shared_seconds_ == 0;
-    if (NeverWoke() || (IsQuiet() && !(brief && HasBasis(seen_.last, Basis::kClients))) ||
-        (counted_nothing && !brief)) {
-      return {Answer::kNo, ReasonForNo()};
-    }
-    return {Answer::kCannotTell, ReasonForCannotTell(brief)};
+  if (HasEnergy(seen) && report.answer != Answer::kNo) {
+    const std::optional<Increase> increase = seen.energy.AboveBaseline();
+    report.energy_joules =
+        increase ? ToEstimate(*increase, true) : Figure{seen.energy.total(), Attribution::kDevice};
   }
+}
 
-  std::string ReasonForEstimate(std::string_view evidence) const {
-    const std::string subject =
-        absl::StrCat("the device's ", evidence,
-                     service_.empty() ? "" : " (including time attributed to " + service_ + ")");
-    if (run_.has_baseline) return subject + " rose above the baseline";
-    return subject + " is attributed to " + run_.command +
-           (service_.empty() ? ", because no other process accounts for it" : "");
-  }
-
-  std::string ReasonForCannotTell(bool brief) const {
-    if (!run_.blind_spot.empty()) return run_.blind_spot;
-    if (brief) return run_.command + " had the device open too briefly to measure";
-    if (!has_busy_time_ && IsKnown(seen_.unattributed, seen_))
-      return "the driver does not show per-process busy time";
-    if (!run_.has_baseline) return "per-process busy time is unknown, and there is no --baseline";
-    return "any change was within the noise of the baseline";
-  }
-
-  const DeviceObservation& seen_;
-  const RunContext& run_;
-  DeviceReport report_;
-  bool opened_ = false;
-  bool own_time_known_ = false;
-  double own_executions_ = 0;
-  double held_seconds_ = 0;
-  std::string service_;  // The app or service that the command's work is attributed to, if any.
-  double shared_seconds_ = 0;
-  Increase shared_increase_;
-  double others_seconds_ = 0;
-  bool has_untimed_holder_ = false;  // Another process with unknown busy time holds the device.
-  bool may_be_used_ = false;
-  bool has_busy_time_ = false;
-};
+// Returns whether the device began to work for someone else, as it does for a client's server.
+bool WorkedForAnother(const DeviceReport& report, const Decision& decision,
+                      const Evidence& evidence) {
+  const bool neighbour_rose = !report.neighbours.empty() && report.neighbours.front().rose;
+  const bool device_rose =
+      evidence.rises.busy_seconds >= kMinWorkSeconds ||
+      (evidence.contested && evidence.rises.awake_seconds > 0.1 * evidence.seconds);
+  return neighbour_rose || (!evidence.holds && (device_rose || decision.signal));
+}
 
 }  // namespace
 
 DeviceReport JudgeDevice(const DeviceObservation& seen, const RunContext& run) {
-  return DeviceJudge(seen, run).Decide();
+  const RunEvidence found = GatherEvidence(seen, run);
+  const Evidence& evidence = found.evidence;
+  const Decision decision = Decide(found.accounting, evidence);
+  DeviceReport report = BaseDeviceReport(seen, run.has_baseline);
+  report.answer = decision.answer;
+  if (evidence.holds || !(evidence.unreadable || found.accounting.users_hidden)) {
+    report.opened = evidence.holds;
+  }
+  AddTime(decision, found, run, report);
+  if (decision.answer != Answer::kYes && run.idle && WorkedForAnother(report, decision, evidence)) {
+    report.answer = Answer::kElsewhere;
+    report.reason = "another process started using this device, perhaps for " + run.command;
+    report.cure = "Use --attach on that process.";
+  } else if (decision.answer == Answer::kNo) {
+    report.reason = ReasonForNo(report, evidence, run.command);
+  } else if (decision.answer == Answer::kYes && decision.signal) {
+    report.reason = ReasonForEstimate(*decision.signal, found, run);
+    if (!report.busy_seconds) report.cure = ExplainForRun(decision, seen, found, run).cure;
+  } else if (decision.answer == Answer::kCannotTell || report.incomplete) {
+    const Explanation why = ExplainForRun(decision, seen, found, run);
+    std::tie(report.reason, report.cure) = std::tie(why.cause, why.cure);
+  }
+  AddMemoryAndEnergy(seen, report);
+  return report;
 }
 
 DeviceReport SummariseDevice(const DeviceObservation& seen) {
@@ -304,15 +226,20 @@ DeviceReport SummariseDevice(const DeviceObservation& seen) {
       report.peak_memory_bytes->attribution = Attribution::kEstimate;
     }
   }
-  const bool partial = HasBasis(seen.last, Basis::kClients) && seen.last.clients_incomplete;
-  const bool slept = report.awake_seconds && report.awake_seconds->value < kMinWorkSeconds;
-  if (report.busy_seconds && (*busy >= kMinWorkSeconds || !partial)) {
-    report.answer = *busy >= kMinWorkSeconds ? Answer::kYes : Answer::kNo;
-  } else {
-    report.answer = slept ? Answer::kNo : Answer::kCannotTell;
-    report.reason = slept ? "the device never woke up" : "the device's load is unknown";
+  const RunEvidence found = GatherDeviceEvidence(seen);
+  const Decision decision = Decide(found.accounting, found.evidence);
+  report.answer = decision.answer;
+  report.incomplete = decision.doubt == Doubt::kUnreadable;
+  if (report.incomplete) {
+    report.reason = "the load omits processes that cannot be read, or whose time is not counted";
+    report.cure = "See accelstat doctor on the recorded machine.";
+  } else if (decision.answer == Answer::kCannotTell) {
+    report.reason = "the device's load is unknown";
+    report.cure = ExplainDoubt(Doubt::kNoBusyTime, seen.last, seen.sources).cure;
+  } else if (!report.busy_seconds) {
+    report.reason =
+        found.evidence.awake_seconds ? "the device never woke up" : "the device was idle";
   }
-  if (partial && !slept) report.reason = "the load omits processes that cannot be read";
   return report;
 }
 

@@ -15,6 +15,9 @@ constexpr double kMajorShare = 0.5;
 constexpr double kMinorShare = 0.1;
 constexpr double kStallShare = 0.02;
 
+// A command that uses fewer CPUs than this is waiting for something other than a CPU.
+constexpr double kWaitingCpus = 0.05;
+
 struct BottleneckList {
   double ShareOf(double seconds) const {
     return wall_seconds > 0 ? std::min(seconds / wall_seconds, 1.0) : 0;
@@ -79,7 +82,14 @@ std::vector<Bottleneck> FindBottlenecks(const Observation& seen, const Report& r
       std::any_of(found.list.begin(), found.list.end(),
                   [](const Bottleneck& one) { return one.cause == "device_full"; });
   const HostObservation& host = seen.host();
-  if (!found.Add("all_cpus", "the CPUs were at least 90% busy", host.full_seconds, kMajorShare) &&
+  const bool waited =
+      report.command && TotalSeconds(report.command->cpu) < kWaitingCpus * found.wall_seconds;
+  if (waited && std::none_of(report.devices.begin(), report.devices.end(),
+                             [](const auto& device) { return device.answer == Answer::kYes; })) {
+    return {};
+  }
+  const double full_seconds = waited ? 0 : host.full_seconds;
+  if (!found.Add("all_cpus", "the CPUs were at least 90% busy", full_seconds, kMajorShare) &&
       !device_full &&
       !found.Add("cpu_thread", "a thread used at least 90% of a CPU",
                  seen.command().full_thread_seconds, kMajorShare)) {

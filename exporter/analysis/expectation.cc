@@ -46,8 +46,7 @@ bool Expectation::Matches(const DeviceReport& device) const {
   return name_ == device.kind || name_ == device.device || name_ == WithoutNumber(device.device);
 }
 
-ExpectationResult Expectation::CheckDevice(const DeviceReport& device, double wall_seconds,
-                                           double unseen_seconds) const {
+ExpectationResult Expectation::CheckDevice(const DeviceReport& device, double wall_seconds) const {
   const auto outcome = [&](Answer met, const auto&... reason) {
     return ExpectationResult{text_, met, absl::StrCat(device.device, ": ", reason...)};
   };
@@ -60,21 +59,21 @@ ExpectationResult Expectation::CheckDevice(const DeviceReport& device, double wa
   const bool own = busy.attribution == Attribution::kOwn;
   const double wanted = *share_ * wall_seconds;
   const double spread = busy.spread.value_or(0);
-  const Answer met = busy.value - spread >= wanted                           ? Answer::kYes
-                     : busy.value + (own ? unseen_seconds : spread) < wanted ? Answer::kNo
-                                                                             : Answer::kCannotTell;
+  const Answer met = busy.value - spread >= wanted ? Answer::kYes
+                     : busy.value + device.unseen_seconds.value_or(spread) < wanted
+                         ? Answer::kNo
+                         : Answer::kCannotTell;
+  if (met == Answer::kCannotTell && device.incomplete) return outcome(met, device.reason);
   return outcome(met, "busy for ", own ? "" : "an estimated ",
                  Percent(std::min(busy.value / wall_seconds, 1.0)), " of the time",
                  met == Answer::kCannotTell ? ", too close to the threshold to tell" : "");
 }
 
-ExpectationResult Expectation::Check(const Report& report, double unseen_seconds,
-                                     bool probe_failing) const {
+ExpectationResult Expectation::Check(const Report& report, bool probe_failing) const {
   std::optional<ExpectationResult> best;
   for (const DeviceReport& device : report.devices) {
     if (!Matches(device)) continue;
-    const ExpectationResult outcome =
-        CheckDevice(device, report.wall_seconds.value_or(0), unseen_seconds);
+    const ExpectationResult outcome = CheckDevice(device, report.wall_seconds.value_or(0));
     if (!best || AnswerRank(outcome.met) > AnswerRank(best->met) ||
         (best->met == Answer::kNo && device.answer == Answer::kYes)) {
       best = outcome;

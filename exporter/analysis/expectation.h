@@ -15,14 +15,13 @@ class Expectation {
   // Parses a kind (`npu`), a device (`ane0`) or a family (`ane`), with an optional `:PERCENT`.
   static absl::StatusOr<Expectation> Parse(std::string_view text);
 
-  // Returns "met" if any one device meets the expectation. `unseen_seconds` is the most that a
-  // lower bound on busy time can be short by. If `probe_failing`, `report` may lack a device.
-  ExpectationResult Check(const Report& report, double unseen_seconds, bool probe_failing) const;
+  // Returns "met" if any one device meets the expectation. If `probe_failing`, `report` may lack a
+  // device.
+  ExpectationResult Check(const Report& report, bool probe_failing) const;
 
  private:
   bool Matches(const DeviceReport& device) const;
-  ExpectationResult CheckDevice(const DeviceReport& device, double wall_seconds,
-                                double unseen_seconds) const;
+  ExpectationResult CheckDevice(const DeviceReport& device, double wall_seconds) const;
 
   std::string text_;
   std::string name_;

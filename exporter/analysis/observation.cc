@@ -1,10 +1,12 @@
 #include "exporter/analysis/observation.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "exporter/report/phrases.h"
 #include "exporter/views/details.h"
+#include "exporter/views/explanations.h"
 #include "exporter/views/loads.h"
 #include "exporter/views/summary.h"
 
@@ -41,6 +43,20 @@ bool HasWatchedMember(const Process& app, const Snapshot& snapshot) {
          });
 }
 
+void AddAttachment(const DeviceUse& use, bool moved, Step step, Holder& holder) {
+  holder.has_busy_time = holder.has_busy_time || !use.engines.empty();
+  if (!use.attached) return;
+  holder.held_in_baseline = holder.held_in_baseline || step.in_baseline;
+  if (step.in_baseline) return;
+  holder.held_seconds += step.seconds;
+  holder.untimed_seconds += use.timed ? 0 : step.seconds;
+  holder.uncounted = holder.uncounted || use.uncounted;
+  // The count and the awake time are not read at once, so one sample cannot end a stall.
+  const bool was_stalled = std::exchange(holder.was_stalled, use.stalled);
+  const bool stalled = !moved && (use.stalled || was_stalled);
+  holder.stalled_seconds = stalled ? holder.stalled_seconds + step.seconds : 0;
+}
+
 }  // namespace
 
 // Returns the increase since the last call. A new counter is assumed to have started at 0. Counters
@@ -70,6 +86,7 @@ void Observation::Add(const Snapshot& snapshot, Step step) {
 void Observation::AddCommand(const Snapshot& snapshot, Step step) {
   const double seconds = step.in_baseline ? 0 : step.seconds;
   double cpu_ratio = 0;
+  std::optional<uint64_t> resident_bytes;
   bool unreadable = false;
   bool full_thread = false;
   bool one_cpu = false;
@@ -90,6 +107,8 @@ void Observation::AddCommand(const Snapshot& snapshot, Step step) {
       }
     }
     command_.peak_resident_bytes = std::max(command_.peak_resident_bytes, process.resident_bytes);
+    if (process.resident_bytes)
+      resident_bytes = resident_bytes.value_or(0) + *process.resident_bytes;
     cpu_ratio += process.cpu_ratio.value_or(0);
     unreadable = unreadable || process.unreadable;
     full_thread = full_thread || process.busiest_thread_ratio >= kFullRatio;
@@ -98,6 +117,7 @@ void Observation::AddCommand(const Snapshot& snapshot, Step step) {
   }
   if (command_.running == 0) return;
   command_.seen = true;
+  command_.peak_total_resident_bytes = std::max(command_.peak_total_resident_bytes, resident_bytes);
   command_.last_cpu_ratio = cpu_ratio;
   command_.unreadable_seconds += unreadable ? seconds : 0;
   command_.full_thread_seconds += full_thread ? seconds : 0;
@@ -112,6 +132,7 @@ void Observation::AddHost(const Snapshot& snapshot, Step step) {
     });
     if (seconds > 0 && probe.name != "host" && (!probe.up || failing)) {
       host_.failing_probes.insert(probe.name);
+      host_.probe_was_down = host_.probe_was_down || !probe.up;
     }
   }
   if (!snapshot.host) return;
@@ -130,60 +151,79 @@ void Observation::AddHost(const Snapshot& snapshot, Step step) {
   }
 }
 
-// Returns the holders' total work on the engines that run models.
+Observation::Work Observation::AddHolder(const Process& process, const DeviceUse& use,
+                                         const std::string& key, Step step, Holder& holder) {
+  const double counted = step.in_baseline ? 0 : 1;
+  const std::string counter = absl::StrCat(use.device, " ", key);
+  if (process.runtime.execution_device == use.device) {
+    holder.executions += counted * Delta(counter, SumOfTotals(process.runtime.executions));
+  }
+  if (process.cpu) {
+    holder.cpu.Add(step, Delta(counter + " cpu", TotalSeconds(process.cpu)), process.cpu_ratio);
+  }
+  Work work;
+  for (const EngineUse& engine : use.engines) {
+    const double delta = Delta(EngineCounterKey(counter, engine.id), engine.busy_seconds);
+    // A late step can hold work from before the run.
+    double& seconds = holder.engine_seconds[engine.id];
+    seconds += counted * std::min(delta, seconds_ - seconds);
+    work.all_engines_delta += delta;
+    work.all_engines_rate += engine.busy_ratio.value_or(0);
+    if (!engine.id.RunsModels()) continue;
+    work.delta += delta;
+    if (engine.busy_ratio) work.rate = work.rate.value_or(0) + *engine.busy_ratio;
+  }
+  holder.busy.Add(step, work.delta, work.rate);
+  AddAttachment(use, /*moved=*/work.delta > 0, step, holder);
+  return work;
+}
+
+// Returns the holders' total work.
 Observation::Work Observation::AddHolders(const Device& device, const Snapshot& snapshot, Step step,
                                           DeviceObservation& seen) {
-  const double counted = step.in_baseline ? 0 : 1;
   Work sum;
   std::optional<uint64_t> own_bytes;
   std::map<std::string, int> key_counts;
-  for (const Process& process : snapshot.processes) {
-    const DeviceUse* const use = FindUse(process, device.name);
-    if (use == nullptr) continue;
-    const std::string key = HolderKey(process, key_counts);
-    const std::string counter = absl::StrCat(device.name, " ", key);
-    Holder& holder = seen.holders[key];
-    holder.name = NameOf(process);
-    holder.pid = process.pid;
-    if (has_command_) {
-      holder.own = process.watched;
-      holder.shared =
-          !holder.own && (holder.shared || process.service || HasWatchedMember(process, snapshot));
-    }
-    holder.has_busy_time = holder.has_busy_time || !use->engines.empty();
-    holder.held_seconds += use->attached ? counted * step.seconds : 0;
-    if (process.runtime.execution_device == device.name) {
-      holder.executions += counted * Delta(counter, SumOfTotals(process.runtime.executions));
-    }
-    Work work;
-    for (const EngineUse& engine : use->engines) {
-      const double delta = Delta(EngineCounterKey(counter, engine.id), engine.busy_seconds);
-      holder.engine_seconds[engine.id] += counted * delta;
-      if (!engine.id.RunsModels()) continue;
-      work.delta += delta;
-      if (engine.busy_ratio) work.rate = work.rate.value_or(0) + *engine.busy_ratio;
-    }
-    holder.busy.Add(step, work.delta, work.rate);
-    sum = {sum.delta + work.delta, sum.rate.value_or(0) + work.rate.value_or(0)};
-    if (const std::optional<uint64_t> bytes = MainBytes(*use, device); bytes && holder.own) {
-      own_bytes = own_bytes.value_or(0) + *bytes;
+  for (const std::vector<Process>* processes : {&snapshot.processes, &snapshot.exited}) {
+    for (const Process& process : *processes) {
+      const DeviceUse* const use = FindUse(process, device.name);
+      if (use == nullptr) continue;
+      const std::string key = HolderKey(process, key_counts);
+      Holder& holder = seen.holders[key];
+      holder.name = NameOf(process);
+      holder.pid = process.pid;
+      if (has_command_) {
+        holder.own = holder.own || process.watched;
+        holder.shared = !holder.own &&
+                        (holder.shared || process.service || HasWatchedMember(process, snapshot));
+      }
+      const Work work = AddHolder(process, *use, key, step, holder);
+      sum = {sum.delta + work.delta, sum.rate.value_or(0) + work.rate.value_or(0),
+             sum.all_engines_delta + work.all_engines_delta,
+             sum.all_engines_rate + work.all_engines_rate};
+      if (const std::optional<uint64_t> bytes = MainBytes(*use, device); bytes && holder.own) {
+        own_bytes = own_bytes.value_or(0) + *bytes;
+      }
     }
   }
   seen.own_peak_bytes = std::max(seen.own_peak_bytes, own_bytes);
+  seen.counted.Add(step, sum.all_engines_delta, sum.all_engines_rate);
   return sum;
 }
 
 void Observation::AddPower(const Device& device, Step step, DeviceObservation& seen) {
-  double awake = 0;
+  std::optional<double> awake;
   for (const Awake& part : device.awake) {
-    awake = std::max(awake, Delta(absl::StrCat(device.name, " awake ", part.part), part.seconds));
+    if (!RunsModels(part, device)) continue;
+    const double delta = Delta(absl::StrCat(device.name, " awake ", part.part), part.seconds);
+    awake = std::max(awake.value_or(0), delta);
   }
-  if (!device.awake.empty()) seen.awake.Add(step, awake, AwakeRatio(device));
+  if (awake) seen.awake.Add(step, *awake, ModelAwakeRatio(device));
   if (device.energy_joules) {
     seen.energy.Add(step, Delta(device.name + " energy", *device.energy_joules),
                     device.power_watts);
   }
-  seen.energy_stalled = seen.energy_stalled || device.energy_age_seconds > 2;
+  seen.energy_stalled = seen.energy_stalled || IsEnergyStalled(device);
   if (device.interrupts) {
     seen.interrupts.Add(step, Delta(device.name + " interrupts", device.interrupts->total),
                         device.interrupts->rate);
@@ -195,7 +235,8 @@ void Observation::AddDevice(const Device& device, const Snapshot& snapshot, Step
                                   [&](const auto& d) { return d.last.name == device.name; });
   DeviceObservation& seen = known != devices_.end() ? *known : devices_.emplace_back();
   seen.last = device;
-  seen.users_hidden = seen.users_hidden || device.users_hidden;
+  seen.users_hidden = seen.users_hidden || device.accounting.users_hidden;
+  seen.sources = SourcesOf(device, snapshot);
   AddPower(device, step, seen);
 
   const Work attributed = AddHolders(device, snapshot, step, seen);
@@ -203,7 +244,8 @@ void Observation::AddDevice(const Device& device, const Snapshot& snapshot, Step
   double busiest = 0;
   for (const Engine& engine : device.engines) {
     const double delta = Delta(EngineCounterKey(device.name, engine.id), engine.busy_seconds);
-    seen.engine_seconds[engine.id] += step.in_baseline ? 0 : delta;
+    double& seconds = seen.engine_seconds[engine.id];
+    seconds += step.in_baseline ? 0 : std::min(delta, seconds_ - seconds);
     if (!engine.id.RunsModels()) continue;
     total.delta += delta;
     total.rate = total.rate && engine.busy_ratio ? std::optional(*total.rate + *engine.busy_ratio)
@@ -211,15 +253,14 @@ void Observation::AddDevice(const Device& device, const Snapshot& snapshot, Step
     busiest = std::max(busiest, engine.busy_ratio.value_or(0));
   }
   if (total.rate) *total.rate -= attributed.rate.value_or(0);
-  // Some drivers list no engine until it is used.
-  if (!device.engines.empty() || device.utilization_ratio) {
+  if (HasOwnBusyTime(device))
     seen.unattributed.Add(step, total.delta - attributed.delta, total.rate);
-  }
 
   std::optional<uint64_t>& peak = step.in_baseline ? seen.idle_bytes : seen.peak_bytes;
   peak = std::max(peak, MainMemory(device).used_bytes);
   if (step.in_baseline) return;
   seen.seen_seconds += step.seconds;
+  seen.incomplete_seconds += IsLoadIncomplete(device) ? step.seconds : 0;
   seen.full_seconds += busiest >= kFullRatio ? step.seconds : 0;
   for (const auto& [reason, throttled] : device.throttled) {
     if (throttled) seen.throttled_seconds[reason] += step.seconds;

@@ -20,17 +20,28 @@ struct Holder {
   bool own = false;            // Belongs to the command.
   bool shared = false;         // An app that includes the command, or a service that it may call.
   bool has_busy_time = false;  // The platform reports this process's busy time.
+  bool held_in_baseline = false;
+  bool uncounted = false;
   double held_seconds = 0;
+  double untimed_seconds = 0;  // The part of `held_seconds` in which its busy time was unknown.
+  // For how long its count had been stalled when it was last attached. A count that later moves, or
+  // whose device later sleeps, has caught up.
+  double stalled_seconds = 0;
+  bool was_stalled = false;  // In the sample before.
   double executions = 0;
+  BaselinedCounter cpu;
   BaselinedCounter busy;  // On the engines that run models.
   std::map<EngineId, double> engine_seconds;
 };
 
 struct DeviceObservation {
   Device last;
+  std::vector<Source> sources;  // The last sample's, for this device.
   double seen_seconds = 0;
+  double incomplete_seconds = 0;  // Time in which the load was a sum that may be too low.
   BaselinedCounter unattributed;  // Model engine time that no listed process accounts for.
-  BaselinedCounter awake;
+  BaselinedCounter counted;       // The time of all processes on all engines.
+  BaselinedCounter awake;         // Of the parts that run models.
   BaselinedCounter energy;
   BaselinedCounter interrupts;
   bool energy_stalled = false;
@@ -52,6 +63,7 @@ struct CommandObservation {
   std::optional<CpuTime> cpu;
   double last_cpu_ratio = 0;  // From the last sample that had a process.
   std::optional<uint64_t> peak_resident_bytes;
+  std::optional<uint64_t> peak_total_resident_bytes;
   double full_thread_seconds = 0;
   double one_cpu_seconds = 0;  // Time at about one CPU, for processes without per-thread data.
 };
@@ -62,6 +74,7 @@ struct HostObservation {
   double short_of_memory_seconds = 0;
   double memory_stall_seconds = 0;
   std::set<std::string> failing_probes;
+  bool probe_was_down = false;
 };
 
 class Observation {
@@ -92,7 +105,11 @@ class Observation {
   struct Work {
     double delta = 0;
     std::optional<double> rate;
+    double all_engines_delta = 0;
+    double all_engines_rate = 0;
   };
+  Work AddHolder(const Process& process, const DeviceUse& use, const std::string& key, Step step,
+                 Holder& holder);
   Work AddHolders(const Device& device, const Snapshot& snapshot, Step step,
                   DeviceObservation& seen);
 

@@ -7,6 +7,7 @@
 #include "exporter/analysis/attribution.h"
 #include "exporter/analysis/bottlenecks.h"
 #include "exporter/analysis/verdict.h"
+#include "exporter/views/explanations.h"
 #include "exporter/views/summary.h"
 #include "exporter/views/units.h"
 
@@ -16,27 +17,23 @@ namespace {
 // A command that uses fewer CPUs than this is mostly waiting.
 constexpr double kIdleCpus = 0.5;
 
-constexpr double kSlowSourceSeconds = 1;
-
-// Returns why the command's open devices are not all known, or "" if they are.
-std::string FindBlindSpot(const CommandObservation& seen, const CommandFacts& facts) {
+// Returns why the command's open devices are not all known, or nothing if they are.
+Explanation FindBlindSpot(const Observation& observation, const CommandFacts& facts) {
+  const CommandObservation& seen = observation.command();
+  if (observation.host().probe_was_down) return {"a probe is failing", "See accelstat doctor."};
   // Every process is briefly unreadable while it exits.
   if (seen.unreadable_seconds > 2.5 * facts.interval_seconds) {
-    return "the open files of some of the command's processes cannot be read: run as root";
+    return {"the open files of some of the command's processes cannot be read", "Run as root."};
   }
   // Samples miss each process's last interval, and CPU time comes in coarse ticks.
   const double used = TotalSeconds(facts.command.cpu);
   const double unseen = used - TotalSeconds(seen.cpu);
   const double allowed =
       0.1 * used + 2 * facts.interval_seconds * std::max(seen.last_cpu_ratio, 0.5);
-  if (unseen <= allowed && seen.seen) return "";
-  return absl::StrCat(Seconds(std::max(unseen, 0.0)),
-                      " of CPU time went to processes too short-lived to sample");
-}
-
-bool HasSampledLoad(const DeviceObservation& device) {
-  return std::any_of(device.last.engines.begin(), device.last.engines.end(),
-                     [](const Engine& engine) { return engine.basis == Basis::kSampled; });
+  if (unseen <= allowed && seen.seen) return {};
+  return {absl::StrCat(Seconds(std::max(unseen, 0.0)),
+                       " of CPU time went to processes too short-lived to sample"),
+          "Run the process that loads the model by itself, for a few seconds."};
 }
 
 }  // namespace
@@ -48,15 +45,19 @@ void ReportBuilder::Add(const Snapshot& snapshot, Step step) {
   timeline_.Add(snapshot, baseline_seconds_ + observation_.seconds());
 }
 
-bool ReportBuilder::IsWaitingForSlowSource() const {
-  bool any_slow = false;
+double ReportBuilder::SettleSeconds(double interval_seconds) const {
+  double longest = 0;
   for (const DeviceObservation& device : observation_.devices()) {
-    any_slow = any_slow || device.last.kind == "npu" || HasSampledLoad(device);
-    for (const auto& [key, holder] : device.holders) {
-      if (holder.own && holder.busy.total() >= kMinWorkSeconds) return false;
+    const bool opened = std::any_of(device.holders.begin(), device.holders.end(),
+                                    [](const auto& h) { return h.second.own || h.second.shared; });
+    const Accounting& accounting = device.last.accounting;
+    // A GPU that seemed idle is read again only after the command has closed it.
+    const bool late = accounting.delay_seconds > 0 || accounting.omits_running_work;
+    if (late && (opened || device.users_hidden || observation_.command().unreadable_seconds > 0)) {
+      longest = std::max(longest, accounting.delay_seconds + 2 * interval_seconds);
     }
   }
-  return any_slow;
+  return longest;
 }
 
 Report ReportBuilder::BaseReport() const {
@@ -80,29 +81,28 @@ Report ReportBuilder::BuildForCommand(const CommandFacts& facts) const {
   // The kernel's total omits descendants that are still running.
   if (!command.cpu || TotalSeconds(seen.cpu) > TotalSeconds(command.cpu)) command.cpu = seen.cpu;
   command.peak_resident_bytes = std::max(command.peak_resident_bytes, seen.peak_resident_bytes);
+  command.peak_total_resident_bytes = seen.peak_total_resident_bytes;
 
+  const Explanation blind_spot = FindBlindSpot(observation_, facts);
   const RunContext run{.command = command.name,
                        .wall_seconds = facts.wall_seconds,
                        .interval_seconds = facts.interval_seconds,
+                       .longest_step_seconds = observation_.longest_step(),
                        .has_baseline = baseline_seconds_ > 0,
                        .attached = command.attached,
                        .seen = seen.seen,
                        .idle = TotalSeconds(command.cpu) < kIdleCpus * facts.wall_seconds,
-                       .blind_spot = FindBlindSpot(seen, facts)};
-  double unseen_seconds = observation_.longest_step();
+                       .blind_spot = blind_spot.cause,
+                       .blind_spot_cure = blind_spot.cure};
   for (const DeviceObservation& device : observation_.devices()) {
     report.devices.push_back(JudgeDevice(device, run));
-    if (HasSampledLoad(device)) unseen_seconds = std::max(unseen_seconds, kSlowSourceSeconds);
   }
   const bool probe_failing = !observation_.host().failing_probes.empty();
   report.verdict = RunVerdict(report, run, probe_failing);
   report.held_back = FindBottlenecks(observation_, report);
-  if (facts.expectation) {
-    report.expectation = facts.expectation->Check(
-        report, run.blind_spot.empty() ? unseen_seconds : facts.wall_seconds, probe_failing);
-  }
+  if (facts.expectation) report.expectation = facts.expectation->Check(report, probe_failing);
   if (report.devices.empty() && !probe_failing) {
-    report.notes.emplace_back("CUDA is not monitored. To see what was tried: accelstat doctor");
+    report.notes.emplace_back("To see what was tried: accelstat doctor");
   }
   if (!command.attached && seen.running > 0) {
     report.notes.push_back(absl::StrCat(seen.running, " of the command's processes ",

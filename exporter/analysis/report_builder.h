@@ -26,8 +26,8 @@ class ReportBuilder {
 
   const Observation& observation() const { return observation_; }
 
-  // Returns whether a source that reports once a second could still change the verdict.
-  bool IsWaitingForSlowSource() const;
+  // Returns for how long after the command's exit a late source may still report its work.
+  double SettleSeconds(double interval_seconds) const;
 
   Report BuildForCommand(const CommandFacts& facts) const;
   Report BuildForRecording() const;

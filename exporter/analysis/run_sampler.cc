@@ -10,9 +10,6 @@ namespace {
 // A slow probe must not delay the other probes' samples.
 constexpr absl::Duration kRunTimeout = absl::Milliseconds(200);
 
-// How long a once-a-second source needs to report the command's last work.
-constexpr std::chrono::milliseconds kSettleTime(1200);
-
 // Probes share a process scan for 50 ms, and the last sample needs a fresh scan.
 constexpr std::chrono::milliseconds kLastSampleDelay(60);
 
@@ -45,10 +42,12 @@ absl::StatusOr<UserCommand::Ending> RunSampler::FollowCommand(UserCommand& comma
   if (!ending.ok()) return ending.status();
   if ((*ending)->exec_error != 0) return **ending;
 
-  const Clock::time_point settled = Clock::now() + kSettleTime;
+  const Clock::time_point exited = Clock::now();
   std::this_thread::sleep_for(kLastSampleDelay);
   Sample(/*in_baseline=*/false);
-  while (builder_.IsWaitingForSlowSource() && last_ < settled) {
+  const double wait = builder_.SettleSeconds(absl::ToDoubleSeconds(sampler_.interval()));
+  const Clock::time_point settled = exited + absl::ToChronoNanoseconds(absl::Seconds(wait));
+  while (last_ < settled) {
     std::this_thread::sleep_until(std::min(Due(), settled));
     Sample(/*in_baseline=*/false);
   }

@@ -18,7 +18,9 @@ void SetIfKnown(Gauges& gauges, const std::string& name, std::optional<double> v
 std::optional<double> ModelLoad(const Device& device) {
   std::optional<double> load = device.engines.empty() ? device.utilization_ratio : std::nullopt;
   for (const Engine& engine : device.engines) {
-    if (engine.id.RunsModels()) load = std::max(load, engine.busy_ratio);
+    if (!engine.id.RunsModels()) continue;
+    if (!engine.busy_ratio) return std::nullopt;
+    load = std::max(load, engine.busy_ratio);
   }
   return load;
 }
@@ -26,12 +28,14 @@ std::optional<double> ModelLoad(const Device& device) {
 std::optional<double> OwnLoad(const Device& device, const Snapshot& snapshot) {
   std::map<EngineId, double> sums;
   std::optional<double> load;
-  for (const Process& process : snapshot.processes) {
-    const DeviceUse* const use = FindUse(process, device.name);
-    if (!process.watched || use == nullptr) continue;
-    for (const EngineUse& engine : use->engines) {
-      if (!engine.id.RunsModels() || !engine.busy_ratio) continue;
-      load = std::clamp(sums[engine.id] += *engine.busy_ratio, load.value_or(0), 1.0);
+  for (const std::vector<Process>* processes : {&snapshot.processes, &snapshot.exited}) {
+    for (const Process& process : *processes) {
+      const DeviceUse* const use = FindUse(process, device.name);
+      if (!process.watched || use == nullptr) continue;
+      for (const EngineUse& engine : use->engines) {
+        if (!engine.id.RunsModels() || !engine.busy_ratio) continue;
+        load = std::clamp(sums[engine.id] += *engine.busy_ratio, load.value_or(0), 1.0);
+      }
     }
   }
   return load;
@@ -42,7 +46,7 @@ TimelinePoint PointOf(const Snapshot& snapshot, bool has_command) {
   for (const Device& device : snapshot.devices) {
     SetIfKnown(point.busy, device.name, ModelLoad(device));
     if (has_command) SetIfKnown(point.own_busy, device.name, OwnLoad(device, snapshot));
-    if (device.engines.empty()) SetIfKnown(point.awake, device.name, AwakeRatio(device));
+    if (!ModelLoad(device)) SetIfKnown(point.awake, device.name, AwakeRatio(device));
   }
   for (const Process& process : snapshot.processes) {
     const std::optional<CpuShare> share = CpuShareOf(process, snapshot);
@@ -74,8 +78,41 @@ void Blend(TimelinePoint& point, const TimelinePoint& later, double share) {
 }  // namespace
 
 void Timeline::Add(const Snapshot& snapshot, double seconds) {
-  TimelinePoint point = PointOf(snapshot, has_command_);
-  point.seconds = seconds;
+  pending_.emplace_back(PointOf(snapshot, has_command_)).seconds = seconds;
+  double longest_delay = 0;
+  for (const Device& device : snapshot.devices) {
+    MoveBack(device.name, device.accounting.delay_seconds);
+    longest_delay = std::max(longest_delay, device.accounting.delay_seconds);
+  }
+  for (; pending_.front().seconds < seconds - 2 * longest_delay; pending_.pop_front()) {
+    Commit(std::move(pending_.front()));
+  }
+}
+
+// A late source holds each value until its next read, so its whole series lags by the delay. The
+// samples of a recording are as far apart as the reads, and nothing moves.
+void Timeline::MoveBack(const std::string& device, double delay_seconds) {
+  TimelinePoint& latest = pending_.back();
+  const auto then = std::find_if(pending_.begin(), pending_.end(), [&](const auto& point) {
+    return point.seconds >= latest.seconds - 0.95 * delay_seconds;
+  });
+  if (&*then == &latest) return;
+  for (const auto gauges : {&TimelinePoint::busy, &TimelinePoint::own_busy}) {
+    const auto value = (latest.*gauges).extract(device);
+    if (!value) continue;
+    ((*then).*gauges)[device] = value.mapped();
+    // Samples are not evenly spaced, so the point before may have been passed over.
+    if (then != pending_.begin()) ((*std::prev(then)).*gauges).try_emplace(device, value.mapped());
+  }
+}
+
+std::vector<TimelinePoint> Timeline::points() const {
+  Timeline all = *this;
+  for (const TimelinePoint& point : pending_) all.Commit(point);
+  return all.points_;
+}
+
+void Timeline::Commit(TimelinePoint point) {
   if (samples_in_last_ < samples_per_point_) {
     Blend(points_.back(), point, 1.0 / static_cast<double>(++samples_in_last_));
     return;

@@ -1,7 +1,8 @@
-// A run's time series, downsampled to a bounded number of points.
+// The series that a report charts.
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <vector>
 
 #include "exporter/report/report.h"
@@ -9,18 +10,24 @@
 
 namespace accelstat {
 
+// Keeps at most kMaxPoints points, by merging neighbours as the run gets longer.
 class Timeline {
  public:
   static constexpr size_t kMaxPoints = 1000;
 
   explicit Timeline(bool has_command) : has_command_(has_command) {}
 
+  // The load of a device whose source is late is drawn at the time that it describes.
   void Add(const Snapshot& snapshot, double seconds);
 
-  const std::vector<TimelinePoint>& points() const { return points_; }
+  std::vector<TimelinePoint> points() const;
 
  private:
+  void MoveBack(const std::string& device, double delay_seconds);
+  void Commit(TimelinePoint point);
+
   bool has_command_;
+  std::deque<TimelinePoint> pending_;  // The latest points, which may still get late values.
   std::vector<TimelinePoint> points_;
   size_t samples_per_point_ = 1;
   size_t samples_in_last_ = 1;

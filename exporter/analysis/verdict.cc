@@ -39,8 +39,11 @@ std::string NameWithRemarks(const DeviceReport& device, double wall_seconds) {
     }
   }
   if (device.busy_seconds->attribution == Attribution::kEstimate) remarks.emplace_back("estimate");
-  if (device.busy_seconds->value < 0.01 * wall_seconds)
+  if (device.incomplete) {
+    remarks.emplace_back("time incomplete");
+  } else if (device.busy_seconds->value < 0.01 * wall_seconds) {
     remarks.emplace_back("under 1% of the time");
+  }
   if (remarks.empty()) return device.device;
   return absl::StrCat(device.device, " (", absl::StrJoin(remarks, ", "), ")");
 }
@@ -142,7 +145,8 @@ std::string RecordingVerdict(const Report& report) {
   for (const DeviceReport& device : report.devices) {
     if (device.answer != Answer::kYes) continue;
     const double share = std::min(device.busy_seconds->value / wall_seconds, 1.0);
-    busy.push_back(absl::StrCat(device.device, " (", Percent(share), ")"));
+    busy.push_back(
+        absl::StrCat(device.device, device.incomplete ? " (at least " : " (", Percent(share), ")"));
   }
   return JoinClauses({ListClause("busy: ", busy),
                       ListClause("ran no model: ", DevicesWith(report, Answer::kNo)),

@@ -7,11 +7,6 @@
 
 namespace accelstat {
 
-std::string_view Name(Answer answer) {
-  constexpr std::string_view kNames[] = {"yes", "no", "elsewhere", "cannot_tell"};
-  return kNames[static_cast<size_t>(answer)];
-}
-
 std::string_view Name(Attribution attribution) {
   constexpr std::string_view kNames[] = {"own", "device", "estimate"};
   return kNames[static_cast<size_t>(attribution)];
@@ -84,8 +79,11 @@ void Fields(auto& io, Like<DeviceReport> auto& device) {
   io.Field("model", device.model);
   io.Field("used", device.answer);
   io.Field("reason", device.reason);
+  io.Field("cure", device.cure);
   io.Field("opened", device.opened);
   io.Field("busy_seconds", device.busy_seconds);
+  io.Field("unseen_seconds", device.unseen_seconds);
+  io.Flag("incomplete", device.incomplete);
   io.Field("awake_seconds", device.awake_seconds);
   io.Field("peak_memory_bytes", device.peak_memory_bytes);
   io.Field("energy_joules", device.energy_joules);
@@ -100,6 +98,7 @@ void Fields(auto& io, Like<CommandReport> auto& command) {
   io.Field("signal", command.signal);
   io.Field("cpu_seconds", command.cpu);
   io.Field("peak_resident_bytes", command.peak_resident_bytes);
+  io.Field("peak_total_resident_bytes", command.peak_total_resident_bytes);
 }
 
 void Fields(auto& io, Like<Bottleneck> auto& bottleneck) {

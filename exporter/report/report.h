@@ -16,19 +16,6 @@
 
 namespace accelstat {
 
-// Less busy time than this does not count as work, because opening a device can take as long.
-inline constexpr double kMinWorkSeconds = 0.001;
-
-// Whether a device was used for the kind of work that models do.
-enum class Answer {
-  kYes,
-  kNo,
-  kElsewhere,  // The command was idle, and another process started using the device.
-  kCannotTell,
-  kLast = kCannotTell,
-};
-std::string_view Name(Answer answer);
-
 // How a figure relates to the command.
 enum class Attribution {
   kOwn,       // Counted for the command's own processes. A time is a lower bound.
@@ -64,8 +51,12 @@ struct DeviceReport {
   std::string model;
   Answer answer = Answer::kCannotTell;
   std::string reason;
+  std::string cure;  // What would settle the doubt that `reason` gives.
   std::optional<bool> opened;
   std::optional<Figure> busy_seconds;  // Of the busiest engine that runs models.
+  // The most by which the command's own time can be too low.
+  std::optional<double> unseen_seconds;
+  bool incomplete = false;  // The busy time may leave out most of the work.
   std::optional<Figure> awake_seconds;
   std::optional<Figure> peak_memory_bytes;
   std::optional<Figure> energy_joules;  // An estimate excludes idle energy.
@@ -81,6 +72,8 @@ struct CommandReport {
   std::optional<int> signal;
   std::optional<CpuTime> cpu;
   std::optional<uint64_t> peak_resident_bytes;  // Of the largest process.
+  // Of all processes together. A page that several share counts in each.
+  std::optional<uint64_t> peak_total_resident_bytes;
 };
 
 struct Bottleneck {

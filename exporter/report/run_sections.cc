@@ -42,7 +42,10 @@ std::string Overview(const Report& report) {
     }
   }
   if (command.peak_resident_bytes) {
-    parts.push_back(Bytes(command.peak_resident_bytes) + " peak resident");
+    parts.push_back(Bytes(command.peak_resident_bytes) + " peak resident (largest process)");
+    if (command.peak_total_resident_bytes > *command.peak_resident_bytes / 10 * 11) {
+      parts.push_back(Bytes(command.peak_total_resident_bytes) + " in all processes");
+    }
   }
   if (command.signal) {
     parts.push_back(absl::StrCat("ended by signal ", *command.signal));
@@ -56,7 +59,9 @@ std::string Overview(const Report& report) {
 std::vector<std::vector<std::string>> DeviceRows(const DeviceReport& device, const Report& report) {
   std::vector<std::vector<std::string>> rows;
   const auto add = [&](std::string name, const Figure& figure) {
-    rows.push_back({"", "", std::move(name), FormatFigure(figure, Seconds, "≥"),
+    const bool too_low = device.incomplete && figure.attribution == Attribution::kDevice;
+    rows.push_back({"", "", std::move(name),
+                    (too_low ? "≥" : "") + FormatFigure(figure, Seconds, "≥"),
                     ShareOfRun(figure.value, report), "", ""});
   };
   if (device.busy_seconds && device.busy_seconds->attribution == Attribution::kEstimate) {
@@ -91,12 +96,13 @@ Section DeviceSection(const Report& report) {
   for (const DeviceReport& device : report.devices) {
     for (auto& row : DeviceRows(device, report)) section.rows.push_back(std::move(row));
     if (device.reason.empty()) continue;
-    if (reasons.empty() || reasons.back().first != device.reason)
-      reasons.push_back({device.reason, {}});
+    const std::string reason =
+        absl::StrCat(device.reason, ".", device.cure.empty() ? "" : " ", device.cure);
+    if (reasons.empty() || reasons.back().first != reason) reasons.push_back({reason, {}});
     reasons.back().second.push_back(device.device);
   }
   for (const auto& [reason, names] : reasons) {
-    section.sentences.push_back(absl::StrCat(absl::StrJoin(names, ", "), ": ", reason, "."));
+    section.sentences.push_back(absl::StrCat(absl::StrJoin(names, ", "), ": ", reason));
   }
   return section;
 }
@@ -107,7 +113,10 @@ void AddLegend(const Report& report, Section& devices) {
                        [&](const auto& row) { return row[column].starts_with(start); });
   };
   std::vector<std::string>& parts = devices.sentences;
-  if (shows(3, "≥")) parts.emplace_back("≥ the command's own time, up to the last sample.");
+  if (shows(3, "≥")) {
+    parts.emplace_back(report.command ? "≥ the command's own time, up to the last sample."
+                                      : "≥ some work may not have been counted.");
+  }
   if (shows(3, "~") || shows(5, "~") || shows(6, "~")) {
     parts.emplace_back(report.baseline_seconds ? "~ an estimate: device activity above idle."
                                                : "~ an estimate.");

@@ -172,6 +172,13 @@ std::string NameOf(const Process& process) {
   return name.empty() ? "-" : name;
 }
 
+std::string_view WordForNoLoad(const Process& process, const DeviceUse& use) {
+  if (process.busy_unknown.contains(use.device)) return "unknown";
+  if (!use.attached) return "closed";
+  // A recording of release 0.1.0 has no doubts, so a load that is missing there proves nothing.
+  return LoadByClass(use.engines).empty() ? "-" : "idle";
+}
+
 Phrases ProcessDetails(const Process& process, const Snapshot& snapshot) {
   const ProcessLabels& labels = process.labels;
   Phrases details;

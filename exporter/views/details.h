@@ -30,6 +30,9 @@ std::vector<std::string> HostExtras(const Host& host, Charset charset);
 // Returns the process's name and script, or a dash.
 std::string NameOf(const Process& process);
 
+// Returns what to show for a process that has no load above 0 on a device: closed, idle or unknown.
+std::string_view WordForNoLoad(const Process& process, const DeviceUse& use);
+
 // Returns a warning line each for denied sources, failing sources and lost events, so that users do
 // not mistake missing data for an idle device.
 std::vector<std::string> ProbeNotes(const Snapshot& snapshot);

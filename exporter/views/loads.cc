@@ -55,13 +55,6 @@ std::vector<Load> LoadsOf(const Device& device, const DeviceUse& use) {
   return loads;
 }
 
-const DeviceUse* FindUse(const Process& process, const std::string& device) {
-  for (const DeviceUse& use : process.devices) {
-    if (use.device == device) return &use;
-  }
-  return nullptr;
-}
-
 std::string ApplicationKey(const Process& process) {
   return absl::StrCat(process.pid.value_or(0), ":", process.application, ":",
                       process.labels.process);

@@ -25,9 +25,6 @@ std::vector<Load> LoadsOf(const Device& device);
 // Returns one process's loads, which are empty if it has no busy time on the device.
 std::vector<Load> LoadsOf(const Device& device, const DeviceUse& use);
 
-// Returns null if `process` has not used `device`.
-const DeviceUse* FindUse(const Process& process, const std::string& device);
-
 // Returns a key that identifies a process across snapshots. keyOf() in web/text.js must match.
 std::string ApplicationKey(const Process& process);
 

@@ -1,14 +1,20 @@
 // The tables of processes, and of their memory and models.
 "use strict";
 
-/** @param {DeviceUse} use Returns the load of the busiest engine class, averaged over the cores used. */
-function useFigure(use) {
-  if (!use.attached) return { ratio: -1, text: "closed" };
-  let best = { ratio: -1, text: UNKNOWN };
+/**
+ * Returns the load of the busiest engine class, averaged over the cores used.
+ * @param {Process} process
+ * @param {DeviceUse} use
+ */
+function useFigure(process, use) {
+  const inDoubt = process.busy_unknown?.[use.device] !== undefined;
+  let best = inDoubt ? { ratio: 0.0001, text: "unknown" } : { ratio: -1, text: use.attached ? UNKNOWN : "closed" };
+  if (!use.attached) return best;
   for (const name of new Set(use.engines.map((engine) => engine.engine))) {
     const ratios = use.engines.filter((engine) => engine.engine === name).map((engine) => engine.busy_ratio);
     const ratio = (sum(ratios) ?? -Infinity) / ratios.length;
-    if (ratio > best.ratio) best = { ratio, text: ratio < 0.0001 ? "idle" : `${name} ${percent(ratio)}` };
+    const text = ratio < 0.0001 ? "idle" : `${name} ${inDoubt ? "≥" : ""}${percent(ratio)}`;
+    if (ratio > best.ratio) best = { ratio, text };
   }
   return best;
 }
@@ -19,7 +25,7 @@ function useFigure(use) {
  * @returns {[text: string, order: string | number][]}
  */
 function processCells(process, snapshot) {
-  const [load] = process.devices.map(useFigure).sort((a, b) => b.ratio - a.ratio);
+  const [load] = process.devices.map((use) => useFigure(process, use)).sort((a, b) => b.ratio - a.ratio);
   const held = sum(
     process.devices.flatMap((use) => {
       const device = snapshot.devices.find((one) => one.device === use.device);
@@ -28,7 +34,7 @@ function processCells(process, snapshot) {
     }),
   );
   const pod = process.pod ? `${process.namespace}/${process.pod}` : (process.container ?? "");
-  const devices = process.devices.map((use) => use.device).join(", ") || "none";
+  const devices = process.devices.map((use) => use.device).join(", ") || (process.busy_unknown ? "unknown" : "none");
   const members = snapshot.processes.filter((other) => process.members.includes(other.pid ?? -1));
   const details = [
     process.tag && `tag ${process.tag}`,

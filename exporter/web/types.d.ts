@@ -55,6 +55,7 @@ interface Process extends Runs {
   application?: string;
   cpu_ratio?: number;
   members: number[];
+  busy_unknown?: Record<string, string>;
   devices: DeviceUse[];
   models: Model[];
   memory_categories: { location?: string; category: string; bytes: number }[];

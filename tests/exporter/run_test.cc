@@ -38,11 +38,15 @@ void UseGpu(Snapshot& snapshot, double seconds, double load) {
   snapshot.devices[0].engines[0].busy_seconds = load * seconds;
   snapshot.devices[0].engines[0].busy_ratio = seconds > 0 ? load : 0;
   snapshot.processes[0].devices = {{"gpu0", true, {{{"gfx"}, load * seconds, load}}}};
+  snapshot.processes[0].devices[0].timed = true;
 }
 
 std::string CannotTellReason(const Report& report) {
   EXPECT_EQ(report.expectation->met, Answer::kCannotTell);
   EXPECT_THAT(report.verdict, ::testing::StartsWith("cannot tell"));
+  if (!report.devices.empty()) {
+    EXPECT_NE(report.devices[0].cure, "") << report.expectation->reason;
+  }
   return report.expectation->reason;
 }
 
@@ -53,28 +57,34 @@ TEST(RunVerdict, IsNoOnlyIfEverythingWasObserved) {
               HasSubstr("800 ms of CPU time"));
 
   const std::pair<Scenario, const char*> cases[] = {
-      {[](Snapshot& s, double) { s.devices[0].engines.clear(); }, "cannot be read"},
-      {[](Snapshot& s, double t) { s.devices.resize(t < 1 ? 1 : 0); }, "cannot be read"},
-      {[](Snapshot& s, double) { s.processes[0].unreadable = true; }, "as root"},
-      {[](Snapshot& s, double) { s.devices[0].users_hidden = true; }, "does not show"},
+      {[](Snapshot& s, double) {
+         s.devices[0].engines.clear();
+         s.processes[0].devices = {{"gpu0", true}};
+       },
+       "no busy time"},
+      {[](Snapshot& s, double t) { s.devices.resize(t < 1 ? 1 : 0); }, "missing for a part"},
+      {[](Snapshot& s, double) { s.processes[0].unreadable = true; }, "cannot be read"},
+      {[](Snapshot& s, double) { s.devices[0].accounting.users_hidden = true; }, "no busy time"},
       {[](Snapshot& s, double) {
          s.processes[0].devices = {{"gpu0", true}};
        },
-       "does not show"},
+       "no busy time"},
       {[](Snapshot& s, double t) {
          if (t > 1.85) UseGpu(s, t, 0);
        },
        "too briefly"},
       {[](Snapshot& s, double t) {
          UseGpu(s, t, 0);
-         s.devices[0].uncounted_work = "ROCm work";
+         s.devices[0].accounting.uncounted_work = "ROCm work";
+         s.processes[0].devices[0].uncounted = true;
        },
        "ROCm"},
       {[](Snapshot& s, double) {
          s.devices = {{.name = "gpu0", .kind = "gpu", .energy_joules = 0}};
          s.devices[0].energy_age_seconds = 60;
+         s.processes[0].devices = {{"gpu0", true}};
        },
-       "cannot be read"},
+       "no busy time"},
       {[](Snapshot& s, double) {
          s.devices.clear();
          s.probes = {{"neuron", true, /*up=*/false}};

@@ -25,6 +25,10 @@ npu0     intel_vpu               awake 43%              -       -        -     -
        7 root     ollama                none     -                      -   400%
 
 CPU 25% of 8   DRAM 8.0/32.0 GiB
+
+Missing figures:
+- npu0 load, memory, power, clock, temperature: no source gives this for the
+  device.
 )");
 }
 

@@ -8,7 +8,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
 #include "exporter/views/details.h"
+#include "exporter/views/explanations.h"
 #include "exporter/views/summary.h"
 #include "exporter/views/units.h"
 
@@ -36,6 +38,8 @@ std::string Details(std::vector<std::string> details) {
   return details.empty() ? "" : Wrap(kIndent, details, "  ");
 }
 
+std::string_view AtLeast(Charset charset) { return charset == Charset::kUtf8 ? "≥" : ">="; }
+
 constexpr Widths kDeviceWidths = {-8, -22, 10, 14, 7, 8, 5};
 
 class DeviceRenderer {
@@ -53,7 +57,8 @@ class DeviceRenderer {
   // Explains the marks that Render() has used.
   std::vector<std::string> Legend() const {
     std::vector<std::string> legend;
-    if (used_at_least_) legend.push_back(absl::StrCat(AtLeast(), " some processes cannot be read"));
+    if (used_at_least_)
+      legend.push_back(absl::StrCat(AtLeast(charset_), " some work may not be counted"));
     if (used_estimate_) legend.emplace_back("~ estimate: the sum over processes");
     return legend;
   }
@@ -88,12 +93,10 @@ class DeviceRenderer {
     return text + Details(EngineDetails(device)) + Details(details);
   }
 
-  std::string_view AtLeast() const { return charset_ == Charset::kUtf8 ? "≥" : ">="; }
-
   std::string Busy(const Device& device, std::optional<double> ratio, Basis basis) {
     const bool too_low = ratio && basis == Basis::kClients && device.clients_incomplete;
     used_at_least_ = used_at_least_ || too_low;
-    return absl::StrCat(too_low ? AtLeast() : "", Percent(ratio));
+    return absl::StrCat(too_low ? AtLeast(charset_) : "", Percent(ratio));
   }
 
   std::string MemoryCell(const Memory& memory) {
@@ -148,20 +151,19 @@ double MaxLoad(const Process& process) {
 }
 
 // Returns a cell for each engine class in use, the busiest first.
-std::vector<std::string> LoadCells(const DeviceUse& use) {
-  if (!use.attached) return {"closed"};
-  std::vector<ClassLoad> loads = LoadByClass(use.engines);
-  if (loads.empty()) return {"-"};
+std::vector<std::string> LoadCells(const Process& process, const DeviceUse& use, Charset charset) {
+  std::vector<ClassLoad> loads = use.attached ? LoadByClass(use.engines) : std::vector<ClassLoad>();
+  const bool in_doubt = process.busy_unknown.contains(use.device);
   std::stable_sort(loads.begin(), loads.end(),
                    [](const ClassLoad& a, const ClassLoad& b) { return a.ratio > b.ratio; });
   std::vector<std::string> cells;
   for (const ClassLoad& load : loads) {
     if (load.ratio < (cells.empty() ? 0.0001 : 0.01)) break;
-    const std::string percent = Percent(load.ratio);
-    cells.push_back(absl::StrCat(Shorten(load.name, -kProcessWidths[kLoad] - percent.size() - 1),
+    const std::string percent = absl::StrCat(in_doubt ? AtLeast(charset) : "", Percent(load.ratio));
+    cells.push_back(absl::StrCat(Shorten(load.name, -kProcessWidths[kLoad] - Columns(percent) - 1),
                                  " ", percent));
   }
-  if (cells.empty()) cells.emplace_back("idle");
+  if (cells.empty()) cells.emplace_back(WordForNoLoad(process, use));
   return cells;
 }
 
@@ -176,7 +178,7 @@ void AddOtherMemory(const DeviceUse& use, const Device& device, std::vector<std:
   }
 }
 
-std::string RenderProcess(const Process& process, const Snapshot& snapshot) {
+std::string RenderProcess(const Process& process, const Snapshot& snapshot, Charset charset) {
   const std::string name = NameOf(process);
   std::vector<std::string> details = ProcessDetails(process, snapshot);
   if (Columns(name) > static_cast<size_t>(-kProcessWidths[kName]))
@@ -185,7 +187,7 @@ std::string RenderProcess(const Process& process, const Snapshot& snapshot) {
   Cells cells = {process.pid ? absl::StrCat(*process.pid) : "-",
                  process.user.empty() ? "-" : process.user,
                  name,
-                 "none",
+                 process.busy_unknown.empty() ? "none" : "unknown",
                  "-",
                  "-",
                  Percent(process.cpu_ratio)};
@@ -194,7 +196,7 @@ std::string RenderProcess(const Process& process, const Snapshot& snapshot) {
     const Device* const device = FindDevice(snapshot, use.device);
     cells[kDevice] = use.device;
     cells[kMemory] = Bytes(device != nullptr ? MainBytes(use, *device) : std::nullopt);
-    for (std::string& load : LoadCells(use)) {
+    for (std::string& load : LoadCells(process, use, charset)) {
       cells[kLoad] = std::move(load);
       text += Row(kProcessWidths, std::exchange(cells, {}));
     }
@@ -204,7 +206,7 @@ std::string RenderProcess(const Process& process, const Snapshot& snapshot) {
 }
 
 // Lists the busiest process first.
-std::string RenderProcesses(const Snapshot& snapshot) {
+std::string RenderProcesses(const Snapshot& snapshot, Charset charset) {
   std::vector<std::pair<double, const Process*>> by_load;
   by_load.reserve(snapshot.processes.size());
   for (const Process& process : snapshot.processes)
@@ -212,7 +214,7 @@ std::string RenderProcesses(const Snapshot& snapshot) {
   std::sort(by_load.begin(), by_load.end());
   std::string text =
       Row(kProcessWidths, {"PID", "USER", "PROCESS", "DEVICE", "LOAD", "MEMORY", "CPU"});
-  for (const auto& [load, process] : by_load) text += RenderProcess(*process, snapshot);
+  for (const auto& [load, process] : by_load) text += RenderProcess(*process, snapshot, charset);
   return text;
 }
 
@@ -221,10 +223,14 @@ std::string RenderProcesses(const Snapshot& snapshot) {
 std::string RenderTable(const Snapshot& snapshot, Charset charset) {
   DeviceRenderer devices(charset);
   std::string text = devices.Render(snapshot.devices);
-  if (!snapshot.processes.empty()) text += "\n" + RenderProcesses(snapshot);
+  if (!snapshot.processes.empty()) text += "\n" + RenderProcesses(snapshot, charset);
   if (snapshot.host) text += "\n" + Wrap("", HostDetails(*snapshot.host, charset), "   ");
   if (const auto legend = devices.Legend(); !legend.empty()) text += Wrap("", legend, "   ");
   for (const std::string& note : ProbeNotes(snapshot)) text += note + "\n";
+  const std::vector<std::string> missing = ExplainMissingFigures(snapshot);
+  if (!missing.empty()) text += "\nMissing figures:\n";
+  for (const std::string& sentence : missing)
+    text += Wrap("- ", absl::StrSplit(sentence, ' '), " ");
   return ForTerminal(text, charset);
 }
 

@@ -32,25 +32,27 @@ struct ProcessRow {
   std::array<std::string, kListColumns> cells;
 };
 
-ProcessRow MakeProcessRow(const Process& process, const Snapshot& snapshot) {
+ProcessRow MakeProcessRow(const Process& process, const Snapshot& snapshot, Charset charset) {
   ProcessRow row{&process};
-  std::string device = "none";
-  bool attached = false;
+  std::string device = process.busy_unknown.empty() ? "none" : "unknown";
+  std::string word = "-";
   for (const DeviceUse& use : process.devices) {
     const std::optional<ClassLoad> load = Busiest(LoadByClass(use.engines));
     const bool busier = load && (!row.load || load->ratio > row.load->ratio);
     if (busier) row.load = load;
     if (busier || &use == &process.devices.front()) device = use.device;
-    attached = attached || use.attached;
+    if (word == "-" || (word != "unknown" && use.attached)) word = WordForNoLoad(process, use);
     const Device* const whole = FindDevice(snapshot, use.device);
     if (const auto bytes = whole != nullptr ? MainBytes(use, *whole) : std::nullopt) {
       row.bytes = row.bytes.value_or(0) + *bytes;
     }
   }
   if (process.devices.size() > 1) absl::StrAppend(&device, "+", process.devices.size() - 1);
-  std::string load = !attached && !process.devices.empty() ? "closed" : row.load ? "idle" : "-";
+  std::string load = word;
   if (row.load && row.load->ratio >= 0.0001) {
-    load = absl::StrCat(Shorten(row.load->name, 10), " ", Percent(row.load->ratio));
+    const char* const at_least = charset == Charset::kUtf8 ? " ≥" : " >";
+    load = absl::StrCat(Shorten(row.load->name, word == "unknown" ? 8 : 10),
+                        word == "unknown" ? at_least : " ", Percent(row.load->ratio));
   }
   const ProcessLabels& labels = process.labels;
   row.cells = {process.pid ? absl::StrCat(*process.pid) : "-",
@@ -86,7 +88,7 @@ bool ComesFirst(const ProcessRow& a, const ProcessRow& b, SortKey key) {
 std::vector<ProcessRow> VisibleProcessRows(const View& view) {
   std::vector<ProcessRow> rows;
   for (const Process* process : view.ChosenProcesses()) {
-    ProcessRow row = MakeProcessRow(*process, *view.snapshot);
+    ProcessRow row = MakeProcessRow(*process, *view.snapshot, view.style.charset);
     std::string words = absl::StrJoin(row.cells.begin(), row.cells.begin() + kDeviceColumn, " ");
     absl::StrAppend(&words, " ", process->labels.container, " ", process->labels.tag);
     for (const DeviceUse& use : process->devices) absl::StrAppend(&words, " ", use.device);

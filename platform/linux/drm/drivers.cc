@@ -14,6 +14,7 @@ constexpr Driver kDrivers[] = {
      .vendor = "intel",
      .family = "gpu",
      .reports_time = true,
+     .omits_running_work = true,  // With GuC submission: see intel_context_get_total_runtime_ns().
      .if_no_time = "The kernel is too old: Linux 6.5 is needed. On Ubuntu 22.04: "
                    "sudo apt install linux-generic-hwe-22.04",
      .if_no_memory = "The kernel is too old: Linux 6.8 is needed. On Ubuntu 22.04: "
@@ -23,6 +24,7 @@ constexpr Driver kDrivers[] = {
      .family = "gpu",
      .reports_time = true,
      .fdinfo_wakes = true,
+     .omits_running_work = true,  // Before commit 617d824c5323, which vendors may have backported.
      .autosuspend_delay = absl::Seconds(1),
      .if_no_time = "The kernel is too old (6.12 works), or this is an SR-IOV function, which "
                    "reports no time."},
@@ -37,7 +39,8 @@ constexpr Driver kDrivers[] = {
      .family = "gpu",
      .reports_time = true,
      .omits_idle_engines = true,
-     .uncounted_work = "ROCm work"},
+     .uncounted_work = "ROCm work",
+     .uncounted_node = "/dev/kfd"},
     {.names = "amdxdna amdxdna_accel_driver",
      .vendor = "amd",
      .family = "npu",

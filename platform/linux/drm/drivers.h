@@ -18,11 +18,14 @@ struct Driver {
   bool reports_time = false;        // Clients normally report their busy time.
   bool omits_idle_engines = false;  // An engine has no fdinfo key until it is used.
   bool fdinfo_wakes = false;        // Reading a client's fdinfo wakes the device.
+  bool omits_running_work = false;  // See Accounting.
   // If not 0, the driver counts time only while these bits are set in the `profiling` file.
   uint64_t profiling_bits = 0;
   // How long an idle device stays powered, if sysfs does not say.
   absl::Duration autosuspend_delay = absl::Seconds(10);
+  // A kind of work that fdinfo leaves out, and the node through which a process submits it.
   std::string_view uncounted_work;
+  std::string_view uncounted_node;
   std::string_view if_no_time = "This driver does not report it, or needs a newer kernel.";
   std::string_view if_no_memory = "This driver does not report it, or needs a newer kernel.";
 };

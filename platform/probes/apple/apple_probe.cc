@@ -38,8 +38,8 @@ class AppleProbe final : public Probe {
 
     DeviceReading gpu = MakeDevice("agx", "gpu", "GPU");
     DeviceReading ane = MakeDevice("ane", "ane", "ANE");
-    gpu.users_hidden = !has_silicon;
-    ane.users_hidden = true;  // Work can be sent through a daemon.
+    gpu.accounting.users_hidden = !has_silicon;
+    ane.accounting.users_hidden = true;  // Work can be sent through a daemon.
     absl::Status has_gpu = system_->silicon;
     absl::Status has_ane = system_->silicon;
     if (has_silicon) {

@@ -126,6 +126,10 @@ std::vector<OpenFile> ClientReader::Read(Os& os, SleepGuard& guard, const ScanRe
     }
   }
 
+  for (const auto& [key, closed] : earlier) {
+    guard.RecordActivity(closed.file.bus_id);  // Closing the node woke the device.
+  }
+
   std::vector<OpenFile> files;
   files.reserve(paths.size());
   std::map<const DrmDevice*, PowerState> power_states;

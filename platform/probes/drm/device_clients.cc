@@ -77,8 +77,9 @@ ClientReading ToClientReading(const Fdinfo& info, std::string_view family, Insta
   client.engines.emplace();
   for (const FdinfoEngine& engine : info.engines) {
     if (!engine.counted) continue;
-    client.engines->push_back(
-        {{EngineClass(driver, family, engine.name)}, BusyCount(engine, time)});
+    client.engines->push_back({{EngineClass(driver, family, engine.name)},
+                               BusyCount(engine, time),
+                               static_cast<double>(engine.capacity)});
   }
   return client;
 }
@@ -142,6 +143,7 @@ void DeviceClients::AddReadings(const std::vector<const OpenFile*>& files, const
     }
   }
   profiling_ = IsProfiling(files);
+  const Driver& driver = FindDriver(device_.driver);
   DeviceReading device = identity_;
   std::map<std::string, std::vector<const OpenFile*>> holders;
   absl::Status failure;
@@ -169,11 +171,13 @@ void DeviceClients::AddReadings(const std::vector<const OpenFile*>& files, const
     client->id = id;
     client->owner = owners_[id] = owner.process->owner.key;
     client->opened_after = OpenedAfter(sharing);
+    client->uncounted =
+        !driver.uncounted_node.empty() && owner.process->Holds(driver.uncounted_node);
     clients.push_back(*std::move(client));
   }
   if (any_read) {
     // A driver that does not normally report time may have a switch, so check it again each time.
-    reports_time_ = reports_time_.value_or(false) && FindDriver(device_.driver).reports_time;
+    reports_time_ = reports_time_.value_or(false) && driver.reports_time;
     reports_memory_ = reports_memory_.value_or(false);
     for (const ClientReading& client : clients) {
       if (client.engines) reports_time_ = true;
@@ -183,12 +187,13 @@ void DeviceClients::AddReadings(const std::vector<const OpenFile*>& files, const
   if (profiling_) reports_time_ = profiling_;
 
   // Inside a container, the host's clients are invisible.
-  device.idle_without_clients = scan.status.ok() && !scan.container_pids &&
-                                reports_time_.value_or(FindDriver(device_.driver).reports_time);
+  device.idle_without_clients =
+      scan.status.ok() && !scan.container_pids && reports_time_.value_or(driver.reports_time);
   device.clients_incomplete = scan.unreadable > 0 || !scan.why_hidden.ok() || !failure.ok() ||
                               (any_without_keys && reports_time_.value_or(false));
-  device.users_hidden = any_without_keys && identity_.family == "gpu";
-  device.uncounted_work = FindDriver(device_.driver).uncounted_work;
+  device.accounting = {.users_hidden = any_without_keys && identity_.family == "gpu",
+                       .uncounted_work = std::string(driver.uncounted_work),
+                       .omits_running_work = driver.omits_running_work};
   out.devices.push_back(std::move(device));
   AddSources(failure, clients, out);
   std::move(clients.begin(), clients.end(), std::back_inserter(out.clients));

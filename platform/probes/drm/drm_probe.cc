@@ -146,7 +146,7 @@ class DrmProbe final : public Probe {
 ProbeSpec DrmProbeSpec() {
   return {.name = "drm",
           .families = {"gpu", "npu"},
-          .device_nodes = {"/dev/dri/", "/dev/accel/"},
+          .device_nodes = {"/dev/dri/", "/dev/accel/", "/dev/kfd"},
           .make = MakeOnLinux<DrmProbe>};
 }
 

@@ -182,6 +182,12 @@ void IntelGpu::Read(Readings& out) {
 
   DeviceReading values = last_awake_ ? last_awake_->values : identity_;
   values.engines = std::move(engines);
+  values.accounting.awake_noise_ratio = kWorkingShare;
+  for (size_t i = 1; i < gts_.size(); ++i) {
+    // A tile's second GT is its media GT.
+    if (gts_[i].SharesTileWith(gts_[i - 1]))
+      values.accounting.media_parts.push_back(gts_[i].name());
+  }
   if (!gts_.empty() && !gts_.front().clock_wakes()) {
     values.clocks.clear();
     out.sources.push_back(DiagnoseSource("clocks", ReadClocks(values), {"sysfs", kNewerKernel}));

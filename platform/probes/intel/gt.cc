@@ -96,6 +96,10 @@ int Gt::number() const { return ParseInteger<uint8_t>(name_.substr(2)).value_or(
 
 bool Gt::clock_wakes() const { return files_->clock_wakes; }
 
+bool Gt::SharesTileWith(const Gt& other) const {
+  return absl::StripSuffix(folder_, name_) == absl::StripSuffix(other.folder_, other.name_);
+}
+
 absl::Status Gt::ReadClock(Os& os, Clock& clock) const {
   const auto read = [&](std::string_view file, std::optional<double>& hertz) {
     return Store(ReadMegahertz(os, absl::StrCat(folder_, file)), hertz);

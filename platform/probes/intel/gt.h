@@ -20,6 +20,7 @@ class Gt {
   const std::string& name() const { return name_; }
   int number() const;
   bool clock_wakes() const;
+  bool SharesTileWith(const Gt& other) const;
 
   // Fills in what it can, and returns why the actual frequency is missing.
   absl::Status ReadClock(Os& os, Clock& clock) const;

@@ -33,6 +33,9 @@ class IntelProbe final : public Probe {
 
     Readings readings{.present = !devices_.empty()};
     for (const DeviceReader& read : readers_) read(readings);
+    for (DeviceReading& device : readings.devices) {
+      device.accounting.users_hidden = context_.options.left_out.contains("drm");
+    }
     absl::Duration pause = absl::InfiniteDuration();
     for (const DrmDevice& device : devices_) {
       pause = std::min(pause, context_.sleep_guard->MaxReadInterval(device));

@@ -22,8 +22,10 @@ absl::Status IntelNpu::ReadBusy(DeviceReading& values) {
       busy_ = micros.status();
     }
   }
-  if (busy_.ok()) values.engines.push_back({{"npu"}, Basis::kMeasured, {*busy_}});
-  return busy_.status();
+  if (!busy_.ok()) return busy_.status();
+  values.engines.push_back({{"npu"}, Basis::kMeasured, {*busy_}});
+  values.accounting.delay_seconds = 1;
+  return absl::OkStatus();
 }
 
 absl::Status IntelNpu::ReadMemory(DeviceReading& values) {

@@ -147,7 +147,7 @@ void Apu::ReadApusys(ProcessScanner& scanner, DeviceReading& device, Readings& o
 
 void Apu::ReadRemoteProcessor(DeviceReading& device, const BoardSources& sources) {
   device.driver = "remoteproc";
-  device.users_hidden = true;
+  device.accounting.users_hidden = true;
   sources.Add("busy time", absl::NotFoundError(
                                "this APU's driver counts no time, and its clocks are always on"));
   sources.Add("state", Store(ReadIsRunning(os_, remote_processor_), device.firmware_running),

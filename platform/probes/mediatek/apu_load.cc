@@ -134,6 +134,7 @@ void ApuLoad::AddReadings(const ScanResult& scan, DeviceReading& device, Reading
   const Instant now = os_.Now();
   if (status_.ok()) {
     device.engines = {{{"apu"}, Basis::kMeasured, {device_->busy.ToCount(now)}}};
+    device.accounting.delay_seconds = 1;
     device.executions = ToCounts(device_->results, now);
     device.latencies = device_->latencies;
   }

@@ -72,6 +72,7 @@ void AddCores(const MonitorTotals& totals, const Topology& topology, uint64_t ep
     DeviceReading& device = devices[core / topology.cores_per_device];
     device.clients_incomplete = !complete;
     if (!has_load) continue;
+    device.accounting.delay_seconds = 1;
     EngineReading& engine = device.engines.emplace_back(EngineReading{
         {kEngineClass, core},
         complete ? Basis::kSampled : Basis::kClients,

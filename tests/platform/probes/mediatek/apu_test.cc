@@ -71,7 +71,7 @@ TEST_F(ApuTest, WithoutRootThereAreAwakeTimeAndHolders) {
   Sample();
   EXPECT_DOUBLE_EQ(Value("awake_seconds_total{device='apu0'}"), 0.4);
   EXPECT_EQ(Value("process_attached{device='apu0',process='a'}"), 1);
-  EXPECT_FALSE(Has("device_utilization_ratio") || Has("process_busy"));
+  EXPECT_FALSE(Has("device_utilization_ratio") || Has("process_busy_seconds"));
   EXPECT_THAT(Doctor("busy time", "apu0"), HasSubstr("denied"));
 }
 

@@ -162,7 +162,7 @@ TEST_F(CommandLogTest, UnknownLayoutIsQuotedWithoutAddressesAndNotReportedAsIdle
   log = "[ 1000.000000] 7:begin job ffffff80c1230000 of 1500\n";
   Sample();
   Sample();
-  EXPECT_FALSE(Has("device_utilization_ratio") || Has("process_busy"));
+  EXPECT_FALSE(Has("device_utilization_ratio") || Has("process_busy_seconds"));
   EXPECT_THAT(Doctor("busy time", "apu0"),
               AllOf(HasSubstr("failing"), HasSubstr("begin job <redacted> of 1500"),
                     Not(HasSubstr("ffff"))));

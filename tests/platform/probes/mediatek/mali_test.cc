@@ -133,7 +133,7 @@ TEST_F(MaliTest, PanfrostWithProfilingOffIsUnavailableThoughItPrintsTimes) {
   SetDescriptor(100, 5, "drm-driver:\tpanfrost\ndrm-client-id:\t1\ndrm-engine-fragment:\t7 ns\n");
   Sample();
   Sample();
-  EXPECT_FALSE(Has(kMaliLoad) || Has("process_busy"));
+  EXPECT_FALSE(Has(kMaliLoad) || Has("process_busy_seconds"));
   EXPECT_THAT(Doctor("time per process", "gpu0"),
               AllOf(HasSubstr("unavailable"), HasSubstr("echo 1")));
 }

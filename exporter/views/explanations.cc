@@ -1,0 +1,171 @@
+#include "exporter/views/explanations.h"
+
+#include <set>
+#include <string_view>
+#include <utility>
+
+#include "absl/algorithm/container.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "exporter/views/summary.h"
+
+namespace accelstat {
+namespace {
+
+// A figure of the table, and the sources that can fill it. A source matches if its name is one of
+// these, which are separated by commas. The first that matches and does not work is the cause.
+struct FigureSources {
+  std::string_view name;
+  std::string_view sources;
+};
+
+constexpr FigureSources kLoadFigure = {
+    "load", "figures,busy time,time per process,engine counters,sensors"};
+constexpr FigureSources kOwnLoadFigure = {"load per process", "figures,time per process,busy time"};
+constexpr FigureSources kDeviceMemoryFigure = {"memory",
+                                               "figures,memory,VRAM use,memory per process"};
+constexpr FigureSources kOwnMemoryFigure = {"memory per process", "figures,memory per process"};
+constexpr FigureSources kPowerFigure = {
+    "power", "figures,energy,power,energy and sensors,NPU sensors,sensors"};
+constexpr FigureSources kClockFigure = {"clock", "figures,clock,clocks,sensors"};
+constexpr FigureSources kTemperatureFigure = {
+    "temperature", "figures,temperature,energy and sensors,NPU sensors,sensors"};
+
+constexpr char kNoSource[] = "no source gives this for the device";
+
+// Returns the source's own cause and cure. A source that works may still lack a figure for a while.
+Explanation ExplainFigure(const FigureSources& figure, const std::vector<Source>& sources) {
+  bool any_works = false;
+  for (const std::string_view name : absl::StrSplit(figure.sources, ',')) {
+    for (const Source& source : sources) {
+      if (source.name != name) continue;
+      if (source.state != SourceState::kWorking) return {source.detail, source.cure};
+      any_works = true;
+    }
+  }
+  return {any_works ? "its source has given no value yet" : kNoSource};
+}
+
+class MissingFigures {
+ public:
+  void Add(const Device& device, std::string_view figure, const Explanation& why) {
+    const std::string text = absl::StrCat(why.cause, ".", why.cure.empty() ? "" : " ", why.cure);
+    auto entry = absl::c_find_if(entries_, [&](const Entry& known) {
+      return known.text == text && known.device == device.name;
+    });
+    if (entry == entries_.end()) entry = entries_.insert(entry, {device.name, text});
+    if (!absl::c_linear_search(entry->figures, figure)) entry->figures.push_back(figure);
+  }
+
+  std::vector<std::string> Sentences() const {
+    std::vector<std::pair<std::string, std::vector<std::string>>> devices_by_text;
+    for (const Entry& entry : entries_) {
+      const std::string text = absl::StrCat(absl::StrJoin(entry.figures, ", "), ": ", entry.text);
+      auto same = absl::c_find_if(devices_by_text, [&](const auto& e) { return e.first == text; });
+      if (same == devices_by_text.end()) same = devices_by_text.insert(same, {text, {}});
+      same->second.push_back(entry.device);
+    }
+    std::vector<std::string> sentences;
+    for (const auto& [text, devices] : devices_by_text) {
+      const std::string names = devices.size() > 3
+                                    ? absl::StrCat(devices[0], " and ", devices.size() - 1, " more")
+                                    : absl::StrJoin(devices, ", ");
+      sentences.push_back(absl::StrCat(names, " ", text));
+    }
+    return sentences;
+  }
+
+ private:
+  struct Entry {
+    std::string device;
+    std::string text;
+    std::vector<std::string_view> figures;
+  };
+  std::vector<Entry> entries_;
+};
+
+void AddMissingOfDevice(const Device& device, const Snapshot& snapshot, MissingFigures& missing) {
+  const std::vector<Source> sources = SourcesOf(device, snapshot);
+  const auto add_if = [&](bool lacks, const FigureSources& figure) {
+    if (lacks) missing.Add(device, figure.name, ExplainFigure(figure, sources));
+  };
+  std::set<Doubt> doubts;
+  bool lacks_own_memory = false;
+  for (const Process& process : snapshot.processes) {
+    const DeviceUse* const use = FindUse(process, device.name);
+    if (use == nullptr && !process.watched) continue;
+    const auto doubt = process.busy_unknown.find(device.name);
+    if (doubt != process.busy_unknown.end()) doubts.insert(doubt->second);
+    lacks_own_memory =
+        lacks_own_memory || (use != nullptr && use->attached && process.pid && use->memory.empty());
+  }
+  for (const Doubt doubt : {Doubt::kLate, Doubt::kUncounted}) {
+    if (doubts.contains(doubt) && IsLoadIncomplete(device)) {
+      missing.Add(device, kLoadFigure.name, ExplainDoubt(doubt, device, sources));
+    }
+  }
+  add_if(!device.utilization_ratio && !doubts.contains(Doubt::kLate), kLoadFigure);
+  for (const Doubt doubt : doubts) {
+    const bool same_cause = doubt == Doubt::kNoBusyTime && !device.utilization_ratio;
+    missing.Add(
+        device, kOwnLoadFigure.name,
+        same_cause ? ExplainFigure(kLoadFigure, sources) : ExplainDoubt(doubt, device, sources));
+  }
+  add_if(!MainMemory(device).used_bytes, kDeviceMemoryFigure);
+  add_if(lacks_own_memory, kOwnMemoryFigure);
+  add_if(!device.power_watts && !device.power_ratio, kPowerFigure);
+  add_if(!MainHertz(device), kClockFigure);
+  add_if(device.temperatures_celsius.empty(), kTemperatureFigure);
+}
+
+}  // namespace
+
+std::vector<Source> SourcesOf(const Device& device, const Snapshot& snapshot) {
+  std::vector<Source> sources;
+  for (const ProbeState& probe : snapshot.probes) {
+    for (const Source& source : probe.sources) {
+      if (source.device == device.name) sources.push_back(source);
+    }
+  }
+  return sources;
+}
+
+Explanation ExplainDoubt(Doubt doubt, const Device& device, const std::vector<Source>& sources) {
+  const auto cure_or = [&](const FigureSources& figure, std::string_view otherwise) {
+    std::string cure = ExplainFigure(figure, sources).cure;
+    return cure.empty() ? std::string(otherwise) : cure;
+  };
+  constexpr std::string_view kCompare = "accelstat run compares the device with a baseline.";
+  constexpr std::string_view kProfile = "The runtime's profile would tell: see run --profile.";
+  switch (doubt) {
+    case Doubt::kUnattributed:
+      return {"the device did work that is attributed to no process",
+              cure_or(kOwnLoadFigure, kCompare)};
+    case Doubt::kShared:
+      return {"the device's time is attributed to a whole app or to a service",
+              std::string(kCompare)};
+    case Doubt::kLate:
+      return {"the driver counts a process's work only once that work pauses",
+              cure_or({"", "engine counters"}, kProfile)};
+    case Doubt::kUncounted:
+      return {"the driver does not count " + device.accounting.uncounted_work + " per process",
+              std::string(kProfile)};
+    case Doubt::kUnreadable:
+      return {"the open files of a watched process cannot be read", "Run as root."};
+    default:
+      break;
+  }
+  if (device.accounting.busy_misses_work) {
+    return {"the device's load is only sampled, which can miss work", std::string(kProfile)};
+  }
+  return {"the device has no busy time for this process", cure_or(kLoadFigure, kProfile)};
+}
+
+std::vector<std::string> ExplainMissingFigures(const Snapshot& snapshot) {
+  MissingFigures missing;
+  for (const Device& device : snapshot.devices) AddMissingOfDevice(device, snapshot, missing);
+  return missing.Sentences();
+}
+
+}  // namespace accelstat
