@@ -112,7 +112,8 @@ void DoubtTracker::Update(Snapshot& snapshot, const Timing& timing, Instant now)
       if (const DeviceUse* const use = FindUse(process, device.name)) {
         evidence.holds = use->attached || use->last_attached >= start;
         evidence.timed = use->timed;
-        evidence.stalled = use->stalled;
+        // A count that moves in regular steps gives a ratio, and catches up in time.
+        evidence.stalled = use->stalled && ModelRatio(*use) == 0;
         evidence.uncounted = use->uncounted;
         evidence.own_seconds = SecondsSince(*use, start, evidence.seconds);
         evidence.others_seconds = std::max(evidence.others_seconds - evidence.own_seconds, 0.0);

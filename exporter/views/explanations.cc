@@ -147,7 +147,8 @@ Explanation ExplainDoubt(Doubt doubt, const Device& device, const std::vector<So
               std::string(kCompare)};
     case Doubt::kLate:
       return {"the driver counts a process's work only once that work pauses",
-              cure_or({"", "engine counters"}, kProfile)};
+              "The time appears when the work pauses. For what would show it sooner, see \"engine "
+              "counters\" and \"time per process\" in accelstat doctor."};
     case Doubt::kUncounted:
       return {"the driver does not count " + device.accounting.uncounted_work + " per process",
               std::string(kProfile)};

@@ -22,7 +22,8 @@ class Client:
     loads: dict[str, float]
     memory_bytes: int
     id: int = field(default_factory=lambda: next(_client_ids))
-    busy_seconds: dict[str, float] = field(default_factory=dict)
+    busy_seconds: dict[str, float] = field(default_factory=dict)  # The true totals.
+    counted_seconds: dict[str, float] = field(default_factory=dict)  # What fdinfo shows.
 
 
 def size(count: int) -> str:
@@ -40,6 +41,7 @@ def region_keys(region: str, count: int) -> dict[str, str]:
 
 class Device(ABC):
     driver: str
+    vendor_id = "8086"
     pci_class = "30000"
     autosuspend_seconds: float
 
@@ -60,8 +62,8 @@ class Device(ABC):
             self.folder,
             {
                 "uevent": f"DRIVER={self.driver}\nPCI_CLASS={self.pci_class}\n"
-                f"PCI_ID=8086:{pci_id.upper()}\nPCI_SLOT_NAME={address}",
-                "vendor": "0x8086",
+                f"PCI_ID={self.vendor_id}:{pci_id.upper()}\nPCI_SLOT_NAME={address}",
+                "vendor": f"0x{self.vendor_id}",
                 "device": f"0x{pci_id}",
                 "power/control": "auto",
                 "power/autosuspend_delay_ms": round(self.autosuspend_seconds * 1000),
@@ -94,6 +96,14 @@ class Device(ABC):
     def suspended(self) -> bool:
         return self.may_suspend and self.idle_for > self.autosuspend_seconds
 
+    def wake(self) -> None:
+        """Opening or closing a node wakes the device, though it has nothing to do."""
+        self.idle_for = 0
+
+    def switch_period(self, client: Client, engine: str) -> float:
+        """For how long the client's work on an engine can run before fdinfo shows it."""
+        return 0
+
     def load(self, *engines: str) -> float:
         """The share of the busiest of these classes, or of all."""
         names = engines or {name for client in self.clients for name in client.loads}
@@ -104,12 +114,17 @@ class Device(ABC):
             for name, load in client.loads.items():
                 for totals in (client.busy_seconds, self.busy_seconds):
                     totals[name] = totals.get(name, 0) + load * seconds
+                late = client.busy_seconds[name] - client.counted_seconds.get(name, 0)
+                period = self.switch_period(client, name)
+                unseen = late % period if period else 0
+                client.counted_seconds[name] = client.busy_seconds[name] - unseen
+        awake = seconds
+        if self.may_suspend and self.load() == 0:
+            awake = min(max(self.autosuspend_seconds - self.idle_for, 0), seconds)
         self.idle_for = 0 if self.load() > 0 else self.idle_for + seconds
-        if self.suspended:
-            self.suspended_seconds += seconds
-        else:
-            self.active_seconds += seconds
-        self.advance_hardware(0 if self.suspended else seconds)
+        self.active_seconds += awake
+        self.suspended_seconds += seconds - awake
+        self.advance_hardware(awake)
         self.tree.write_all(
             f"{self.folder}/power",
             {

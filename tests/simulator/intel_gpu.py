@@ -1,5 +1,6 @@
 """GPUs on i915 and xe. Synthetic: written from the drivers' source, not taken from hardware."""
 
+import math
 from dataclasses import dataclass
 
 from .device import MIB, Client, Device, Kernel, region_keys
@@ -32,6 +33,7 @@ def _capacities(video_enhance: int, compute: int) -> dict[str, int]:
 
 
 METEOR_LAKE = Chip("7d55", _capacities(1, 1), ((MAIN, 2250), (MEDIA, 1300)), 0.1, 16)
+LUNAR_LAKE = Chip("64a0", _capacities(1, 1), ((MAIN, 1950), (MEDIA, 1200)), 0.1, 14)
 ARC_A770 = Chip("56a0", _capacities(2, 4), ((MAIN + MEDIA, 2400),), 35, 190, discrete=True)
 ARC_B580 = Chip("e20b", _capacities(2, 1), ((MAIN, 2850), (MEDIA, 1500)), 20, 150, discrete=True)
 
@@ -50,6 +52,10 @@ class IntelGpu(Device):
     @property
     def watts(self) -> float:
         return self.chip.idle_watts + (self.chip.full_watts - self.chip.idle_watts) * self.load()
+
+    def runs_without_pause(self, client: Client, engine: str) -> bool:
+        """Intel's compute runtime keeps one context running while it has work for it."""
+        return engine == "compute" and client.loads[engine] >= 1
 
     def awake_share(self, gt: int) -> float:
         load = self.load(*self.chip.gts[gt][0])
@@ -78,6 +84,9 @@ class I915(IntelGpu):
             for instance in range(count):
                 name = f"{SHORT_NAMES[engine]}{instance}"
                 tree.write(f"{self.card}/engine/{name}/name", name)
+
+    def switch_period(self, client: Client, engine: str) -> float:
+        return 2 if self.runs_without_pause(client, engine) else 0
 
     def advance_hardware(self, seconds: float) -> None:
         super().advance_hardware(seconds)
@@ -111,7 +120,7 @@ class I915(IntelGpu):
         if self.kernel >= (6, 5):
             for engine, count in self.chip.capacities.items():
                 name = engine.replace("_", "-")
-                nanoseconds = int(client.busy_seconds.get(engine, 0) * count * 1e9)
+                nanoseconds = int(client.counted_seconds.get(engine, 0) * count * 1e9)
                 keys[f"drm-engine-{name}"] = f"{nanoseconds} ns"
                 if count > 1:
                     keys[f"drm-engine-capacity-{name}"] = str(count)
@@ -122,6 +131,9 @@ class Xe(IntelGpu):
     driver = "xe"
     autosuspend_seconds = 1
     TICKS_PER_SECOND = 19_200_000
+
+    def switch_period(self, client: Client, engine: str) -> float:
+        return math.inf if self.kernel < (6, 15) and self.runs_without_pause(client, engine) else 0
 
     def advance_hardware(self, seconds: float) -> None:
         super().advance_hardware(seconds)
@@ -160,7 +172,7 @@ class Xe(IntelGpu):
             keys |= region_keys("vram0", client.memory_bytes)
         for engine, count in self.chip.capacities.items():
             name = SHORT_NAMES[engine]
-            busy = client.busy_seconds.get(engine, 0) * count
+            busy = client.counted_seconds.get(engine, 0) * count
             keys[f"drm-cycles-{name}"] = str(int(busy * self.TICKS_PER_SECOND))
             keys[f"drm-total-cycles-{name}"] = str(int(self.active_seconds * self.TICKS_PER_SECOND))
             if count > 1:

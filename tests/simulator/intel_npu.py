@@ -22,7 +22,7 @@ class Npu(Device):
 
     @property
     def watts(self) -> float:
-        return 6 * self.load()
+        return 6 * self.load() + (0 if self.suspended else 0.4)
 
     def advance_hardware(self, seconds: float) -> None:
         self.joules += self.watts * seconds

@@ -66,6 +66,8 @@ class Machine(Simulation):
         held = {client.id for process in self.processes for client in process.clients.values()}
         gpu_watts, used_bytes = None, sum(p.resident_bytes for p in self.processes)
         for device in self.devices:
+            if any(client.id not in held for client in device.clients):
+                device.wake()
             device.clients = [client for client in device.clients if client.id in held]
             device.advance(seconds)
             if isinstance(device, IntelGpu) and not device.chip.discrete:

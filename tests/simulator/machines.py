@@ -4,10 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from .amd_gpu import Radeon
 from .device import CURRENT_KERNEL, GIB, MIB, Device, Kernel
 from .genio import android_phone, genio
 from .host import Host
-from .intel_gpu import ARC_A770, ARC_B580, I915, METEOR_LAKE, Xe
+from .intel_gpu import ARC_A770, ARC_B580, I915, LUNAR_LAKE, METEOR_LAKE, Xe
 from .intel_npu import Npu
 from .mac import Mac, MacProcess
 from .machine import Machine
@@ -52,6 +53,31 @@ def laptop(root: Path, kernel: Kernel = CURRENT_KERNEL) -> Machine:
     with machine.starting("ollama", "serve", cpus=2):
         pass
     machine.tell(_transcode_now_and_then(machine, gpu))
+    return machine
+
+
+def lunar_lake(root: Path) -> Machine:
+    """A headless Core Ultra 7 258V on Linux 6.12, whose xe driver hides a steady model's time."""
+    tree, kernel = Tree(root), (6, 12)
+    machine = Machine(Host(tree, kernel, "Core Ultra 7 258V mini PC", [4_800_000] * 8, 31 * GIB))
+    gpu = Xe(tree, kernel, "0000:00:02.0", LUNAR_LAKE, card=1)
+    machine.devices = [gpu]
+    _install_runtimes(tree)
+    with machine.starting("python3", "chat.py", cpus=1) as process:
+        process.open(gpu, 4300 * MIB, compute=1)
+    return machine
+
+
+def radeon(root: Path) -> Machine:
+    """A desktop whose Radeon RX 7900 XTX is kept full by ROCm."""
+    tree, kernel = Tree(root), (6, 12)
+    machine = Machine(Host(tree, kernel, "desktop with a Radeon", [5_000_000] * 16, 62 * GIB))
+    gpu = Radeon(tree, kernel, "0000:03:00.0", card=1)
+    machine.devices = [gpu]
+    with machine.starting("gnome-shell", cpus=0.02) as process:
+        process.open(gpu, 310 * MIB, gfx=0.002)
+    with machine.starting("ollama", "serve", cpus=1) as process:
+        gpu.run_rocm(process, 18 * GIB, load=1)
     return machine
 
 
@@ -116,7 +142,9 @@ MACHINES: dict[str, Callable[[Path], Simulation]] = {
     "155h": laptop,
     "155h-6.8": partial(laptop, kernel=(6, 8)),
     "155h-6.5": partial(laptop, kernel=(6, 5)),
+    "258v": lunar_lake,
     "arc-node": arc_node,
+    "radeon": radeon,
     "inf2": inf2,
     "trn2": trn2,
     "genio-350": partial(genio, number=350),

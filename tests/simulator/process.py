@@ -49,6 +49,7 @@ class Process:
     def open(self, device: Device, memory_bytes: int = 0, **loads: float) -> Client:
         client = Client(device, loads, memory_bytes)
         device.clients.append(client)
+        device.wake()
         return self.share(client)
 
     def share(self, client: Client) -> Client:

@@ -14,7 +14,8 @@ constexpr Driver kDrivers[] = {
      .vendor = "intel",
      .family = "gpu",
      .reports_time = true,
-     .omits_running_work = true,  // With GuC submission: see intel_context_get_total_runtime_ns().
+     .omits_running_work = true,  // With GuC submission: see i915/gt/intel_context.c.
+     .caveat = "steady work can be counted in steps of seconds",
      .if_no_time = "The kernel is too old: Linux 6.5 is needed. On Ubuntu 22.04: "
                    "sudo apt install linux-generic-hwe-22.04",
      .if_no_memory = "The kernel is too old: Linux 6.8 is needed. On Ubuntu 22.04: "
@@ -26,6 +27,7 @@ constexpr Driver kDrivers[] = {
      .fdinfo_wakes = true,
      .omits_running_work = true,  // Before commit 617d824c5323, which vendors may have backported.
      .autosuspend_delay = absl::Seconds(1),
+     .caveat = "before Linux 6.15, steady work is counted only when it ends",
      .if_no_time = "The kernel is too old (6.12 works), or this is an SR-IOV function, which "
                    "reports no time."},
     {.names = "intel_vpu",
@@ -40,7 +42,8 @@ constexpr Driver kDrivers[] = {
      .reports_time = true,
      .omits_idle_engines = true,
      .uncounted_work = "ROCm work",
-     .uncounted_node = "/dev/kfd"},
+     .uncounted_node = "/dev/kfd",
+     .caveat = "the driver leaves out ROCm work"},
     {.names = "amdxdna amdxdna_accel_driver",
      .vendor = "amd",
      .family = "npu",

@@ -26,6 +26,7 @@ struct Driver {
   // A kind of work that fdinfo leaves out, and the node through which a process submits it.
   std::string_view uncounted_work;
   std::string_view uncounted_node;
+  std::string_view caveat;  // What `doctor` adds about the time per process.
   std::string_view if_no_time = "This driver does not report it, or needs a newer kernel.";
   std::string_view if_no_memory = "This driver does not report it, or needs a newer kernel.";
 };

@@ -217,10 +217,7 @@ void DeviceClients::AddSources(const absl::Status& failure,
         "time per process", absl::NotFoundError("busy time is unavailable while profiling is off"),
         {"", driver.if_no_time}, device_.bus_id));
   } else {
-    const std::string caveat =
-        driver.uncounted_work.empty()
-            ? ""
-            : absl::StrCat("; the driver leaves out ", driver.uncounted_work);
+    const std::string caveat = driver.caveat.empty() ? "" : absl::StrCat("; ", driver.caveat);
     add("time per process", reports_time_, caveat, driver.if_no_time);
   }
   add("memory per process", reports_memory_, "", driver.if_no_memory);
