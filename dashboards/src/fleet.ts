@@ -6,6 +6,7 @@ import {
   RUNS_MODELS,
   byWorkload,
   deviceBusy,
+  missesWork,
   hostCpu,
   max,
   memoryUsed,
@@ -17,7 +18,7 @@ import {
 const KEYS = "instance, device";
 const devices = `accel_device_info{${DEVICE}}`;
 const busy = deviceBusy(DEVICE);
-const unknown = `unless on (${KEYS}) accel_engine_busy_seconds_total`;
+const unknown = `unless on (${KEYS}) (accel_engine_busy_seconds_total unless on (${KEYS}) ${missesWork(DEVICE)})`;
 const awake = `${max(KEYS, rate("awake_seconds", DEVICE))} ${unknown}`;
 const withModel = (expr: string) =>
   `(${expr}) * on (${KEYS}) group_left (model) topk by (${KEYS}) (1, ${devices})`;
@@ -51,7 +52,7 @@ export default dashboard(
         stat(
           "No busy figure",
           units.NoUnit,
-          "Devices whose load cannot be read. The mean leaves these devices out. `accelstat doctor` says why.",
+          "Devices whose load cannot be read, or whose driver does not count the work that is running. The mean leaves these devices out. `accelstat doctor` says why.",
           `count(${devices} ${unknown}) or 0 * count(${devices})`,
         ),
         stat(

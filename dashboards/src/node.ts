@@ -56,7 +56,7 @@ export default dashboard(
         graph(
           "Engines busy",
           units.PercentUnit,
-          "The busy share of each engine class. A sampled figure is integrated from the driver's load figure. A sum of processes is too low while some processes cannot be read.",
+          "The busy share of each engine class. A sampled figure is integrated from the driver's load figure. A sum of processes is marked 'at least' while some processes cannot be read, or their work is not counted.",
           { "{{device}} {{engine}} {{note}}": engineBusy(DEVICE) },
         ),
         graph("CPU by mode", units.PercentUnit, "Shares of all CPUs, without idle time.", {

@@ -36,7 +36,7 @@ function withNote(expr: string, keys: string, info: string, notes: Record<string
 /** Returns the busy share of each engine class, or of each core if `core` is true. */
 export function engineBusy(filter: string, core = false): string {
   const keys = `instance, device, engine${core ? ", core" : ""}`;
-  return withNote(
+  const all = withNote(
     avg(keys, rate("engine_busy_seconds", filter)),
     keys,
     `accel_engine_info{${filter}}`,
@@ -45,11 +45,20 @@ export function engineBusy(filter: string, core = false): string {
       clients: "(sum of processes)",
     },
   );
+  const incomplete = `on (instance, device) accel_device_busy_incomplete{${filter}}`;
+  const marked = `label_replace(${all} and ${incomplete}, "note", "(at least)", "", "")`;
+  return `${marked} or (${all} unless ${incomplete})`;
 }
 
-/** Returns the busy share of each device's busiest engine class. */
+/** Selects the devices whose busy time leaves out a kind of work that a process may be doing. */
+export const missesWork = (filter: string) =>
+  `(accel_device_busy_incomplete{${filter}} and on (instance, device) ` +
+  `accel_process_busy_unknown{${filter}, reason=~"late|uncounted"})`;
+
+/** Returns the busy share of each device's busiest engine class, unless that may be far too low. */
 export const deviceBusy = (filter: string) =>
-  max("instance, device", avg("instance, device, engine", rate("engine_busy_seconds", filter)));
+  `(${max("instance, device", avg("instance, device, engine", rate("engine_busy_seconds", filter)))}` +
+  ` unless on (instance, device) ${missesWork(filter)})`;
 
 export function memoryUsed(filter: string): string {
   const keys = "instance, device, location";

@@ -16,7 +16,10 @@ const POD = 'namespace=~"$namespace", pod=~"$pod"';
 const PROCESS = `${NODE}, ${POD}, process=~"$process"`;
 const PROCESS_ON_DEVICE = `${PROCESS}, device=~"$device"`;
 const ROW = "instance, namespace, pod, container, process";
-const models = rate("process_busy_seconds", `${PROCESS_ON_DEVICE}, ${RUNS_MODELS}`);
+const inDoubt = `accel_process_busy_unknown{${PROCESS_ON_DEVICE}}`;
+const counted = rate("process_busy_seconds", `${PROCESS_ON_DEVICE}, ${RUNS_MODELS}`);
+// A count of 0 is not drawn while it may leave out work.
+const models = `(${counted} > 0 or (${counted} unless ignoring (engine, core, reason) ${inDoubt}))`;
 const others = rate("process_busy_seconds", `${PROCESS_ON_DEVICE}, ${RUNS_NO_MODEL}`);
 const cpus = rate("process_cpu_seconds", PROCESS);
 const memory = `accel_process_memory_bytes{${PROCESS_ON_DEVICE}}`;
@@ -96,11 +99,12 @@ export default dashboard(
       [
         table(
           "Processes",
-          "Load is the number of cores or engine classes kept busy. A dash means unknown, not idle: Intel's NPU and Arm's Mali driver report no time per process, and the ANE attributes time to a whole app.",
+          "Load is the number of cores or engine classes kept busy. A dash means unknown, not idle. 'Time unknown on' counts the devices on which the process may be doing work that its load does not show.",
           ROW,
           [
             ["Devices held", units.NoUnit, sum(ROW, attached)],
             ["Model engines", units.Short, sum(ROW, models)],
+            ["Time unknown on", units.NoUnit, sum(ROW, inDoubt)],
             ["Video and copies", units.Short, sum(ROW, others)],
             ["CPUs", units.Short, sum(ROW, cpus)],
             ["Memory", units.BytesIEC, sum(ROW, memory)],

@@ -49,9 +49,20 @@ groups:
               "workload", "$1", "pod", "(.+)")
           )
 
-      # Present while a device may be doing work that is attributed to no process, and that could
-      # therefore belong to any holder. Either an engine is over 1 % busy and over a tenth of that
-      # time is unattributed, or the device has no busy figure and is not known to be suspended.
+      # Present if the workload may have done work on the device that its busy time does not show.
+      - record: workload_device:accel_busy_unknown:max5m
+        expr: |
+          max without (reason, container, process, tag, pid) (
+            label_replace(label_replace(label_replace(
+              max_over_time(accel_process_busy_unknown[5m]),
+              "workload", "$1", "process", "(.+)"),
+              "workload", "$1", "container", "(.+)"),
+              "workload", "$1", "pod", "(.+)")
+          )
+
+      # No alert here reads this rule. It is present while a device may be doing work that is
+      # attributed to no process. Either an engine is over 1 % busy and over a tenth of that time
+      # is unattributed, or the device has no busy figure and is not known to be suspended.
       - record: engine:accel_unbilled:present
         expr: |
           group without (core) (
@@ -70,37 +81,13 @@ groups:
           )
 
       # The CPUs that a workload uses while it is known to run no model on an accelerator.
-      # Each `unless` excludes a case in which the workload may be running a model:
-      #   1. Time on an engine that runs models is attributed to the workload.
-      #   2. The workload holds a device with unattributed work (Intel's NPU, Mali, or Neuron
-      #      without its monitor).
-      #   3. A working device attributes its time to an app or a service (the ANE, NNAPI), or its
-      #      holders are unknown (the Genio 350's APU).
-      #   4. The workload was never seen with a device, and may be among the unreadable processes.
-      #   5. A probe is down.
       - record: workload:accel_fallback_cpu:rate5m
         expr: |
           workload:accel_cpu:rate5m > 0.5
           unless
             workload:accel_model_busy:rate5m > 0.01
-          unless ignoring (device) (
-              workload_device:accel_attached:max5m == 1
-            and on (instance, device) engine:accel_unbilled:present{
-              engine!~"video|video_enhance|copy|dec|enc|enc_1|jpeg|vpe|dma|tfu|cache_clean|cpu"}
-          )
-          unless on (instance) (
-              (device:accel_busy:rate5m > 0.01 or engine:accel_unbilled:present)
-            and on (instance, device) (
-                accel_device_info{vendor="apple", kind="npu"}
-              or accel_device_info{kind="npu"} and on (instance) accel_host_info{os="Android"}
-              or accel_device_info{driver="remoteproc"}
-                unless on (instance, device) rate(accel_interrupts_total[5m]) == 0
-            )
-          )
-          unless (
-              (workload:accel_cpu:rate5m unless ignoring (device) workload_device:accel_attached:max5m)
-            and on (instance) accel_processes_unreadable > 0
-          )
+          unless ignoring (device)
+            workload_device:accel_busy_unknown:max5m
           unless on (instance)
             min_over_time(accel_probe_up[5m]) == 0
 
@@ -123,9 +110,8 @@ groups:
             or max without (part) (rate(accel_awake_seconds_total[5m])) < 0.01
           )
           and on (instance, device) accel_process_attached == 1
-          unless on (instance, device) (
-            accel_engine_info{basis="clients"} and on (instance) accel_processes_unreadable > 0
-          )
+          unless on (instance, device) accel_device_busy_incomplete
+          unless on (instance, device) workload_device:accel_busy_unknown:max5m
           unless on (instance) accel_probe_up == 0
         for: 1h
         labels:
@@ -141,7 +127,7 @@ groups:
           and on (instance, device) device:accel_busy:rate5m >= 0.01
           unless on (instance, namespace, pod)
             sum by (instance, namespace, pod) (rate(accel_process_busy_seconds_total[5m])) > 0.01
-          unless on (instance, device) engine:accel_unbilled:present
+          unless workload_device:accel_busy_unknown:max5m
           unless ignoring (device) workload:accel_fallback_cpu:rate5m
           unless on (instance) accel_probe_up == 0
         for: 1h

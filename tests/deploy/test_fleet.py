@@ -113,7 +113,7 @@ BUSY = {
     "mac ane0": 0.4,
 }
 ARC_WATTS = 35 + 155 * 0.6 + 20 + 130 * 0.8
-LAPTOP_WATTS = 0.1 + 15.9 * 0.72 + 6 * 0.35
+LAPTOP_WATTS = 0.1 + 15.9 * 0.72 + 0.4 + 6 * 0.35
 ARC_CPUS = 1.1 + 0.4 + 0.2 + 2.5
 NEURON_BYTES = (2 + 1 + 2) * 300 * MIB + 4 * 64 * MIB
 
@@ -123,11 +123,11 @@ STAT_PANELS = [
         "fleet",
         None,
         {
-            "Nodes": 9,
-            "Accelerators": len(BUSY) + 2,
+            "Nodes": 10,
+            "Accelerators": len(BUSY) + 3,
             "Mean busy": sum(BUSY.values()) / len(BUSY),
-            "No busy figure": 2,
-            "Power": ARC_WATTS + 2 * LAPTOP_WATTS + 12 * 0.66 + 5 * 0.4,
+            "No busy figure": 3,
+            "Power": ARC_WATTS + 2 * LAPTOP_WATTS + 14 + 12 * 0.66 + 5 * 0.4,
             "Probes down": 0,
         },
     ),
@@ -185,7 +185,7 @@ def test_a_device_that_is_only_awake_is_not_drawn_as_busy(server):
         assert_accurate(found, BUSY)
     for title, index in (("Awake, where busy is unknown", 0), ("Devices", 1)):
         found = server.values(expression("fleet", title, index), "instance", "device")
-        assert found == {"old-laptop npu0": pytest.approx(1, rel=TOLERANCE)}
+        assert found == pytest.approx({"old-laptop npu0": 1, "mini-pc gpu0": 1}, rel=TOLERANCE)
 
 
 def test_grafana_joins_each_tables_queries_into_one_row_per_key(server, cluster):
@@ -205,7 +205,7 @@ def test_grafana_joins_each_tables_queries_into_one_row_per_key(server, cluster)
         (found,) = (row for row in tables[title] if cells.items() <= row.items())
         return found
 
-    assert len(tables["Devices"]) == len(BUSY) + 2
+    assert len(tables["Devices"]) == len(BUSY) + 3
     npu = row("Devices", "old-laptop", device="npu0")
     assert list(npu)[:5] == ["instance", "device", "model", "Busy", "Awake"]
     assert (npu["Busy"], npu["Awake"][-1], npu["Temperature"]) == ("-", "%", "52 °C")
@@ -229,6 +229,13 @@ def test_estimates_are_labelled(server):
     assert notes("Engines busy", "mac", "device", "note") == {"gpu0 (sampled)", "ane0"}
     busy = notes("Engines busy", "laptop", "engine", "note")
     assert {"compute (sum of processes)", "npu"} < busy
+    assert notes("Engines busy", "mini-pc", "note") == {"(at least)"}
+
+
+def test_a_stalled_count_is_not_drawn_as_an_idle_workload(server):
+    node = server.instances["mini-pc"]
+    assert server.values(expression("workloads", "Model engines by workload", node=node)) == {}
+    assert server.values(expression("workloads", "Processes", 2, node=node)) == {"": 1}
 
 
 def test_neurons_cores_and_latency_are_accurate(server):

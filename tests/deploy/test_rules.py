@@ -54,6 +54,10 @@ def process(name, cpus, holds=None, attached=1, who=(), **loads):
     return found
 
 
+def in_doubt(name, on, reason="unattributed", who=()):
+    return gauge("process_busy_unknown", device=on, reason=reason, process=name, **dict(who))
+
+
 def cores(loads, name="engine", **who):
     labels = {"device": "neuron0", "engine": "neuroncore", **who}
     return [
@@ -76,10 +80,6 @@ RISES = (0.2, 3)
 NEIGHBOUR = process("other", 0.1, "gpu0", compute=0.5)
 BUSY_GPU = device("gpu0", compute=0.5) + NEIGHBOUR
 NEURON = device("neuron0", "npu", "aws") + gauge("engine_info", device="neuron0")
-ANE = {"name": "ane0", "kind": "npu", "vendor": "apple"}
-ANDROID = gauge("host_info", os="Android")
-NNAPI = device("apu0", "npu", "mediatek", apu=0.3) + process("nnapi", 0.1, "apu0", apu=0.3)
-GENIO_350 = gauge("device_info", device="apu0", kind="npu", driver="remoteproc")
 EXPORTER = series("accel_build_info", [1] * 30 + ["stale"])
 DOWN = series("up", [1] * 30 + [0] * 91)
 
@@ -123,37 +123,23 @@ FALLBACKS = {
         + process("x", 2, "neuron0"),
         {(ON_CPU, "x")},
     ),
-    "an NPU without time per process goes idle": (
-        device("npu0", "npu", npu=FALLS) + process("x", RISES, "npu0"),
-        {(ON_CPU, "x")},
-    ),
-    "an NPU with no busy figure goes to sleep": (
-        device("npu0", "npu", awake=FALLS) + process("x", RISES, "npu0"),
-        {(ON_CPU, "x"), ("AccelNoBusyFigure", None)},
-    ),
-    "an NPU that the workload does not hold is busy": (
-        device("npu0", "npu", npu=0.4) + process("other", 0.1, "npu0") + process("x", 2),
-        {(ON_CPU, "x")},
-    ),
-    "the ANE goes idle": (
-        device(**ANE, ane=FALLS)
-        + process("Terminal", None, "ane0", ane=FALLS)
-        + process("x", RISES, "ane0"),
-        {(ON_CPU, "x")},
-    ),
-    "the workload is readable and others are not": (
-        BUSY_GPU + process("x", 2, "gpu0", compute=0) + gauge("processes_unreadable", 9),
-        {(ON_CPU, "x")},
-    ),
-    "an APU whose holders are unknown stops interrupting": (
-        GENIO_350 + counter("interrupts", (30, 0), device="apu0") + process("x", RISES),
-        {(ON_CPU, "x"), ("AccelNoBusyFigure", None)},
-    ),
-    "an APU outside Android works for a neighbour": (NNAPI + process("x", 2), {(ON_CPU, "x")}),
-    "only another node's NPU is busy": (
+    "the workload's time is unknown until its device goes idle": (
         device("npu0", "npu", npu=FALLS)
         + process("x", RISES, "npu0")
-        + counter("engine_busy_seconds", 0.5, device="npu0", engine="npu", instance="b"),
+        + series("accel_process_busy_unknown", [1] * 60 + ["stale"], device="npu0", process="x"),
+        {(ON_CPU, "x")},
+    ),
+    "only a neighbour's time is unknown": (
+        device("npu0", "npu", npu=0.4)
+        + process("other", 2, "npu0")
+        + in_doubt("other", "npu0")
+        + process("x", 2),
+        {(ON_CPU, "x")},
+    ),
+    "the time of a namesake on another node is unknown": (
+        device("npu0", "npu", npu=FALLS)
+        + process("x", RISES, "npu0")
+        + gauge("process_busy_unknown", device="npu0", process="x", instance="b"),
         {(ON_CPU, "x")},
     ),
 }
@@ -171,31 +157,21 @@ NO_FALLBACKS = {
     "a sidecar of a pod that uses the device": device("gpu0", compute=0.3)
     + process("x", 0.2, "gpu0", who=POD, compute=0.3)
     + process("tokenizer", 3, who=POD | {"container": "sidecar"}),
-    "Intel's NPU has no time per process": device("npu0", "npu", npu=0.4)
+    "the workload's time is unknown on one of its devices": device("npu0", "npu", npu=0.4)
     + BUSY_GPU
     + process("x", 2, "npu0")
+    + in_doubt("x", "npu0")
     + process("x", None, "gpu0", compute=0),
-    "Mali has no time per process": device("gpu0", vendor="arm", basis="sampled", gpu=0.4)
-    + process("x", 2, "gpu0"),
-    "the ANE attributes the time to Terminal": device(**ANE, ane=0.4)
-    + process("Terminal", None, "ane0", ane=0.4)
-    + process("x", 2, "ane0"),
-    "the ANE attributes the time to a system service": device(**ANE, ane=0.4)
+    "a service may be working for the workload": device("ane0", "npu", ane=0.4)
     + process("service", None, "ane0", ane=0.4)
-    + process("x", 2),
-    "Android attributes the time to the NNAPI service": ANDROID + NNAPI + process("x", 2),
-    "neuron-monitor has died": NEURON
-    + cores({0: 0.8})
-    + cores({0: (0.8, 0)}, "process", process="x")
-    + process("x", 2, "neuron0"),
-    "neuron-monitor sees only the workload's neighbours": NEURON
-    + cores({0: 0.8, 1: 0.8, 2: 0.8, 3: 0.8})
-    + cores({0: 0.8, 1: 0.8, 2: 0.8}, "process", process="other")
-    + process("x", 2, "neuron0"),
-    "Neuron has no monitor": NEURON + cores({0: 0.8}) + process("x", 2, "neuron0"),
-    "the workload is watched and may be unreadable": BUSY_GPU
     + process("x", 2)
-    + gauge("processes_unreadable", 9),
+    + in_doubt("x", "ane0", "shared"),
+    "the time of another process in the pod is unknown": device("gpu0", compute=0)
+    + process("x", 0.1, "gpu0", who=POD, compute=0)
+    + in_doubt("x", "gpu0", "late", POD)
+    + process("tokenizer", 3, who=POD | {"container": "sidecar"}),
+    "the workload's time is unknown in one scrape of four": process("x", 2)
+    + series("accel_process_busy_unknown", ([1] + ["stale"] * 3) * 31, device="npu0", process="x"),
     "the processes are summed as (other)": BUSY_GPU + process("(other)", 2, "gpu0", compute=0),
     "the workload compiles a model for eight minutes": BUSY_GPU
     + series("accel_process_cpu_seconds_total", ["0x112", "240+240x8"], process="x"),
@@ -210,7 +186,10 @@ OTHERS = {
             device("gpu0", compute=0, video=0.2) + process("x", 0, "gpu0", video=0.2),
             device("gpu0", basis="clients", compute=0)
             + process("x", 0, "gpu0")
-            + gauge("processes_unreadable", 9),
+            + gauge("device_busy_incomplete", device="gpu0"),
+            device("gpu0", compute=0)
+            + process("x", 0, "gpu0")
+            + in_doubt("x", "gpu0", "uncounted"),
         ],
     ),
     "AccelPodHoldsIdleShare": (
@@ -218,7 +197,9 @@ OTHERS = {
         [
             BUSY_GPU + process("x", 0, "gpu0", compute=0),
             BUSY_GPU + process("x", 0, "gpu0", who=POD, video=0.2),
-            device("npu0", "npu", npu=0.4) + process("x", 0, "npu0", who=POD),
+            device("npu0", "npu", npu=0.4)
+            + process("x", 0, "npu0", who=POD)
+            + in_doubt("x", "npu0", who=POD),
         ],
     ),
     "AccelThrottled": (
@@ -273,11 +254,9 @@ OTHERS = {
     "AccelNoBusyFigure": (
         [
             device("npu0", "npu"),
-            # With no figure, or only awake time, the holder's work is unknown.
-            device("npu0", "npu") + process("x", 2, "npu0"),
-            device("npu0", "npu", awake=0.9) + process("x", 2, "npu0"),
-            device(**ANE, awake=0.9) + process("x", 2),
-            GENIO_350 + counter("interrupts", 30, device="apu0") + process("x", 2),
+            device("npu0", "npu", awake=0.9)
+            + process("x", 2, "npu0")
+            + in_doubt("x", "npu0", "no_busy_time"),
         ],
         [device("npu0", "npu", npu=0)],
     ),
@@ -363,6 +342,11 @@ RECORDS = {
         ('device="gpu0",workload="c"', 1),
         process("x", 1),
     ),
+    "workload_device:accel_busy_unknown:max5m": (
+        in_doubt("x", "npu0", who={"container": "c"}),
+        ('device="npu0",workload="c"', 1),
+        process("x", 1, "npu0"),
+    ),
     "engine:accel_unbilled:present": (
         device("npu0", npu=0.5),
         ('device="npu0",engine="npu"', 1),
@@ -381,6 +365,11 @@ def test_a_recording_rule_gives_its_value_or_nothing(name, expect):
 
 def test_every_rule_has_its_cases():
     assert {rule.get("alert") or rule["record"] for rule in rules()} == {ON_CPU, *OTHERS, *RECORDS}
+
+
+def test_no_rule_names_a_vendor():
+    for rule in rules():
+        assert not re.search(r"\b(vendor|driver|kind|os)[=!]", rule["expr"]), rule["expr"]
 
 
 def test_every_alert_has_a_paragraph():

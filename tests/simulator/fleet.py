@@ -9,7 +9,7 @@ from .host import Host
 from .intel_gpu import IntelGpu
 from .kube_state import Pod
 from .machine import Machine
-from .machines import arc_node, inf2, laptop, mac
+from .machines import arc_node, inf2, laptop, lunar_lake, mac
 from .neuron import TRN2, NeuronNode
 from .story import Simulation
 from .tree import Tree
@@ -62,6 +62,7 @@ def fleet(root: Path) -> dict[str, Simulation]:
     return {
         "laptop": _busy_laptop(root / "laptop", (6, 19)),
         "old-laptop": _busy_laptop(root / "old-laptop", (6, 8)),
+        "mini-pc": lunar_lake(root / "mini-pc"),
         "arc": _troubled_arc_node(root / "arc"),
         "inf2": inf2(root / "inf2"),
         "trn2": _small_trn2(root / "trn2"),

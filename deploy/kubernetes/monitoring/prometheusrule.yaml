@@ -51,6 +51,15 @@ spec:
           )
         record: workload_device:accel_attached:max5m
       - expr: |
+          max without (reason, container, process, tag, pid) (
+            label_replace(label_replace(label_replace(
+              max_over_time(accel_process_busy_unknown[5m]),
+              "workload", "$1", "process", "(.+)"),
+              "workload", "$1", "container", "(.+)"),
+              "workload", "$1", "pod", "(.+)")
+          )
+        record: workload_device:accel_busy_unknown:max5m
+      - expr: |
           group without (core) (
               sum without (core) (rate(accel_engine_busy_seconds_total[5m])) > 0.01
             unless
@@ -70,24 +79,8 @@ spec:
           workload:accel_cpu:rate5m > 0.5
           unless
             workload:accel_model_busy:rate5m > 0.01
-          unless ignoring (device) (
-              workload_device:accel_attached:max5m == 1
-            and on (instance, device) engine:accel_unbilled:present{
-              engine!~"video|video_enhance|copy|dec|enc|enc_1|jpeg|vpe|dma|tfu|cache_clean|cpu"}
-          )
-          unless on (instance) (
-              (device:accel_busy:rate5m > 0.01 or engine:accel_unbilled:present)
-            and on (instance, device) (
-                accel_device_info{vendor="apple", kind="npu"}
-              or accel_device_info{kind="npu"} and on (instance) accel_host_info{os="Android"}
-              or accel_device_info{driver="remoteproc"}
-                unless on (instance, device) rate(accel_interrupts_total[5m]) == 0
-            )
-          )
-          unless (
-              (workload:accel_cpu:rate5m unless ignoring (device) workload_device:accel_attached:max5m)
-            and on (instance) accel_processes_unreadable > 0
-          )
+          unless ignoring (device)
+            workload_device:accel_busy_unknown:max5m
           unless on (instance)
             min_over_time(accel_probe_up[5m]) == 0
         record: workload:accel_fallback_cpu:rate5m
@@ -111,9 +104,8 @@ spec:
             or max without (part) (rate(accel_awake_seconds_total[5m])) < 0.01
           )
           and on (instance, device) accel_process_attached == 1
-          unless on (instance, device) (
-            accel_engine_info{basis="clients"} and on (instance) accel_processes_unreadable > 0
-          )
+          unless on (instance, device) accel_device_busy_incomplete
+          unless on (instance, device) workload_device:accel_busy_unknown:max5m
           unless on (instance) accel_probe_up == 0
         for: 1h
         labels:
@@ -128,7 +120,7 @@ spec:
           and on (instance, device) device:accel_busy:rate5m >= 0.01
           unless on (instance, namespace, pod)
             sum by (instance, namespace, pod) (rate(accel_process_busy_seconds_total[5m])) > 0.01
-          unless on (instance, device) engine:accel_unbilled:present
+          unless workload_device:accel_busy_unknown:max5m
           unless ignoring (device) workload:accel_fallback_cpu:rate5m
           unless on (instance) accel_probe_up == 0
         for: 1h
