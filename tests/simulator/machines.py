@@ -104,10 +104,10 @@ def arc_node(root: Path) -> Machine:
     return machine
 
 
-def inf2(root: Path) -> Machine:
+def inf2(root: Path, with_monitor: bool = True) -> Machine:
     """An inf2.xlarge with a tagged pod on one core and a plain process on the other."""
     machine = Machine(Host(Tree(root), (6, 1), "inf2.xlarge", [2_650_000] * 4, 16 * GIB))
-    node = NeuronNode(machine, INF2)
+    node = NeuronNode(machine, INF2, with_monitor)
     cgroup = machine.add_container("ml", "bert-0", "server")
     node.start("serve.py", {0: 0.75}, models=2, runs_per_second=800, tag="bert", cgroup=cgroup)
     node.start("embed.py", {1: 0.4}, models=1, runs_per_second=120)
@@ -146,6 +146,7 @@ MACHINES: dict[str, Callable[[Path], Simulation]] = {
     "arc-node": arc_node,
     "radeon": radeon,
     "inf2": inf2,
+    "inf2-nomonitor": partial(inf2, with_monitor=False),
     "trn2": trn2,
     "genio-350": partial(genio, number=350),
     "genio-700": partial(genio, number=700),

@@ -1,9 +1,10 @@
 """A node with AWS Neuron devices. Synthetic: written from the driver's source and AWS's guides."""
 
 import json
+import os
 import shlex
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,10 @@ HOST_BYTES = 900 * MIB
 FLOPS_WHEN_FULL = 4e13
 LATENCY = {"p0": 0.8, "p1": 0.8, "p25": 0.9, "p50": 1.0, "p75": 1.1, "p99": 1.6, "p100": 2.0}
 RESULTS = "completed_with_err completed_with_num_err timed_out incorrect_input failed_to_queue"
+FAILURES = (
+    "execute_completed_with_error execute_completed_with_num_error timeout exec_bad_input "
+    "execute_failed_to_queue hw_error"
+)
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,16 @@ class Application:
     tag: str
     loads: dict[int, float]  # By node-wide logical core.
     models: int
-    runs_per_second: float
+    runs_per_second: float  # While any core has a load.
+    busy_seconds: dict[int, float] = field(default_factory=dict)  # The true totals, by core.
+    runs: dict[int, float] = field(default_factory=dict)
+
+    def advance(self, seconds: float) -> None:
+        for core, load in self.loads.items():
+            if load > 0:
+                runs = self.runs_per_second * load / sum(self.loads.values()) * seconds
+                self.busy_seconds[core] = self.busy_seconds.get(core, 0) + load * seconds
+                self.runs[core] = self.runs.get(core, 0) + runs
 
     def model_cores(self) -> list[int]:
         return [list(self.loads)[model % len(self.loads)] for model in range(self.models)]
@@ -53,22 +67,28 @@ class Application:
 
 
 class NeuronNode:
-    """Keeps the driver's sysfs, and the report that the stand-in for neuron-monitor repeats."""
+    """Keeps the driver's sysfs, and the current rates, which the stand-in monitor averages."""
 
-    def __init__(self, machine: Machine, instance: Instance) -> None:
+    def __init__(self, machine: Machine, instance: Instance, with_monitor: bool = True) -> None:
         self.machine = machine
         self.instance = instance
         self.applications: list[Application] = []
+        # By core, the totals of the processes that have exited.
         self.busy_seconds = [500.0] * (instance.devices * instance.cores)
-        tree = machine.tree
-        tree.write("/sys/module/neuron/version", instance.driver)
+        self.runs = [70_000.0] * len(self.busy_seconds)
+        machine.tree.write("/sys/module/neuron/version", instance.driver)
+        if with_monitor:
+            self._install_monitor()
+        machine.tell(self._live())
+
+    def _install_monitor(self) -> None:
+        tree = self.machine.tree
         stand_in = Path(__file__).with_name("neuron_monitor.py")
         command = shlex.join([sys.executable, str(stand_in), str(tree.path("/neuron-report"))])
         program = "/opt/aws/neuron/bin/neuron-monitor"
         tree.write(program, f'#!/bin/sh\nexec {command} "$@"')
         tree.path(program).chmod(0o755)
-        machine.variables["ACCELSTAT_NEURON_MONITOR"] = str(tree.path(program))
-        machine.tell(self._live())
+        self.machine.variables["ACCELSTAT_NEURON_MONITOR"] = str(tree.path(program))
 
     def start(
         self,
@@ -80,20 +100,38 @@ class NeuronNode:
         cgroup: str = SESSION,
     ) -> None:
         with self.machine.starting("python3", script, cpus=0.6, cgroup=cgroup) as process:
-            for device in {core // self.instance.cores for core in loads}:
-                process.tree.link(f"{process.folder}/fd/{10 + device}", f"/dev/neuron{device}")
+            self.open(process, loads, models, runs_per_second, tag)
+
+    def open(
+        self,
+        process: Process,
+        loads: dict[int, float],
+        models: int = 1,
+        runs_per_second: float = 100,
+        tag: str = "1",
+    ) -> Application:
+        """Starts the runtime in a process. Its write-only descriptor attaches it to no device."""
+        devices = {core // self.instance.cores for core in loads}
+        descriptors = {9: (0, os.O_WRONLY)} | {10 + n: (n, os.O_RDWR) for n in devices}
+        for number, (device, mode) in descriptors.items():
+            fdinfo = f"pos:\t0\nflags:\t0{0o100000 | mode:o}\nmnt_id:\t26\nino:\t{700 + device}"
+            process.tree.write(f"{process.folder}/fdinfo/{number}", fdinfo)
+            process.tree.link(f"{process.folder}/fd/{number}", f"/dev/neuron{device}")
         self.applications.append(Application(process, tag, loads, models, runs_per_second))
+        return self.applications[-1]
 
     def _live(self) -> Story:
         last, reported = self.machine.host.uptime, None
         while True:
             now = self.machine.host.uptime
-            self.applications = [
-                a for a in self.applications if a.process in self.machine.processes
-            ]
-            for app in self.applications:
-                for core, load in app.loads.items():
-                    self.busy_seconds[core] += load * (now - last)
+            for app in list(self.applications):
+                if app.process in self.machine.processes:
+                    app.advance(now - last)
+                    continue
+                self.applications.remove(app)
+                for core, seconds in app.busy_seconds.items():
+                    self.busy_seconds[core] += seconds
+                    self.runs[core] += app.runs[core]
             last = now
             for device in range(self.instance.devices):
                 self._write_sysfs(device)
@@ -107,25 +145,35 @@ class NeuronNode:
         cores = range(device * instance.cores, (device + 1) * instance.cores)
         load = sum(app.loads.get(core, 0) for app in self.applications for core in cores)
         power = 1 + 30 * load / instance.cores
+        # Driver 2.30 updates its counts while a process runs, and 2.31 moved several folders.
+        live, moved = instance.driver >= "2.30", instance.driver >= "2.31"
+        power_folder = "stats/hardware/power" if moved else "stats/power"
         files: dict[str, object] = {
             "info/architecture/device_name": instance.chip,
-            "stats/power/utilization": f"POWER_STATUS_VALID,1787754540,0.50,40.00,{power:.2f}",
+            f"{power_folder}/utilization": f"POWER_STATUS_VALID,1787754540,0.50,40.00,{power:.2f}",
             "stats/hardware/mem_ecc_uncorrected": 0,
             "stats/hardware/sram_ecc_uncorrected": 0,
         }
-        live = instance.driver >= "2.30"
         if live:
             files["stats/hardware/mem_ecc_corrected"] = 3 if device == 5 else 0
-            files["stats/hardware/health_status/unhealthy_components"] = ""
+            health = "health_status" if moved else "stats/hardware/health_status"
+            files[f"{health}/unhealthy_components"] = ""
+        if moved:
+            for name in [name for name in files if "_ecc_" in name]:
+                files[name.replace("stats/hardware", "health_status/ecc_counters")] = files[name]
+        counted = self.applications if live else []
         for physical in range(instance.cores * instance.pair):
             core = cores[physical // instance.pair]
             held = sum(app.core_bytes(core) for app in self.applications) // instance.pair
             stats = f"neuron_core{physical}/stats"
             files[f"{stats}/memory_usage/device_mem/total"] = held
             files[f"{stats}/memory_usage/device_mem/present"] = 4096
-            files[f"{stats}/other_info/nc_time_in_use/total"] = int(
-                self.busy_seconds[core] * 1e12 * live
-            )
+            seconds = self.busy_seconds[core] + sum(a.busy_seconds.get(core, 0) for a in counted)
+            runs = self.runs[core] + sum(a.runs.get(core, 0) for a in counted)
+            counts = f"{stats}/application" if moved else stats
+            files[f"{counts}/other_info/nc_time_in_use/total"] = int(seconds * 1e12)
+            files[f"{counts}/status/success/total"] = int(runs)
+            files |= {f"{counts}/status/{name}/total": 0 for name in FAILURES.split()}
         self.machine.tree.write_all(f"{SYSFS}/neuron{device}", files)
 
     def _memory(self, app: Application) -> dict[str, Any]:
@@ -179,8 +227,10 @@ class NeuronNode:
             }
             for core in range(len(self.busy_seconds))
         }
-        median = max(app.loads.values()) / app.runs_per_second
-        latency = {name: factor * median for name, factor in LATENCY.items()}
+        rate = app.runs_per_second if any(app.loads.values()) else 0
+        latency = None
+        if rate > 0:
+            latency = {name: n * max(app.loads.values()) / rate for name, n in LATENCY.items()}
         percent = 100 * app.process.cpus / len(self.machine.host.top_kilohertz)
         report = {
             "neuroncore_counters": {"neuroncores_in_use": cores},
@@ -188,8 +238,7 @@ class NeuronNode:
                 "error_summary": dict.fromkeys(
                     "numerical transient model runtime hardware".split(), 0
                 ),
-                "execution_summary": {"completed": app.runs_per_second}
-                | dict.fromkeys(RESULTS.split(), 0),
+                "execution_summary": {"completed": rate} | dict.fromkeys(RESULTS.split(), 0),
                 "latency_stats": {"total_latency": latency, "device_latency": latency},
             },
             "memory_used": self._memory(app),
