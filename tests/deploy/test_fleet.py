@@ -226,10 +226,10 @@ def test_estimates_are_labelled(server):
         return set(server.values(expression("node", title, node=server.instances[node]), *labels))
 
     assert notes("Accelerator memory", "laptop", "device", "note") == {"gpu0 (estimate)", "npu0"}
-    assert notes("Engines busy", "mac", "device", "note") == {"gpu0 (sampled)", "ane0"}
+    assert notes("Engines busy", "mac", "device", "note") == {"gpu0 (sum of processes)", "ane0"}
     busy = notes("Engines busy", "laptop", "engine", "note")
     assert {"compute (sum of processes)", "npu"} < busy
-    assert notes("Engines busy", "mini-pc", "note") == {"(at least)"}
+    assert "compute (at least)" in notes("Engines busy", "mini-pc", "engine", "note")
 
 
 def test_a_stalled_count_is_not_drawn_as_an_idle_workload(server):
