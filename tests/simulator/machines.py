@@ -10,7 +10,7 @@ from .genio import android_phone, genio
 from .host import Host
 from .intel_gpu import ARC_A770, ARC_B580, I915, LUNAR_LAKE, METEOR_LAKE, Xe
 from .intel_npu import Npu
-from .mac import Mac, MacProcess
+from .mac import AneSignal, Mac, MacProcess
 from .machine import Machine
 from .neuron import INF2, TRN2, NeuronNode
 from .story import Simulation, Story
@@ -125,16 +125,36 @@ def trn2(root: Path, models: int = 20) -> Machine:
     return machine
 
 
-def mac(root: Path, chip: str = "M3 Pro", macos: int = 26, stalled: bool = False) -> Mac:
+def mac(
+    root: Path,
+    chip: str = "M3 Pro",
+    macos: int = 26,
+    stalled: bool = False,
+    ane_signal: AneSignal = "cluster",
+) -> Mac:
     """Core ML on the ANE from a terminal, TensorFlow-Metal on the GPU, and a desktop."""
-    machine = Mac(Tree(root), chip, macos, stalled)
+    machine = Mac(Tree(root), chip, macos, stalled, ane_signal)
     machine.processes += [
-        MacProcess(418, "WindowServer", coalition=2, cpus=0.15, gpu=0.06),
-        MacProcess(950, "Finder", coalition=3, gpu=0),
+        MacProcess(418, "WindowServer", coalition=2, cpus=0.15, gpu=0.06, uid=88),
+        MacProcess(950, "Finder", coalition=6, gpu=0),
         MacProcess(1200, "Terminal", coalition=4, gpu=0),
         MacProcess(5120, "Python", 4, 0.25, None, 0.4, 640 * MIB, ("transcribe.py",)),
         MacProcess(6044, "Python", coalition=5, cpus=0.9, gpu=0.6, arguments=("train_tf.py",)),
     ]
+    return machine
+
+
+def mac_m5(root: Path) -> Mac:
+    """Only power shows the ANE's work: no time is counted, and the bandwidth floor stays at F1."""
+    machine = mac(root, "M5", 26, ane_signal="floor")
+    machine.counts_ane = False
+    return machine
+
+
+def mac_m6(root: Path) -> Mac:
+    """The ANE has no energy counter, and its firmware runs on for seconds after the last job."""
+    machine = mac(root, "M6", 27, stalled=True, ane_signal="firmware")
+    machine.lists_ane_energy = False
     return machine
 
 
@@ -156,4 +176,6 @@ MACHINES: dict[str, Callable[[Path], Simulation]] = {
     "mac": mac,
     "mac-13": partial(mac, chip="M1", macos=13),
     "mac-27": partial(mac, chip="M4", macos=27, stalled=True),
+    "mac-m5": mac_m5,
+    "mac-m6": mac_m6,
 }
