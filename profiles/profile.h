@@ -4,6 +4,7 @@
 #pragma once
 
 #include <array>
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -12,11 +13,15 @@
 
 namespace accelstat::profiles {
 
-// Where an operator ran.
+// Where an operator ran, or what an entry is if it is none of the model's operators.
 enum class Place {
   kCpu,
   kAccelerator,
   kDelegate,  // Passed to a delegate that picks the chip itself, and may pick the CPU.
+  kCopy,      // Moves data to or from a device.
+  kOverhead,  // The runtime's own work, such as allocating tensors.
+  kLaunch,    // The host queues work for a device. This overlaps the device's time.
+  kWait,      // The host waits for a device. This overlaps the device's time.
   kUnknown,
   kLast = kUnknown,
 };
@@ -25,21 +30,37 @@ enum class Place {
 enum class Unit {
   kSeconds,
   kEstimatedCost,  // A forecast's weights.
+  kNodes,          // A log of where nodes were placed, without times: each node is 1.
+  kLayers,         // The same for a language model's layers.
   kOperators,      // A forecast without weights: each operator is 1.
   kLast = kOperators,
 };
 
 inline std::string_view Name(Place place) {
-  constexpr std::array kNames = {"cpu", "accelerator", "delegate", "unknown"};
+  constexpr std::array kNames = {"cpu",      "accelerator", "delegate", "copy",
+                                 "overhead", "launch",      "wait",     "unknown"};
   static_assert(kNames.size() == static_cast<size_t>(Place::kLast) + 1);
   return kNames[static_cast<size_t>(place)];
 }
 
 inline std::string_view Name(Unit unit) {
-  constexpr std::array kNames = {"seconds", "estimated_cost", "operators"};
+  constexpr std::array kNames = {"seconds", "estimated_cost", "nodes", "layers", "operators"};
   static_assert(kNames.size() == static_cast<size_t>(Unit::kLast) + 1);
   return kNames[static_cast<size_t>(unit)];
 }
+
+inline bool IsOperator(Place place) {
+  return place <= Place::kDelegate || place == Place::kUnknown;
+}
+
+// Such time must not be added to the rest, and so has no share.
+inline bool OverlapsDevice(Place place) { return place == Place::kLaunch || place == Place::kWait; }
+
+inline bool IsForecast(Unit unit) {
+  return unit == Unit::kEstimatedCost || unit == Unit::kOperators;
+}
+
+inline bool IsPlacementOnly(Unit unit) { return unit == Unit::kNodes || unit == Unit::kLayers; }
 
 // An operator's own cost, excluding the operators nested in it.
 struct Cost {
@@ -76,10 +97,42 @@ struct Coverage {
   std::optional<uint64_t> partitions;
 };
 
+// What a runtime logged about why it left work to the CPU.
+struct Reason {
+  std::string type;  // The operator. Empty if the reason is about the whole model.
+  std::string node;  // Empty if the reason is about every node of the type.
+  std::string text;
+
+  auto operator<=>(const Reason&) const = default;
+};
+
+// A next step, from the table in advice.cc.
+struct Advice {
+  std::string text;
+  std::string source;
+};
+
+// Memory that a runtime reserved on a device.
+struct Buffer {
+  std::string device;
+  std::string purpose;  // Such as model, KV or compute.
+  double bytes = 0;
+};
+
+// One of several profiles that were merged.
+struct Session {
+  std::string file;
+  std::optional<uint64_t> runs;
+  std::optional<double> warm_up_seconds;
+  std::optional<double> run_seconds;
+};
+
 struct Profile {
-  std::string format;            // onnxruntime, tflite, openvino, neuron_profiler or coreml_plan.
-  Unit unit = Unit::kSeconds;    // Any other unit means a forecast, not a measurement.
-  std::optional<uint64_t> runs;  // If unset, ONNX Runtime's `per_run` covers the whole file.
+  // onnxruntime, tflite, openvino, pytorch, llama.cpp, neuron_profiler or coreml_plan. The formats
+  // of a merged profile are joined by `+`.
+  std::string format;
+  Unit unit = Unit::kSeconds;
+  std::optional<uint64_t> runs;  // If unset, and entries have a `total`, `per_run` is that total.
   std::optional<double> warm_up_seconds;  // The whole first run.
   std::optional<double> run_seconds;      // The mean duration of the other runs.
   // Each list is sorted by `per_run`, highest first.
@@ -88,6 +141,10 @@ struct Profile {
   std::vector<Entry> nodes;
   std::vector<Stage> stages;
   std::vector<Coverage> coverage;
+  std::vector<Reason> reasons;
+  std::vector<Advice> advice;
+  std::vector<Buffer> buffers;
+  std::vector<Session> sessions;   // Empty unless the operators come from several files.
   uint64_t skipped = 0;            // Lines or events that could not be read.
   std::vector<std::string> notes;  // Full sentences for the user, including one on `skipped`.
 };

@@ -47,6 +47,7 @@ add_executable(unit_tests
   platform/sampler/sampler_test.cc
   profiles/captures_test.cc
   profiles/coreml_plan_test.cc
+  profiles/merge_test.cc
   profiles/neuron_profiler_test.cc
   profiles/onnxruntime_test.cc
   profiles/openvino_test.cc

@@ -77,7 +77,7 @@ void AppendDevice(std::string& csv, const DeviceReport& device, std::optional<do
 }
 
 void AppendProfile(std::string& csv, const profiles::Profile& profile) {
-  const bool forecast = profile.unit != profiles::Unit::kSeconds;
+  const bool forecast = IsForecast(profile.unit);
   Append(csv, {"profile", "", ProfileVerdict(profile), profile.format,
                forecast ? "forecast" : "measured", profile.run_seconds, std::nullopt, "seconds",
                std::nullopt, profile.warm_up_seconds, profile.runs});
@@ -85,7 +85,8 @@ void AppendProfile(std::string& csv, const profiles::Profile& profile) {
   const auto add = [&](const char* row, const std::vector<profiles::Entry>& entries) {
     for (const profiles::Entry& entry : entries) {
       Append(csv, {row, entry.device, entry.name, entry.type, Name(entry.place), entry.cost.per_run,
-                   std::nullopt, Name(profile.unit), total, entry.cost.warm_up, entry.nodes});
+                   std::nullopt, Name(profile.unit), OverlapsDevice(entry.place) ? 0 : total,
+                   entry.cost.warm_up, entry.nodes});
     }
   };
   add("by_device", profile.devices);
@@ -107,6 +108,25 @@ void AppendProfile(std::string& csv, const profiles::Profile& profile) {
                  .whole = coverage.of_nodes,
                  .count = coverage.partitions});
   }
+  for (const profiles::Buffer& buffer : profile.buffers) {
+    Append(csv, {.row = "buffer",
+                 .device = buffer.device,
+                 .type = buffer.purpose,
+                 .value = buffer.bytes,
+                 .unit = "bytes"});
+  }
+  for (const profiles::Session& session : profile.sessions) {
+    Append(csv, {.row = "session",
+                 .name = session.file,
+                 .value = session.run_seconds,
+                 .unit = "seconds",
+                 .warm_up = session.warm_up_seconds,
+                 .count = session.runs});
+  }
+  for (const profiles::Reason& why : profile.reasons)
+    Append(csv, {"reason", "", why.node, why.type, why.text});
+  for (const profiles::Advice& advice : profile.advice)
+    Append(csv, {"advice", "", advice.text, "", advice.source});
   for (const std::string& note : profile.notes) Append(csv, {.row = "note", .name = note});
 }
 

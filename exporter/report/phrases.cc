@@ -32,7 +32,7 @@ std::string NameOf(const Neighbour& neighbour) {
 double CostPerRun(const profiles::Profile& profile, std::optional<profiles::Place> place) {
   double sum = 0;
   for (const profiles::Entry& entry : profile.devices) {
-    if (!place || entry.place == place) sum += entry.cost.per_run;
+    if (place ? entry.place == place : !OverlapsDevice(entry.place)) sum += entry.cost.per_run;
   }
   return sum;
 }

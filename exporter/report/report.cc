@@ -1,5 +1,7 @@
 #include "exporter/report/report.h"
 
+#include <type_traits>
+
 #include "absl/strings/str_cat.h"
 #include "metrics/snapshot_fields.h"
 #include "util/json_reader.h"
@@ -39,6 +41,30 @@ void Fields(auto& io, Like<profiles::Coverage> auto& coverage) {
   io.Field("partitions", coverage.partitions);
 }
 
+void Fields(auto& io, Like<profiles::Reason> auto& reason) {
+  io.Field("type", reason.type);
+  io.Field("node", reason.node);
+  io.Field("text", reason.text);
+}
+
+void Fields(auto& io, Like<profiles::Advice> auto& advice) {
+  io.Field("text", advice.text);
+  io.Field("source", advice.source);
+}
+
+void Fields(auto& io, Like<profiles::Buffer> auto& buffer) {
+  io.Field("device", buffer.device);
+  io.Field("purpose", buffer.purpose);
+  io.Field("bytes", buffer.bytes);
+}
+
+void Fields(auto& io, Like<profiles::Session> auto& session) {
+  io.Field("file", session.file);
+  io.Field("runs", session.runs);
+  io.Field("warm_up_seconds", session.warm_up_seconds);
+  io.Field("run_seconds", session.run_seconds);
+}
+
 void Fields(auto& io, Like<profiles::Profile> auto& profile) {
   io.Field("format", profile.format);
   io.Field("unit", profile.unit);
@@ -50,6 +76,14 @@ void Fields(auto& io, Like<profiles::Profile> auto& profile) {
   io.Field("nodes", profile.nodes);
   io.Field("stages", profile.stages);
   io.Field("coverage", profile.coverage);
+  // Most profiles have none of these, and the reports of release 0.1.0 must convert unchanged.
+  const auto unless_empty = [&](std::string_view key, auto& list) {
+    if (std::is_same_v<decltype(io), JsonReader&> || !list.empty()) io.Field(key, list);
+  };
+  unless_empty("reasons", profile.reasons);
+  unless_empty("advice", profile.advice);
+  unless_empty("buffers", profile.buffers);
+  unless_empty("sessions", profile.sessions);
   io.Field("skipped", profile.skipped);
   io.Field("notes", profile.notes);
 }
