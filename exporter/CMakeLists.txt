@@ -8,6 +8,7 @@ add_library(accelstat_exporter OBJECT
   analysis/observation.cc
   analysis/report_builder.cc
   analysis/run_sampler.cc
+  analysis/run_schedule.cc
   analysis/timeline.cc
   analysis/verdict.cc
   cli/arguments.cc

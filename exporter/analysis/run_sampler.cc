@@ -1,8 +1,9 @@
 #include "exporter/analysis/run_sampler.h"
 
-#include <algorithm>
+#include <chrono>
+#include <memory>
+#include <optional>
 #include <thread>
-#include <utility>
 
 namespace accelstat {
 namespace {
@@ -10,26 +11,23 @@ namespace {
 // A slow probe must not delay the other probes' samples.
 constexpr absl::Duration kRunTimeout = absl::Milliseconds(200);
 
-// Probes share a process scan for 50 ms, and the last sample needs a fresh scan.
-constexpr std::chrono::milliseconds kLastSampleDelay(60);
+RunSchedule StartSchedule(Sampler& sampler) {
+  const std::shared_ptr<const Snapshot> first = sampler.SampleOnceStarted();
+  return {sampler.interval(), *first, std::chrono::steady_clock::now()};
+}
 
 }  // namespace
 
-RunSampler::RunSampler(Sampler& sampler) : sampler_(sampler) {
-  builder_.Add(*sampler_.SampleOnceStarted(), {.in_baseline = true});
-  last_ = Clock::now();
-}
+RunSampler::RunSampler(Sampler& sampler) : sampler_(sampler), schedule_(StartSchedule(sampler)) {}
 
 void RunSampler::Sample(bool in_baseline) {
-  const Clock::time_point now = Clock::now();
-  const std::chrono::duration<double> step = now - std::exchange(last_, now);
-  builder_.Add(*sampler_.Sample(kRunTimeout), {step.count(), in_baseline});
+  const RunSchedule::Time now = std::chrono::steady_clock::now();
+  schedule_.Add(*sampler_.Sample(kRunTimeout), now, in_baseline);
 }
 
 bool RunSampler::TakeBaseline(absl::Duration length, const StopSignals& signals) {
-  if (builder_.observation().devices().empty()) return !signals.stopped();
-  for (const Clock::time_point start = last_; absl::FromChrono(last_ - start) < length;) {
-    if (!signals.SleepUntil(Due())) return false;
+  while (const std::optional<RunSchedule::Time> due = schedule_.DueInBaseline(length)) {
+    if (!signals.SleepUntil(*due)) return false;
     Sample(/*in_baseline=*/true);
   }
   return !signals.stopped();
@@ -38,30 +36,28 @@ bool RunSampler::TakeBaseline(absl::Duration length, const StopSignals& signals)
 absl::StatusOr<UserCommand::Ending> RunSampler::FollowCommand(UserCommand& command) {
   command.Start();
   absl::StatusOr<std::optional<UserCommand::Ending>> ending;
-  while ((ending = command.WaitUntil(Due())).ok() && !*ending) Sample(/*in_baseline=*/false);
+  while ((ending = command.WaitUntil(schedule_.Due())).ok() && !*ending) {
+    Sample(/*in_baseline=*/false);
+  }
   if (!ending.ok()) return ending.status();
   if ((*ending)->exec_error != 0) return **ending;
 
-  const Clock::time_point exited = Clock::now();
-  std::this_thread::sleep_for(kLastSampleDelay);
-  Sample(/*in_baseline=*/false);
-  const double wait = builder_.SettleSeconds(absl::ToDoubleSeconds(sampler_.interval()));
-  const Clock::time_point settled = exited + absl::ToChronoNanoseconds(absl::Seconds(wait));
-  while (last_ < settled) {
-    std::this_thread::sleep_until(std::min(Due(), settled));
+  const RunSchedule::Time exited = std::chrono::steady_clock::now();
+  while (const std::optional<RunSchedule::Time> due = schedule_.DueAfterExit(exited)) {
+    std::this_thread::sleep_until(*due);
     Sample(/*in_baseline=*/false);
   }
   return **ending;
 }
 
 void RunSampler::FollowAttached(absl::Duration length, const StopSignals& signals) {
-  const Clock::time_point start = last_;
+  const RunSchedule::Time start = schedule_.last();
   // A late probe hides the processes for a moment, so wait for three samples without any.
-  for (int missing = 0; missing < 3 && absl::FromChrono(last_ - start) < length;) {
-    const bool stopped = !signals.SleepUntil(Due());
+  for (int missing = 0; missing < 3 && absl::FromChrono(schedule_.last() - start) < length;) {
+    const bool stopped = !signals.SleepUntil(schedule_.Due());
     Sample(/*in_baseline=*/false);
     if (stopped) return;
-    missing = builder_.observation().command().running > 0 ? 0 : missing + 1;
+    missing = builder().observation().command().running > 0 ? 0 : missing + 1;
   }
 }
 

@@ -1,10 +1,9 @@
 // Samples before, during and after a command.
 #pragma once
 
-#include <chrono>
-
 #include "absl/status/statusor.h"
 #include "exporter/analysis/report_builder.h"
+#include "exporter/analysis/run_schedule.h"
 #include "platform/os/stop_signals.h"
 #include "platform/os/user_command.h"
 #include "platform/sampler/sampler.h"
@@ -25,17 +24,13 @@ class RunSampler {
   // Samples until a signal arrives, `length` passes, or the last attached process exits.
   void FollowAttached(absl::Duration length, const StopSignals& signals);
 
-  const ReportBuilder& builder() const { return builder_; }
+  const ReportBuilder& builder() const { return schedule_.builder(); }
 
  private:
-  using Clock = std::chrono::steady_clock;
-
-  Clock::time_point Due() const { return last_ + absl::ToChronoNanoseconds(sampler_.interval()); }
   void Sample(bool in_baseline);
 
   Sampler& sampler_;
-  ReportBuilder builder_{/*has_command=*/true};
-  Clock::time_point last_;
+  RunSchedule schedule_;
 };
 
 }  // namespace accelstat

@@ -20,6 +20,7 @@ class Machine(Simulation):
         super().__init__(host.tree)
         self.host = host
         self.devices: list[Device] = []
+        self.drivers: list[object] = []  # Of devices that are not in `devices`.
         self.processes: list[Process] = []
         self._pids = itertools.chain([1], itertools.count(2100, 37))
         with self.starting("systemd", uid=0, cgroup="/init.scope"):

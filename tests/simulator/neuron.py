@@ -79,6 +79,8 @@ class NeuronNode:
         machine.tree.write("/sys/module/neuron/version", instance.driver)
         if with_monitor:
             self._install_monitor()
+        self.refresh_seconds = 0.1
+        machine.drivers.append(self)
         machine.tell(self._live())
 
     def _install_monitor(self) -> None:
@@ -138,7 +140,7 @@ class NeuronNode:
             if reported != (current := [(a.process.pid, dict(a.loads)) for a in self.applications]):
                 self.machine.tree.write("/neuron-report", json.dumps(self._report()))
                 reported = current
-            yield 0.1
+            yield self.refresh_seconds
 
     def _write_sysfs(self, device: int) -> None:
         instance = self.instance

@@ -2,7 +2,17 @@
 
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+MAX_OPEN_FILES = 200  # macOS allows a process 256 by default.
+
+
+def _make_parent(path: str) -> None:
+    parent = path.rpartition("/")[0]
+    if not os.access(parent, os.F_OK):
+        os.makedirs(parent, exist_ok=True)
 
 
 class Tree:
@@ -10,23 +20,50 @@ class Tree:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._written: dict[str, bytes] = {}
+        self._prefix = f"{root}/"
+        self._written: dict[str, bytes | str] = {}
+        self._open_files: dict[str, int] | None = None
         root.mkdir(parents=True, exist_ok=True)
 
     def path(self, path: str) -> Path:
         return self.root / path.lstrip("/")
 
+    @contextmanager
+    def writing_in_place(self) -> Iterator[None]:
+        """Makes writes several times faster, for a reader that never reads during one."""
+        self._open_files = {}
+        try:
+            yield
+        finally:
+            for descriptor in self._open_files.values():
+                os.close(descriptor)
+            self._open_files = None
+
     def write(self, path: str, value: object) -> None:
         """Writes bytes as they are, and anything else as a line of text."""
-        content = value if isinstance(value, bytes) else os.fsencode(f"{value}\n")
-        if self._written.get(path) == content:
+        content: bytes | str = value if isinstance(value, bytes) else f"{value}\n"
+        before = self._written.get(path)
+        if before == content:
             return
-        target = self.path(path)
-        if path not in self._written:
-            target.parent.mkdir(parents=True, exist_ok=True)
-        scratch = self.root / ".scratch"
-        scratch.write_bytes(content)
-        scratch.replace(target)
+        target, data = self._prefix + path, os.fsencode(content)
+        if before is None:
+            _make_parent(target)
+        if self._open_files is None:
+            scratch = self._prefix + ".scratch"
+            with open(scratch, "wb") as file:
+                file.write(data)
+            os.replace(scratch, target)
+        elif before is not None and path in self._open_files:
+            os.pwrite(self._open_files[path], data, 0)
+            if len(data) < len(os.fsencode(before)):
+                os.ftruncate(self._open_files[path], len(data))
+        else:
+            descriptor = os.open(target, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
+            os.write(descriptor, data)
+            if len(self._open_files) < MAX_OPEN_FILES:
+                self._open_files[path] = descriptor
+            else:
+                os.close(descriptor)
         self._written[path] = content
 
     def write_all(self, folder: str, files: dict[str, object]) -> None:
@@ -34,12 +71,14 @@ class Tree:
             self.write(f"{folder}/{name}", value)
 
     def folder(self, path: str) -> None:
-        self.path(path).mkdir(parents=True, exist_ok=True)
+        os.makedirs(self._prefix + path, exist_ok=True)
 
     def link(self, path: str, text: str) -> None:
-        self.path(path).parent.mkdir(parents=True, exist_ok=True)
-        self.path(path).unlink(missing_ok=True)
-        self.path(path).symlink_to(text)
+        target = self._prefix + path
+        _make_parent(target)
+        if os.path.lexists(target):
+            os.unlink(target)
+        os.symlink(text, target)
 
     def link_to(self, path: str, target: str) -> None:
         """Makes a relative link that ends in its target's name, as those in /sys do."""
@@ -63,3 +102,5 @@ class Tree:
     def _forget(self, path: str) -> None:
         for known in [p for p in self._written if p == path or p.startswith(path + "/")]:
             del self._written[known]
+            if self._open_files and known in self._open_files:
+                os.close(self._open_files.pop(known))

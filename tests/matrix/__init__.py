@@ -1,0 +1,1 @@
+"""Known workloads on every simulated machine, and what accelstat says about them."""

@@ -1,0 +1,93 @@
+"""The matrix's entry for each simulated machine. To add a machine, list its devices here."""
+
+from dataclasses import dataclass
+
+from ..simulator.genio import DENIED_TO_SHELL
+from .devices import Access, Ane, AppleGpu, Apu, Device, Drm, Mali, Neuron, Rocm, Vp6
+
+NOBODY, ROOT, ANYONE = Access.NOBODY, Access.ROOT, Access.ANYONE
+NNAPI = "android.hardware.neuralnetworks-shim-service-mtk"
+
+# Of a machine's own processes, only these and the devices' services stay. On Linux they belong to
+# another user.
+SYSTEM_PROCESSES = {
+    "systemd",
+    "gnome-shell",
+    "weston",
+    "surfaceflinger",
+    "launchd",
+    "WindowServer",
+    "Finder",
+    "Terminal",
+}
+
+# Shell patterns of the files that only root can read. The platforms' pages give the reasons.
+ROOT_ONLY = (
+    "/sys/class/powercap/*/energy_uj",
+    "/sys/class/intel_pmt/*/telem",
+    "/sys/kernel/debug*",
+    "/proc/aputag/*",
+    "/var/log/*",
+)
+
+
+@dataclass(frozen=True)
+class Platform:
+    title: str  # For the table in docs/run.md.
+    devices: tuple[Device, ...]
+    privileges: tuple[bool, ...] = (True, False)  # With and without root.
+    workloads: tuple[str, ...] | None = None  # Only these, for a machine that is slow to simulate.
+    root_only: tuple[str, ...] = ()
+
+
+def _meteor_lake(kernel: str) -> Platform:
+    gpu = Drm("gpu0", per_process=ANYONE, desktop=True, has_video=True)
+    return Platform(f"Core Ultra 155H, Linux {kernel}", (gpu, Drm("npu0", index=1, engine="npu")))
+
+
+def _mac(title: str, per_app: bool = True) -> Platform:
+    gpu = AppleGpu("gpu0", per_process=ANYONE, desktop=True)
+    return Platform(title, (gpu, Ane("ane0", per_app=per_app, lists_users=False, service="aned")))
+
+
+MALI = Mali("gpu0", desktop=True)
+
+PLATFORMS = {
+    "155h": _meteor_lake("6.19"),
+    "155h-6.8": _meteor_lake("6.8"),
+    "155h-6.5": _meteor_lake("6.5"),
+    "258v": Platform(
+        "Core Ultra 258V, Linux 6.12", (Drm("gpu0", per_process=ANYONE, has_video=True),)
+    ),
+    "arc-node": Platform(
+        "Arc A770 and B580",
+        (
+            Drm("gpu0", per_process=ANYONE, has_video=True),
+            Drm("gpu1", per_process=ANYONE, has_video=True, index=1),
+        ),
+    ),
+    "radeon": Platform("Radeon with ROCm", (Rocm("gpu0", desktop=True),)),
+    "inf2": Platform("Inferentia2", (Neuron("neuron0", per_process=ANYONE),)),
+    "inf2-nomonitor": Platform(
+        "Inferentia2 without neuron-monitor", (Neuron("neuron0", activity=NOBODY),)
+    ),
+    "trn2": Platform(
+        "Trainium2",
+        (Neuron("neuron0", per_process=ANYONE), Neuron("neuron9", per_process=ANYONE, index=9)),
+        workloads=("steady", "holds"),
+    ),
+    "genio-350": Platform("Genio 350", (MALI, Vp6("apu0", lists_users=False))),
+    "genio-700": Platform("Genio 700", (MALI, Apu("apu0", per_process=ROOT))),
+    "genio-700-nolog": Platform("Genio 700 without the APU's log", (MALI, Apu("apu0"))),
+    "genio-720": Platform("Genio 720", (MALI, Apu("apu0", per_process=ROOT))),
+    "android": Platform(
+        "Android phone",
+        (MALI, Apu("apu0", per_process=ROOT, service=NNAPI)),
+        root_only=tuple(f"{folder}*" for folder in DENIED_TO_SHELL),
+    ),
+    "mac": _mac("M3 Pro, macOS 26"),
+    "mac-13": _mac("M1, macOS 13", per_app=False),
+    "mac-27": _mac("M4, macOS 27"),
+    "mac-m5": _mac("M5, macOS 26", per_app=False),
+    "mac-m6": _mac("M6, macOS 27"),
+}

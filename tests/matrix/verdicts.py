@@ -1,0 +1,66 @@
+"""Compares the report of `run` with the truth."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .scenarios import Scenario
+from .session import Driver
+
+INTERVAL_SECONDS = 0.1
+
+# --expect takes whole percentages here, and some drivers round their load to one.
+ROUNDING_PERCENT = 1
+
+
+@dataclass(frozen=True)
+class Verdict:
+    scenario: Scenario
+    answer: str  # For the scenario's device. "Elsewhere" counts as cannot_tell.
+    faults: list[str]
+    text: str
+
+
+def _check_device(device: dict[str, Any], busy: float, wall: float) -> list[str]:
+    faults = []
+    if device["used"] == ("no" if busy > 0 else "yes"):
+        faults.append(f"a wrong {device['used']}")
+    if device["used"] not in ("yes", "no") and not device.get("cure"):
+        faults.append("cannot tell, without a cure")
+    times = [device.get(name, {}).get("value", 0) for name in ("busy_seconds", "awake_seconds")]
+    for engine in device.get("engines", []):
+        times += [engine.get("own_seconds", 0), engine.get("device_seconds", 0)]
+    if max(times) > wall + 1e-6:
+        faults.append(f"{max(times):.3f} s busy in {wall:.3f} s")
+    return [f"{device['device']}: {fault}" for fault in faults]
+
+
+def _check_expectations(answers: str, percent: float) -> list[str]:
+    """`answers` has a letter for each threshold from 0 to 100 %."""
+    faults = []
+    if (highest_met := answers.rfind("y")) > percent + ROUNDING_PERCENT:
+        faults.append(f"--expect is met for {highest_met} % at a true {percent:.1f} %")
+    if 0 < (lowest_unmet := answers.find("n", 1)) < percent - ROUNDING_PERCENT:
+        faults.append(f"--expect is not met for {lowest_unmet} % at a true {percent:.1f} %")
+    return faults
+
+
+def judge(driver: Driver, scenario: Scenario) -> Verdict:
+    outputs = driver.watch(scenario, "run", INTERVAL_SECONDS)
+    report, text = json.loads(outputs["report"][0]), outputs["text"][0]
+    devices = {device["device"]: device for device in report["devices"]}
+    target, busy, wall = scenario.device.name, scenario.busy_seconds(), report["wall_seconds"]
+    if target not in devices:
+        return Verdict(scenario, "cannot_tell", [f"{target} is not listed"], text)
+    faults = []
+    for name, device in devices.items():
+        faults += _check_device(device, busy if name == target else 0, wall)
+    expectations = dict(line.split() for line in outputs["expect"][0].splitlines())
+    faults += _check_expectations(expectations[target], 100 * busy / wall)
+    answer = devices[target]["used"].replace("elsewhere", "cannot_tell")
+    return Verdict(scenario, answer, faults, text)
+
+
+def judge_all(driver: Driver, scenarios: Sequence[Scenario]) -> list[Verdict]:
+    return [judge(driver, scenario) for scenario in scenarios]
