@@ -40,11 +40,11 @@ constexpr PciName kIntelGpus[] = {
     {"e212", "Arc Pro B50"},
     {"e223", "Arc Pro B70"}};
 
-// These override pci.ids, which gives Meteor Lake's NPU the name of later processors.
-constexpr PciName kIntelNpus[] = {{"7d1d", "Meteor Lake NPU"},
-                                  {"ad1d", "Arrow Lake NPU"},
-                                  {"643e", "Lunar Lake NPU"},
-                                  {"b03e", "Panther Lake NPU"}};
+// From Linux's ivpu_drv.h. These override pci.ids, which gives Meteor Lake's NPU the name of later
+// processors.
+constexpr PciName kIntelNpus[] = {{"7d1d", "Meteor Lake NPU"},  {"ad1d", "Arrow Lake NPU"},
+                                  {"643e", "Lunar Lake NPU"},   {"b03e", "Panther Lake NPU"},
+                                  {"fd3e", "Wildcat Lake NPU"}, {"d71d", "Nova Lake NPU"}};
 
 std::optional<std::string> FindIntelModel(std::span<const PciName> models, PciId id) {
   const std::string hex = absl::StrFormat("%04x", id.device);

@@ -1,4 +1,5 @@
 target_sources(accelstat_platform PRIVATE
+  console.cc
   engine_counters.cc
   gpu.cc
   gt.cc

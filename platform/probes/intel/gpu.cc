@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "platform/linux/runtime_pm.h"
+#include "platform/probes/intel/console.h"
 #include "platform/probes/intel/vram.h"
 
 namespace accelstat {
@@ -21,9 +22,11 @@ bool ShowsWork(const Count& idle_before, const Count& idle) {
 
 }  // namespace
 
-IntelGpu::IntelGpu(Os& os, SleepGuard& guard, const DrmDevice& device, bool use_xe_pmu)
+IntelGpu::IntelGpu(Os& os, SleepGuard& guard, ProcessScanner& scanner, const DrmDevice& device,
+                   bool use_xe_pmu)
     : os_(os),
       guard_(guard),
+      scanner_(scanner),
       device_(device),
       identity_(DescribeDevice(os, device)),
       first_epoch_(absl::ToInt64Nanoseconds(os.Now())),
@@ -37,9 +40,9 @@ Source IntelGpu::DiagnoseSource(const char* name, const absl::Status& status, Ad
   return Diagnose(name, status, advice, device_.bus_id);
 }
 
-absl::Status IntelGpu::ReadClocks(DeviceReading& values) const {
+absl::Status IntelGpu::ReadClocks(DeviceReading& values) {
   absl::Status failure = gts_found_;
-  for (const Gt& gt : gts_) {
+  for (Gt& gt : gts_) {
     Clock clock;
     KeepWorst(failure, gt.ReadClock(os_, clock));
     if (clock.hertz || clock.max_hertz) values.clocks.push_back(std::move(clock));
@@ -79,17 +82,23 @@ absl::Status IntelGpu::ReadAwakeTime(uint64_t epoch, AwakeValues& awake) {
 }
 
 void IntelGpu::ReadHwmon(uint64_t epoch, AwakeValues& awake) {
-  if (hwmon_discovery_.Due(os_.Now()) || !hwmon_.ok()) hwmon_ = GpuHwmon::Find(os_, device_);
+  if (hwmon_discovery_.Due(os_.Now()) || !hwmon_.ok()) {
+    hwmon_ = GpuHwmon::Find(os_, device_);
+    // Limits are read rarely, because the driver waits for the card's power firmware to answer.
+    if (hwmon_.ok()) power_limits_read_ = hwmon_->ReadPowerLimits(os_, power_limits_);
+  }
   const Advice advice{"hwmon", kNewerKernel};
   if (!hwmon_.ok()) {
     awake.sources.push_back(DiagnoseSource("energy and sensors", hwmon_.status(), advice));
     return;
   }
   DeviceReading& values = awake.values;
+  values.power_limit_watts = power_limits_.power_limit_watts;
+  values.power_critical_watts = power_limits_.power_critical_watts;
   awake.sources.insert(
       awake.sources.end(),
       {DiagnoseSource("energy", hwmon_->ReadEnergy(os_, values), advice),
-       DiagnoseSource("power limit", hwmon_->ReadPowerLimits(os_, values), advice),
+       DiagnoseSource("power limit", power_limits_read_, advice),
        DiagnoseSource("temperature", hwmon_->ReadTemperatures(os_, values), advice),
        DiagnoseSource("fans", hwmon_->ReadFans(os_, values), advice)});
   // The kernel mistakes a register that was reset by a suspend for one that wrapped.
@@ -97,7 +106,22 @@ void IntelGpu::ReadHwmon(uint64_t epoch, AwakeValues& awake) {
 }
 
 void IntelGpu::ReadVram(AwakeValues& awake) {
-  if (vram_query_.Due(os_.Now())) vram_ = QueryVram(os_, device_);
+  if (vram_query_.Due(os_.Now())) {
+    may_query_vram_ = CheckCloseIsHarmless(os_, scanner_, device_);
+    if (may_query_vram_.ok()) vram_ = QueryVram(os_, device_);
+  }
+  if (!may_query_vram_.ok()) {
+    if (vram_.ok()) {
+      awake.values.memory.push_back(
+          {.location = Location::kDevice, .total_bytes = vram_->total_bytes});
+    }
+    awake.sources.push_back(Diagnose(
+        "VRAM use", may_query_vram_,
+        {.if_absent =
+             "VRAM is read when a process uses the GPU. To see all processes, run as root."},
+        device_.bus_id));
+    return;
+  }
   absl::Status status = vram_.status();
   Advice advice{"the driver's ioctl",
                 "The sum over processes is used instead. In a container, pass in /dev/dri.",
@@ -202,6 +226,13 @@ void IntelGpu::Read(Readings& out) {
                            .device = device_.bus_id});
   } else if (last_awake_) {
     out.sources.insert(out.sources.end(), last_awake_->sources.begin(), last_awake_->sources.end());
+  }
+  if (integrated_) {
+    out.sources.push_back({.name = "temperature",
+                           .state = SourceState::kAbsent,
+                           .detail = "an integrated GPU has no temperature sensor",
+                           .cure = "It shares the CPU's package, so see the CPU's temperature.",
+                           .device = device_.bus_id});
   }
   if (integrated_ && device_.bus_id == "0000:00:02.0" && !virtual_function_) {
     Advice advice = kRaplAdvice;

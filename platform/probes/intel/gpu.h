@@ -10,13 +10,15 @@
 #include "platform/probes/intel/engine_counters.h"
 #include "platform/probes/intel/gt.h"
 #include "platform/probes/intel/hwmon.h"
+#include "platform/process/process_scanner.h"
 #include "util/rate_limiter.h"
 
 namespace accelstat {
 
 class IntelGpu {
  public:
-  IntelGpu(Os& os, SleepGuard& guard, const DrmDevice& device, bool use_xe_pmu);
+  IntelGpu(Os& os, SleepGuard& guard, ProcessScanner& scanner, const DrmDevice& device,
+           bool use_xe_pmu);
 
   // Adds the device and its sources to `out`.
   void Read(Readings& out);
@@ -30,7 +32,7 @@ class IntelGpu {
 
   void ReadWakingFiles();
   std::optional<double> ActiveSecondsSinceLastCall();
-  absl::Status ReadClocks(DeviceReading& values) const;
+  absl::Status ReadClocks(DeviceReading& values);
   absl::Status ReadAwakeTime(uint64_t epoch, AwakeValues& awake);
   void ReadHwmon(uint64_t epoch, AwakeValues& awake);
   void ReadVram(AwakeValues& awake);
@@ -41,6 +43,7 @@ class IntelGpu {
 
   Os& os_;
   SleepGuard& guard_;
+  ProcessScanner& scanner_;
   const DrmDevice device_;
   const DeviceReading identity_;
   const uint64_t first_epoch_;  // Higher than any epoch before the driver was last bound.
@@ -55,7 +58,10 @@ class IntelGpu {
   std::vector<Gt> gts_;
   absl::Status gts_found_;
   absl::StatusOr<GpuHwmon> hwmon_;
+  DeviceReading power_limits_;
+  absl::Status power_limits_read_;
   absl::StatusOr<Memory> vram_;
+  absl::Status may_query_vram_;
   EngineCounters counters_;
   Rapl rapl_;
   std::optional<AwakeValues> last_awake_;

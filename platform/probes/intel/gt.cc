@@ -100,15 +100,29 @@ bool Gt::SharesTileWith(const Gt& other) const {
   return absl::StripSuffix(folder_, name_) == absl::StripSuffix(other.folder_, other.name_);
 }
 
-absl::Status Gt::ReadClock(Os& os, Clock& clock) const {
+absl::Status Gt::ReadClock(Os& os, Clock& clock) {
   const auto read = [&](std::string_view file, std::optional<double>& hertz) {
     return Store(ReadMegahertz(os, absl::StrCat(folder_, file)), hertz);
   };
+  // xe asks its firmware for the limit and waits for the answer, and forces the GT awake to read
+  // the requested clock: see xe_guc_pc.c.
+  const bool read_all = !last_clock_ || !files_->clock_wakes;
   clock = {.name = name_};
-  read(files_->requested, clock.requested_hertz).IgnoreError();
-  read(files_->limit, clock.limit_hertz).IgnoreError();
-  read(files_->max, clock.max_hertz).IgnoreError();
-  return read(files_->actual, clock.hertz);
+  absl::Status status = read(files_->actual, clock.hertz);
+  if (read_all || clock.hertz > 0) {
+    read(files_->requested, clock.requested_hertz).IgnoreError();
+  } else {
+    clock.requested_hertz = last_clock_->requested_hertz;
+  }
+  if (read_all) {
+    read(files_->limit, clock.limit_hertz).IgnoreError();
+    read(files_->max, clock.max_hertz).IgnoreError();
+  } else {
+    clock.limit_hertz = last_clock_->limit_hertz;
+    clock.max_hertz = last_clock_->max_hertz;
+  }
+  last_clock_ = clock;
+  return status;
 }
 
 absl::StatusOr<Count> Gt::ReadIdle(Os& os) const {

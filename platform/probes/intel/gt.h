@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,7 +24,7 @@ class Gt {
   bool SharesTileWith(const Gt& other) const;
 
   // Fills in what it can, and returns why the actual frequency is missing.
-  absl::Status ReadClock(Os& os, Clock& clock) const;
+  absl::Status ReadClock(Os& os, Clock& clock);
 
   // Returns the idle time as a count without an id. This wakes the GPU.
   absl::StatusOr<Count> ReadIdle(Os& os) const;
@@ -38,6 +39,7 @@ class Gt {
   const GtFiles* files_;
   std::string name_;
   std::string folder_;
+  std::optional<Clock> last_clock_;  // Forgotten when the GTs are listed again.
   absl::Status idle_listed_;
   absl::Status throttle_listed_;
   std::vector<std::string> idle_paths_;

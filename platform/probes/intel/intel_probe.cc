@@ -65,7 +65,8 @@ class IntelProbe final : public Probe {
         readers.emplace_back([npu](Readings& out) { npu->Read(out); });
       } else {
         const bool use_xe_pmu = context_.options.intrusive.contains("xe_pmu");
-        const auto gpu = std::make_shared<IntelGpu>(os_, *context_.sleep_guard, device, use_xe_pmu);
+        const auto gpu = std::make_shared<IntelGpu>(os_, *context_.sleep_guard, *context_.scanner,
+                                                    device, use_xe_pmu);
         readers.emplace_back([gpu](Readings& out) { gpu->Read(out); });
       }
     }

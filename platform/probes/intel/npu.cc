@@ -11,7 +11,13 @@ IntelNpu::IntelNpu(Os& os, const DrmDevice& device)
     : os_(os),
       folder_(device.folder + "/device/"),
       power_(os, device.folder + "/device"),
-      identity_(DescribeDevice(os, device)) {}
+      identity_(DescribeDevice(os, device)) {
+  // Opening or closing the node wakes the NPU, which then stays powered for this long.
+  const std::optional<absl::Duration> delay = power_.AutosuspendDelay();
+  if (delay && *delay != absl::InfiniteDuration()) {
+    identity_.accounting.wake_seconds = absl::ToDoubleSeconds(*delay);
+  }
+}
 
 absl::Status IntelNpu::ReadBusy(DeviceReading& values) {
   if (busy_read_.Due(os_.Now())) {

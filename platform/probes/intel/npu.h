@@ -25,7 +25,7 @@ class IntelNpu {
   Os& os_;
   const std::string folder_;
   const RuntimePm power_;
-  const DeviceReading identity_;
+  DeviceReading identity_;
   // Reading the busy time takes the lock for job submission, so the kernel asks for at most one
   // read a second. The period is a little shorter, so that an early sample is not skipped.
   RateLimiter busy_read_{absl::Milliseconds(950)};

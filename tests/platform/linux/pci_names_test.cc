@@ -16,6 +16,8 @@ TEST(PciModel, ComesFromPciIdsElseOurTableElseTheId) {
   EXPECT_EQ(PciModel(os, {0x8086, 0x5678}), "Plain name");
   EXPECT_EQ(PciModel(os, {0x8086, 0x56a0}), "Arc A770");
   EXPECT_EQ(PciModel(os, {0x8086, 0x7d1d}), "Meteor Lake NPU");
+  EXPECT_EQ(PciModel(os, {0x8086, 0xfd3e}), "Wildcat Lake NPU");
+  EXPECT_EQ(PciModel(os, {0x8086, 0xd71d}), "Nova Lake NPU");
   EXPECT_EQ(PciModel(os, {0x8086, 0x9999}), "8086:9999");
 }
 

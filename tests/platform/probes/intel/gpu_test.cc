@@ -90,6 +90,74 @@ TEST_F(IntelGpuTest, WithoutPerfmonUsedVramIsTheClientsSumAndNeverZero) {
   EXPECT_EQ(Value("memory_info{device='gpu0',location='device',basis='clients'}"), 1);
 }
 
+TEST_F(IntelGpuTest, CardWithAMonitorIsQueriedOnlyWhileAProcessHoldsIt) {
+  const std::string card = AddCard(1, "i915", "0000:03:00.0");
+  os.Set(card + "/card1-DP-1/status", "disconnected");
+  os.Set(card + "/card1-DP-2/status", "connected");
+  AnswerQueries({{1, 0, 0, 8000, 5000}});
+  Sample();
+  EXPECT_THAT(os.touched, Not(Contains("/dev/dri/renderD128")));
+  EXPECT_THAT(Doctor("VRAM use", "gpu0"), ContainsRegex("^absent: .*blanked monitor"));
+
+  AddVramClient();
+  Sample(absl::Seconds(15));
+  EXPECT_EQ(Value(kUsed), 3000);
+
+  EndProcess(100);
+  os.touched.clear();
+  Sample(absl::Seconds(2));
+  EXPECT_THAT(os.touched, Not(Contains("/dev/dri/renderD128")));
+  EXPECT_EQ(Value(kTotal), 8000);
+  EXPECT_NE(Value(kUsed), 3000);
+
+  os.Set(card + "/card1-DP-2/status", "disconnected");
+  Sample(absl::Seconds(2));
+  EXPECT_EQ(Value(kUsed), 3000);
+}
+
+TEST_F(IntelGpuTest, LimitsThatNeedTheFirmwareAreReadEveryThirtySeconds) {
+  const std::string card = AddCard(1, "xe", "0000:03:00.0");
+  const std::string clock_limit = card + "/device/tile0/gt0/freq0/max_freq";
+  const std::string power_limit = card + "/device/hwmon/hwmon1/power1_crit";
+  os.Set(card + "/device/tile0/gt0/gtidle/idle_residency_ms", 0);
+  os.Set(card + "/device/hwmon/hwmon1/name", "xe");
+  os.Set(card + "/device/tile0/gt0/freq0/act_freq", 900);
+  os.Set(clock_limit, 2000);
+  os.Set(power_limit, 400'000'000);
+  for (int second = 0; second < 30; ++second) Sample();
+  EXPECT_THAT(os.touched, Contains(clock_limit).Times(1));
+  EXPECT_THAT(os.touched, Contains(power_limit).Times(1));
+  EXPECT_EQ(snapshot.devices.at(0).clocks.at(0).limit_hertz, 2e9);
+  EXPECT_EQ(snapshot.devices.at(0).power_critical_watts, 400);
+
+  os.Set(clock_limit, 1000);
+  os.Set(power_limit, 300'000'000);
+  Sample();
+  EXPECT_EQ(snapshot.devices.at(0).clocks.at(0).limit_hertz, 1e9);
+  EXPECT_EQ(snapshot.devices.at(0).power_critical_watts, 300);
+}
+
+TEST_F(IntelGpuTest, XesRequestedClockIsNotPolledWhileTheGtSleeps) {
+  const std::string gt = AddCard(1, "xe", "0000:03:00.0") + "/device/tile0/gt0";
+  const std::string folder = gt + "/freq0";
+  os.Set(gt + "/gtidle/idle_residency_ms", 0);
+  os.Set(folder + "/act_freq", 0);
+  os.Set(folder + "/cur_freq", 400);
+  for (int second = 0; second < 3; ++second) Sample();
+  EXPECT_THAT(os.touched, Contains(folder + "/cur_freq").Times(1));
+  os.Set(folder + "/cur_freq", 1500);
+  os.Set(folder + "/act_freq", 1400);
+  EXPECT_EQ(Sample().devices.at(0).clocks.at(0).requested_hertz, 1.5e9);
+}
+
+TEST_F(IntelGpuTest, OnlyAnIntegratedGpuIsSaidToHaveNoTemperatureSensor) {
+  AddCard(1, "i915", "0000:00:02.0");
+  SetEnergy(AddCard(2, "i915", "0000:03:00.0"), 1);
+  Sample();
+  EXPECT_THAT(Doctor("temperature", "gpu0"), StartsWith("absent: an integrated GPU has no"));
+  EXPECT_THAT(Doctor("temperature", "gpu1"), Not(HasSubstr("integrated")));
+}
+
 TEST_F(IntelGpuTest, RefusedNodeNamesTheRenderGroup) {
   AddCard(1, "i915", "0000:03:00.0");
   AddVramClient();
