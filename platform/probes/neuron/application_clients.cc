@@ -31,6 +31,9 @@ class ClientBuilder {
     for (auto& [number, client] : on_device_) {
       client.bus_id = DeviceKey(number);
       client.closed = latest == nullptr || !devices.contains(number);
+      // An application with counters has a busy time, even if that is 0 on every core.
+      if (latest != nullptr && latest->counters && !client.closed && !client.engines)
+        client.engines.emplace();
       if (lists_memory && !client.closed && !client.models) client.models.emplace();
       clients.push_back(std::move(client));
     }

@@ -13,11 +13,12 @@ namespace accelstat::neuron {
 class Applications {
  public:
   // Adds the applications to `out`. `view` must be fresh. `cpus` is the number of CPUs, or 0.
-  void AddReadings(const MonitorView& view, const Topology& topology, const ScanResult& scan,
-                   int cpus, Instant now, Readings& out);
+  // Returns the devices that are held by a process whose application could not be found.
+  std::set<int> AddReadings(Os& os, const MonitorView& view, const Topology& topology,
+                            const ScanResult& scan, int cpus, Instant now, Readings& out);
 
   // Adds the processes that have a device open, without figures, for when there is no monitor.
-  void AddHolders(const ScanResult& scan, Instant now, Readings& out);
+  void AddHolders(Os& os, const ScanResult& scan, Readings& out);
 
  private:
   struct State {
@@ -27,6 +28,8 @@ class Applications {
     std::set<int> devices;  // From the last line that gave the application's memory.
   };
 
+  // Returns the devices that the process was added to.
+  std::set<int> AddHolder(Os& os, const FollowedProcess& process, Readings& out);
   void Identify(const ApplicationTotals& app, const MonitorView& view, const ScanResult& scan,
                 State& state);
 

@@ -129,6 +129,7 @@ MonitorView Monitor::View() {
 
   const Instant now = os_->Now();
   const absl::Duration period = Period(view.totals);
+  view.period = period;
   view.fresh = state.last_record && now - *state.last_record <= period * kFreshPeriods;
   if (!state.last_ended) {
     view.starting =

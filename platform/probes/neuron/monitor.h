@@ -27,6 +27,7 @@ struct MonitorView {
   std::vector<std::string> daemons;  // In the order of the config.
   bool fresh = false;                // False if the last line is stale.
   bool starting = false;
+  absl::Duration period;  // Between two lines.
   uint64_t bad_lines = 0;
   std::vector<Source> sources;
 };

@@ -1,6 +1,7 @@
 // Reads AWS Inferentia and Trainium chips, from neuron-monitor and from the driver's sysfs.
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -9,6 +10,7 @@
 #include "platform/os/files.h"
 #include "platform/probe.h"
 #include "platform/probes/neuron/applications.h"
+#include "platform/probes/neuron/missed_work.h"
 #include "platform/probes/neuron/monitor.h"
 #include "platform/probes/neuron/sysfs.h"
 
@@ -17,6 +19,8 @@ namespace neuron {
 namespace {
 
 constexpr char kToolsFolder[] = "/opt/aws/neuron/bin";
+constexpr char kInstallMonitor[] =
+    "Install aws-neuronx-tools, or give the path: --neuron_monitor=PATH";
 
 // Corrects the guess from sysfs with the monitor's description, on which core numbers depend.
 Topology TopologyOf(Topology topology, const MonitorTotals& totals) {
@@ -72,7 +76,6 @@ void AddCores(const MonitorTotals& totals, const Topology& topology, uint64_t ep
     DeviceReading& device = devices[core / topology.cores_per_device];
     device.clients_incomplete = !complete;
     if (!has_load) continue;
-    device.accounting.delay_seconds = 1;
     EngineReading& engine = device.engines.emplace_back(EngineReading{
         {kEngineClass, core},
         complete ? Basis::kSampled : Basis::kClients,
@@ -109,6 +112,35 @@ void AddUnusedMemory(const MonitorLine& line, const std::vector<ClientReading>& 
   }
 }
 
+double BusySeconds(const DeviceReading& device, int core) {
+  double seconds = 0;
+  for (const EngineReading& engine : device.engines) {
+    if (engine.id.core != core) continue;
+    for (const Count& count : engine.busy) {
+      seconds +=
+          count.summed ? count.summed->total : static_cast<double>(count.raw) * count.rule.unit;
+    }
+  }
+  return seconds;
+}
+
+// Says why the processes that hold a device have no figures of their own.
+void ExplainHolders(bool has_monitor, Readings& out) {
+  std::set<std::string> held;
+  for (const ClientReading& client : out.clients) held.insert(client.bus_id);
+  for (const std::string& device : held) {
+    for (const char* name : {"time per process", "memory per process"}) {
+      out.sources.push_back(
+          {.name = name,
+           .state = SourceState::kAbsent,
+           .detail = absl::StrCat("only neuron-monitor reports this, and it ",
+                                  has_monitor ? "is not reporting" : "was not found"),
+           .cure = has_monitor ? "See accelstat doctor." : kInstallMonitor,
+           .device = device});
+    }
+  }
+}
+
 class NeuronProbe final : public Probe {
  public:
   NeuronProbe(const ProbeContext& context, NeuronOptions options)
@@ -139,16 +171,17 @@ class NeuronProbe final : public Probe {
     AddMonitorSources(view, out);
     std::map<int, DeviceReading> devices;
     const bool from_sysfs = view.fresh ? !view.totals.HasLoad() : !view.starting;
-    sysfs_.Read(*os_, from_sysfs ? std::optional(topology.cores_per_device) : std::nullopt, devices,
-                out.sources);
+    const RunCounts runs =
+        sysfs_.Read(*os_, topology.cores_per_device, from_sysfs, devices, out.sources);
     if (std::any_of(devices.begin(), devices.end(),
                     [](const auto& entry) { return !entry.second.engines.empty(); })) {
       ++monitor_epoch_;
     }
     if (view.fresh) {
       AddMonitorFigures(view, topology, devices, out);
-    } else if (!monitor_) {
-      applications_.AddHolders(*Scan({}, out), os_->Now(), out);
+    } else if (!view.starting) {
+      applications_.AddHolders(*os_, *Scan({}, out), out);
+      ExplainHolders(monitor_ != nullptr, out);
     }
     const bool monitor_failed = view.fresh ? view.totals.line->CannotOpenDevices() : !view.starting;
     out.failed = monitor_ ? monitor_failed : !driver.ok();
@@ -160,12 +193,40 @@ class NeuronProbe final : public Probe {
       device.model = topology.model;
       if (device.memory.empty()) device.memory = {{.location = Location::kDevice}};
       device.memory.front().total_bytes = topology.memory_bytes;
+      device.accounting = AccountingOf(device, view, from_sysfs, runs, out.clients);
       out.devices.push_back(std::move(device));
     }
     return out;
   }
 
  private:
+  Accounting AccountingOf(const DeviceReading& device, const MonitorView& view, bool from_sysfs,
+                          const RunCounts& runs, const std::vector<ClientReading>& clients) {
+    // A monitor that cannot open the devices lists no applications.
+    Accounting accounting{.users_hidden = view.fresh && view.totals.line->CannotOpenDevices()};
+    if (device.engines.empty()) return accounting;
+    // The period is a whole number of seconds, apart from jitter.
+    if (!from_sysfs) accounting.delay_seconds = std::round(absl::ToDoubleSeconds(view.period));
+
+    const int number = device.number.value_or(0);
+    const Instant now = os_->Now();
+    const auto left_without_work = [&](const ClientReading& client) {
+      return client.bus_id == device.bus_id && client.closed && !client.engines;
+    };
+    if (runs.contains(number)) {
+      for (const auto& [core, count] : runs.at(number)) {
+        missed_work_.Compare(number, core, count, BusySeconds(device, core),
+                             absl::Seconds(accounting.delay_seconds), now);
+      }
+    } else if (std::any_of(clients.begin(), clients.end(), left_without_work)) {
+      missed_work_.Record(number, now);
+    }
+    // The monitor may also have missed the application that did the work.
+    accounting.busy_misses_work = missed_work_.IsRecent(number, now);
+    if (accounting.busy_misses_work && view.fresh) accounting.users_hidden = true;
+    return accounting;
+  }
+
   Source DiagnoseDriver(const absl::Status& status) const {
     if (!absl::IsNotFound(status)) return Diagnose("driver", status, {"sysfs"});
     if (chips_on_bus_ == 0)
@@ -174,7 +235,7 @@ class NeuronProbe final : public Probe {
             .state = SourceState::kFailing,
             .detail = absl::StrCat("hardware present, driver missing: ", chips_on_bus_,
                                    " Neuron devices on the PCI bus have no driver"),
-            .cure = "Install aws-neuronx-dkms, then: sudo modprobe neuron"};
+            .cure = "Install aws-neuronx-dkms, and then load the driver: sudo modprobe neuron"};
   }
 
   void StartMonitor() {
@@ -201,7 +262,7 @@ class NeuronProbe final : public Probe {
              " nor on the PATH, so there are no applications, models or latencies",
              os_->IsRoot() ? ". As root, accelstat ignores a program that others can write to"
                            : ""),
-         .cure = "Install aws-neuronx-tools, or give the path: --neuron_monitor=PATH"});
+         .cure = kInstallMonitor});
   }
 
   std::shared_ptr<const ScanResult> Scan(const std::vector<int>& pids, Readings& out) {
@@ -221,8 +282,11 @@ class NeuronProbe final : public Probe {
     const Instant now = os_->Now();
     const size_t in_sysfs = devices.size();
 
-    applications_.AddReadings(view, topology, *scan, totals.cpus > 0 ? totals.cpus : CountCpus(),
-                              now, out);
+    const int cpus = totals.cpus > 0 ? totals.cpus : CountCpus();
+    for (const int device :
+         applications_.AddReadings(*os_, view, topology, *scan, cpus, now, out)) {
+      missed_work_.Record(device, now);
+    }
     AddCores(totals, topology, monitor_epoch_, now, devices);
     AddUnusedMemory(*totals.line, out.clients, devices);
     for (const auto& [number, counts] : totals.ecc) {
@@ -263,6 +327,7 @@ class NeuronProbe final : public Probe {
   std::optional<int> cpus_;
   std::set<std::pair<int, std::string>> ecc_in_sysfs_;
   Sysfs sysfs_;
+  MissedWork missed_work_;
   Applications applications_;
   std::unique_ptr<Monitor> monitor_;
 };

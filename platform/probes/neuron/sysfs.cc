@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -19,6 +20,26 @@ constexpr int kPairingChipCores = 8;
 
 constexpr CountRule kEccRule = {.max_per_second = 1e9};
 constexpr CountRule kFlopRule = {.max_per_second = 1e17, .restarts = true};
+constexpr CountRule kRunRule = {.max_per_second = 1e8};
+
+// From the migration table in the SDK's sysfs guide. Driver 2.31 moved these folders.
+constexpr SysfsLayout kFirstLayout = {"/stats/power", "/stats/hardware",
+                                      "/stats/hardware/health_status", "stats"};
+constexpr SysfsLayout kLayout231 = {"/stats/hardware/power", "/health_status/ecc_counters",
+                                    "/health_status", "stats/application"};
+
+// The monitor's name for each result, and the driver's folder: see neuron_sysfs_metrics.c.
+constexpr std::pair<const char*, const char*> kFailedResults[] = {
+    {"completed_with_err", "execute_completed_with_error"},
+    {"completed_with_num_err", "execute_completed_with_num_error"},
+    {"timed_out", "timeout"},
+    {"incorrect_input", "exec_bad_input"},
+    {"failed_to_queue", "execute_failed_to_queue"}};
+
+constexpr Advice kWorkAdvice = {
+    "sysfs",
+    "Install aws-neuronx-tools, which has neuron-monitor. On chips other than Inf1, upgrading "
+    "aws-neuronx-dkms to 2.30.2 or later works too."};
 
 // Older drivers update their counters only when a process closes the device.
 bool CountsLive(std::string_view version) {
@@ -37,16 +58,58 @@ int ReadCoresPerLogical(Os& os) {
   return value == "1" ? 1 : 2;
 }
 
-std::string CoreFile(const std::string& folder, int core, std::string_view counter) {
+std::string CoreFile(const SysfsDevice& device, int core, std::string_view parent,
+                     std::string_view counter) {
   // `total` holds the counter's value. `present` holds only its last increment.
-  return absl::StrCat(folder, "/neuron_core", core, "/stats/", counter, "/total");
+  return absl::StrCat(device.folder, "/neuron_core", core, "/", parent, "/", counter, "/total");
+}
+
+absl::StatusOr<uint64_t> ReadCounter(Os& os, const SysfsDevice& device, int core,
+                                     std::string_view counter) {
+  return ReadNumber(os, CoreFile(device, core, device.layout.core_counters, counter));
+}
+
+absl::StatusOr<int> PhysicalPerLogical(const SysfsDevice& device, int cores) {
+  if (cores == 0 || device.physical_cores < cores || device.physical_cores % cores != 0) {
+    return absl::NotFoundError(
+        absl::StrCat(device.folder, " has a core count that conflicts with the node's settings"));
+  }
+  return device.physical_cores / cores;
+}
+
+// Returns how many runs ended with `status` on each logical core. AWS does not say whether one or
+// both cores of a pair count a run, and the larger count is right in either case.
+absl::StatusOr<std::vector<uint64_t>> ReadRuns(Os& os, const SysfsDevice& device, int cores,
+                                               std::string_view status) {
+  const absl::StatusOr<int> pair = PhysicalPerLogical(device, cores);
+  if (!pair.ok()) return pair.status();
+  std::vector<uint64_t> runs(cores);
+  for (int physical = 0; physical < device.physical_cores; ++physical) {
+    const auto count = ReadCounter(os, device, physical, absl::StrCat("status/", status));
+    if (!count.ok()) return count.status();
+    runs[physical / *pair] = std::max(runs[physical / *pair], *count);
+  }
+  return runs;
+}
+
+// Views find why a figure is missing among the sources of its device, so a source that does not
+// work is listed for each device. One that works everywhere is listed once.
+void AddSources(const char* name, const std::map<int, absl::Status>& statuses, const Advice& advice,
+                std::vector<Source>& sources) {
+  const size_t before = sources.size();
+  for (const auto& [number, status] : statuses) {
+    if (!status.ok()) sources.push_back(Diagnose(name, status, advice, DeviceKey(number)));
+  }
+  if (!statuses.empty() && sources.size() == before) {
+    sources.push_back(Diagnose(name, absl::OkStatus(), advice));
+  }
 }
 
 absl::Status ReadMemory(Os& os, const SysfsDevice& device, DeviceReading& reading) {
   uint64_t used = 0;
   for (int core = 0; core < std::max(device.physical_cores, 1); ++core) {
     const absl::StatusOr<uint64_t> bytes =
-        ReadNumber(os, CoreFile(device.folder, core, "memory_usage/device_mem"), kMaxMemoryBytes);
+        ReadNumber(os, CoreFile(device, core, "stats", "memory_usage/device_mem"), kMaxMemoryBytes);
     if (!bytes.ok()) return bytes.status();
     used += *bytes;
   }
@@ -55,7 +118,7 @@ absl::Status ReadMemory(Os& os, const SysfsDevice& device, DeviceReading& readin
 }
 
 absl::Status ReadPower(Os& os, const SysfsDevice& device, DeviceReading& reading) {
-  const std::string path = device.folder + "/stats/power/utilization";
+  const std::string path = absl::StrCat(device.folder, device.layout.power, "/utilization");
   const absl::StatusOr<std::string> line = ReadWord(os, path);
   if (!line.ok()) return line.status();
   // The fields are the status, a time, and the last minute's minimum, maximum and mean percentage.
@@ -75,7 +138,7 @@ absl::Status ReadPower(Os& os, const SysfsDevice& device, DeviceReading& reading
 absl::Status ReadEcc(Os& os, SysfsDevice& device, DeviceReading& reading) {
   // Rate-limited, because each read queries the firmware and the kernel logs each failure.
   if (device.ecc_limiter.Due(os.Now())) {
-    const std::string folder = device.folder + "/stats/hardware";
+    const std::string folder = absl::StrCat(device.folder, device.layout.ecc);
     std::vector<std::string> names;
     std::map<std::string, Count> earlier = std::exchange(device.ecc, {});
     device.ecc_status = Store(os.List(folder), names);
@@ -98,7 +161,8 @@ absl::Status ReadEcc(Os& os, SysfsDevice& device, DeviceReading& reading) {
 
 absl::Status ReadHealth(Os& os, SysfsDevice& device, DeviceReading& reading) {
   constexpr size_t kMaxParts = 64;
-  const std::string path = device.folder + "/stats/hardware/health_status/unhealthy_components";
+  const std::string path =
+      absl::StrCat(device.folder, device.layout.health, "/unhealthy_components");
   const absl::StatusOr<std::string> text = ReadFile(os, path, 4096);
   if (!text.ok()) return text.status();
   device.unhealthy.insert({{"hbm", false}, {"sram", false}});
@@ -133,6 +197,8 @@ absl::Status Sysfs::Find(Os& os) {
     described = true;
     device.folder = absl::StrCat(kRoot, "/", name);
     device.name = OrEmpty(ReadWord(os, device.folder + "/info/architecture/device_name"));
+    const bool moved = os.List(device.folder + "/neuron_core0/stats/application").ok();
+    device.layout = moved ? kLayout231 : kFirstLayout;
     // Count the folders, because only root may read core_count.
     device.physical_cores =
         static_cast<int>(OrEmpty(ListNumbered(os, device.folder, "neuron_core")).size());
@@ -153,22 +219,46 @@ Topology Sysfs::GuessTopology() const {
           std::min(first.physical_cores / divisor, kMaxCoresPerDevice), first.name};
 }
 
-// Reports each logical core as the mean of its physical cores, as neuron-monitor does.
-absl::Status Sysfs::ReadBusyTime(Os& os, const SysfsDevice& device, int number, int cores,
-                                 DeviceReading& reading) const {
+absl::Status Sysfs::CheckCountsAreLive(const SysfsDevice& device) const {
   const Chip* const chip = FindChip(device.name);
   if (chip != nullptr && !chip->has_counters)
-    return absl::NotFoundError("the driver does not count busy time on this chip");
+    return absl::NotFoundError("the driver does not count this chip's work while a process runs");
   if (!CountsLive(driver_version_)) {
     return absl::NotFoundError(absl::StrCat("driver ",
                                             driver_version_.empty() ? "(unknown)" : driver_version_,
-                                            " does not update busy time while a process runs"));
+                                            " counts work only when a process exits"));
   }
-  if (cores == 0 || device.physical_cores < cores || device.physical_cores % cores != 0) {
-    return absl::NotFoundError(
-        absl::StrCat(device.folder, " has a core count that conflicts with the node's settings"));
+  return absl::OkStatus();
+}
+
+absl::Status Sysfs::ReadExecutions(Os& os, const SysfsDevice& device, int cores,
+                                   const absl::StatusOr<std::vector<uint64_t>>& completed,
+                                   DeviceReading& reading) const {
+  if (absl::Status live = CheckCountsAreLive(device); !live.ok()) return live;
+  if (!completed.ok()) return completed.status();
+  const auto sum = [&](const std::vector<uint64_t>& runs) {
+    return Count{.raw = absl::c_accumulate(runs, uint64_t{0}),
+                 .time = os.Now(),
+                 .rule = kRunRule,
+                 .epoch = work_epoch_};
+  };
+  reading.executions["completed"] = sum(*completed);
+  for (const auto& [result, status] : kFailedResults) {
+    const auto runs = ReadRuns(os, device, cores, status);
+    if (runs.ok()) reading.executions[result] = sum(*runs);
   }
-  const int pair = device.physical_cores / cores;
+  const auto runs = ReadRuns(os, device, cores, "hw_error");
+  if (runs.ok()) reading.hardware_errors["execution"] = sum(*runs);
+  return absl::OkStatus();
+}
+
+// Reports each logical core as the mean of its physical cores, as neuron-monitor does.
+absl::Status Sysfs::ReadBusyTime(Os& os, const SysfsDevice& device, int number, int cores,
+                                 DeviceReading& reading) const {
+  if (absl::Status live = CheckCountsAreLive(device); !live.ok()) return live;
+  const absl::StatusOr<int> per_logical = PhysicalPerLogical(device, cores);
+  if (!per_logical.ok()) return per_logical.status();
+  const int pair = *per_logical;
   CountRule picoseconds = DeviceTimeRule(1e-12 / pair, 1.0 / pair);
   picoseconds.max_burst = 2.0 / pair;
   std::vector<EngineReading> engines;
@@ -180,13 +270,12 @@ absl::Status Sysfs::ReadBusyTime(Os& os, const SysfsDevice& device, int number, 
                    .time = os.Now(),
                    .rule = rule,
                    .id = absl::StrCat(physical),
-                   .epoch = busy_epoch_};
+                   .epoch = work_epoch_};
     };
-    const auto busy =
-        ReadNumber(os, CoreFile(device.folder, physical, "other_info/nc_time_in_use"));
+    const auto busy = ReadCounter(os, device, physical, "other_info/nc_time_in_use");
     if (!busy.ok()) return busy.status();
     engines.back().busy.push_back(count(*busy, picoseconds));
-    const auto flops = ReadNumber(os, CoreFile(device.folder, physical, "other_info/flop_count"));
+    const auto flops = ReadCounter(os, device, physical, "other_info/flop_count");
     if (flops.ok()) engines.back().flops.push_back(count(*flops, kFlopRule));
   }
   for (EngineReading& engine : engines) {
@@ -196,35 +285,41 @@ absl::Status Sysfs::ReadBusyTime(Os& os, const SysfsDevice& device, int number, 
   return absl::OkStatus();
 }
 
-void Sysfs::Read(Os& os, std::optional<int> cores_per_device, std::map<int, DeviceReading>& devices,
-                 std::vector<Source>& sources) {
-  if (!cores_per_device) ++busy_epoch_;
-  if (devices_.empty()) return;
-  absl::Status memory;
-  absl::Status power;
-  absl::Status ecc;
-  absl::Status health;
-  absl::Status busy;
+RunCounts Sysfs::Read(Os& os, int cores_per_device, bool with_work,
+                      std::map<int, DeviceReading>& devices, std::vector<Source>& sources) {
+  if (!with_work) ++work_epoch_;
+  RunCounts runs;
+  std::map<std::string, std::map<int, absl::Status>> read;
   for (auto& [number, device] : devices_) {
     DeviceReading& reading = devices[number];
-    KeepWorst(memory, ReadMemory(os, device, reading));
-    KeepWorst(power, ReadPower(os, device, reading));
-    KeepWorst(ecc, ReadEcc(os, device, reading));
-    KeepWorst(health, ReadHealth(os, device, reading));
-    if (cores_per_device)
-      KeepWorst(busy, ReadBusyTime(os, device, number, *cores_per_device, reading));
+    read["memory"][number] = ReadMemory(os, device, reading);
+    read["power"][number] = ReadPower(os, device, reading);
+    read["ECC errors"][number] = ReadEcc(os, device, reading);
+    read["health"][number] = ReadHealth(os, device, reading);
+    // Read before the busy time, so that the busy time includes every run that is counted.
+    const auto completed = ReadRuns(os, device, cores_per_device, "success");
+    for (int core = 0; completed.ok() && core < cores_per_device; ++core) {
+      runs[number][number * cores_per_device + core] = (*completed)[core];
+    }
+    if (!with_work) continue;
+    read["busy time"][number] = ReadBusyTime(os, device, number, cores_per_device, reading);
+    read["executions"][number] = ReadExecutions(os, device, cores_per_device, completed, reading);
   }
-  sources.insert(
-      sources.end(),
-      {Diagnose("device memory", memory, {"sysfs", "This needs driver 2.8.4."}),
-       Diagnose("power share", power,
-                {"sysfs", "This needs driver 2.21.37 and a minute of data. Inf1 lacks it."}),
-       Diagnose("ECC errors", ecc, {"sysfs", "This needs driver 2.14.5. Inf1 lacks it."}),
-       Diagnose("health", health, {"sysfs", "This needs driver 2.30.2 and Trn2 or later."})});
-  if (cores_per_device) {
-    sources.push_back(Diagnose("busy time without the monitor", busy,
-                               {"sysfs", "This needs driver 2.30.2. Inf1 lacks it."}));
-  }
+  const auto add = [&](const char* name, const Advice& advice) {
+    AddSources(name, read[name], advice, sources);
+  };
+  add("memory", {"sysfs", "Upgrade aws-neuronx-dkms to 2.8.4 or later."});
+  add("power", {"sysfs",
+                "Upgrade aws-neuronx-dkms to 2.21.37 or later, and allow it a minute to collect "
+                "data. Inf1 does not report its power."});
+  add("ECC errors",
+      {"sysfs", "Upgrade aws-neuronx-dkms to 2.14.5 or later. Inf1 does not count ECC errors."});
+  add("health", {"sysfs",
+                 "On Trn2 and later chips, upgrade aws-neuronx-dkms to 2.30.2 or later. Earlier "
+                 "chips do not report their health."});
+  add("busy time", kWorkAdvice);
+  add("executions", kWorkAdvice);
+  return runs;
 }
 
 }  // namespace accelstat::neuron

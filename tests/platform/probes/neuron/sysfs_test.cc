@@ -88,10 +88,63 @@ TEST_F(NeuronSysfs, LogicalCoreConfigCanDisablePairing) {
 TEST_F(NeuronSysfs, OldDriversCountersAreNotUsed) {
   AddDevice(0, "Inferentia2", 2);
   os.Set("/sys/module/neuron/version", "2.9.4.0");
+  for (const int core : {0, 1}) SetCore(0, core, "status/success", 5);
   Sample();
+  EXPECT_FALSE(Has("device_executions"));
   EXPECT_FALSE(Has("engine_"));
-  EXPECT_THAT(Doctor("busy time without the monitor"),
-              ContainsRegex("^absent: driver 2.9.4.0.*2.30.2"));
+  EXPECT_THAT(Doctor("busy time", "neuron0"), ContainsRegex("^absent: driver 2.9.4.0.*2.30.2"));
+}
+
+TEST_F(NeuronSysfs, RunsAreSummedOverLogicalCoresAndAPairCountsOnce) {
+  AddDevice(0, "Trainium2", 8);
+  for (int core = 0; core < 8; ++core) {
+    for (const char* counter : {"status/success", "status/timeout", "status/hw_error"}) {
+      SetCore(0, core, counter, 100);
+    }
+  }
+  Sample();
+  for (const int core : {0, 1, 4}) SetCore(0, core, "status/success", 130);
+  SetCore(0, 7, "status/timeout", 102);
+  SetCore(0, 7, "status/hw_error", 101);
+  Sample();
+  EXPECT_EQ(Value("device_executions_total{device='neuron0',result='completed'}"), 2 * 30);
+  EXPECT_EQ(Value("device_executions_total{device='neuron0',result='timed_out'}"), 2);
+  EXPECT_EQ(Value("hardware_errors_total{device='neuron0',error_type='execution'}"), 4 * 100 + 1);
+}
+
+TEST_F(NeuronSysfs, RunsWithoutBusyTimeMeanThatAZeroProvesNothingForAMinute) {
+  AddDevice(0, "Inferentia2", 2);
+  const auto misses_work = [&](absl::Duration wait = absl::Seconds(1)) {
+    return Sample(wait).devices.at(0).accounting.busy_misses_work;
+  };
+  for (const int core : {0, 1}) SetCore(0, core, "status/success", 100);
+  EXPECT_FALSE(misses_work());
+  SetCore(0, 0, "status/success", 200);
+  SetBusy(0, 0, 100.5);
+  EXPECT_FALSE(misses_work());
+  SetCore(0, 1, "status/success", 200);
+  SetBusy(0, 0, 101);
+  EXPECT_TRUE(misses_work());
+  EXPECT_TRUE(misses_work(absl::Seconds(59)));
+  EXPECT_FALSE(misses_work());
+}
+
+TEST_F(NeuronSysfs, FoldersThatDriver231MovedAreFound) {
+  os.Set("/sys/module/neuron/version", "2.31.0.0");
+  Set(0, "info/architecture/device_name", "Trainium1");
+  Set(0, "stats/hardware/power/utilization", "POWER_STATUS_VALID,1,0,0,25.00");
+  Set(0, "health_status/ecc_counters/mem_ecc_corrected", "3");
+  Set(0, "health_status/unhealthy_components", "hbm");
+  for (const uint64_t step : {0, 1}) {
+    SetCore(0, 0, "application/other_info/nc_time_in_use", step * 500'000'000'000);
+    SetCore(0, 0, "application/status/success", step * 40);
+    Sample();
+  }
+  EXPECT_DOUBLE_EQ(Value(Busy(0, 0)), 0.5);
+  EXPECT_EQ(Value("device_executions_total{device='neuron0',result='completed'}"), 40);
+  EXPECT_EQ(Value("power_ratio{device='neuron0'}"), 0.25);
+  EXPECT_EQ(Value("hardware_errors_total{device='neuron0',error_type='mem_ecc_corrected'}"), 3);
+  EXPECT_EQ(Value("unhealthy{device='neuron0',reason='hbm'}"), 1);
 }
 
 TEST_F(NeuronSysfs, ImplausibleJumpIsNotCounted) {
