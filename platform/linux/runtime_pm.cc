@@ -77,13 +77,12 @@ absl::StatusOr<AwakeTracker::Reading> AwakeTracker::Read(Os& os,
     const bool plausible = gain <= static_cast<uint64_t>(absl::ToInt64Milliseconds(elapsed) + 1000);
     if (plausible) meter_->Add(static_cast<double>(gain) / 1000, elapsed);
     if (plausible && gain > 0) has_advanced_ = true;
-    reading->off_since_last = gain == 0 && !reading->powered && !last->powered;
   } else {
     has_advanced_ = false;
   }
   reading->awake = meter_->ToCount(now);
   last_ = *reading;
-  if (trusted_ || has_advanced_) return reading;
+  if (has_advanced_ || absl::Milliseconds(reading->milliseconds) >= trusted_from_) return reading;
   return absl::NotFoundError(absl::StrCat("the counter in ", reading->source,
                                           " has not advanced yet, and may not work on this chip"));
 }

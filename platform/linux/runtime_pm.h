@@ -33,25 +33,25 @@ class RuntimePm {
 };
 
 // Measures the time powered on where a driver may bypass runtime PM, so that its counter stands
-// still. Unless the counter is `trusted`, it is reported only after it has been seen to advance.
+// still. The counter is reported once it has been seen to advance, or has reached `trusted_from`.
 class AwakeTracker {
  public:
   struct Reading {
     Count awake;
     std::string source;
-    bool powered = true;          // True also if the source does not give the current state.
-    uint64_t milliseconds = 0;    // The source's own counter.
-    bool off_since_last = false;  // The device has been off since the previous reading.
+    bool powered = true;        // True also if the source does not give the current state.
+    uint64_t milliseconds = 0;  // The source's own counter.
   };
 
-  AwakeTracker(bool trusted, absl::Duration interval) : trusted_(trusted), interval_(interval) {}
+  AwakeTracker(absl::Duration trusted_from, absl::Duration interval)
+      : trusted_from_(trusted_from), interval_(interval) {}
 
   // Tries the runtime PM of each device folder, and then the folder of a wakeup source.
   absl::StatusOr<Reading> Read(Os& os, const std::vector<std::string>& devices,
                                const std::string& wakeup = "");
 
  private:
-  bool trusted_;
+  absl::Duration trusted_from_;
   bool has_advanced_ = false;
   absl::Duration interval_;
   std::optional<Meter> meter_;

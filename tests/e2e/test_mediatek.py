@@ -1,7 +1,9 @@
 """Runs the binary on the simulated MediaTek boards."""
 
+import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import time
@@ -11,6 +13,7 @@ import pytest
 from .programs import assert_promtool_accepts, eventually, start, watch_opens
 
 BOARDS = ["genio-350", "genio-700", "genio-700-nolog", "genio-720", "android"]
+SHELL_UID = 2000  # The user of `adb shell`.
 
 
 @pytest.mark.parametrize("number", [700, 720])
@@ -42,8 +45,28 @@ def test_without_the_log_there_are_awake_time_and_holders(accelstat, simulate, r
     simulate("genio-700-nolog")
     table = accelstat.output("--rootfs", root)
     assert re.search(r"^apu0 +Genio 700 APU +awake [56]\d%", table, re.M)
-    assert re.search(r"python3 detect.py +apu0 +- ", table)
+    assert re.search(r"python3 detect.py +apu0 +unknown ", table)
     assert "CONFIG_MTK_APUSYS_DEBUG" in accelstat.output("doctor", "--rootfs", root)
+
+
+def test_a_genio_720_has_hyphens_in_its_device_names(accelstat, simulate, root):
+    simulate("genio-720-nolog")
+    assert re.search(r"^apu0 +Genio 720 APU +awake \d+%", accelstat.output("--rootfs", root), re.M)
+
+
+def test_an_unrooted_phone_has_interrupts_and_says_what_root_would_add(accelstat, simulate, root):
+    simulate("android-unrooted")
+    user = {}
+    if os.geteuid() == 0:
+        accelstat.binary = shutil.copy(accelstat.binary, root)
+        user = {"user": SHELL_UID, "group": SHELL_UID, "extra_groups": []}
+    output = accelstat.output("--rootfs", root, "--interval=2s", "--format=json", **user)
+    gpu, apu = json.loads(output)["devices"]
+    # Each of 25 inferences a second has a reply, and then a request to cut the power.
+    assert apu["interrupts"]["per_second"] == pytest.approx(50, rel=0.3)
+    assert "utilization_ratio" not in gpu and "utilization_ratio" not in apu
+    table = " ".join(accelstat.output("--rootfs", root, **user).split())
+    assert re.search(r"apu0 load[^:]*: [^:]*/proc/aputag/mdw.*?denied.*?adb root", table)
 
 
 def test_genio_350_shows_its_remote_processor(accelstat, simulate, root):

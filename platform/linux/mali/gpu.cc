@@ -48,6 +48,12 @@ void Gpu::Discover() {
   if (!present_) return;
   if (bus_id_.empty()) bus_id_ = folder_.empty() ? "mali" : BaseName(folder_);
   if (driver_.empty()) driver_ = "mali";
+  if (!folder_.empty()) {
+    const absl::Duration delay =
+        RuntimePm(os_, folder_).AutosuspendDelay().value_or(absl::ZeroDuration());
+    // A GPU that never suspends has no awake time to misread.
+    wake_seconds_ = delay == absl::InfiniteDuration() ? 0 : absl::ToDoubleSeconds(delay);
+  }
   if (const auto& file = files_.max_clock) {
     max_hertz_ = file->parse(OrEmpty(ReadFile(os_, file->path)));
   }
@@ -63,7 +69,7 @@ absl::StatusOr<double> Gpu::ReadDvfsCounters() {
   return busy > 0 ? busy / (busy + idle) : 0;  // Neither counter advances while the GPU is off.
 }
 
-void Gpu::ReadLoad(bool was_off, DeviceReading& device, const BoardSources& sources) {
+void Gpu::ReadLoad(bool is_off, DeviceReading& device, const BoardSources& sources) {
   absl::Status failure = absl::NotFoundError("the driver has no file that gives the GPU's load");
   for (const auto& [path, parse] : files_.load(folder_)) {
     const bool counters = path == kDvfsCounters;
@@ -72,8 +78,10 @@ void Gpu::ReadLoad(bool was_off, DeviceReading& device, const BoardSources& sour
     if (!ratio.ok()) continue;
     if (!counters) last_times_.reset();
     // A governor keeps its last figure while the GPU is off.
-    const Count busy = load_.Add(was_off ? 0 : *ratio, os_.Now());
+    const Count busy = load_.Add(is_off && !counters ? 0 : *ratio, os_.Now());
     device.engines = {{{"gpu"}, counters ? Basis::kMeasured : Basis::kSampled, {busy}}};
+    // A governor's figure covers only its last window, so work between two reads can go unseen.
+    device.accounting.busy_misses_work = !counters;
     sources.Add("busy time", absl::OkStatus(), path);
     if (absl::IsDataLoss(failure)) sources.Add("a better load file", failure);
     return;
@@ -112,7 +120,7 @@ absl::StatusOr<GpuPages> Gpu::ReadMemory() {
   return failure;
 }
 
-void Gpu::AddClients(ProcessScanner& scanner, const GpuPages& pages, Readings& out) {
+bool Gpu::AddClients(ProcessScanner& scanner, const GpuPages& pages, Readings& out) {
   std::vector<int> pids;
   for (const auto& [pid, count] : pages.by_process) pids.push_back(pid);
   const std::shared_ptr<const ScanResult> scan = scanner.Scan(pids);
@@ -124,6 +132,7 @@ void Gpu::AddClients(ProcessScanner& scanner, const GpuPages& pages, Readings& o
     if (has_memory) client.memory = {{"memory", Location::kSystem, used->second * os_.PageBytes()}};
   }
   holders_.AddOwners(*scan, out);
+  return scan->status.ok();
 }
 
 void Gpu::Read(ProcessScanner& scanner, Readings& out) {
@@ -138,9 +147,10 @@ void Gpu::Read(ProcessScanner& scanner, Readings& out) {
   std::optional<AwakeTracker::Reading> power;
   if (!folder_.empty()) Store(awake_.Read(os_, {folder_}), power).IgnoreError();
   if (power) device.awake[""] = power->awake;
+  device.accounting.wake_seconds = wake_seconds_;
 
   if (!driver_.starts_with("pan")) {
-    ReadLoad(power && power->off_since_last, device, sources);
+    ReadLoad(power && !power->powered, device, sources);
     const absl::StatusOr<GpuPages> pages = ReadMemory();
     if (pages.ok()) {
       device.memory = {
@@ -148,7 +158,9 @@ void Gpu::Read(ProcessScanner& scanner, Readings& out) {
     }
     sources.Add("memory", pages.status(), "gpu_memory");
     sources.Add("time per process", absl::NotFoundError("Arm's kbase driver does not report it"));
-    AddClients(scanner, OrEmpty(pages), out);
+    const bool scanned = AddClients(scanner, OrEmpty(pages), out);
+    // Without root, only the memory file shows whether the service has the GPU open.
+    device.accounting.users_hidden = !scanned || (files_.has_service && !pages.ok());
   }
   ReadClock(device, sources);
   sources.Add("temperature", Store(zones_.Read(os_), device.temperatures_celsius), "thermal zones");

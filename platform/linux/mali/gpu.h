@@ -44,6 +44,7 @@ struct BoardFiles {
   std::vector<NumberFile> clock;        // In hertz. These files take precedence over devfreq.
   std::optional<NumberFile> max_clock;  // In hertz. Used if devfreq lists no frequencies.
   std::vector<std::string> memory = {kMemoryFile};
+  bool has_service = false;  // A system service, such as NNAPI's, may use the GPU for a process.
 };
 
 // The probe that uses this class must list /dev/mali in ProbeSpec::device_nodes, and */gpu_memory
@@ -51,18 +52,25 @@ struct BoardFiles {
 class Gpu {
  public:
   Gpu(Os& os, std::string model, BoardFiles files, absl::Duration interval)
-      : os_(os), model_(std::move(model)), files_(std::move(files)), awake_(false, interval) {}
+      : os_(os),
+        model_(std::move(model)),
+        files_(std::move(files)),
+        awake_(kLongestSetUp, interval) {}
 
   // Adds the device, its clients, their owners and its sources to `out`.
   void Read(ProcessScanner& scanner, Readings& out);
 
  private:
+  // A driver that bypasses runtime PM is active only while it sets the GPU up.
+  static constexpr absl::Duration kLongestSetUp = absl::Seconds(30);
+
   void Discover();
   absl::StatusOr<double> ReadDvfsCounters();
-  void ReadLoad(bool was_off, DeviceReading& device, const BoardSources& sources);
+  void ReadLoad(bool is_off, DeviceReading& device, const BoardSources& sources);
   void ReadClock(DeviceReading& device, const BoardSources& sources);
   absl::StatusOr<GpuPages> ReadMemory();
-  void AddClients(ProcessScanner& scanner, const GpuPages& pages, Readings& out);
+  // Returns whether the processes could be scanned.
+  bool AddClients(ProcessScanner& scanner, const GpuPages& pages, Readings& out);
 
   Os& os_;
   const std::string model_;
@@ -73,6 +81,7 @@ class Gpu {
   std::string folder_;  // Empty if sysfs cannot be read.
   std::string driver_;
   std::optional<double> max_hertz_;
+  double wake_seconds_ = 0;
   TemperatureSensors zones_ = TemperatureSensors::OfBlock({"gpu"});
   AwakeTracker awake_;
   LoadIntegrator load_;

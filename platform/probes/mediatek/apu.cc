@@ -10,6 +10,31 @@
 namespace accelstat::mediatek {
 namespace {
 
+// How long the firmware keeps the APU powered after a query is not published. This is an allowance.
+constexpr double kWakeSeconds = 0.1;
+
+constexpr char kInterruptsGive[] = "/proc/interrupts; the count rises while the APU works";
+
+constexpr absl::Duration kClockQueryPeriod = absl::Seconds(10);
+
+// Returns the devices whose runtime PM may follow the APU's power, the best first. Device trees
+// name them in several ways, even `power-controller`, but the first one's driver keeps its name.
+absl::StatusOr<std::vector<std::string>> FindPowerDevices(Os& os) {
+  constexpr char kDriver[] = "/sys/bus/platform/drivers/apu_top_3";
+  absl::StatusOr<std::vector<std::string>> named = FindBySuffix(
+      os, "/sys/bus/platform/devices", {"apu_top_3", "apu-top-3", "apusys_rv", "apusys-rv"});
+  std::vector<std::string> folders;
+  for (const std::string& name : OrEmpty(os.List(kDriver))) {
+    // A device is named ADDRESS.NODE or PARENT:NODE, unlike the driver's own files.
+    if (name.find_first_of(".:") != std::string::npos) {
+      folders.push_back(absl::StrCat(kDriver, "/", name));
+    }
+  }
+  if (folders.empty()) return named;
+  if (named.ok()) folders.insert(folders.end(), named->begin(), named->end());
+  return folders;
+}
+
 // Returns the number of queued commands by engine.
 absl::StatusOr<Gauges> ReadQueues(Os& os) {
   constexpr std::pair<const char*, const char*> kQueues[] = {
@@ -55,10 +80,10 @@ absl::StatusOr<bool> ReadIsRunning(Os& os, const std::string& remote_processor) 
   return ParseError(remote_processor + "/state", QuoteRedacted(*state));
 }
 
-absl::StatusOr<Count> ReadInterrupts(Os& os) {
+absl::StatusOr<Count> ReadInterrupts(Os& os, const std::vector<std::string_view>& names) {
   const absl::StatusOr<std::string> text = ReadFile(os, "/proc/interrupts", kLargeFileBytes);
   if (!text.ok()) return text.status();
-  const std::vector<uint64_t> counts = ParseInterrupts(*text, {"pu-remoteproc", ".apu"});
+  const std::vector<uint64_t> counts = ParseInterrupts(*text, names);
   if (counts.empty()) return absl::NotFoundError("/proc/interrupts has no line for the APU");
   return Count{counts.front(), os.Now(), {.max_per_second = 1e6, .restarts = true}};
 }
@@ -67,10 +92,12 @@ absl::StatusOr<Count> ReadInterrupts(Os& os) {
 
 Apu::Apu(Os& os, const Board& board, const ProbeOptions& options)
     : os_(os),
-      model_(board.name + " APU"),
+      board_(board),
       may_query_clocks_(options.intrusive.contains("apu_clock")),
-      awake_(board.apu_power_tracked, options.interval),
-      load_(os, options.interval, options.intrusive.contains("apu_ftrace")) {}
+      awake_(board.apu_power_tracked ? absl::ZeroDuration() : absl::InfiniteDuration(),
+             options.interval),
+      load_(os, options.interval, options.intrusive.contains("apu_ftrace")),
+      clock_query_(kClockQueryPeriod) {}
 
 // The device tree cannot show that the APU is usable, because mainline Linux has no driver for it.
 void Apu::Discover() {
@@ -86,7 +113,7 @@ void Apu::Discover() {
     }
     return;
   }
-  power_devices_ = FindBySuffix(os_, "/sys/bus/platform/devices", {"apu_top_3", "apusys_rv"});
+  power_devices_ = FindPowerDevices(os_);
   wakeup_source_.clear();
   for (const auto& [folder, name] : ListClassDevices(os_, "/sys/class/wakeup", "wakeup", ignored)) {
     if (name.ends_with("_apupwr")) wakeup_source_ = folder;
@@ -128,10 +155,22 @@ void Apu::ReadApusys(ProcessScanner& scanner, DeviceReading& device, Readings& o
   if (power) device.awake[""] = power->awake;
   if (!power) KeepWorst(awake, power_devices_.status());
 
-  load_.ReadCommands(power, scanner);
-  load_.AddReadings(*scanner.Scan(load_.UnidentifiedPids()), device, out);
+  // The firmware answers each command with this interrupt: see apusys_rv/apu_ipi.c.
+  const absl::Status interrupts = Store(ReadInterrupts(os_, {" apu_ipi"}), device.interrupts);
+
+  load_.ReadCommands(power, device.interrupts, scanner);
+  const std::shared_ptr<const ScanResult> scan = scanner.Scan(load_.UnidentifiedPids());
+  load_.AddReadings(*scan, device, out);
+  Accounting& accounting = device.accounting;
+  accounting.users_hidden = board_.android || !scan->status.ok();
+  accounting.awake_misses_work = !board_.apu_power_tracked || load_.power_unreliable();
+  accounting.wake_seconds = kWakeSeconds;
+  if (may_query_clocks_) {
+    accounting.awake_noise_ratio = kWakeSeconds / absl::ToDoubleSeconds(kClockQueryPeriod);
+  }
   const BoardSources sources{out.sources, device.bus_id};
   sources.Add("awake time", awake, power ? power->source : "");
+  sources.Add("interrupts", interrupts, kInterruptsGive);
   sources.Add("queues", Store(ReadQueues(os_), device.queue_depths),
               "/sys/class/misc/apusys/queue");
   sources.Add("clock cap", ReadClockCaps(device), "devfreq");
@@ -152,8 +191,9 @@ void Apu::ReadRemoteProcessor(DeviceReading& device, const BoardSources& sources
                                "this APU's driver counts no time, and its clocks are always on"));
   sources.Add("state", Store(ReadIsRunning(os_, remote_processor_), device.firmware_running),
               remote_processor_);
-  sources.Add("interrupts", Store(ReadInterrupts(os_), device.interrupts),
-              "/proc/interrupts; the count rises while the APU works");
+  sources.Add("interrupts",
+              Store(ReadInterrupts(os_, {"pu-remoteproc", ".apu"}), device.interrupts),
+              kInterruptsGive);
 }
 
 void Apu::Read(ProcessScanner& scanner, Readings& out) {
@@ -164,7 +204,8 @@ void Apu::Read(ProcessScanner& scanner, Readings& out) {
         "", "The APU needs MediaTek's kernel and driver. On Genio, also load the apusys overlay.");
     return;
   }
-  DeviceReading device{.bus_id = "apu", .family = "apu", .vendor = "mediatek", .model = model_};
+  DeviceReading device{
+      .bus_id = "apu", .family = "apu", .vendor = "mediatek", .model = board_.name + " APU"};
   const BoardSources sources{out.sources, device.bus_id};
   has_apusys_ ? ReadApusys(scanner, device, out) : ReadRemoteProcessor(device, sources);
   sources.Add("temperature", Store(zones_.Read(os_), device.temperatures_celsius), "thermal zones");

@@ -27,7 +27,7 @@ class Apu {
   void AddActualClocks(DeviceReading& device);
 
   Os& os_;
-  const std::string model_;
+  const Board board_;
   const bool may_query_clocks_;
   RateLimiter discovery_{absl::Seconds(30)};
   bool has_apusys_ = false;
@@ -39,7 +39,7 @@ class Apu {
 
   AwakeTracker awake_;
   ApuLoad load_;
-  RateLimiter clock_query_{absl::Seconds(10)};
+  RateLimiter clock_query_;
   absl::StatusOr<Gauges> actual_clocks_ = Gauges();
 };
 

@@ -52,9 +52,7 @@ absl::StatusOr<CommandWindow> ApuLoad::ReadLog(bool off) {
     return log_->Skip();
   }
   was_off_ = off;
-  absl::StatusOr<CommandWindow> window = log_->Read(off);
-  if (off && window.ok() && !window->batch.device.latencies.empty()) power_unreliable_ = true;
-  return window;
+  return log_->Read(off);
 }
 
 absl::StatusOr<CommandWindow> ApuLoad::ReadBest(bool off) {
@@ -92,19 +90,28 @@ void ApuLoad::Add(const CommandWindow& window, Instant now) {
 }
 
 void ApuLoad::ReadCommands(const std::optional<AwakeTracker::Reading>& power,
-                           ProcessScanner& scanner) {
+                           const std::optional<Count>& interrupts, ProcessScanner& scanner) {
   if (!log_read_.Due(os_.Now())) return;
   if (may_trace_ && !trace_) {
     trace_ = MakeCommandTrace(os_, scanner.Scan()->container_pids ? std::nullopt : os_.OwnPid());
   }
   const std::optional<uint64_t> count = power ? std::optional(power->milliseconds) : std::nullopt;
   const std::optional<uint64_t> before = std::exchange(power_at_last_read_, count);
-  const bool off = power && !power_unreliable_ && !power->powered && count == before;
-  seen_awake_ = seen_awake_ || (count && before && count != before);
+  const bool woke = count && before && count != before;
+  const std::optional<uint64_t> replies =
+      interrupts ? std::optional(interrupts->raw) : std::nullopt;
+  const std::optional<uint64_t> replies_before = std::exchange(interrupts_at_last_read_, replies);
+  const bool replied = replies && replies_before && replies != replies_before;
+  // Runtime PM may not follow the power on a newer chip, so an interrupt overrules it.
+  const bool still = power && !power->powered && count == before;
+  const bool off = still && !power_unreliable_ && !replied;
+  seen_awake_ = seen_awake_ || woke || replied;
 
   const absl::StatusOr<CommandWindow> window = ReadBest(off);
   status_ = window.status();
   if (!window.ok()) return;
+  if (still && source_ == log_.get() && !window->batch.device.latencies.empty())
+    power_unreliable_ = true;
   Add(*window, os_.Now());
   if (seen_awake_ && !source_->has_commands()) {
     status_ =

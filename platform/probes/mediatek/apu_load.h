@@ -19,8 +19,12 @@ class ApuLoad {
   ApuLoad(Os& os, absl::Duration interval, bool may_trace)
       : os_(os), interval_(interval), may_trace_(may_trace) {}
 
-  // Reads new commands, at most once a second. `power` was read just before, if it is available.
-  void ReadCommands(const std::optional<AwakeTracker::Reading>& power, ProcessScanner& scanner);
+  // Reads new commands, at most once a second. `power` and `interrupts` were read just before.
+  void ReadCommands(const std::optional<AwakeTracker::Reading>& power,
+                    const std::optional<Count>& interrupts, ProcessScanner& scanner);
+
+  // Returns whether commands have run while the awake counter stood still.
+  bool power_unreliable() const { return power_unreliable_; }
 
   // Returns the pids that have sent commands but have not been found by the process scan yet.
   std::vector<int> UnidentifiedPids() const;
@@ -63,10 +67,11 @@ class ApuLoad {
   absl::Status status_;  // If not OK, why there are no figures.
   absl::Status trace_status_;
   std::optional<uint64_t> power_at_last_read_;
+  std::optional<uint64_t> interrupts_at_last_read_;
   bool was_off_ = false;
   bool seen_awake_ = false;
-  bool power_unreliable_ = false;  // Commands ran while the awake counter stood still.
-  uint64_t lost_before_ = 0;       // Events lost by sources that are no longer used.
+  bool power_unreliable_ = false;
+  uint64_t lost_before_ = 0;  // Events lost by sources that are no longer used.
 
   std::optional<Totals> device_;
   std::map<int, ProcessTotals> processes_;  // By pid.

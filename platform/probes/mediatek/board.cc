@@ -19,6 +19,18 @@ constexpr std::pair<std::string_view, std::string_view> kGenios[] = {
 
 constexpr std::string_view kPowerTrackedChips[] = {"8188", "8195", "8370", "8390", "8395", "6878"};
 
+absl::StatusOr<Board> ReadChip(Os& os) {
+  const absl::StatusOr<std::string> compatible = ReadDeviceTreeCompatible(os);
+  if (compatible.ok()) return ParseBoard(*compatible);
+  // SELinux may hide the device tree, but MediaTek's own drivers still show.
+  if (absl::IsPermissionDenied(compatible.status())) {
+    for (const char* path : {"/dev/apusys", "/proc/ged"}) {
+      if (!absl::IsNotFound(os.CheckAccess(path))) return Board{"MediaTek"};
+    }
+  }
+  return compatible.status();
+}
+
 }  // namespace
 
 absl::StatusOr<Board> ParseBoard(std::string_view compatible) {
@@ -40,15 +52,9 @@ absl::StatusOr<Board> ParseBoard(std::string_view compatible) {
 }
 
 absl::StatusOr<Board> ReadBoard(Os& os) {
-  const absl::StatusOr<std::string> compatible = ReadDeviceTreeCompatible(os);
-  if (compatible.ok()) return ParseBoard(*compatible);
-  // SELinux may hide the device tree, but MediaTek's own drivers still show.
-  if (absl::IsPermissionDenied(compatible.status())) {
-    for (const char* path : {"/dev/apusys", "/proc/ged"}) {
-      if (!absl::IsNotFound(os.CheckAccess(path))) return Board{"MediaTek"};
-    }
-  }
-  return compatible.status();
+  absl::StatusOr<Board> board = ReadChip(os);
+  if (board.ok()) board->android = !absl::IsNotFound(os.CheckAccess("/system/build.prop"));
+  return board;
 }
 
 }  // namespace accelstat::mediatek

@@ -12,6 +12,8 @@ struct Board {
   std::string name;  // Such as Genio 700, or MT6893 if only the die is listed.
   // True if the source code of the APU's driver shows that runtime PM follows the APU's power.
   bool apu_power_tracked = false;
+  // On Android, NNAPI's service opens the devices and runs the apps' models.
+  bool android = false;
 };
 
 // Parses the root node's `compatible` list. Returns NotFound if it names no MediaTek chip.

@@ -21,8 +21,9 @@ class MediatekProbe final : public Probe {
       if (board_.ok()) {
         const ProbeOptions& options = context_.options;
         apu_.emplace(os, *board_, options);
-        mali_.emplace(os, board_->name + " Mali",
-                      MaliFiles(options.intrusive.contains("mali_proc")), options.interval);
+        mali::BoardFiles files = MaliFiles(options.intrusive.contains("mali_proc"));
+        files.has_service = board_->android;
+        mali_.emplace(os, board_->name + " Mali", std::move(files), options.interval);
       }
     }
     Readings out{.present = board_.ok()};

@@ -45,6 +45,11 @@ class ApuTest : public BoardRig {
         "  my app: 1-1501  [003] d..1. " + time + ": mdw_rv_cmd: " + payload + "\n";
   }
 
+  void SetInterrupts(int count) {
+    os.Set("/proc/interrupts", absl::StrCat("  CPU0 CPU1\n 11: 900 900 GICv3 27 Level arch_timer\n",
+                                            "415: ", count, " 7 GICv3 660 Level apu_ipi"));
+  }
+
   std::string instance;
 };
 
@@ -108,6 +113,50 @@ TEST_F(ApuTest, OnANewerChipAwakeTimeShowsOnlyOnceItMoves) {
   EXPECT_FALSE(Has("awake"));
   SetPower(380, "suspended");
   EXPECT_DOUBLE_EQ(*Sample().devices.at(0).awake.at(0).ratio, 0.3);
+}
+
+TEST_F(ApuTest, PowerDeviceIsFoundUnderEachOfItsNames) {
+  for (const char* device : {"devices/1c000000.apu-top-3", "devices/190e1000.apusys-rv",
+                             "drivers/apu_top_3/19020000.power-controller"}) {
+    const std::string folder = absl::StrCat("/sys/bus/platform/", device);
+    SetPower(5000, "active", folder + "/power");
+    Sample(absl::Seconds(31));
+    EXPECT_THAT(Doctor("awake time", "apu0"), HasSubstr("working: " + folder));
+    os.Remove(folder);
+  }
+}
+
+TEST_F(ApuTest, InterruptsNeedNoRoot) {
+  os.Deny(kApuLog);
+  SetInterrupts(100);
+  Sample();
+  SetInterrupts(130);
+  EXPECT_EQ(Sample().devices.at(0).interrupts.value().rate, 30);
+}
+
+TEST_F(ApuTest, WorkThatBypassesRuntimePmIsCountedAndDiscreditsIt) {
+  os.files[kApuLog] = "";
+  SetPower(80, "suspended");
+  SetInterrupts(100);
+  for (int second = 0; second < 4; ++second) Sample();
+  EXPECT_FALSE(snapshot.devices.at(0).accounting.awake_misses_work);
+  os.files[kApuLog] = Line(1004.25, "start", 9) + Line(1004.5, "done", 9);
+  SetInterrupts(101);
+  EXPECT_TRUE(Sample().devices.at(0).accounting.awake_misses_work);
+  EXPECT_DOUBLE_EQ(Value(kApuBusy), 0.25);
+}
+
+TEST_F(ApuTest, OnAGenioEveryUserIsListed) {
+  AddApuUser(1500, "a");
+  EXPECT_FALSE(Sample().devices.at(0).accounting.users_hidden);
+}
+
+TEST_F(ApuTest, OnAPhoneAServiceMayWorkForAnyProcessAndRuntimePmProvesNothing) {
+  SetChips({"mediatek,MT6989"});
+  os.Set("/system/build.prop", "");
+  const Accounting accounting = Sample().devices.at(0).accounting;
+  EXPECT_TRUE(accounting.users_hidden);
+  EXPECT_TRUE(accounting.awake_misses_work);
 }
 
 TEST_F(ApuTest, CapIsNotAClockAndASentinelIsNotATemperature) {

@@ -65,6 +65,7 @@ TEST_F(MaliTest, DriversCountersWrap) {
   os.Set("/sys/kernel/debug/mali0/dvfs_utilization", "busy_time: 24 idle_time: 10 protm_time: 0");
   Sample();
   EXPECT_DOUBLE_EQ(Value(kMaliLoad), 0.75);
+  EXPECT_FALSE(snapshot.devices.at(0).accounting.busy_misses_work);
 }
 
 TEST_F(MaliTest, UnknownFormatIsQuotedEvenIfAnotherFileWorks) {
@@ -80,12 +81,43 @@ TEST_F(MaliTest, UnknownFormatIsQuotedEvenIfAnotherFileWorks) {
 
 TEST_F(MaliTest, StaleGovernorLoadIsIgnoredWhileTheGpuIsOff) {
   os.Set("/sys/module/ged/parameters/gpu_loading", 80);
-  for (const int milliseconds : {100, 900, 900}) {
-    SetPower(milliseconds, "suspended", folder + "/power");
+  for (const int milliseconds : {100, 900, 950}) {
+    SetPower(milliseconds, milliseconds == 900 ? "active" : "suspended", folder + "/power");
     Sample();
   }
   EXPECT_EQ(Value(kMaliLoad), 0);
   EXPECT_DOUBLE_EQ(Value("engine_busy_seconds_total{device='gpu0',engine='gpu'}"), 0.8);
+}
+
+TEST_F(MaliTest, OnlyRuntimePmProvesThatAHolderWasIdle) {
+  os.Set("/sys/module/ged/parameters/gpu_loading", 0);
+  os.Set(folder + "/power/autosuspend_delay_ms", 50);
+  SetProcess(100, "app");
+  SetDescriptor(100, 5, "", "/dev/mali0");
+  SetPower(60'000, "suspended", folder + "/power");
+  Sample();
+  EXPECT_TRUE(Sample().processes.at(0).busy_unknown.empty());
+  EXPECT_EQ(snapshot.devices.at(0).accounting.wake_seconds, 0.05);
+  SetPower(60'400, "suspended", folder + "/power");
+  EXPECT_EQ(Sample().processes.at(0).busy_unknown.at("gpu0"), Doubt::kNoBusyTime);
+}
+
+TEST_F(MaliTest, RuntimePmThatWasOnlyUsedAtBootIsNotTrusted) {
+  os.Set("/sys/module/ged/parameters/gpu_loading", 80);
+  SetPower(120, "suspended", folder + "/power");
+  Sample();
+  Sample();
+  EXPECT_FALSE(Has("awake"));
+  EXPECT_DOUBLE_EQ(Value(kMaliLoad), 0.8);
+}
+
+TEST_F(MaliTest, OnAPhoneUsersAreHiddenUnlessTheDriverListsThem) {
+  os.Set("/system/build.prop", "");
+  SetProcess(100, "app");
+  os.Set("/proc/mtk_mali/gpu_memory", "mali0 0");
+  EXPECT_FALSE(Sample().devices.at(0).accounting.users_hidden);
+  os.Deny("/proc/mtk_mali/gpu_memory");
+  EXPECT_TRUE(Sample().devices.at(0).accounting.users_hidden);
 }
 
 TEST_F(MaliTest, MemoryIsInPagesAndAProcessHasSeveralContexts) {
