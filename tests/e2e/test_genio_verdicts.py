@@ -42,7 +42,6 @@ def test_a_short_run_is_counted_to_its_end(accelstat, simulate, name, baseline, 
         work = [((a + b) / 2, (b - a) * p.get(series, {}).get("apu0", 0)) for a, b, p in spans]
         total = sum(amount for _, amount in work)
         middle = sum(time * amount for time, amount in work) / total
-        print(series, total, truth, middle - run.report["baseline_seconds"], run.wall, busy)
         assert total == pytest.approx(truth, rel=0.3)
         assert middle == pytest.approx(run.report["baseline_seconds"] + run.wall / 2, abs=0.4)
 

@@ -129,6 +129,8 @@ class Apu:
                 model.next_start += model.period
                 model.count += 1
             model.running = not model.running
+            if model.process not in living:
+                self.models.remove(model)  # Its last command has outlived it.
         self._pass(uptime)
         if self.layout:
             self.tree.write("/proc/aputag/mdw", "".join(self.ring).encode())
