@@ -10,6 +10,7 @@ add_library(accelstat_metrics STATIC
   late_counts.cc
   merge.cc
   meter.cc
+  placeholders.cc
   process_tracker.cc
   registry.cc
   runtime_use.cc

@@ -5,9 +5,28 @@
 
 #include "absl/strings/str_format.h"
 #include "metrics/merge.h"
+#include "metrics/placeholders.h"
 #include "util/text.h"
 
 namespace accelstat {
+namespace {
+
+std::vector<ProbeResult> WithoutReplacedPlaceholders(const std::vector<ProbeResult>& results) {
+  std::vector<const DeviceReading*> devices;
+  for (const ProbeResult& result : results) {
+    if (!result.readings) continue;
+    for (const DeviceReading& device : result.readings->devices) devices.push_back(&device);
+  }
+  std::vector<ProbeResult> kept;
+  kept.reserve(results.size());
+  for (const ProbeResult& result : results) {
+    kept.push_back(
+        {result.name, DropReplacedPlaceholders(result.readings, devices), result.duration});
+  }
+  return kept;
+}
+
+}  // namespace
 
 ProbeState Assembler::StateOf(const ProbeResult& result) {
   ProbeHistory& history = history_[result.name];
@@ -75,7 +94,7 @@ void Assembler::CountEarlier(const std::vector<ProbeResult>& results, Instant no
   }
   for (const auto& [sequence, probe] : probe_by_sequence) {
     then[probe].readings = results[probe].earlier.at(sequence);
-    AssembleLatest(then, now);
+    AssembleLatest(WithoutReplacedPlaceholders(then), now);
   }
 }
 
@@ -85,7 +104,7 @@ Snapshot Assembler::Assemble(const std::vector<ProbeResult>& results, Instant no
   for (const ProbeResult& result : results) {
     if (!result.readings) ++history_[result.name].errors;
   }
-  Snapshot snapshot = AssembleLatest(results, now);
+  Snapshot snapshot = AssembleLatest(WithoutReplacedPlaceholders(results), now);
   doubts_.Update(snapshot, timing_, now);
   snapshot.time = wall_time;
   return snapshot;

@@ -224,6 +224,7 @@ std::vector<Device> DeviceTracker::Update(const std::vector<const DeviceReading*
 
   std::vector<Device> devices;
   for (const auto& [bus_id, reading] : merged) {
+    if (reading.only_reserves_name) continue;
     State& state = StateOf(reading);
     Device device = Describe(reading);
     device.name = state.name;

@@ -50,6 +50,13 @@ struct DeviceReading : DeviceGauges {
   // Release 0.1.0 did not list this device. It is numbered last, so that the others keep their
   // names.
   bool numbered_last = false;
+  // The probe only knows that the device exists. If another probe reports the same bus id, or the
+  // same vendor and family where this reading has no `hardware_id`, then this reading is dropped,
+  // with its clients and sources.
+  bool placeholder = false;
+  // Release 0.1.0 wrongly listed this device. It is not shown, but it uses up its number, so that
+  // the others keep their names.
+  bool only_reserves_name = false;
 };
 
 struct ClientEngineReading {

@@ -61,6 +61,7 @@ add_subdirectory(probes/host)
 add_subdirectory(probes/intel)
 add_subdirectory(probes/mediatek)
 add_subdirectory(probes/neuron)
+add_subdirectory(probes/other)
 add_subdirectory(probes/watch)
 
 accelstat_unify(accelstat_platform)

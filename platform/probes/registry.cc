@@ -16,6 +16,7 @@ std::vector<ProbeSpec> ProbeSpecs() {
   ADD_PROBE(AppleProbeSpec);
   ADD_PROBE(MediatekProbeSpec);
   ADD_PROBE(DrmProbeSpec);
+  ADD_PROBE(OtherProbeSpec);
   ADD_PROBE(LinuxWatchProbeSpec);
   ADD_PROBE(MacWatchProbeSpec);
   return specs;

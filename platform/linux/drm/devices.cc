@@ -99,6 +99,30 @@ DeviceReading DescribeDevice(Os& os, const DrmDevice& device) {
   return reading;
 }
 
+bool IsOnlyADisplay(Os& os, const DrmDevice& device) {
+  // The drivers of other displays, such as ast, mgag200, qxl, bochs, hyperv_drm and simpledrm, have
+  // no render node.
+  if (device.WorkNode().empty()) return FindDriver(device.driver).names.empty();
+  if (device.driver == "vmwgfx") return true;
+  if (!device.driver.starts_with("virtio")) return false;
+  // With feature bit 0, VIRTIO_GPU_F_VIRGL, the guest's work runs on the host's GPU.
+  std::string folder = device.folder + "/device";
+  for (const std::string& name : OrEmpty(ListNumbered(os, folder, "virtio"))) folder += "/" + name;
+  return OrEmpty(ReadWord(os, folder + "/features")).starts_with('0');
+}
+
+bool ReportsNothingThroughDrm(const DrmDevice& device) {
+  return device.driver == "nvidia" || device.driver == "RKNPU";
+}
+
+std::string NodeInSysfs(Os& os, const std::string& link, const std::string& node) {
+  const absl::StatusOr<std::string> number = os.DeviceNumber(link);
+  const absl::StatusOr<std::string> folder =
+      number.ok() ? os.ReadLink("/sys/dev/char/" + *number) : number;
+  if (!folder.ok()) return node;
+  return absl::StrCat(node.substr(0, node.rfind('/') + 1), BaseName(*folder));
+}
+
 absl::StatusOr<std::vector<std::string>> ListXeGts(Os& os, const DrmDevice& device) {
   const auto tiles = ListNumbered(os, device.folder + "/device", "tile");
   if (!tiles.ok()) return tiles.status();

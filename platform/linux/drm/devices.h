@@ -37,6 +37,16 @@ DrmDevices FindDrmDevices(Os& os);
 // Returns a reading with only the device's names filled in. This is slow, so keep the result.
 DeviceReading DescribeDevice(Os& os, const DrmDevice& device);
 
+// Returns true for the display of a server's BMC, of the firmware or of a virtual machine.
+bool IsOnlyADisplay(Os& os, const DrmDevice& device);
+
+// Returns true if the driver's fdinfo gives no figures, and its work can come through other nodes.
+bool ReportsNothingThroughDrm(const DrmDevice& device);
+
+// Returns the name in sysfs of the DRM node that the descriptor at `link` has open. A container may
+// give a node the name of another GPU's node. Returns `node` if sysfs does not tell.
+std::string NodeInSysfs(Os& os, const std::string& link, const std::string& node);
+
 // Returns the engine classes that a device lists in sysfs. Only i915 and xe list any.
 std::vector<std::string> ListEngineClasses(Os& os, const DrmDevice& device);
 

@@ -24,17 +24,6 @@ const DrmDevice* FindDevice(const std::vector<DrmDevice>& devices, const OpenFil
   return nullptr;
 }
 
-// Returns the node's name in sysfs. A container may give a node the name of another GPU's node.
-// Going by that name would skip reads while the other GPU sleeps, or wake this GPU.
-std::string NodeInSysfs(Os& os, const FollowedProcess& process, const Descriptor& descriptor) {
-  const absl::StatusOr<std::string> number =
-      os.DeviceNumber(absl::StrCat(process.folder, "/fd/", descriptor.number));
-  const absl::StatusOr<std::string> folder =
-      number.ok() ? os.ReadLink("/sys/dev/char/" + *number) : number;
-  if (!folder.ok()) return descriptor.node;
-  return absl::StrCat(descriptor.node.substr(0, descriptor.node.rfind('/') + 1), BaseName(*folder));
-}
-
 std::string BusIdOf(const Fdinfo& info, const std::string& node,
                     const std::vector<DrmDevice>& devices) {
   if (!info.pci_address.empty()) return info.pci_address;
@@ -113,8 +102,10 @@ std::vector<OpenFile> ClientReader::Read(Os& os, SleepGuard& guard, const ScanRe
       states_.insert(earlier.extract(key));
       FileState& state = states_[key];
       if (state.link_text != descriptor.node) {
+        // Going by a container's name for the node could skip reads, or wake this GPU.
+        const std::string link = absl::StrCat(process.folder, "/fd/", descriptor.number);
         state = {descriptor.node,
-                 {.node = NodeInSysfs(os, process, descriptor),
+                 {.node = NodeInSysfs(os, link, descriptor.node),
                   .id = path,
                   .opened_after = descriptor.opened_after}};
         if (const DrmDevice* device = FindDevice(devices, state.file)) {

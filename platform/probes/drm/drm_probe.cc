@@ -45,7 +45,9 @@ class DrmProbe final : public Probe {
   explicit DrmProbe(ProbeContext context) : context_(std::move(context)) {}
 
   Readings Read() override {
-    listing_ = context_.drm_devices->Get();
+    DrmDevices listing = context_.drm_devices->Get();
+    if (listing.devices != listing_.devices) FindIgnored(listing.devices);
+    listing_ = std::move(listing);
     latest_ = ScanClients();
     return BuildReadings();
   }
@@ -67,7 +69,28 @@ class DrmProbe final : public Probe {
     ClientScan result{context_.scanner->Scan()};
     result.files =
         reader_.Read(*context_.os, *context_.sleep_guard, *result.scan, listing_.devices);
+    std::erase_if(result.files,
+                  [&](const OpenFile& file) { return ignored_.contains(file.bus_id); });
     return result;
+  }
+
+  // Displays are no accelerators. The `other` probe lists the devices that report nothing here,
+  // since it also knows their other nodes.
+  void FindIgnored(const std::vector<DrmDevice>& devices) {
+    ignored_.clear();
+    reserved_names_.clear();
+    const bool has_other = !context_.options.left_out.contains("other");
+    for (const DrmDevice& device : devices) {
+      if (device.WorkNode().empty()) continue;
+      const bool for_other = has_other && ReportsNothingThroughDrm(device);
+      if (!for_other && !IsOnlyADisplay(*context_.os, device)) continue;
+      ignored_.insert(device.bus_id);
+      devices_.erase(device.bus_id);
+      // Release 0.1.0 called each of them a GPU, which is right only for NVIDIA's.
+      if (device.driver == "nvidia") continue;
+      reserved_names_.push_back(
+          {.bus_id = device.bus_id + " (reserved)", .family = "gpu", .only_reserves_name = true});
+    }
   }
 
   Readings BuildReadings() {
@@ -76,12 +99,15 @@ class DrmProbe final : public Probe {
     UpdateDevices(listing_.devices, files);
 
     absl::Status status = listing_.failure;
-    if (status.ok() && devices_.empty()) {
+    if (status.ok() && devices_.empty() && !ignored_.empty()) {
+      status = absl::NotFoundError("no device in /sys/class/drm reports figures");
+    } else if (status.ok() && devices_.empty()) {
       status = absl::NotFoundError("no GPU or NPU in /sys/class/drm or /sys/class/accel");
     }
     Readings readings{
         .present = !devices_.empty(),
         .failed = !devices_.empty() && !scan->status.ok(),
+        .devices = reserved_names_,
         .sources = {Diagnose("devices", status,
                              {absl::StrCat(devices_.size(), " found"),
                               "If the machine has one, check that a driver is bound: lspci -k"}),
@@ -104,6 +130,7 @@ class DrmProbe final : public Probe {
       if (file.info) with_clients.insert(file.bus_id);
     }
     for (const DrmDevice& device : devices) {
+      if (ignored_.contains(device.bus_id)) continue;
       const auto known = devices_.find(device.bus_id);
       if (known != devices_.end() && known->second.device() == device) continue;
       // This skips display-only devices, such as a server's management chip.
@@ -138,6 +165,8 @@ class DrmProbe final : public Probe {
   ClientScan latest_;
   bool polled_ = false;  // `latest_` is from a poll, and has not been returned yet.
   std::map<std::string, DeviceClients> devices_;  // By bus id.
+  std::set<std::string> ignored_;
+  std::vector<DeviceReading> reserved_names_;
   HolderTracker holders_;
 };
 

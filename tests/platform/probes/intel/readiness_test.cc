@@ -15,9 +15,9 @@ TEST_F(Readiness, ChipWithoutADriverIsNamed) {
          "DRIVER=vfio-pci\nPCI_CLASS=30000\nPCI_ID=8086:56A0");
   os.Set("/sys/bus/pci/devices/0000:00:14.0/uevent", "PCI_CLASS=C0330\nPCI_ID=8086:7E7D");
   Sample();
-  EXPECT_THAT(Doctor("driver", "0000:00:0b.0"),
+  EXPECT_THAT(Doctor("driver", "npu0"),
               ContainsRegex("Meteor Lake NPU has no driver.*modprobe intel_vpu"));
-  EXPECT_THAT(Doctor("driver", "0000:03:00.0"),
+  EXPECT_THAT(Doctor("driver", "gpu0"),
               ContainsRegex("Arc A770 is bound to vfio-pci.*virtual machine"));
   EXPECT_EQ(Doctor("driver", "0000:00:14.0"), "none");
 }
