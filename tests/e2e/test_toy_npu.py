@@ -110,7 +110,7 @@ def test_doctor_gives_the_probes_advice_without_the_device(toy, root):
     assert "modprobe toy" in toy.run("doctor", "--rootfs", root).stdout
 
 
-@pytest.mark.parametrize("probes, names", [("toy_npu", ["toy0"]), ("-toy_npu", [])])
+@pytest.mark.parametrize("probes, names", [("toy_npu", ["toy0"]), ("-toy_npu,-other", [])])
 def test_probes_flag(toy, machine, root, probes, names):
     snapshot = toy.snapshot("--rootfs", root, f"--probes={probes}")
     assert [device["device"] for device in snapshot["devices"]] == names

@@ -13,6 +13,7 @@ from .intel_npu import Npu
 from .mac import AneSignal, Mac, MacProcess
 from .machine import Machine
 from .neuron import INF2, TRN2, NeuronNode
+from .other import add_unread_cards
 from .story import Simulation, Story
 from .tree import Tree
 
@@ -162,6 +163,7 @@ MACHINES: dict[str, Callable[[Path], Simulation]] = {
     "155h": laptop,
     "155h-6.8": partial(laptop, kernel=(6, 8)),
     "155h-6.5": partial(laptop, kernel=(6, 5)),
+    "155h-nvidia": lambda root: add_unread_cards(laptop(root), CURRENT_KERNEL),
     "258v": lunar_lake,
     "arc-node": arc_node,
     "radeon": radeon,

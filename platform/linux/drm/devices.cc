@@ -100,9 +100,6 @@ DeviceReading DescribeDevice(Os& os, const DrmDevice& device) {
 }
 
 bool IsOnlyADisplay(Os& os, const DrmDevice& device) {
-  // The drivers of other displays, such as ast, mgag200, qxl, bochs, hyperv_drm and simpledrm, have
-  // no render node.
-  if (device.WorkNode().empty()) return FindDriver(device.driver).names.empty();
   if (device.driver == "vmwgfx") return true;
   if (!device.driver.starts_with("virtio")) return false;
   // With feature bit 0, VIRTIO_GPU_F_VIRGL, the guest's work runs on the host's GPU.

@@ -47,7 +47,8 @@ std::vector<Kind> KnownKinds() {
        .model = "Jetson DLA",
        .nodes = {"/dev/nvhost-nvdla[0-9]*", "/dev/nvhost-ctrl-nvdla[0-9]*"},
        .listed_by_node = true},
-      // hailort-drivers: linux/pcie/src/pcie.c, and PCI_VENDOR_ID_HAILO.
+      // hailort-drivers: linux/pcie/src/pcie.c, and PCI_VENDOR_ID_HAILO. The name h1x, of
+      // version 5.3, is from users' reports.
       {.vendor = "hailo",
        .family = "npu",
        .model = "Hailo NPU",

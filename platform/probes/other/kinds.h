@@ -20,8 +20,8 @@ struct Kind {
   bool node_per_device = false;  // Otherwise all the nodes lead to one device.
   // A node in /dev is reason enough to list the device, even if no process holds it.
   bool listed_by_node = false;
-  PciId pci;                // A device id of 0 stands for all of the vendor's devices.
-  std::string sysfs_class;  // The folder in /sys/class that describes the nodes.
+  PciId pci;                             // A device id of 0 stands for all of the vendor's devices.
+  std::string sysfs_class;               // The folder in /sys/class that describes the nodes.
   std::vector<std::string> sysfs_names;  // The DRM driver, or the parent of the node in /dev/accel.
   std::string cause = "accelstat has no probe for this device";
   std::string cure = "The runtime's profile would tell where a model ran: see run --profile.";
