@@ -56,6 +56,13 @@ PLATFORMS = {
     "155h": _meteor_lake("6.19"),
     "155h-6.8": _meteor_lake("6.8"),
     "155h-6.5": _meteor_lake("6.5"),
+    "155h-nvidia": Platform(
+        "Core Ultra 155H with NVIDIA and Hailo cards",
+        (
+            Drm("gpu1", activity=NOBODY, index=2),
+            Drm("npu1", activity=NOBODY, index=3, engine="npu"),
+        ),
+    ),
     "258v": Platform(
         "Core Ultra 258V, Linux 6.12", (Drm("gpu0", per_process=ANYONE, has_video=True),)
     ),

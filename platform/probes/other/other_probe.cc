@@ -59,11 +59,12 @@ class OtherProbe final : public Probe {
   Readings Read() override {
     const std::shared_ptr<const ScanResult> scan = context_.scanner->Scan();
     const DrmDevices drm = context_.drm_devices->Get();
-    const bool drm_changed = drm.devices != drm_;
-    if (drm_changed) drm_ = drm.devices;
+    if (drm.devices != drm_ || os_.Now() >= next_search_) {
+      drm_ = drm.devices;
+      Search();
+    }
     const std::vector<Hold> holds = ListHolds(*scan);
-    const bool new_device = NoteNewNodes(holds, drm.failure.ok());
-    if (drm_changed || new_device || os_.Now() >= next_search_) Search();
+    if (NoteNewNodes(holds, drm.failure.ok())) Search();
 
     Readings out{.present = !devices_.empty(), .can_wait = devices_.empty()};
     for (const auto& [bus_id, device] : devices_) {

@@ -21,6 +21,7 @@ class SharedReaders : public Rig {
 
 // The Intel and DRM probes both need the DRM devices, and the Intel and Neuron probes the PCI bus.
 TEST_F(SharedReaders, DevicesAreListedOncePerSample) {
+  options.left_out = {"other"};  // It searches /sys/class/accel too, when the devices change.
   AddCard(1, "i915", "0000:00:02.0");
   for (const absl::Duration wait : {absl::Seconds(1), absl::Minutes(5)}) {
     os.touched.clear();
