@@ -13,6 +13,9 @@ namespace {
 
 constexpr size_t kMaxNeighbours = 20;
 
+// A smaller rise, as a share of the run, may be a compositor's extra work when the command prints.
+constexpr double kNoticeableShare = 0.05;
+
 Figure ToEstimate(const Increase& increase, bool has_baseline) {
   return {increase.amount, Attribution::kEstimate,
           has_baseline ? std::optional(increase.spread) : std::nullopt};
@@ -51,9 +54,8 @@ std::vector<Neighbour> ListNeighbours(const DeviceObservation& seen, bool has_ba
     if (holder.own || holder.shared || !present) continue;
     Neighbour& neighbour = list.emplace_back(Neighbour{holder.name, holder.pid});
     if (holder.has_busy_time) neighbour.busy_seconds = holder.busy.total();
-    // The threshold ignores a compositor's extra work when the command prints.
-    neighbour.rose =
-        has_baseline && holder.busy.AboveBaselineOrZero().IsSignificant(0.05 * seen.seen_seconds);
+    neighbour.rose = has_baseline && holder.busy.AboveBaselineOrZero().IsSignificant(
+                                         kNoticeableShare * seen.seen_seconds);
   }
   std::stable_sort(list.begin(), list.end(), [](const Neighbour& a, const Neighbour& b) {
     return std::tie(a.rose, a.busy_seconds) > std::tie(b.rose, b.busy_seconds);
@@ -141,11 +143,14 @@ Explanation ExplainForRun(const Decision& decision, const DeviceObservation& see
   return why;
 }
 
-void AddTime(const Decision& decision, const RunEvidence& found, const RunContext& run,
-             DeviceReport& report) {
+void AddTime(const Decision& decision, const DeviceObservation& seen, const RunEvidence& found,
+             const RunContext& run, DeviceReport& report) {
   if (decision.answer == Answer::kYes && decision.signal) {
     if (decision.signal == Signal::kBusyTime) {
       report.busy_seconds = ToEstimate(found.busy_increase, run.has_baseline);
+      // On a full device, the command may have displaced the load that was subtracted as baseline.
+      const double displaced = seen.unattributed.baseline_rate() * seen.full_seconds;
+      if (displaced > 0) report.unseen_seconds = found.busy_increase.spread + displaced;
     } else if (decision.signal == Signal::kAwakeTime) {
       report.awake_seconds = ToEstimate(found.awake_increase, run.has_baseline);
     }
@@ -174,14 +179,40 @@ void AddMemoryAndEnergy(const DeviceObservation& seen, DeviceReport& report) {
   }
 }
 
-// Returns whether the device began to work for someone else, as it does for a client's server.
+// Returns whether the device may have begun to work for someone else, as it does for a client's
+// server. That claims no work for the command, so a weaker sign is enough than for "yes".
 bool WorkedForAnother(const DeviceReport& report, const Decision& decision,
-                      const Evidence& evidence) {
-  const bool neighbour_rose = !report.neighbours.empty() && report.neighbours.front().rose;
-  const bool device_rose =
-      evidence.rises.busy_seconds >= kMinWorkSeconds ||
-      (evidence.contested && evidence.rises.awake_seconds > 0.1 * evidence.seconds);
-  return neighbour_rose || (!evidence.holds && (device_rose || decision.signal));
+                      const RunEvidence& found, const RunContext& run) {
+  if (!report.neighbours.empty() && report.neighbours.front().rose) return true;
+  const Evidence& evidence = found.evidence;
+  if (evidence.holds) return false;
+  const Rises& rises = evidence.rises;
+  if (rises.busy_seconds >= kMinWorkSeconds || decision.signal) return true;
+  if (evidence.unattributed_seconds && !found.accounting.busy_misses_work) return false;
+  // Video that has a part of its own does not keep the other parts awake.
+  const double explained = found.accounting.media_parts.empty() ? rises.counted_seconds : 0;
+  const double noise = kNoticeableShare * evidence.seconds + 2 * found.accounting.wake_seconds;
+  if (rises.awake_seconds - explained > noise) return true;
+  // A rival whose work no source shows may have started, unless the device slept.
+  const bool slept = !found.accounting.awake_misses_work && evidence.awake_seconds &&
+                     *evidence.awake_seconds <= noise;
+  return run.has_baseline && evidence.contested && !slept;
+}
+
+// The samples cover a little more than the run, and an estimate can overshoot.
+void LimitTimes(double wall_seconds, DeviceReport& report) {
+  for (std::optional<Figure>* time : {&report.busy_seconds, &report.awake_seconds}) {
+    if (*time) (*time)->value = std::min((*time)->value, wall_seconds);
+  }
+  for (EngineReport& engine : report.engines) {
+    for (std::optional<double>* time : {&engine.own_seconds, &engine.device_seconds}) {
+      if (*time) *time = std::min(**time, wall_seconds);
+    }
+  }
+  for (Neighbour& neighbour : report.neighbours) {
+    std::optional<double>& time = neighbour.busy_seconds;
+    if (time) time = std::min(*time, wall_seconds);
+  }
 }
 
 }  // namespace
@@ -195,8 +226,10 @@ DeviceReport JudgeDevice(const DeviceObservation& seen, const RunContext& run) {
   if (evidence.holds || !(evidence.unreadable || found.accounting.users_hidden)) {
     report.opened = evidence.holds;
   }
-  AddTime(decision, found, run, report);
-  if (decision.answer != Answer::kYes && run.idle && WorkedForAnother(report, decision, evidence)) {
+  AddTime(decision, seen, found, run, report);
+  LimitTimes(run.wall_seconds, report);
+  if (decision.answer != Answer::kYes && run.idle &&
+      WorkedForAnother(report, decision, found, run)) {
     report.answer = Answer::kElsewhere;
     report.reason = "another process started using this device, perhaps for " + run.command;
     report.cure = "Use --attach on that process.";

@@ -35,7 +35,7 @@ void BaselinedCounter::Add(Step step, double delta, std::optional<double> rate) 
 std::optional<Increase> BaselinedCounter::AboveBaseline() const {
   if (idle_samples_ < 2) return std::nullopt;
   if (idle_squares_ < 1e-12) return Increase{std::max(total_, 0.0)};
-  const double mean = idle_sum_ / idle_samples_;
+  const double mean = baseline_rate();
   const double deviation = std::sqrt(std::max(idle_squares_ / idle_samples_ - mean * mean, 0.0));
   // Load comes in phases, so don't assume that the noise averages out over the run.
   return Increase{std::max(rated_total_ - mean * rated_seconds_, 0.0),

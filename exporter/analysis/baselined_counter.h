@@ -33,6 +33,9 @@ class BaselinedCounter {
   // Estimates the amount that a once-a-second source has not yet reported, if the work continues.
   double unreported() const { return unreported_; }
 
+  // The mean rate during the baseline, or 0 without one.
+  double baseline_rate() const { return idle_samples_ > 0 ? idle_sum_ / idle_samples_ : 0; }
+
   // Returns nullopt without a baseline.
   std::optional<Increase> AboveBaseline() const;
   // Treats a missing baseline as zero, for a counter that does not exist until there is work.
