@@ -38,8 +38,7 @@ class Alert:
 def for_rules(scenario: Scenario) -> Scenario:
     """Stretches a scenario to the rules' time scale, with enough CPU load to draw the alert."""
     minutes = MINUTES_WITH_FALLBACK if scenario.workload == "falls-back" else MINUTES
-    waits_for_server = scenario.through_service and not scenario.device.service
-    cpus = scenario.cpus if waits_for_server else max(scenario.cpus, MIN_CPUS)
+    cpus = scenario.cpus if scenario.waits_for_server else max(scenario.cpus, MIN_CPUS)
     stretched = replace(scenario.stretched(60 * minutes), cpus=cpus)
     if scenario.workload == "lists" and stretched.use:  # Listing devices takes no longer.
         return replace(stretched, use=replace(stretched.use, closes=stretched.use.opens + 0.03))
@@ -51,7 +50,7 @@ def is_plain_fallback(scenario: Scenario) -> bool:
     if scenario.cpus < MIN_CPUS or scenario.busy_seconds(scenario.seconds - 60 * NOTICE_MINUTES):
         return False
     for device in PLATFORMS[scenario.machine].devices:
-        is_target = device is scenario.device
+        is_target = device == scenario.device
         holds = is_target and scenario.use is not None and scenario.use.closes > scenario.seconds
         if device.tells_apps_apart(scenario.root) or (device.lists_users and not holds):
             continue

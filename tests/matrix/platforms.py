@@ -51,6 +51,7 @@ def _mac(title: str, per_app: bool = True) -> Platform:
 
 
 MALI = Mali("gpu0", desktop=True)
+PHONE = (Mali("gpu0", activity=ROOT, desktop=True), Apu("apu0", per_process=ROOT, service=NNAPI))
 
 PLATFORMS = {
     "155h": _meteor_lake("6.19"),
@@ -73,7 +74,8 @@ PLATFORMS = {
             Drm("gpu1", per_process=ANYONE, has_video=True, index=1),
         ),
     ),
-    "radeon": Platform("Radeon with ROCm", (Rocm("gpu0", desktop=True),)),
+    # No probe reads gpu_busy_percent, and the desktop keeps the card awake.
+    "radeon": Platform("Radeon with ROCm", (Rocm("gpu0", activity=NOBODY, desktop=True),)),
     "inf2": Platform("Inferentia2", (Neuron("neuron0", per_process=ANYONE),)),
     "inf2-nomonitor": Platform(
         "Inferentia2 without neuron-monitor", (Neuron("neuron0", activity=NOBODY),)
@@ -87,11 +89,11 @@ PLATFORMS = {
     "genio-700": Platform("Genio 700", (MALI, Apu("apu0", per_process=ROOT))),
     "genio-700-nolog": Platform("Genio 700 without the APU's log", (MALI, Apu("apu0"))),
     "genio-720": Platform("Genio 720", (MALI, Apu("apu0", per_process=ROOT))),
+    "genio-720-nolog": Platform("Genio 720 without the APU's log", (MALI, Apu("apu0"))),
     "android": Platform(
-        "Android phone",
-        (MALI, Apu("apu0", per_process=ROOT, service=NNAPI)),
-        root_only=tuple(f"{folder}*" for folder in DENIED_TO_SHELL),
+        "Android phone", PHONE, root_only=tuple(f"{folder}*" for folder in DENIED_TO_SHELL)
     ),
+    "android-unrooted": Platform("Android phone that cannot be rooted", PHONE, privileges=(False,)),
     "mac": _mac("M3 Pro, macOS 26"),
     "mac-13": _mac("M1, macOS 13", per_app=False),
     "mac-27": _mac("M4, macOS 27"),

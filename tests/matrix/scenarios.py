@@ -72,6 +72,11 @@ class Scenario:
         return self.workload == "service"
 
     @property
+    def waits_for_server(self) -> bool:
+        """Without the system's own service, the command is the idle client of a server."""
+        return self.through_service and not self.device.service
+
+    @property
     def has_time_per_process(self) -> bool:
         """A service's time is not the time of the process that called it."""
         return self.device.per_process.allows(self.root) and not self.through_service
@@ -90,15 +95,18 @@ class Scenario:
 
 
 def is_undecidable(scenario: Scenario) -> bool:
-    """The one rule by which a scenario is left out.
+    """The rules by which a scenario is left out. Both concern a process that cannot be seen.
 
-    A neighbour starts to work at the same instant as the command, no source gives time per process
-    or app, and the neighbour cannot be seen to hold the device. Every source then reads exactly as
-    it would if the command had done the neighbour's work.
+    1. A hidden neighbour starts to work at the same instant as the command, and no source gives
+       time per process or app. Every source reads as if the command had done that work.
+    2. A hidden server works for the command, and no figure of the device shows work. Every source
+       reads as if the command had only slept.
     """
-    hidden = not scenario.device.lists_users or (scenario.other_user and not scenario.root)
-    told_apart = scenario.device.tells_apps_apart(scenario.root)
-    return scenario.neighbour_starts_with_command and hidden and not told_apart
+    device, root = scenario.device, scenario.root
+    hidden = not device.lists_users or (scenario.other_user and not root)
+    if scenario.neighbour_starts_with_command:
+        return hidden and not device.tells_apps_apart(root)
+    return scenario.waits_for_server and hidden and not device.activity.allows(root)
 
 
 def _in_bursts(use: Use, random: Random) -> Use:
@@ -130,7 +138,6 @@ def _make(machine: str, device: Device, root: bool, workload: str) -> Scenario:
         seconds = between(0.4, 1.9)
         return replace(base, seconds=seconds, use=Use(0.02, 0.05, seconds, load=work.load))
     if workload == "service":
-        # Without the system's own service, the command is the waiting client of a server.
         cpus = base.cpus if device.service else between(0.02, 0.3)
         return replace(base, use=work, cpus=cpus, other_user=random.random() < 0.5)
     moment = between(0.5, seconds - 0.5)

@@ -3,12 +3,13 @@
 import heapq
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from random import Random
 from typing import Any
 
 from ..simulator.mac import USER, Mac, MacProcess
 from ..simulator.neuron_monitor import LATE_SECONDS
+from .devices import SetLoad
 from .extras import NeuronMonitor
 from .platforms import PLATFORMS, ROOT_ONLY, SYSTEM_PROCESSES
 from .scenarios import SEED, Scenario, Use
@@ -41,7 +42,7 @@ class Stage:
         self._advance(self.random.uniform(1, 20))
         if scenario.neighbour and not scenario.neighbour_starts_with_command:
             self._start_neighbour(scenario.neighbour)
-        self._server = self._start_server() if scenario.through_service else None
+        self._set_server_load = self._start_server() if scenario.through_service else None
         self.run_until(self.now + self.random.uniform(0.5, 1.5))
         for extra in self.extras:
             if isinstance(extra, NeuronMonitor):
@@ -54,8 +55,10 @@ class Stage:
     def start_command(self) -> None:
         scenario = self.scenario
         self.command = self._start(COMMAND, COMMAND_PID, scenario.cpus, parent=PARENT_PID)
-        if scenario.use:
-            self._play(self._work(self._server or self.command, scenario.use))
+        if scenario.use and self._set_server_load:
+            self._play(self._bursts(scenario.use, self.now, self._set_server_load))
+        elif scenario.use:
+            self._play(self._work(self.command, scenario.use))
         if scenario.neighbour and scenario.neighbour_starts_with_command:
             self._start_neighbour(scenario.neighbour)
         self._play(self._exit())
@@ -82,21 +85,29 @@ class Stage:
         if (due := next(script, math.inf)) < math.inf:
             heapq.heappush(self._scripts, (due, next(self._order), script))
 
-    def _work(
-        self, process: Any, use: Use, on_load: Callable[[float], None] = lambda load: None
-    ) -> Script:
-        device, start = self.scenario.device, self.now
+    def _open(self, process: Any, video: bool = False) -> SetLoad:
+        set_device_load = self.scenario.device.open(self.machine, process, video)
+
+        def set_load(load: float) -> None:
+            set_device_load(load)
+            if process is not self.command:
+                process.cpus = load / 2  # Feeding a device takes some CPU time.
+
+        return set_load
+
+    def _bursts(self, use: Use, start: float, set_load: SetLoad) -> Script:
+        for first, last in use.bursts():
+            yield start + first
+            set_load(use.load)
+            yield start + last
+            set_load(0)
+
+    def _work(self, process: Any, use: Use) -> Script:
+        start = self.now
         yield start + use.opens
-        set_load = device.open(self.machine, process, use.video)
-        for burst in use.bursts():
-            for time, load in zip(burst, (use.load, 0)):
-                yield start + time
-                if process not in self.machine.processes:
-                    return
-                set_load(load)
-                on_load(load)
+        yield from self._bursts(use, start, self._open(process, use.video))
         yield start + use.closes
-        device.close(self.machine, process)
+        self.scenario.device.close(self.machine, process)
 
     def _exit(self) -> Script:
         yield self.now + self.scenario.seconds
@@ -114,12 +125,14 @@ class Stage:
 
     def _start_neighbour(self, use: Use) -> None:
         process = self._start("neighbour", NEIGHBOUR_PID, 0, other_user=self.scenario.other_user)
-        self._play(self._work(process, use, lambda load: setattr(process, "cpus", load / 2)))
+        self._play(self._work(process, use))
 
-    def _start_server(self) -> Any:
+    def _start_server(self) -> SetLoad:
+        """The server has loaded its model before the command starts."""
         if service := self.scenario.device.service:
-            return next(p for p in self.machine.processes if service.startswith(p.name))
-        return self._start("server", NEIGHBOUR_PID, 0.1, other_user=self.scenario.other_user)
+            return self._open(next(p for p in self.machine.processes if service.startswith(p.name)))
+        other_user = self.scenario.other_user
+        return self._open(self._start("server", NEIGHBOUR_PID, 0, other_user=other_user))
 
     def _clear(self, services: set[str | None]) -> None:
         for process in list(self.machine.processes):
