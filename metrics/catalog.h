@@ -103,6 +103,8 @@ inline constexpr MetricInfo kAll[] = {
     {"accel_process_busy_unknown", kGauge, "device, reason, who",
      "1 while a process may be doing work that its busy time does not show, and for a minute "
      "after."},
+    {"accel_process_energy_joules_total", kCounter, "device, who",
+     "An estimate of the energy that processes used on a device."},
     {"accel_process_memory_bytes", kGauge, "device, location, who",
      "Memory that processes hold on a device. A shared buffer counts in each holder."},
     {"accel_process_memory_category_bytes", kGauge, "location, category, who",

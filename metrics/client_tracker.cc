@@ -59,6 +59,10 @@ std::vector<ClientWork> ClientTracker::Update(const std::vector<const ClientRead
                     .closed = reading->closed,
                     .uncounted = reading->uncounted};
     for (Region& region : work.memory) region.name = CleanText(region.name);
+    if (reading->energy) {
+      const double gained = client.energy.Advance(*reading->energy, timing, reading->opened_after);
+      work.energy_joules = {gained, client.energy.rate()};
+    }
     if (reading->engines) {
       const std::optional<Instant> zero_at =
           client.engines_listed ? client.engines_listed : reading->opened_after;

@@ -35,6 +35,7 @@ struct ClientWork {
   // LateCounts sets these two.
   bool stalled = false;       // The client may be running work that its count does not show yet.
   bool load_unknown = false;  // The same, and there are no earlier steps to give its ratio.
+  std::optional<CounterValue> energy_joules;  // Holds the gain since the last update.
 };
 
 // Adds `more` to the entry for the same engine. The summed ratio leaves out unknown ratios.
@@ -52,6 +53,7 @@ class ClientTracker {
     std::map<EngineId, Counter> engines;
     std::map<std::string, Counter> executions;
     std::map<std::string, Counter> execution_errors;
+    Counter energy;
     std::optional<Instant> engines_listed;  // When its engines were last read.
     uint64_t update = 0;
     Instant seen;

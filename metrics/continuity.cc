@@ -52,7 +52,7 @@ struct Comparison {
   static bool Same(const ClientReading& a, const ClientReading& b) {
     using C = ClientReading;
     return Fields(a, b, &C::bus_id, &C::id, &C::owner, &C::closed, &C::engines, &C::executions,
-                  &C::execution_errors);
+                  &C::execution_errors, &C::energy);
   }
 
   static bool Same(const OwnerReading::Cpu& a, const OwnerReading::Cpu& b) {

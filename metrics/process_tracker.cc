@@ -28,6 +28,13 @@ void AddClient(const ClientWork& client, bool with_ratios, DeviceUse& use) {
   if (client.lists_models)
     use.models_loaded = use.models_loaded.value_or(0) + CountModels(client.runtime.models);
   for (const Region& region : client.memory) AddRegion(use.memory, region);
+  if (client.energy_joules) {
+    CounterValue& energy = use.energy_joules ? *use.energy_joules : use.energy_joules.emplace();
+    energy.total += client.energy_joules->total;
+    if (with_ratios && client.energy_joules->rate) {
+      energy.rate = energy.rate.value_or(0) + *client.energy_joules->rate;
+    }
+  }
   if (!client.engines) return;
   for (const EngineWork& work : *client.engines) {
     if (!work.known) continue;
@@ -79,6 +86,7 @@ void ProcessTracker::Totals::ClearGauges() {
     use.attached = false;
     use.memory.clear();
     use.models_loaded.reset();
+    if (use.energy_joules) use.energy_joules->rate.reset();
     for (EngineUse& engine : use.engines) engine.busy_ratio.reset();
   }
   KeepOnlyCounters(runtime);

@@ -84,6 +84,7 @@ struct ClientReading {
   bool closed = false;  // The client is gone, and is listed only for its final counts.
   // The client's process can submit the work that Accounting::uncounted_work names.
   bool uncounted = false;
+  std::optional<Count> energy;
 };
 
 // A process, or whatever else a platform attributes work to. A probe reports it until it exits.

@@ -181,6 +181,7 @@ void AddGroup(const ProcessGroup& group, Families& out) {
       out.Add("accel_process_busy_seconds_total", engine.busy_seconds,
               {use.device, engine.id.name, Core(engine.id)}, &group);
     }
+    out.Add("accel_process_energy_joules_total", Total(use.energy_joules), {use.device}, &group);
     if (!group.alive) continue;
     out.Add("accel_process_attached", use.attached ? 1 : 0, {use.device}, &group);
     out.Add("accel_models_loaded", use.models_loaded, {use.device}, &group);

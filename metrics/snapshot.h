@@ -164,6 +164,7 @@ struct DeviceUse {
   std::vector<EngineUse> engines;
   std::vector<Region> memory;  // Empty if unknown.
   std::optional<int> models_loaded;
+  std::optional<CounterValue> energy_joules;  // An estimate. Groups have no rate.
 
   // The rest is evidence for Decide(), and is not part of the JSON form. The first three are as of
   // the last time that the process was attached.

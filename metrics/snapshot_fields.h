@@ -127,6 +127,7 @@ void Fields(auto& io, Like<DeviceUse> auto& use) {
   io.Field("engines", use.engines);
   io.Field("memory", use.memory);
   io.Field("models_loaded", use.models_loaded);
+  io.Field("estimated_energy_joules", use.energy_joules);
 }
 
 void Fields(auto& io, Like<MemoryCategory> auto& part) {

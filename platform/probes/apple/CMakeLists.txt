@@ -1,8 +1,10 @@
 target_sources(accelstat_platform PRIVATE
   ane.cc
+  ane_throttling.cc
   apple_probe.cc
   channels.cc
   clock_tables.cc
+  coalitions.cc
   energy.cc
   energy_counters.cc
   gpu.cc

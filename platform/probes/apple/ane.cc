@@ -18,6 +18,9 @@ constexpr char kAneClass[] = "H11ANEIn";
 // It is not known which macOS versions use which class, so both are searched.
 constexpr const char* kAneClientParents[] = {"H1xANELoadBalancer", kAneClass};
 
+// The ANE has been seen to stay on for 5.3 to 6.2 s after its last job.
+constexpr double kLingerSeconds = 6.2;
+
 using AwakeParts = std::map<std::string, Count>;
 
 // Adds the time that channels matching `name` spent in the state `on`, or in any state but the
@@ -39,20 +42,24 @@ void AddParts(Os& os, const absl::StatusOr<ValueTree>& sample, std::string_view 
   }
 }
 
-// Fills `parts` from the best IOReport signal that this chip has, and returns its description.
-std::string_view ReadAwakeParts(Os& os, AwakeParts& parts) {
+// Fills `parts` from the best IOReport signal that this chip has, declares what that signal can
+// prove, and returns its description.
+std::string_view ReadAwakeParts(Os& os, AwakeParts& parts, Accounting& accounting) {
   AddParts(os, SampleChannels(os, "SoC Stats/Cluster Power States"), "ANE#", "ACT", parts);
   if (!parts.empty()) return "IOReport: the power state of the ANE's cluster";
 
   for (const std::string group : {"ANE", "ANE1"}) {
     AddParts(os, SampleChannels(os, group + "/IOP State"), "status", "Running", parts, group);
   }
-  if (!parts.empty())
+  if (!parts.empty()) {
+    accounting.wake_seconds = kLingerSeconds;
     return "IOReport: the ANE's firmware, which runs for some seconds after the last job";
+  }
 
-  // This comes last: light work may not raise the floor, and awake time must cover all busy time.
+  // This comes last, because the floor can stay at its lowest state while the ANE draws watts.
   AddParts(os, SamplePmp(os, "DCS Floor"), "ANE#-DCS-BW", "", parts);
-  return "IOReport: the ANE's bandwidth requests, which can miss light work";
+  accounting.awake_misses_work = !parts.empty();
+  return "IOReport: the ANE's bandwidth requests, which can miss work";
 }
 
 }  // namespace
@@ -71,42 +78,40 @@ void Ane::Identify() {
   }
 }
 
-absl::Status Ane::ReadBusyTime(Processes& processes, DeviceReading& device, Readings& out) {
-  const absl::StatusOr<ValueTree> coalitions = os_.Query({mac_topic::kCoalitions});
-  if (!coalitions.ok()) return coalitions.status();
-  const Instant now = os_.Now();
-  DeltaTracker::Counts times;
-  for (const ValueTree& coalition : coalitions->items()) {
-    const std::optional<uint64_t> id = coalition["id"].count();
-    const std::optional<uint64_t> time = coalition["ane_ns"].count();
-    if (id && time) times[*id] = *time;
-    driver_counts_time_ = driver_counts_time_ || time > 0U;
+absl::Status Ane::ReadBusyTime(const CoalitionGains& gains, Processes& processes,
+                               DeviceReading& device, Readings& out) {
+  if (!gains.status.ok()) return gains.status;
+  if (!gains.ane_nanoseconds) {
+    return absl::NotFoundError("no app has ANE time yet, so macOS may not count it");
   }
-  std::erase_if(apps_, [&](const auto& app) { return !times.contains(app.first); });
-  for (const auto& [id, gain] : coalitions_.Advance(std::move(times))) {
+  std::erase_if(apps_,
+                [&](const auto& app) { return !gains.ane_nanoseconds->contains(app.first); });
+  for (const auto& [id, gain] : *gains.ane_nanoseconds) {
     nanoseconds_ += gain;
     if (gain > 0) apps_[id].nanoseconds += gain;
   }
-  const std::optional<Instant> before = std::exchange(coalitions_read_, now);
-  if (!driver_counts_time_)
-    return absl::NotFoundError("no app has ANE time yet, so macOS may not count it");
 
   const CountRule rule = KernelTimeRule(1e-9 / engines_);
-  device.engines = {{{"ane"}, Basis::kMeasured, {{nanoseconds_, now, rule}}}};
+  device.engines = {{{"ane"}, Basis::kMeasured, {{nanoseconds_, gains.time, rule}}}};
   for (auto& [id, app] : apps_) {
     OwnerReading owner = processes.DescribeCoalition(id);
     if (!owner.labels.process.empty() || app.owner.key.empty()) app.owner = std::move(owner);
     out.owners.push_back(app.owner);
     // This sum restarts from 0 if the coalition was missing from a response.
-    const Count busy{app.nanoseconds, now, DeviceTimeRule(rule.unit)};
-    out.clients.push_back(BusyClient(device, app.owner.key, "ane", busy, before));
+    const Count busy{app.nanoseconds, gains.time, DeviceTimeRule(rule.unit)};
+    out.clients.push_back(BusyClient(device, app.owner.key, "ane", busy, gains.since));
+    if (gains.ane_nanojoules && gains.ane_nanojoules->contains(id)) {
+      app.nanojoules += gains.ane_nanojoules->at(id);
+      out.clients.back().energy = ClientEnergy(app.nanojoules, gains.time);
+    }
   }
   return absl::OkStatus();
 }
 
 absl::StatusOr<std::string_view> Ane::ReadAwakeTime(DeviceReading& device) {
   AwakeParts parts;
-  if (const std::string_view description = ReadAwakeParts(os_, parts); !parts.empty()) {
+  if (const std::string_view description = ReadAwakeParts(os_, parts, device.accounting);
+      !parts.empty()) {
     // A chip may list an engine that it never uses, so engines are not averaged.
     device.awake = parts.size() == 1 ? AwakeParts{{"", parts.begin()->second}} : std::move(parts);
     powered_.Interrupt();
@@ -123,6 +128,9 @@ absl::StatusOr<std::string_view> Ane::ReadAwakeTime(DeviceReading& device) {
     powered_.Interrupt();
     return absl::NotFoundError("neither IOReport nor the driver reports the ANE's power state");
   }
+  // The state turns on up to 0.8 s late, and is seen only at each sample.
+  device.accounting.awake_misses_work = true;
+  device.accounting.wake_seconds = kLingerSeconds;
   device.awake[""] = powered_.Add(*on ? 1 : 0, os_.Now());
   return "the driver's power state at each sample";
 }
@@ -168,8 +176,8 @@ void Ane::ReadHolders(Processes& processes, const DeviceReading& device, Reading
   }
 }
 
-absl::Status Ane::Read(const System& system, bool has_energy, Processes& processes,
-                       DeviceReading& device, Readings& out) {
+absl::Status Ane::Read(const System& system, bool has_energy, const CoalitionGains& gains,
+                       Processes& processes, DeviceReading& device, Readings& out) {
   if (identify_limiter_.Due(os_.Now())) Identify();
   const absl::StatusOr<std::string_view> awake = ReadAwakeTime(device);
   if (!found_.ok() && !awake.ok() && !has_energy) return found_;
@@ -183,10 +191,14 @@ absl::Status Ane::Read(const System& system, bool has_energy, Processes& process
   const absl::Status needs_newer = absl::UnimplementedError("this needs macOS 15 or later");
 
   ReadHolders(processes, device, out);
-  add_source("busy time", too_old ? needs_newer : ReadBusyTime(processes, device, out),
+  add_source("busy time", ReadBusyTime(gains, processes, device, out),
              {"the ANE time that macOS attributes to each app",
-              "Awake time and power still show whether the ANE is in use."});
+              "Power or awake time can still show whether the ANE is in use."});
   add_source("awake time", awake.status(), {awake.value_or("")});
+  out.sources.push_back(DiagnoseAppEnergy(
+      gains, gains.ane_nanojoules, "an estimate: the energy that macOS attributes to each app",
+      device.bus_id));
+  add_source("throttling", throttling_.Read(os_, device), {"IOReport"});
   add_source("memory traffic", ReadTraffic(device),
              {"IOReport", "Many chips have no such counter."});
   add_source("memory per process", too_old ? needs_newer : absl::OkStatus(),

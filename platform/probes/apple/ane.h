@@ -5,7 +5,8 @@
 #include <optional>
 
 #include "metrics/meter.h"
-#include "platform/probes/apple/delta_tracker.h"
+#include "platform/probes/apple/ane_throttling.h"
+#include "platform/probes/apple/coalitions.h"
 #include "platform/probes/apple/processes.h"
 #include "platform/probes/apple/system.h"
 #include "util/rate_limiter.h"
@@ -18,17 +19,19 @@ class Ane {
 
   // Fills `device` and adds its clients, their apps and its sources to `out`. Returns an error if
   // there is no ANE. `has_energy` means that an ANE energy counter exists, and so does the ANE.
-  absl::Status Read(const System& system, bool has_energy, Processes& processes,
-                    DeviceReading& device, Readings& out);
+  absl::Status Read(const System& system, bool has_energy, const CoalitionGains& gains,
+                    Processes& processes, DeviceReading& device, Readings& out);
 
  private:
   struct App {
     uint64_t nanoseconds = 0;
+    uint64_t nanojoules = 0;
     OwnerReading owner;  // From the last sample in which the app had a process.
   };
 
   void Identify();
-  absl::Status ReadBusyTime(Processes& processes, DeviceReading& device, Readings& out);
+  absl::Status ReadBusyTime(const CoalitionGains& gains, Processes& processes,
+                            DeviceReading& device, Readings& out);
   // Fills `device.awake` from the best signal that this chip has, and returns its description.
   absl::StatusOr<std::string_view> ReadAwakeTime(DeviceReading& device);
   absl::Status ReadTraffic(DeviceReading& device);
@@ -42,9 +45,7 @@ class Ane {
   std::string driver_;
 
   LoadIntegrator powered_;
-  DeltaTracker coalitions_;
-  std::optional<Instant> coalitions_read_;
-  bool driver_counts_time_ = false;  // Set once any coalition has nonzero ANE time.
+  AneThrottling throttling_;
   uint64_t nanoseconds_ = 0;
   std::map<uint64_t, App> apps_;  // Apps that have used the ANE since we started, by coalition.
 };

@@ -34,7 +34,8 @@ class AppleProbe final : public Probe {
     const absl::Status listed = os_->IsMac() && !system_->translated
                                     ? processes_.Update(has_silicon && system_->accounts_for_ane)
                                     : system_->silicon;
-    const EnergyView energy = energy_.Read(has_silicon);
+    const CoalitionGains coalitions = coalitions_.Read(*os_, *system_);
+    const EnergyView energy = energy_.Read(has_silicon, coalitions);
 
     DeviceReading gpu = MakeDevice("agx", "gpu", "GPU");
     DeviceReading ane = MakeDevice("ane", "ane", "ANE");
@@ -43,8 +44,9 @@ class AppleProbe final : public Probe {
     absl::Status has_gpu = system_->silicon;
     absl::Status has_ane = system_->silicon;
     if (has_silicon) {
-      has_gpu = gpu_.Read(processes_, gpu, out);
-      has_ane = ane_.Read(*system_, energy.rails[kAneRail].listed, processes_, ane, out);
+      has_gpu = gpu_.Read(coalitions, processes_, gpu, out);
+      has_ane =
+          ane_.Read(*system_, energy.rails[kAneRail].listed, coalitions, processes_, ane, out);
     }
     AddPowermetricsValues(energy.tool, gpu, out);
     AddDevice(std::move(gpu), has_gpu, energy.rails[kGpuRail], out);
@@ -102,6 +104,8 @@ class AppleProbe final : public Probe {
     }
     device.energy = energy.counts;
     device.energy_age_seconds = energy.age_seconds;
+    // Without busy time, energy is the evidence of work, and the decision must wait for it.
+    if (device.engines.empty()) device.accounting.delay_seconds = energy.delay_seconds;
     Source& source = out.sources.emplace_back(energy.source);
     source.name = "energy";
     source.device = device.bus_id;
@@ -126,6 +130,7 @@ class AppleProbe final : public Probe {
   const std::shared_ptr<Os> os_;
   std::optional<System> system_;
   Processes processes_;
+  Coalitions coalitions_;
   Energy energy_;
   Gpu gpu_;
   Ane ane_;

@@ -74,6 +74,14 @@ Count PoweredTime(const ValueTree& channel, Instant now) {
   return TimeInStates(channel, now, [](size_t, std::string_view name) { return !IsOff(name); });
 }
 
+std::optional<double> ShareBetween(const Count& before, const Count& after) {
+  const uint64_t start = before.clock_ticks.value_or(0);
+  const uint64_t end = after.clock_ticks.value_or(0);
+  if (end <= start || after.raw < before.raw) return std::nullopt;
+  return std::min(static_cast<double>(after.raw - before.raw) / static_cast<double>(end - start),
+                  1.0);
+}
+
 std::optional<double> ClockMeter::Advance(const ValueTree& channel, std::span<const double> table) {
   const std::span<const ValueTree> states = channel["states"].items();
   const std::vector<uint64_t> before = std::exchange(last_, {});

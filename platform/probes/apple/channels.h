@@ -34,6 +34,10 @@ Count PoweredTime(const ValueTree& channel, Instant now);
 Count TimeInStates(const ValueTree& channel, Instant now,
                    absl::FunctionRef<bool(size_t, std::string_view)> counts);
 
+// Returns the share of the time between two results of TimeInStates() that was spent in the
+// selected states, or nullopt if the channel stood still or was reset.
+std::optional<double> ShareBetween(const Count& before, const Count& after);
+
 // Computes the mean frequency of a channel while it is powered.
 class ClockMeter {
  public:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "platform/probes/apple/channels.h"
 #include "platform/probes/apple/system.h"
 
@@ -14,9 +15,9 @@ constexpr double kMaxRailWatts = 1000;
 
 }  // namespace
 
-void Energy::RailMeter::Add(EnergySpan span, bool from_tool, absl::Duration interval) {
+void Energy::RailMeter::Add(EnergySpan span, Origin origin, absl::Duration interval) {
   if (span.joules > kMaxRailWatts * absl::ToDoubleSeconds(span.length)) return;
-  if (std::exchange(from_tool_, from_tool) != from_tool && meter_) {
+  if (std::exchange(origin_, origin) != origin && meter_) {
     const absl::Duration rest =
         std::clamp(span.end - covered_until_, absl::ZeroDuration(), span.length);
     span = {span.joules * absl::FDivDuration(rest, span.length), rest, span.end};
@@ -68,7 +69,25 @@ Source Energy::DiagnoseRail(const RailReading& reading) const {
   return DiagnoseOnMac("", reading.status, {"IOReport", reading.undecided ? "" : cure});
 }
 
-EnergyView Energy::Read(bool has_silicon) {
+// The apps' sum has been seen to be 92 to 93 % of the power manager's count.
+void Energy::EstimateAne(const CoalitionGains& coalitions, const RailReading& counter, Instant now,
+                         RailEnergy& energy) {
+  RailMeter& meter = meters_[kAneRail];
+  // Wait for a counter that may yet prove live, but leave no gap at a stalled one's rare updates.
+  if (!coalitions.ane_nanojoules || (counter.undecided && meter.origin() != Origin::kApps)) return;
+  EnergySpan span{0, coalitions.time - coalitions.since.value_or(coalitions.time), coalitions.time};
+  for (const auto& [id, gain] : *coalitions.ane_nanojoules) {
+    span.joules += static_cast<double>(gain) * 1e-9;
+  }
+  meter.Add(span, Origin::kApps, interval_);
+  energy = {
+      .counts = meter.ToCounts(now),
+      .listed = true,
+      .source = {.detail = absl::StrCat("an estimate, about 8% low: the sum over all apps, since ",
+                                        counter.status.message())}};
+}
+
+EnergyView Energy::Read(bool has_silicon, const CoalitionGains& coalitions) {
   const Instant now = os_->Now();
   ByRail<RailReading> counters;
   counters.fill({.status = absl::NotFoundError("this machine has no IOReport")});
@@ -98,14 +117,19 @@ EnergyView Energy::Read(bool has_silicon) {
     energy.listed = counter.listed || tool_has_rail;
     energy.source = DiagnoseRail(counter);
     if (counter.age) energy.age_seconds = absl::ToDoubleSeconds(*counter.age);
-    if (counter.span) meters_[rail].Add(*counter.span, /*from_tool=*/false, interval_);
+    if (counter.batched) energy.delay_seconds = absl::ToDoubleSeconds(kLongestBatch);
+    if (counter.span) meters_[rail].Add(*counter.span, Origin::kIoReport, interval_);
     if (!counter.status.ok()) {
       for (const auto& [sample, time] : view.tool.arrivals) {
         if (!sample.joules[rail]) continue;
-        meters_[rail].Add({*sample.joules[rail], sample.window, time}, /*from_tool=*/true,
+        meters_[rail].Add({*sample.joules[rail], sample.window, time}, Origin::kPowermetrics,
                           interval_);
       }
-      if (!tool_has_rail) continue;
+      if (!tool_has_rail) {
+        if (rail == kAneRail) EstimateAne(coalitions, counter, now, energy);
+        continue;
+      }
+      energy.delay_seconds = absl::ToDoubleSeconds(view.tool.latest->window);
       energy.source = {.detail = "powermetrics"};
       energy.age_seconds.reset();
     }

@@ -10,8 +10,9 @@
 namespace accelstat::apple {
 namespace {
 
-// On macOS 27, updates arrive up to 2.1 s apart, some with a second part 9 to 29 ms later.
 constexpr absl::Duration kFirstBatchWithin = absl::Milliseconds(2500);
+constexpr absl::Duration kLateAfter = absl::Milliseconds(400);
+// Some batches have a second part 9 to 29 ms later.
 constexpr absl::Duration kShortestSpan = absl::Milliseconds(50);
 constexpr absl::Duration kStalledAfter = absl::Seconds(10);
 constexpr absl::Duration kMaxQueryDuration = absl::Minutes(1);
@@ -118,6 +119,9 @@ ByRail<RailReading> EnergyCounters::Advance(const ValueTree& sample, Instant now
     } else {
       const RailCount& clock = cpu && cpu->unknown_unit.empty() ? *cpu : *count;
       readings[rail] = AdvanceRail(baselines_[rail], *count, clock, uptime, now);
+      const bool live = readings[rail].status.ok();
+      batched_[rail] = live && (batched_[rail] || readings[rail].age > kLateAfter);
+      readings[rail].batched = batched_[rail];
     }
   }
   return readings;

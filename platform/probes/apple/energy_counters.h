@@ -14,6 +14,9 @@ namespace accelstat::apple {
 
 enum Rail : uint8_t { kAneRail, kGpuRail, kCpuRail, kDramRail, kRailCount };
 
+// On macOS 27, a live counter's updates arrive up to this far apart.
+inline constexpr absl::Duration kLongestBatch = absl::Milliseconds(2100);
+
 template <typename T>
 using ByRail = std::array<T, kRailCount>;
 
@@ -38,6 +41,7 @@ struct RailReading {
   bool undecided = false;  // It is too early to tell whether the counter advances.
   std::optional<EnergySpan> span;
   std::optional<absl::Duration> age;
+  bool batched = false;  // The counter is live, but has been seen to lag.
 };
 
 // An idle ANE's counter looks the same as a stalled counter. The CPU is never idle while we run, so
@@ -62,6 +66,7 @@ class EnergyCounters {
                                  const RailCount& clock, absl::Duration uptime, Instant now);
 
   bool in_pmp_;
+  ByRail<bool> batched_{};
   ByRail<std::optional<Baseline>> baselines_;
   absl::Duration last_uptime_;
   Instant last_queried_;

@@ -1,8 +1,8 @@
 #include "platform/probes/apple/gpu.h"
 
 #include <algorithm>
-#include <set>
 #include <utility>
+#include <vector>
 
 #include "platform/probes/apple/macos/queries.h"
 #include "platform/probes/apple/system.h"
@@ -15,6 +15,10 @@ constexpr char kGpuClass[] = "AGXAccelerator";
 // Command queues run in parallel, so a process can gain more than one second per second.
 constexpr double kMaxQueues = 64;
 
+// The clients' time and the awake time are not read at one instant, so a little time that exceeds
+// the awake time is kept for the next sample.
+constexpr absl::Duration kMaxBacklog = absl::Milliseconds(100);
+
 absl::StatusOr<ValueTree> ReadGpuStates(Os& os) {
   const absl::StatusOr<ValueTree> sample = SampleChannels(os, "GPU Stats/GPU Performance States");
   if (!sample.ok()) return sample.status();
@@ -24,19 +28,44 @@ absl::StatusOr<ValueTree> ReadGpuStates(Os& os) {
   return absl::NotFoundError("IOReport has no channel GPUPH with a state OFF");
 }
 
+// macOS counts GPU energy only per app. Splits an app's energy among its processes by GPU time.
+void ShareOutEnergy(const DeltaTracker::Counts& nanojoules, const std::map<int, uint64_t>& gains,
+                    Processes& processes) {
+  std::map<uint64_t, std::vector<int>> workers;  // By coalition.
+  for (const auto& [pid, gain] : gains) {
+    if (gain > 0) workers[processes.CoalitionOf(pid, *processes.Find(pid))].push_back(pid);
+  }
+  for (const auto& [coalition, pids] : workers) {
+    const auto energy = nanojoules.find(coalition);
+    if (energy == nanojoules.end()) continue;
+    double total = 0;
+    for (const int pid : pids) total += static_cast<double>(gains.at(pid));
+    for (const int pid : pids) {
+      const double share = static_cast<double>(gains.at(pid)) / total;
+      processes.Find(pid)->gpu_nanojoules +=
+          static_cast<uint64_t>(share * static_cast<double>(energy->second));
+    }
+  }
+}
+
 }  // namespace
 
-absl::Status Gpu::ReadLoad(const ValueTree& service, double clients_ratio, DeviceReading& device) {
-  const std::optional<double> percent =
-      service["PerformanceStatistics"]["Device Utilization %"].number();
-  if (!(percent >= 0 && percent <= 100)) {
-    load_.Interrupt();
-    return absl::NotFoundError("the driver reports no Device Utilization % from 0 to 100");
-  }
-  // Each read resets the driver's value, so it can be 0 just after another monitor has read it.
-  const double ratio = *percent > 0 ? *percent / 100 : std::min(clients_ratio, 1.0);
-  device.engines = {{{"gpu"}, Basis::kSampled, {load_.Add(ratio, os_.Now())}}};
-  return absl::OkStatus();
+// The driver's Device Utilization % is no share of time: it has read 67 at a true 23 %, and 8 at
+// full load. The clients' time is close, but counts overlapping command buffers twice, so the
+// awake time bounds it.
+void Gpu::AddLoad(const Gains& gains, Instant now, DeviceReading& device) {
+  std::optional<Count> awake;
+  if (!device.awake.empty()) awake = device.awake.begin()->second;
+  absl::Duration most = now - clients_read_.value_or(now);
+  if (awake && awake_) most *= ShareBetween(*awake_, *awake).value_or(1);
+  awake_ = awake;
+
+  for (const auto& [pid, gain] : gains) backlog_ += absl::Nanoseconds(gain);
+  const absl::Duration counted = std::min(backlog_, most);
+  busy_ += counted;
+  backlog_ = std::min(backlog_ - counted, kMaxBacklog);
+  const auto nanoseconds = static_cast<uint64_t>(absl::ToInt64Nanoseconds(busy_));
+  device.engines = {{{"gpu"}, Basis::kClients, {{nanoseconds, now, KernelTimeRule(1e-9)}}}};
 }
 
 absl::Status Gpu::ReadClock(const ValueTree& channel, DeviceReading& device) {
@@ -49,58 +78,63 @@ absl::Status Gpu::ReadClock(const ValueTree& channel, DeviceReading& device) {
   return absl::OkStatus();
 }
 
-// Every app with a window is a client. A client is reported only if its process has used the GPU
-// since we started or is already tracked.
-absl::StatusOr<double> Gpu::ReadClients(Processes& processes, const DeviceReading& device,
-                                        Readings& out) {
+absl::StatusOr<Gpu::Gains> Gpu::ReadClients(Processes& processes) {
   const absl::StatusOr<ValueTree> clients =
       os_.Query({mac_topic::kClients, kGpuClass, {"IOUserClientCreator", "AppUsage"}});
   if (!clients.ok()) return clients.status();
-  const Instant now = os_.Now();
   DeltaTracker::Counts times;
-  std::map<uint64_t, Processes::Process*> holders;
+  std::map<uint64_t, int> pids;  // By client.
   bool any_counted = false;
   for (const ValueTree& client : clients->items()) {
     const std::optional<uint64_t> id = client["id"].count();
-    if (!id || !CreatorPid(client)) continue;
-    holders[*id] = processes.Find(CreatorPid(client));
+    const std::optional<int> pid = CreatorPid(client);
+    if (!id || !pid) continue;
     any_counted = any_counted || client["AppUsage"].exists();
     // If the process is too new to be listed, record 0 so that the next sample counts all its time.
     times[*id] = 0;
-    if (holders[*id] == nullptr) continue;
+    if (processes.Find(pid) == nullptr) continue;
+    pids[*id] = *pid;
     for (const ValueTree& context : client["AppUsage"].items()) {
       times[*id] += context["accumulatedGPUTime"].count().value_or(0);
     }
   }
   if (!any_counted) return absl::NotFoundError("the driver's clients have no AppUsage");
 
-  std::set<Processes::Process*> attached;
-  absl::Duration gained;
+  Gains gains;
   for (const auto& [id, gain] : clients_.Advance(std::move(times))) {
-    if (holders[id] == nullptr) continue;
-    holders[id]->gpu_ns += gain;
-    gained += absl::Nanoseconds(gain);
-    attached.insert(holders[id]);
+    if (pids.contains(id)) gains[pids[id]] += gain;
   }
-  const std::optional<Instant> before = std::exchange(clients_read_, now);
-  for (Processes::Process* process : attached) {
-    process->tracked = process->tracked || process->gpu_ns > 0;
-    if (!process->tracked) continue;
-    // This sum restarts from 0 if the process was missing from a response.
-    const Count busy{process->gpu_ns, now, DeviceTimeRule(1e-9, kMaxQueues)};
-    out.clients.push_back(BusyClient(device, process->key, "gpu", busy, before));
-  }
-  return before && now > *before ? absl::FDivDuration(gained, now - *before) : 0;
+  return gains;
 }
 
-absl::Status Gpu::Read(Processes& processes, DeviceReading& device, Readings& out) {
+// Every app with a window is a client. A client is reported only if its process has used the GPU
+// since we started or is already tracked.
+void Gpu::AddClients(const Gains& gains, const CoalitionGains& coalitions, Processes& processes,
+                     DeviceReading& device, Readings& out) {
+  const Instant now = os_.Now();
+  AddLoad(gains, now, device);
+  if (coalitions.gpu_nanojoules) ShareOutEnergy(*coalitions.gpu_nanojoules, gains, processes);
+  const std::optional<Instant> before = std::exchange(clients_read_, now);
+  for (const auto& [pid, gain] : gains) {
+    Processes::Process& process = *processes.Find(pid);
+    process.gpu_ns += gain;
+    process.tracked = process.tracked || process.gpu_ns > 0;
+    if (!process.tracked) continue;
+    // This sum restarts from 0 if the process was missing from a response.
+    const Count busy{process.gpu_ns, now, DeviceTimeRule(1e-9, kMaxQueues)};
+    out.clients.push_back(BusyClient(device, process.key, "gpu", busy, before));
+    if (coalitions.gpu_nanojoules) {
+      out.clients.back().energy = ClientEnergy(process.gpu_nanojoules, now);
+    }
+  }
+}
+
+absl::Status Gpu::Read(const CoalitionGains& coalitions, Processes& processes,
+                       DeviceReading& device, Readings& out) {
   const absl::StatusOr<ValueTree> services =
       os_.Query({mac_topic::kServices, kGpuClass, {"gpu-core-count", "PerformanceStatistics"}});
   const absl::StatusOr<ValueTree> states = ReadGpuStates(os_);
-  if (!services.ok() && !states.ok()) {
-    load_.Interrupt();
-    return services.status();
-  }
+  if (!services.ok() && !states.ok()) return services.status();
   const auto add_source = [&](const char* name, const absl::Status& status, const char* gives) {
     out.sources.push_back(DiagnoseOnMac(name, status, {gives}, device.bus_id));
   };
@@ -110,10 +144,11 @@ absl::Status Gpu::Read(Processes& processes, DeviceReading& device, Readings& ou
   if (const auto cores = service["gpu-core-count"].count(); cores > 0U && cores < 4096U) {
     device.cores = static_cast<int>(*cores);
   }
-  const absl::StatusOr<double> clients = ReadClients(processes, device, out);
-  const absl::Status load = ReadLoad(service, clients.value_or(0), device);
-  add_source("busy time", services.ok() ? load : services.status(),
-             "the driver's Device Utilization %");
+  if (states.ok()) device.awake[""] = PoweredTime(*states, os_.Now());
+  const absl::StatusOr<Gains> clients = ReadClients(processes);
+  if (clients.ok()) AddClients(*clients, coalitions, processes, device, out);
+  add_source("busy time", clients.status(),
+             "the time of the driver's clients, up to the awake time");
 
   const auto bytes = service["PerformanceStatistics"]["In use system memory"].count();
   if (bytes) device.memory = {{.location = Location::kSystem, .used_bytes = bytes}};
@@ -121,7 +156,6 @@ absl::Status Gpu::Read(Processes& processes, DeviceReading& device, Readings& ou
              bytes ? absl::OkStatus() : absl::NotFoundError("the driver reports no memory use"),
              "the driver's In use system memory");
 
-  if (states.ok()) device.awake[""] = PoweredTime(*states, os_.Now());
   add_source("awake time", states.status(), "IOReport");
   add_source("clock", states.ok() ? ReadClock(*states, device) : states.status(), "IOReport");
 
@@ -130,7 +164,11 @@ absl::Status Gpu::Read(Processes& processes, DeviceReading& device, Readings& ou
   add_source("temperature", celsius.status(), "the mean of the GPU's sensors");
 
   device.idle_without_clients = clients.ok();
+  device.accounting.users_hidden = !clients.ok();
   add_source("time per process", clients.status(), "the driver's clients");
+  out.sources.push_back(DiagnoseAppEnergy(
+      coalitions, coalitions.gpu_nanojoules,
+      "an estimate: each app's energy, split among its processes by GPU time", device.bus_id));
   return absl::OkStatus();
 }
 

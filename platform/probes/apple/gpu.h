@@ -1,11 +1,12 @@
 // Reads the Apple GPU and the time used by its clients.
 #pragma once
 
+#include <map>
 #include <optional>
 
-#include "metrics/meter.h"
 #include "platform/probes/apple/channels.h"
 #include "platform/probes/apple/clock_tables.h"
+#include "platform/probes/apple/coalitions.h"
 #include "platform/probes/apple/delta_tracker.h"
 #include "platform/probes/apple/processes.h"
 #include "platform/probes/apple/temperature.h"
@@ -17,22 +18,28 @@ class Gpu {
   explicit Gpu(Os& os) : os_(os) {}
 
   // Fills `device` and adds its clients and sources to `out`. Returns an error if there is no GPU.
-  absl::Status Read(Processes& processes, DeviceReading& device, Readings& out);
+  absl::Status Read(const CoalitionGains& coalitions, Processes& processes, DeviceReading& device,
+                    Readings& out);
 
  private:
-  absl::Status ReadLoad(const ValueTree& service, double clients_ratio, DeviceReading& device);
+  // The GPU time that each process with a client has gained, by pid.
+  using Gains = std::map<int, uint64_t>;
+
   absl::Status ReadClock(const ValueTree& channel, DeviceReading& device);
-  // Returns the clients' total GPU time since the last call, divided by the elapsed time.
-  absl::StatusOr<double> ReadClients(Processes& processes, const DeviceReading& device,
-                                     Readings& out);
+  absl::StatusOr<Gains> ReadClients(Processes& processes);
+  void AddClients(const Gains& gains, const CoalitionGains& coalitions, Processes& processes,
+                  DeviceReading& device, Readings& out);
+  void AddLoad(const Gains& gains, Instant now, DeviceReading& device);
 
   Os& os_;
-  LoadIntegrator load_;
   ClockTables tables_;
   ClockMeter clock_;
   Thermometer thermometer_ = Thermometer::ForGpu();
   DeltaTracker clients_;
   std::optional<Instant> clients_read_;
+  std::optional<Count> awake_;  // As of `clients_read_`.
+  absl::Duration busy_;
+  absl::Duration backlog_;  // Clients' time that exceeded the awake time.
 };
 
 }  // namespace accelstat::apple

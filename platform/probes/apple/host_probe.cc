@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "platform/os/files.h"
 #include "platform/probe.h"
 #include "platform/probes/apple/channels.h"
@@ -13,6 +14,16 @@
 namespace accelstat {
 namespace apple {
 namespace {
+
+// A cluster's own channel, such as PCPU1, gives the clock that was requested. The channel of its
+// power manager, PCPM1, gives the actual clock, which is 7 to 9 % lower under load.
+const ValueTree* FindActualClock(const ValueTree& sample, const std::string& cluster) {
+  const std::string name = absl::StrReplaceAll(cluster, {{"CPU", "CPM"}});
+  for (const ValueTree& channel : sample["channels"].items()) {
+    if (channel["name"].text() == name) return &channel;
+  }
+  return nullptr;
+}
 
 class MacHostProbe final : public Probe {
  public:
@@ -26,12 +37,13 @@ class MacHostProbe final : public Probe {
     const absl::Status memory = ReadMemory(gauges);
     const absl::StatusOr<double>& celsius = thermometer_.Read(*os_);
     if (celsius.ok()) gauges.temperatures_celsius["cpu"] = *celsius;
+    const absl::StatusOr<std::string_view> clocks = ReadClocks(gauges);
     constexpr char kNeedsSilicon[] = "This needs Apple Silicon, outside a virtual machine.";
     std::vector<Source> sources = {
         DiagnoseOnMac("CPU time", cpu_time, {"host_processor_info"}),
         DiagnoseOnMac("memory", memory, {"host_statistics64"}),
         DiagnoseOnMac("swap", ReadSwap(gauges), {"vm.swapusage"}),
-        DiagnoseOnMac("CPU clocks", ReadClocks(gauges), {"IOReport", kNeedsSilicon}),
+        DiagnoseOnMac("CPU clocks", clocks.status(), {clocks.value_or(""), kNeedsSilicon}),
         DiagnoseOnMac("CPU temperature", celsius.status(),
                       {"the mean of the CPU's sensors", kNeedsSilicon}),
         DiagnoseOnMac("thermal pressure", ReadThermalPressure(gauges), {"notifyd"})};
@@ -104,22 +116,29 @@ class MacHostProbe final : public Probe {
     return absl::OkStatus();
   }
 
-  absl::Status ReadClocks(Host& host) {
+  // Returns a description of the source.
+  absl::StatusOr<std::string_view> ReadClocks(Host& host) {
     if (!system_.silicon.ok()) return absl::NotFoundError("this machine reports no CPU clocks");
     if (absl::Status status = tables_.Load(*os_); !status.ok()) return status;
     const auto sample = SampleChannels(*os_, "CPU Stats/CPU Complex Performance States");
     if (!sample.ok()) return sample.status();
     bool any_table = false;
+    bool any_requested = false;
     for (const ValueTree& channel : (*sample)["channels"].items()) {
       const std::string name(channel["name"].text());
       const std::vector<double> table = tables_.ForCluster(name);
       if (table.empty()) continue;
       any_table = true;
+      const ValueTree* const actual = FindActualClock(*sample, name);
+      any_requested = any_requested || actual == nullptr;
       // On macOS 27 a cluster can appear idle while its CPUs are busy, so 0 is ignored.
-      const std::optional<double> hertz = clocks_[name].Advance(channel, table);
+      const std::optional<double> hertz =
+          clocks_[name].Advance(actual != nullptr ? *actual : channel, table);
       if (hertz > 0) host.cpu_frequency_hertz[name] = *hertz;
     }
-    return any_table ? absl::OkStatus() : absl::NotFoundError("pmgr has no table for any cluster");
+    if (!any_table) return absl::NotFoundError("pmgr has no table for any cluster");
+    return any_requested ? "IOReport: the requested clocks, which can exceed the actual ones"
+                         : "IOReport: the actual clocks";
   }
 
   absl::Status ReadThermalPressure(Host& host) {

@@ -3,6 +3,7 @@
 #include <climits>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "metrics/source.h"
@@ -14,6 +15,19 @@ namespace accelstat::apple {
 namespace {
 
 constexpr double kMaxMacCpus = 1024;
+
+// The system services that run models for other processes, and to which that work is attributed.
+constexpr std::string_view kInferenceServices[] = {"aned", "TGOnDeviceInferenceProviderService",
+                                                   "VisualGenerationInference",
+                                                   "GenerativeExperiencesSafetyInferenceProvider"};
+
+// Gives an owner the name of `process`. The kernel cuts names at 16 characters.
+void NameOwner(const Processes::Process& process, OwnerReading& owner) {
+  owner.labels.process = process.name;
+  owner.service = absl::c_any_of(kInferenceServices, [&](std::string_view service) {
+    return service.substr(0, 16) == process.name;
+  });
+}
 
 }  // namespace
 
@@ -121,20 +135,24 @@ std::string Processes::UserName(uint32_t uid) {
   return entry->second.empty() ? absl::StrCat(uid) : entry->second;
 }
 
+uint64_t Processes::CoalitionOf(int pid, Process& process) {
+  if (!process.coalition) {
+    process.coalition =
+        OrEmpty(os_.Query({mac_topic::kCoalitionOf, absl::StrCat(pid)})).count().value_or(0);
+  }
+  return *process.coalition;
+}
+
 OwnerReading Processes::DescribeCoalition(uint64_t id) {
   OwnerReading owner{.key = absl::StrCat("coalition ", id)};
   const Process* oldest = nullptr;
   for (auto& [pid, process] : all_) {
-    if (!process.coalition) {
-      process.coalition =
-          OrEmpty(os_.Query({mac_topic::kCoalitionOf, absl::StrCat(pid)})).count().value_or(0);
-    }
-    if (process.coalition != id) continue;
+    if (CoalitionOf(pid, process) != id) continue;
     if (oldest == nullptr || process.started_us < oldest->started_us) oldest = &process;
     if (process.tracked) owner.members.push_back(pid);
   }
   if (oldest != nullptr) {
-    owner.labels.process = oldest->name;
+    NameOwner(*oldest, owner);
     owner.user = UserName(oldest->uid);
   }
   return owner;
@@ -154,12 +172,12 @@ void Processes::AddOwners(std::vector<OwnerReading>& owners) {
     }
     OwnerReading owner{.key = process.key,
                        .pid = pid,
-                       .labels = {process.name},
                        .script = CommandOf(pid, process).script,
                        .user = UserName(process.uid),
                        .started_after = baseline.time,
                        .resident_bytes = usage["footprint_bytes"].count(),
                        .watched = process.watched};
+    NameOwner(process, owner);
     const CountRule rule = KernelTimeRule(1e-9, kMaxMacCpus);
     if (user >= baseline.user_ns && system >= baseline.system_ns) {
       owner.cpu = {{*user - baseline.user_ns, now, rule},

@@ -32,7 +32,8 @@ class Processes {
     bool watched = false;
     bool tracked = false;  // A tracked process is reported until it exits.
     uint64_t neural_bytes = 0;
-    uint64_t gpu_ns = 0;  // Since we started.
+    uint64_t gpu_ns = 0;          // Since we started.
+    uint64_t gpu_nanojoules = 0;  // Since we started.
     // The last CPU time read before tracking began, so that the first reading already has a rate.
     struct Baseline {
       uint64_t user_ns = 0;
@@ -52,6 +53,9 @@ class Processes {
 
   std::map<int, Process>& all() { return all_; }
   Process* Find(std::optional<int> pid);
+
+  // Returns 0 if the coalition is unknown.
+  uint64_t CoalitionOf(int pid, Process& process);
 
   // Returns an owner named after the coalition's oldest process, or unnamed if it has no process.
   OwnerReading DescribeCoalition(uint64_t id);

@@ -14,9 +14,11 @@ const absl::StatusOr<double>& Thermometer::Read(Os& os) {
 
 absl::StatusOr<double> Thermometer::Measure(Os& os) const {
   std::vector<double> values;
-  // The sensors of a powered-down block read 0 or an implausible value.
+  bool any_sensor = false;
+  // The sensors of a powered-down block hold placeholders, which have been seen from -4 to 8.2.
   const auto add = [&](const ValueTree& celsius) {
-    if (celsius.number() > 0 && celsius.number() <= 150) values.push_back(*celsius.number());
+    any_sensor = true;
+    if (celsius.number() >= 10 && celsius.number() <= 150) values.push_back(*celsius.number());
   };
   absl::Status status;
   for (const char* key : smc_prefixes_) {
@@ -34,8 +36,9 @@ absl::StatusOr<double> Thermometer::Measure(Os& os) const {
   if (!values.empty()) {
     return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
   }
+  if (any_sensor) return absl::NotFoundError("the sensors give no value while their block is off");
   if (!status.ok()) return status;
-  return absl::NotFoundError("neither the SMC nor the HID system reports this temperature now");
+  return absl::NotFoundError("neither the SMC nor the HID system reports this temperature");
 }
 
 }  // namespace accelstat::apple

@@ -3,6 +3,8 @@
 
 #include <map>
 #include <mutex>
+#include <optional>
+#include <set>
 #include <string>
 
 #include "platform/probes/apple/macos/core_foundation.h"
@@ -10,7 +12,8 @@
 
 namespace accelstat::mac {
 
-// Thread-safe.
+// Thread-safe. A sample costs several milliseconds for each driver that it asks, almost regardless
+// of the number of channels, so the subjects of a driver share one subscription and one sample.
 class IoReport {
  public:
   IoReport(const SymbolFinder& finder, const CoreFoundation& cf, const Mach& mach)
@@ -27,6 +30,9 @@ class IoReport {
     CfRef (*subscribe)(void*, CfRef wanted, CfRef* granted, uint64_t,
                        CfRef) = Find("IOReportCreateSubscription");
     CfRef (*sample)(CfRef subscription, CfRef granted, CfRef) = Find("IOReportCreateSamples");
+    void (*merge)(CfRef into, CfRef more, CfRef) = Find("IOReportMergeChannels");
+    CfRef (*group)(CfRef) = Find("IOReportChannelGetGroup");
+    CfRef (*subgroup)(CfRef) = Find("IOReportChannelGetSubGroup");
     CfRef (*name)(CfRef) = Find("IOReportChannelGetChannelName");
     CfRef (*unit)(CfRef) = Find("IOReportChannelGetUnitLabel");
     // The format is one byte in the kernel's IOReportTypes.h, so only the low byte is read.
@@ -37,21 +43,39 @@ class IoReport {
     CfRef (*state_name)(CfRef, int32_t) = Find("IOReportStateGetNameForIndex");
   };
   struct Subscription {
-    CfOwned wanted;
     CfOwned granted;
     CfOwned handle;
   };
+  // The channels of one or more subjects.
+  struct Channels {
+    std::set<std::string> subjects;
+    CfOwned wanted;
+    std::optional<Subscription> subscription;  // Empty if it was refused.
+    // The responses from the last sample that no query has taken yet, by subject.
+    std::map<std::string, ValueTree::Array> unread;
+    uint64_t sampled_ns = 0;
+  };
 
-  absl::StatusOr<Subscription> Subscribe(const std::string& subject) const;
+  CfOwned CopyChannels(const std::string& subject) const;
+  std::optional<Subscription> Subscribe(const CfOwned& wanted) const;
+  absl::StatusOr<Channels> SubscribeAlone(const std::string& subject) const;
+  void Share(const std::string& subject, const Channels& alone);
+  // Returns false if IOReport gives no sample.
+  bool Refresh(Channels& channels) const;
+  // Returns NotFound if the sample has no channel of `subject`.
+  absl::StatusOr<ValueTree> Take(const std::string& subject, Channels& channels) const;
+  std::string Word(CfRef text) const;
   ValueTree Describe(CfRef channel, const CfOwned& raw_key) const;
 
   const CoreFoundation& cf_;
   const Mach& mach_;
   const Calls calls_;
   std::mutex mutex_;
-  // One subscription per subject, because a merged subscription silently omits refused groups.
-  // Failures are cached for some minutes, because subscribing traverses the whole registry.
-  std::map<std::string, absl::StatusOr<Subscription>> subscriptions_;
+  // A merged subscription silently omits a refused group, so each subject is first subscribed
+  // alone. That subscription is sampled only if the shared one lacks the subject. Failures are
+  // cached for some minutes, because listing channels traverses the whole registry.
+  std::map<std::string, absl::StatusOr<Channels>> alone_;
+  std::map<std::string, Channels> by_driver_;
   uint64_t retry_ns_ = 0;
 };
 

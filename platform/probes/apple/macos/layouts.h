@@ -53,5 +53,7 @@ inline constexpr int kResourceCoalition = 0;
 inline constexpr size_t kQosCountWord = 23;
 inline constexpr uint64_t kQosCount = 7;
 inline constexpr size_t kAneTimeWord = 38;
+inline constexpr size_t kAneEnergyWord = 39;
+inline constexpr size_t kGpuEnergyWord = 41;
 
 }  // namespace accelstat::mac::layout

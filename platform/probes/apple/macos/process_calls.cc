@@ -132,8 +132,13 @@ absl::StatusOr<ValueTree> ProcessCalls::Coalitions() const {
     if (words[layout::kAneTimeWord] == kUnwritten) {
       return absl::UnimplementedError("this macOS does not count ANE time");
     }
-    coalitions.emplace_back(ValueTree::Dictionary{
-        {"id", row.id}, {"ane_ns", mach_.Nanoseconds(words[layout::kAneTimeWord])}});
+    ValueTree::Dictionary fields = {{"id", row.id},
+                                    {"ane_ns", mach_.Nanoseconds(words[layout::kAneTimeWord])}};
+    for (const auto& [key, word] :
+         {std::pair("ane_nj", layout::kAneEnergyWord), {"gpu_nj", layout::kGpuEnergyWord}}) {
+      if (words.at(word) != kUnwritten) fields.push_back({key, words.at(word)});
+    }
+    coalitions.emplace_back(std::move(fields));
   }
   if (coalitions.empty()) return ErrnoError(errno, "read", "any coalition");
   return ValueTree(std::move(coalitions));

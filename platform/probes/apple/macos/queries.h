@@ -46,7 +46,7 @@ inline constexpr LibraryTopic kMemoryPages{&kMacLibrary, "memory_pages"};
 // Response: the level.
 inline constexpr LibraryTopic kThermalPressure{&kMacLibrary, "thermal_pressure"};
 
-// Response: [{id, ane_ns}].
+// Response: [{id, ane_ns, ane_nj, gpu_nj}]. The two energies may be missing.
 inline constexpr LibraryTopic kCoalitions{&kMacLibrary, "coalitions"};
 // Response: [{pid, parent, name, uid, started_us}]. started_us is wall-clock time.
 inline constexpr LibraryTopic kProcesses{&kMacLibrary, "processes"};
