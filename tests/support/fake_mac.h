@@ -64,7 +64,9 @@ struct FakeMac {
   std::set<std::string> missing;                         // Symbols.
   std::map<std::string, std::vector<Channel>> channels;  // By `group/subgroup`, or `group`.
   std::set<std::string> refused;                         // Subjects that refuse a subscription.
-  std::map<std::string, std::vector<Entry>> services;    // By the class that matches them.
+  std::set<std::string> dropped_if_merged;  // Subjects that a merged subscription omits.
+  int samples_taken = 0;
+  std::map<std::string, std::vector<Entry>> services;  // By the class that matches them.
   std::map<std::string, float> smc;
   std::map<std::string, double> hid;
   std::map<std::string, std::string> sysctls;
@@ -73,6 +75,8 @@ struct FakeMac {
   uint64_t thermal_level = 0;
   std::map<int, Process> processes;
   std::map<uint64_t, uint64_t> coalition_ticks;
+  std::map<uint64_t, uint64_t> ane_nanojoules;  // By coalition.
+  std::map<uint64_t, uint64_t> gpu_nanojoules;  // By coalition.
   size_t coalition_bytes = 352;
   int newest_usage_flavor = 6;
 };

@@ -2,6 +2,7 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "absl/strings/str_split.h"
 #include "tests/support/fake_mac_state.h"
 
 namespace accelstat::fake_mac {
@@ -32,25 +33,40 @@ int CopyName(const std::string& name, char* out) {
   return 0;
 }
 
-Ref CreateChannels(const std::string& subject) {
+Ref CreateChannel(const std::string& subject, const FakeMac::Channel& channel) {
+  std::string element(64, '\0');
+  std::memcpy(&element[24], &channel.updated, 8);
+  const Ref object = CreateDictionary({{"RawElements", Create(ValueTree::Data{element})}});
+  Object& made = Use(object, kDictionary);
+  made.channel = &channel;
+  // The channel owns the strings that its getters return, stored without a key.
+  const auto keep = [&](const std::string& text) {
+    made.items.insert(made.items.end(), {Create(ValueTree("")), Create(ValueTree(text))});
+  };
+  const std::pair<std::string, std::string> groups = absl::StrSplit(subject, '/');
+  keep(channel.name);
+  keep(channel.unit + " ");
+  keep(groups.first);
+  keep(groups.second);
+  for (const auto& [name, residency] : channel.states) keep(name);
+  return object;
+}
+
+// `subjects` has one subject on each line.
+Ref CreateChannels(const std::string& subjects) {
+  const FakeMac& mac = *Current().mac;
+  const std::vector<std::string> list = absl::StrSplit(subjects, '\n');
   Object array{kArray};
-  for (const FakeMac::Channel& channel : Current().mac->channels.at(subject)) {
-    std::string element(64, '\0');
-    std::memcpy(&element[24], &channel.updated, 8);
-    const Ref object = CreateDictionary({{"RawElements", Create(ValueTree::Data{element})}});
-    Object& made = Use(object, kDictionary);
-    made.channel = &channel;
-    // The channel owns the strings that its getters return, stored without a key.
-    const auto keep = [&](const std::string& text) {
-      made.items.insert(made.items.end(), {Create(ValueTree("")), Create(ValueTree(text))});
-    };
-    keep(channel.name);
-    keep(channel.unit + " ");
-    for (const auto& [name, residency] : channel.states) keep(name);
-    array.items.push_back(object);
+  for (const std::string& subject : list) {
+    const bool dropped = list.size() > 1 &&
+                         (mac.refused.contains(subject) || mac.dropped_if_merged.contains(subject));
+    if (dropped || !mac.channels.contains(subject)) continue;
+    for (const FakeMac::Channel& channel : mac.channels.at(subject)) {
+      array.items.push_back(CreateChannel(subject, channel));
+    }
   }
   const Ref dictionary = CreateDictionary({{"IOReportChannels", Create(std::move(array))}});
-  Use(dictionary, kDictionary).value = subject;
+  Use(dictionary, kDictionary).value = subjects;
   return dictionary;
 }
 
@@ -104,13 +120,19 @@ SymbolTable IoReportSymbols() {
        })},
       {"IOReportCreateSamples", Function([](Ref subscription, Ref granted, Ref) {
          Use(subscription, kOpaque);
-         const std::string subject(Use(granted, kDictionary).value.text());
-         return Current().mac->channels.contains(subject) ? CreateChannels(subject) : nullptr;
+         ++Current().mac->samples_taken;
+         return CreateChannels(std::string(Use(granted, kDictionary).value.text()));
        })},
+      {"IOReportMergeChannels", Function([](Ref into, Ref more, Ref) {
+         ValueTree& subjects = Use(into, kDictionary).value;
+         subjects = absl::StrCat(subjects.text(), "\n", Use(more, kDictionary).value.text());
+       })},
+      {"IOReportChannelGetGroup", Function([](Ref channel) { return Lent(channel, 2); })},
+      {"IOReportChannelGetSubGroup", Function([](Ref channel) { return Lent(channel, 3); })},
       {"IOReportChannelGetChannelName", Function([](Ref channel) { return Lent(channel, 0); })},
       {"IOReportChannelGetUnitLabel", Function([](Ref channel) { return Lent(channel, 1); })},
       {"IOReportStateGetNameForIndex",
-       Function([](Ref channel, int32_t index) { return Lent(channel, 2 + index); })},
+       Function([](Ref channel, int32_t index) { return Lent(channel, 4 + index); })},
       {"IOReportChannelGetFormat", Function([](Ref channel) -> uint8_t {
          return Use(channel, kDictionary).channel->states.empty() ? 1 : 2;
        })},

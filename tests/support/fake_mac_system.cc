@@ -76,6 +76,11 @@ int CoalitionUsage(uint64_t id, void* out, size_t size) {
   std::array<uint64_t, 64> words{};
   words[23] = 7;
   words[38] = Current().mac->coalition_ticks.at(id);
+  const auto count = [&](const std::map<uint64_t, uint64_t>& counts) {
+    return counts.contains(id) ? counts.at(id) : 0;
+  };
+  words[39] = count(Current().mac->ane_nanojoules);
+  words[41] = count(Current().mac->gpu_nanojoules);
   std::memcpy(out, words.data(), std::min(size, Current().mac->coalition_bytes));
   return 0;
 }

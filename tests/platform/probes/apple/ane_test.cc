@@ -120,6 +120,7 @@ TEST_F(AneTest, FallsBackToFirmwareStateIfClusterStateIsRefused) {
   SampleLive();
   EXPECT_DOUBLE_EQ(Value("awake_seconds_total{device='ane0'}"), 0.75);
   EXPECT_THAT(Doctor("awake time", "ane0"), HasSubstr("firmware"));
+  EXPECT_GT(snapshot.devices[1].accounting.wake_seconds, 5);
 }
 
 TEST_F(AneTest, GroupThatComesLateIsFound) {
@@ -136,6 +137,37 @@ TEST_F(AneTest, FallsBackToBandwidthFloorIfStateNamesAreUnknown) {
   AddResidency("PMP0/DCS Floor", "ANE-DCS-BW", 0.5);
   SampleLive();
   EXPECT_DOUBLE_EQ(Value("awake_seconds_total{device='ane0'}"), 0.5);
+  EXPECT_TRUE(snapshot.devices[1].accounting.awake_misses_work);
+}
+
+TEST_F(AneTest, ServiceIsKnownByItsTruncatedName) {
+  mac.processes[50] = {.name = "TGOnDeviceInferenceProviderService", .coalition = 7};
+  for (int second = 0; second < 2; ++second) {
+    mac.coalition_ticks[7] += kMachTicks / 2;
+    mac.coalition_ticks[1] += kMachTicks / 4;
+    SampleLive();
+  }
+  ASSERT_EQ(snapshot.processes.size(), 2);
+  for (const Process& app : snapshot.processes) {
+    EXPECT_EQ(app.service, app.labels.process != "launchd") << app.labels.process;
+  }
+}
+
+TEST_F(AneTest, ThrottlingIsReportedWhileATriggerIsActive) {
+  const std::string events = "SoC Stats/Events";
+  const std::map<std::string, double> active = {{"ANE_THROTTLE_PPT_TRIG", 0},
+                                                {"ANE_THROTTLE_EXT_TRIG0", 0.3},
+                                                {"ANE_THROTTLE_EXT_TRIG1", 0},
+                                                {"GPU_THROTTLE_SW_TRIG", 1}};
+  for (const auto& [name, share] : active) AddStates(events, name, "INACT", "ACT");
+  SampleLive();
+  for (const auto& [name, share] : active) AddResidency(events, name, share);
+  SampleLive();
+  EXPECT_EQ(snapshot.devices[1].throttled,
+            (std::map<std::string, bool>{{"ext", true}, {"ppt", false}}));
+  for (const auto& [name, share] : active) AddResidency(events, name, 0);
+  SampleLive();
+  EXPECT_EQ(Value("throttled{device='ane0',reason='ext'}"), 0);
 }
 
 TEST_F(AneTest, DriversPowerStateIsTheLastResort) {

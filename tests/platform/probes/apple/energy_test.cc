@@ -59,6 +59,32 @@ TEST_F(AppleEnergyTest, StallGivesNeitherZeroNorASpike) {
   EXPECT_NEAR(Value(kAneJoules), 3 + 1, 1e-9);
 }
 
+TEST_F(AppleEnergyTest, AppsEnergyStandsInForAStalledCounterWithoutAGap) {
+  Publish(1, 0, -600);
+  for (int second = 0; second <= 20; ++second) {
+    mac.coalition_ticks[1] += kMachTicks / 2;
+    mac.ane_nanojoules[1] += 2'000'000'000;
+    if (second == 10) Publish(1'200'000, 1'800'000, 1);  // The half-hourly update.
+    SampleAfter();
+    if (second > 0) {
+      ASSERT_NEAR(Value(kAneWatts), 2, 1e-9) << second;
+    }
+  }
+  EXPECT_NEAR(Value(kAneJoules), 20 * 2, 1e-9);
+  EXPECT_NEAR(Value("process_energy_joules_total{device='ane0',process='launchd'}"), 20 * 2, 1e-9);
+  EXPECT_FALSE(Has("energy_age_seconds{device='ane0'"));
+  EXPECT_THAT(Doctor("energy", "ane0"), HasSubstr("an estimate"));
+}
+
+TEST_F(AppleEnergyTest, BatchedCounterDeclaresItsDelay) {
+  SampleLive();
+  SampleLive();
+  EXPECT_EQ(snapshot.devices[1].accounting.delay_seconds, 0);
+  SampleAfter();
+  SampleLive();
+  EXPECT_DOUBLE_EQ(snapshot.devices[1].accounting.delay_seconds, 2.1);
+}
+
 TEST_F(AppleEnergyTest, FrozenCounterIsOmittedEvenWithAFreshTimestamp) {
   for (int second = 0; second < 5; ++second) {
     Publish(0, 0, 1);

@@ -17,8 +17,8 @@ TEST_F(AppleGpuTest, MetalJobIsGpuWorkNotAneWork) {
   Gpu().children[1] = Client(2, 9, {100.5, 50.25});
   mac.processes[9].user_ticks += kMachTicks / 2;
   SampleLive();
-  EXPECT_DOUBLE_EQ(Value("device_utilization_ratio{device='gpu0'}"), 0.9);
-  EXPECT_EQ(Value("engine_info{device='gpu0',engine='gpu',basis='sampled'}"), 1);
+  EXPECT_DOUBLE_EQ(Value("device_utilization_ratio{device='gpu0'}"), 0.75);
+  EXPECT_EQ(Value("engine_info{device='gpu0',engine='gpu',basis='clients'}"), 1);
   EXPECT_DOUBLE_EQ(Value(kMetalJob), 0.75);
   EXPECT_EQ(Value("device_utilization_ratio{device='ane0'}"), 0);
   EXPECT_FALSE(Has("process_attached{device='ane0'"));
@@ -26,14 +26,39 @@ TEST_F(AppleGpuTest, MetalJobIsGpuWorkNotAneWork) {
   EXPECT_EQ(snapshot.processes.size(), 1) << "an idle client is not listed";
 }
 
-TEST_F(AppleGpuTest, LoadResetByAnotherMonitorIsNotReportedAsIdle) {
+TEST_F(AppleGpuTest, OverlappingClientsAreBoundedByAwakeTime) {
+  const std::string group = "GPU Stats/GPU Performance States";
+  mac.channels[group] = {{.name = "GPUPH", .states = {{"OFF", 1}, {"P1", 0}}}};
   mac.processes[9] = {.name = "tf"};
-  Gpu().properties["PerformanceStatistics"] = ValueTree::Dictionary{{"Device Utilization %", 0}};
-  for (const double seconds : {100.0, 100.75}) {
-    Gpu().children = {Client(2, 9, {seconds})};
+  for (int second = 0; second <= 4; ++second) {
+    Channel("GPUPH", group).states[0].second += kMachTicks / 2;
+    Channel("GPUPH", group).states[1].second += kMachTicks / 2;
+    Gpu().children = {Client(2, 9, {0.75 * second})};
     SampleLive();
   }
-  EXPECT_DOUBLE_EQ(Value("device_utilization_ratio{device='gpu0'}"), 0.75);
+  EXPECT_DOUBLE_EQ(Value("device_utilization_ratio{device='gpu0'}"), 0.5);
+  EXPECT_DOUBLE_EQ(Value("engine_busy_seconds_total{device='gpu0',engine='gpu'}"), 4 * 0.5);
+}
+
+TEST_F(AppleGpuTest, AppsEnergyIsSplitAmongItsProcessesByGpuTime) {
+  mac.processes[8] = {.name = "light", .coalition = 7};
+  mac.processes[9] = {.name = "heavy", .coalition = 7};
+  mac.coalition_ticks[7] = 0;
+  for (int second = 0; second <= 2; ++second) {
+    mac.gpu_nanojoules[7] += 8'000'000'000;
+    Gpu().children = {Client(1, 8, {0.125 * second}), Client(2, 9, {0.375 * second})};
+    SampleLive();
+  }
+  EXPECT_DOUBLE_EQ(Value("process_energy_joules_total{device='gpu0',process='light'}"), 2 * 2);
+  EXPECT_DOUBLE_EQ(Value("process_energy_joules_total{device='gpu0',process='heavy'}"), 2 * 6);
+}
+
+TEST_F(AppleGpuTest, GpuThatIsOffHasNoTemperature) {
+  mac.services["AppleSMC"] = {{.name = "AppleSMCKeysEndpoint"}};
+  mac.smc = {{"Tg04", -4}, {"Tg05", 2.4F}};
+  SampleLive();
+  EXPECT_FALSE(Has("temperature_celsius{device='gpu0'"));
+  EXPECT_THAT(Doctor("temperature", "gpu0"), ::testing::HasSubstr("while their block is off"));
 }
 
 TEST_F(AppleGpuTest, ClosingAContextDoesNotChangeTheTotal) {
@@ -76,13 +101,12 @@ TEST_F(AppleGpuTest, ClockKeepsTheTablesOrderAndIsUnknownPastItsEnd) {
   EXPECT_FALSE(Has("frequency_hertz"));
 }
 
-TEST_F(AppleGpuTest, TimeWithoutALoadValueIsNotCounted) {
-  for (const int percent : {100, 100, -1, -1, 100, 100}) {
-    Gpu().properties["PerformanceStatistics"] =
-        ValueTree::Dictionary{{"Device Utilization %", percent}};
-    SampleLive();
-  }
-  EXPECT_DOUBLE_EQ(Value("engine_busy_seconds_total{device='gpu0',engine='gpu'}"), 2);
+TEST_F(AppleGpuTest, DeviceUtilizationIsNoLoadEvenWithoutClients) {
+  Gpu().properties["PerformanceStatistics"] = ValueTree::Dictionary{{"Device Utilization %", 67}};
+  SampleLive();
+  SampleLive();
+  EXPECT_FALSE(Has("device_utilization_ratio{device='gpu0'"));
+  EXPECT_TRUE(snapshot.devices[0].accounting.users_hidden);
 }
 
 }  // namespace

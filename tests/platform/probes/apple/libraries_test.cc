@@ -21,7 +21,7 @@ class MacLibrariesTest : public MacRig {
     mac.channels["SoC Stats/Cluster Power States"] = {{.name = "ANE0", .states = {{"ACT", 1}}}};
     mac.coalition_ticks[1] = 1;
     Gpu().properties["PerformanceStatistics"] =
-        ValueTree::Dictionary{{"Device Utilization %", 9.5}};
+        ValueTree::Dictionary{{"In use system memory", 4096}, {"Renderer Utilization %", 9.5}};
     Gpu().children = {Client(1, 1, {})};
   }
 };
@@ -39,6 +39,29 @@ TEST_F(MacLibrariesTest, HostHasItsCpusSensorsAndPressure) {
   EXPECT_EQ(Value("host_thermal_pressure"), 2);
   EXPECT_THAT(Doctor("memory traffic", "ane0"), HasSubstr("refuses"));
   EXPECT_THAT(Doctor("swap"), HasSubstr("absent: cannot read the sysctl vm.swapusage"));
+}
+
+TEST_F(MacLibrariesTest, GroupsOfOneDriverShareASample) {
+  mac.channels["GPU Stats/GPU Performance States"] = {{.name = "GPUPH", .states = {{"OFF", 1}}}};
+  SampleLive();
+  mac.samples_taken = 0;
+  SampleLive(3000);
+  EXPECT_EQ(mac.samples_taken, 1);
+  EXPECT_DOUBLE_EQ(Value("power_watts{device='ane0'}"), 3);
+  EXPECT_TRUE(Has("awake_seconds_total{device='gpu0'") && Has("awake_seconds_total{device='ane0'"));
+}
+
+TEST_F(MacLibrariesTest, GroupThatTheSharedSubscriptionLacksIsReadAloneOrExplained) {
+  mac.channels["GPU Stats/GPU Performance States"] = {{.name = "GPUPH", .states = {{"OFF", 1}}}};
+  mac.refused.insert("GPU Stats/GPU Performance States");
+  mac.dropped_if_merged = {"SoC Stats/Cluster Power States"};
+  SampleLive();
+  mac.samples_taken = 0;
+  SampleLive(3000);
+  EXPECT_EQ(mac.samples_taken, 2);
+  EXPECT_DOUBLE_EQ(Value("power_watts{device='ane0'}"), 3);
+  EXPECT_THAT(Doctor("awake time", "ane0"), HasSubstr("cluster"));
+  EXPECT_THAT(Doctor("awake time", "gpu0"), HasSubstr("refuses a subscription"));
 }
 
 TEST_F(MacLibrariesTest, OtherUsersProcessesAreNamedAsDenied) {
