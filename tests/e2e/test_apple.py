@@ -60,6 +60,12 @@ def test_older_macos_shows_awake_time_in_place_of_load(accelstat, simulate, root
     assert "busy time: this needs macOS 15" in accelstat.output("doctor", "--rootfs", root)
 
 
+def test_an_ane_that_draws_power_is_not_shown_as_asleep(accelstat, simulate, root):
+    simulate("mac-m5")
+    text = accelstat.output("--rootfs", root)
+    assert re.search(r"^ane0 +M5 ANE +(-|unknown) .* 2\.0 W", text, re.M)
+
+
 @pytest.mark.parametrize("name", ["mac-27", "mac-m6"])
 def test_the_apps_energy_gives_the_anes_power_on_macos_27(accelstat, simulate, root, name):
     simulate(name)

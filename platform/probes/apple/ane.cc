@@ -21,6 +21,9 @@ constexpr const char* kAneClientParents[] = {"H1xANELoadBalancer", kAneClass};
 // The ANE has been seen to stay on for 5.3 to 6.2 s after its last job.
 constexpr double kLingerSeconds = 6.2;
 
+// An ANE that is off draws 0 W.
+constexpr double kMinWorkWatts = 0.1;
+
 using AwakeParts = std::map<std::string, Count>;
 
 // Adds the time that channels matching `name` spent in the state `on`, or in any state but the
@@ -135,6 +138,18 @@ absl::StatusOr<std::string_view> Ane::ReadAwakeTime(DeviceReading& device) {
   return "the driver's power state at each sample";
 }
 
+// Leaves out an awake time that stands still while the ANE draws power.
+absl::Status Ane::DropFalseSleep(const RailEnergy& energy, DeviceReading& device) {
+  uint64_t ticks = 0;
+  for (const auto& [part, count] : device.awake) ticks += count.raw;
+  const bool stood_still = std::exchange(awake_ticks_, ticks) == ticks;
+  const bool draws_power = !energy.counts.empty() && energy.counts.front().summed &&
+                           energy.counts.front().summed->rate >= kMinWorkWatts;
+  if (!device.accounting.awake_misses_work || !stood_still || !draws_power) return absl::OkStatus();
+  device.awake.clear();
+  return absl::NotFoundError("the ANE draws power, but this chip's signal misses that work");
+}
+
 // Uses only the memory controller's byte counters, because the PMP's bandwidth histograms saturate.
 absl::Status Ane::ReadTraffic(DeviceReading& device) {
   const absl::StatusOr<ValueTree> sample = SampleChannels(os_, "AMC Stats/Perf Counters");
@@ -176,11 +191,11 @@ void Ane::ReadHolders(Processes& processes, const DeviceReading& device, Reading
   }
 }
 
-absl::Status Ane::Read(const System& system, bool has_energy, const CoalitionGains& gains,
+absl::Status Ane::Read(const System& system, const RailEnergy& energy, const CoalitionGains& gains,
                        Processes& processes, DeviceReading& device, Readings& out) {
   if (identify_limiter_.Due(os_.Now())) Identify();
   const absl::StatusOr<std::string_view> awake = ReadAwakeTime(device);
-  if (!found_.ok() && !awake.ok() && !has_energy) return found_;
+  if (!found_.ok() && !awake.ok() && !energy.listed) return found_;
   device.driver = driver_;
   device.cores = cores_;
   device.clients_incomplete = !processes.usage_status().ok();
@@ -194,7 +209,8 @@ absl::Status Ane::Read(const System& system, bool has_energy, const CoalitionGai
   add_source("busy time", ReadBusyTime(gains, processes, device, out),
              {"the ANE time that macOS attributes to each app",
               "Power or awake time can still show whether the ANE is in use."});
-  add_source("awake time", awake.status(), {awake.value_or("")});
+  add_source("awake time", awake.ok() ? DropFalseSleep(energy, device) : awake.status(),
+             {awake.value_or("")});
   out.sources.push_back(DiagnoseAppEnergy(
       gains, gains.ane_nanojoules, "an estimate: the energy that macOS attributes to each app",
       device.bus_id));

@@ -7,6 +7,7 @@
 #include "metrics/meter.h"
 #include "platform/probes/apple/ane_throttling.h"
 #include "platform/probes/apple/coalitions.h"
+#include "platform/probes/apple/energy.h"
 #include "platform/probes/apple/processes.h"
 #include "platform/probes/apple/system.h"
 #include "util/rate_limiter.h"
@@ -18,8 +19,8 @@ class Ane {
   explicit Ane(Os& os) : os_(os) {}
 
   // Fills `device` and adds its clients, their apps and its sources to `out`. Returns an error if
-  // there is no ANE. `has_energy` means that an ANE energy counter exists, and so does the ANE.
-  absl::Status Read(const System& system, bool has_energy, const CoalitionGains& gains,
+  // there is no ANE. If `energy` is listed, the ANE exists.
+  absl::Status Read(const System& system, const RailEnergy& energy, const CoalitionGains& gains,
                     Processes& processes, DeviceReading& device, Readings& out);
 
  private:
@@ -34,6 +35,7 @@ class Ane {
                             DeviceReading& device, Readings& out);
   // Fills `device.awake` from the best signal that this chip has, and returns its description.
   absl::StatusOr<std::string_view> ReadAwakeTime(DeviceReading& device);
+  absl::Status DropFalseSleep(const RailEnergy& energy, DeviceReading& device);
   absl::Status ReadTraffic(DeviceReading& device);
   void ReadHolders(Processes& processes, const DeviceReading& device, Readings& out);
 
@@ -45,6 +47,7 @@ class Ane {
   std::string driver_;
 
   LoadIntegrator powered_;
+  uint64_t awake_ticks_ = 0;  // Of all parts, at the last sample.
   AneThrottling throttling_;
   uint64_t nanoseconds_ = 0;
   std::map<uint64_t, App> apps_;  // Apps that have used the ANE since we started, by coalition.

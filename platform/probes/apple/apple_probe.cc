@@ -45,8 +45,7 @@ class AppleProbe final : public Probe {
     absl::Status has_ane = system_->silicon;
     if (has_silicon) {
       has_gpu = gpu_.Read(coalitions, processes_, gpu, out);
-      has_ane =
-          ane_.Read(*system_, energy.rails[kAneRail].listed, coalitions, processes_, ane, out);
+      has_ane = ane_.Read(*system_, energy.rails[kAneRail], coalitions, processes_, ane, out);
     }
     AddPowermetricsValues(energy.tool, gpu, out);
     AddDevice(std::move(gpu), has_gpu, energy.rails[kGpuRail], out);
