@@ -149,7 +149,8 @@ TEST_F(AppleCapturesTest, M1MaxGpuClients) {
          .properties = {{"IOUserClientCreator", creator}, {"AppUsage", client["AppUsage"]}}});
   }
   SampleAfter(3 * 24 * 3600);
-  EXPECT_EQ(Value("device_utilization_ratio{device='gpu0'}"), 1);
+  // WindowServer has nearly all the time. The driver's own percentage, 100, is not used.
+  EXPECT_NEAR(Value("device_utilization_ratio{device='gpu0'}"), 235679.0 / (3 * 24 * 3600), 1e-3);
   EXPECT_EQ(Value("memory_used_bytes{device='gpu0',location='system'}"), 752566272);
   EXPECT_EQ(snapshot.processes.size(), 9);
   std::map<std::string, uint64_t> nanoseconds;
