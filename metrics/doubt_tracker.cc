@@ -43,6 +43,17 @@ double SharedSeconds(const Process& process, const std::vector<const Process*>& 
   return sum;
 }
 
+// Returns whether the parts that run models were mostly asleep during the span of `history`.
+bool MostlySlept(const auto& history) {
+  if (history.size() < 2 || history.back().awake_seconds.empty()) return false;
+  const auto& before = history.front();
+  const double seconds = absl::ToDoubleSeconds(history.back().time - before.time);
+  return absl::c_all_of(history.back().awake_seconds, [&](const auto& part) {
+    return before.awake_seconds.contains(part.first) &&
+           part.second - before.awake_seconds.at(part.first) < seconds / 2;
+  });
+}
+
 void ClearZeroRatios(Process& process, const std::string& device) {
   for (DeviceUse& use : process.devices) {
     if (use.device != device) continue;
@@ -102,6 +113,7 @@ void DoubtTracker::Update(Snapshot& snapshot, const Timing& timing, Instant now)
     if (process.service || !process.members.empty()) sharers.push_back(&process);
   }
   for (const Device& device : snapshot.devices) {
+    const bool had_slept = MostlySlept(history_[device.name]);
     const Evidence of_device = DeviceEvidence(device, timing, now);
     const Instant start = history_[device.name].front().time;
     for (Process& process : snapshot.processes) {
@@ -124,6 +136,9 @@ void DoubtTracker::Update(Snapshot& snapshot, const Timing& timing, Instant now)
       ClearZeroRatios(process, device.name);
       // The first sample spans no time, so its doubts are about nothing that happened.
       if (evidence.seconds == 0) continue;
+      // A device that has just resumed seems awake throughout, so each burst of a neighbour would
+      // renew this doubt. A count that is really stalled still is in the next sample.
+      if (doubt == Doubt::kLate && had_slept) continue;
       for (const std::optional<int> pid : {process.pid, std::optional<int>()}) {
         held_[{process.labels, pid, device.name}] = {*doubt, now};
       }

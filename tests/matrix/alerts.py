@@ -52,7 +52,9 @@ def is_plain_fallback(scenario: Scenario) -> bool:
     for device in PLATFORMS[scenario.machine].devices:
         is_target = device == scenario.device
         holds = is_target and scenario.use is not None and scenario.use.closes > scenario.seconds
-        if device.tells_apps_apart(scenario.root) or (device.lists_users and not holds):
+        # Without root, a service could hold the device for the workload unseen.
+        users_known = device.lists_users and (scenario.root or not device.service)
+        if device.tells_apps_apart(scenario.root) or (users_known and not holds):
             continue
         others_work = device.desktop or (is_target and scenario.neighbour is not None)
         if others_work or not device.activity.allows(scenario.root):

@@ -51,7 +51,10 @@ def _mac(title: str, per_app: bool = True) -> Platform:
 
 
 MALI = Mali("gpu0", desktop=True)
-PHONE = (Mali("gpu0", activity=ROOT, desktop=True), Apu("apu0", per_process=ROOT, service=NNAPI))
+PHONE = (
+    Mali("gpu0", activity=ROOT, service=NNAPI, desktop=True),
+    Apu("apu0", per_process=ROOT, service=NNAPI),
+)
 
 PLATFORMS = {
     "155h": _meteor_lake("6.19"),
