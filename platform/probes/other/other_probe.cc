@@ -61,6 +61,9 @@ class OtherProbe final : public Probe {
     const DrmDevices drm = context_.drm_devices->Get();
     if (drm.devices != drm_ || os_.Now() >= next_search_) {
       drm_ = drm.devices;
+      for (const DrmDevice& device : drm_) {
+        drm_nodes_.insert(device.nodes.begin(), device.nodes.end());
+      }
       Search();
     }
     const std::vector<Hold> holds = ListHolds(*scan);
@@ -123,7 +126,7 @@ class OtherProbe final : public Probe {
     bool any = false;
     for (const Hold& hold : holds) {
       const std::string& node = hold.node;
-      if (IsDrmNode(node) && (!drm_complete || HasNode(drm_, node))) continue;
+      if (IsDrmNode(node) && (!drm_complete || drm_nodes_.contains(node))) continue;
       if (!held_.insert(node).second || before.contains(node)) continue;
       const Kind* const kind = KindOfNode(kinds_, node);
       if (kind == nullptr) {
@@ -171,6 +174,8 @@ class OtherProbe final : public Probe {
   HolderTracker holders_;
 
   std::vector<DrmDevice> drm_;
+  // All that sysfs has ever listed. A process may still hold the node of an unplugged device.
+  std::set<std::string> drm_nodes_;
   Accelerators devices_;
   Instant next_search_;
   std::set<std::string> held_;         // The nodes that were held at the previous read.
