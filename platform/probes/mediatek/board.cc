@@ -51,9 +51,11 @@ absl::StatusOr<Board> ParseBoard(std::string_view compatible) {
                absl::c_any_of(kPowerTrackedChips, lists)};
 }
 
+bool MayBeAndroid(Os& os) { return !absl::IsNotFound(os.CheckAccess("/system/build.prop")); }
+
 absl::StatusOr<Board> ReadBoard(Os& os) {
   absl::StatusOr<Board> board = ReadChip(os);
-  if (board.ok()) board->android = !absl::IsNotFound(os.CheckAccess("/system/build.prop"));
+  if (board.ok()) board->android = MayBeAndroid(os);
   return board;
 }
 

@@ -21,4 +21,7 @@ absl::StatusOr<Board> ParseBoard(std::string_view compatible);
 
 absl::StatusOr<Board> ReadBoard(Os& os);
 
+// Returns false only if Android's files are certainly absent. Without root, they cannot be read.
+bool MayBeAndroid(Os& os);
+
 }  // namespace accelstat::mediatek

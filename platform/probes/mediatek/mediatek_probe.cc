@@ -16,16 +16,7 @@ class MediatekProbe final : public Probe {
 
   Readings Read() override {
     Os& os = *context_.os;
-    if (!board_.ok() && discovery_.Due(os.Now())) {
-      board_ = ReadBoard(os);
-      if (board_.ok()) {
-        const ProbeOptions& options = context_.options;
-        apu_.emplace(os, *board_, options);
-        mali::BoardFiles files = MaliFiles(options.intrusive.contains("mali_proc"));
-        files.has_service = board_->android;
-        mali_.emplace(os, board_->name + " Mali", std::move(files), options.interval);
-      }
-    }
+    if (discovery_.Due(os.Now())) Discover(os);
     Readings out{.present = board_.ok()};
     BoardSources{out.sources}.Add("MediaTek chip", board_.status(), OrEmpty(board_).name);
     if (!board_.ok()) return out;
@@ -40,6 +31,22 @@ class MediatekProbe final : public Probe {
   }
 
  private:
+  void Discover(Os& os) {
+    if (!board_.ok()) {
+      board_ = ReadBoard(os);
+    } else if (board_->android && !MayBeAndroid(os)) {
+      board_->android = false;  // The earlier check had failed.
+    } else {
+      return;
+    }
+    if (!board_.ok()) return;
+    const ProbeOptions& options = context_.options;
+    apu_.emplace(os, *board_, options);
+    mali::BoardFiles files = MaliFiles(options.intrusive.contains("mali_proc"));
+    files.has_service = board_->android;
+    mali_.emplace(os, board_->name + " Mali", std::move(files), options.interval);
+  }
+
   const ProbeContext context_;
   RateLimiter discovery_{absl::Minutes(5)};
   absl::StatusOr<Board> board_;
