@@ -36,6 +36,7 @@ double BusiestModelSeconds(const std::map<EngineId, double>& engine_seconds) {
 RunEvidence DeviceTotals(const DeviceObservation& seen) {
   RunEvidence found{seen.last.accounting, {.seconds = seen.seen_seconds}};
   found.accounting.users_hidden = seen.users_hidden;
+  found.accounting.busy_misses_work = seen.busy_missed_work;
   Evidence& evidence = found.evidence;
   evidence.counted_seconds = seen.counted.total();
   if (IsKnown(seen.unattributed, seen)) evidence.unattributed_seconds = seen.unattributed.total();

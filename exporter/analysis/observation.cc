@@ -236,6 +236,7 @@ void Observation::AddDevice(const Device& device, const Snapshot& snapshot, Step
   DeviceObservation& seen = known != devices_.end() ? *known : devices_.emplace_back();
   seen.last = device;
   seen.users_hidden = seen.users_hidden || device.accounting.users_hidden;
+  seen.busy_missed_work = seen.busy_missed_work || device.accounting.busy_misses_work;
   seen.sources = SourcesOf(device, snapshot);
   AddPower(device, step, seen);
 

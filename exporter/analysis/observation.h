@@ -45,7 +45,9 @@ struct DeviceObservation {
   BaselinedCounter energy;
   BaselinedCounter interrupts;
   bool energy_stalled = false;
+  // These two flaws of the accounting come and go, and hold for the run if any sample had them.
   bool users_hidden = false;
+  bool busy_missed_work = false;
   std::map<EngineId, double> engine_seconds;
   std::map<std::string, Holder> holders;
   std::optional<uint64_t> own_peak_bytes;

@@ -34,16 +34,25 @@ constexpr FigureSources kTemperatureFigure = {
 
 constexpr char kNoSource[] = "no source gives this for the device";
 
-// Returns the source's own cause and cure. A source that works may still lack a figure for a while.
-Explanation ExplainFigure(const FigureSources& figure, const std::vector<Source>& sources) {
-  bool any_works = false;
+// Returns the first source of the figure that works, or that does not.
+const Source* FindSource(const FigureSources& figure, const std::vector<Source>& sources,
+                         bool working) {
   for (const std::string_view name : absl::StrSplit(figure.sources, ',')) {
     for (const Source& source : sources) {
-      if (source.name != name) continue;
-      if (source.state != SourceState::kWorking) return {source.detail, source.cure};
-      any_works = true;
+      if (source.name == name && (source.state == SourceState::kWorking) == working) return &source;
     }
   }
+  return nullptr;
+}
+
+const Source* FindFailure(const FigureSources& figure, const std::vector<Source>& sources) {
+  return FindSource(figure, sources, /*working=*/false);
+}
+
+// Returns the source's own cause and cure. A source that works may still lack a figure for a while.
+Explanation ExplainFigure(const FigureSources& figure, const std::vector<Source>& sources) {
+  if (const Source* source = FindFailure(figure, sources)) return {source->detail, source->cure};
+  const bool any_works = FindSource(figure, sources, /*working=*/true) != nullptr;
   return {any_works ? "its source has given no value yet" : kNoSource};
 }
 
@@ -107,10 +116,13 @@ void AddMissingOfDevice(const Device& device, const Snapshot& snapshot, MissingF
   }
   add_if(!device.utilization_ratio && !doubts.contains(Doubt::kLate), kLoadFigure);
   for (const Doubt doubt : doubts) {
-    const bool same_cause = doubt == Doubt::kNoBusyTime && !device.utilization_ratio;
-    missing.Add(
-        device, kOwnLoadFigure.name,
-        same_cause ? ExplainFigure(kLoadFigure, sources) : ExplainDoubt(doubt, device, sources));
+    Explanation why = ExplainDoubt(doubt, device, sources);
+    if (doubt == Doubt::kNoBusyTime && !device.utilization_ratio) {
+      why = ExplainFigure(kLoadFigure, sources);
+    } else if (doubt == Doubt::kNoBusyTime || doubt == Doubt::kUnattributed) {
+      if (const Source* source = FindFailure(kOwnLoadFigure, sources)) why.cause = source->detail;
+    }
+    missing.Add(device, kOwnLoadFigure.name, why);
   }
   add_if(!MainMemory(device).used_bytes, kDeviceMemoryFigure);
   add_if(lacks_own_memory, kOwnMemoryFigure);
@@ -158,7 +170,7 @@ Explanation ExplainDoubt(Doubt doubt, const Device& device, const std::vector<So
       break;
   }
   if (device.accounting.busy_misses_work) {
-    return {"the device's load is only sampled, which can miss work", std::string(kProfile)};
+    return {"the source of the device's load can miss work", std::string(kProfile)};
   }
   return {"the device has no busy time for this process", cure_or(kLoadFigure, kProfile)};
 }
