@@ -1,13 +1,13 @@
 # The exporter:                  docker compose up -d
 # With Prometheus and Grafana:   docker compose --profile graphs up -d
-# Run scripts/prepare-image first. See docs/install.md.
+# The first run builds the image from source. See docs/install.md.
 name: accelstat
 
 services:
   accelstat:
     image: accelstat:0.1.0
-    pull_policy: build # The image is not published.
-    build: ../../build-image
+    pull_policy: build # Never pull an image of this name from a public registry.
+    build: ../..
     command: [serve, "--listen=:10137", --rootfs=/host]
     restart: unless-stopped
     ports: ["127.0.0.1:10137:10137"]

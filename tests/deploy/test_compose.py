@@ -26,7 +26,7 @@ def test_only_the_exporter_runs_without_the_profile(accelstat):
     ((name, exporter),) = services().items()
     assert name == "accelstat"
     assert exporter["image"] == accelstat.output("--version").strip().replace(" ", ":")
-    assert exporter["build"]["context"] == str(CHECKOUT / "build-image")
+    assert exporter["build"]["context"] == str(CHECKOUT)
 
 
 def test_ports_are_published_on_loopback_only():
