@@ -30,7 +30,8 @@ VARIANTS = {
     | {"podMonitor": ON, "service": {"enabled": False}, "networkPolicy": ON},
     "annotations": {"scrapeAnnotations": True, "port": 8000},
     "vram": {"intel": {"vram": ON}},
-    "vram-by-plugin": {"intel": {"vram": ON | {"resource": "gpu.intel.com/i915_monitoring"}}},
+    "vram-by-plugin": {"intel": {"vram": ON | {"resource": "gpu.intel.com/monitoring"}}},
+    "cri-o": {"image": {"variant": "glibc"}, "seccompProfile": {"type": "Unconfined"}},
     "customised": {
         "image": {"repository": "localhost:5000/accelstat", "digest": "sha256:" + "0" * 64},
         "imagePullSecrets": [{"name": "registry"}],
@@ -48,6 +49,7 @@ VARIANTS = {
         "podLabels": {"team": "1", "app.kubernetes.io/name": "other"},
         "podAnnotations": {"note": "true"},
         "seLinuxOptions": {"type": "spc_t"},
+        "seccompProfile": {"type": "Localhost", "localhostProfile": "perf.json"},
         "service": {"annotations": {"note": "true"}},
         "tls": {"secretName": "a", "serverName": "b", "ca": {"secretName": "c", "key": "d"}},
         "serviceMonitor": ON,
@@ -61,16 +63,19 @@ VARIANTS = {
 }
 
 
-def helm(*arguments, values=None):
+def helm(*arguments, values=None, repository="accelstat"):
+    """`repository` is added to `values` unless they name one, as a checkout's chart has none."""
     given = [] if values is None else ["--values=-"]
+    if given and repository:
+        values = values | {"image": {"repository": repository} | values.get("image", {})}
     return subprocess.run(
         ["helm", *arguments, *given], input=json.dumps(values), capture_output=True, text=True
     )
 
 
-def template(values, chart=CHART):
+def template(values, chart=CHART, repository="accelstat"):
     options = ["--namespace=accelstat", "--kube-version=1.30.0"]
-    return helm("template", "accelstat", chart, *options, values=values)
+    return helm("template", "accelstat", chart, *options, values=values, repository=repository)
 
 
 @functools.cache
@@ -87,6 +92,13 @@ def render(values, chart=CHART):
 def one(kind, resources):
     (found,) = [resource for resource in resources if resource["kind"] == kind]
     return found
+
+
+def image_of(values, chart=CHART):
+    """Returns the exporter's image, with no values but those given."""
+    result = template(values, chart, repository=None)
+    assert result.returncode == 0, result.stderr
+    return pod_of(yaml.safe_load_all(result.stdout))["containers"][0]["image"]
 
 
 def pod_of(resources):

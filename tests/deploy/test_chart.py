@@ -1,6 +1,7 @@
 """Tests what helm renders from the chart, and that the plain manifests match."""
 
 import json
+import shutil
 import subprocess
 import tarfile
 
@@ -8,7 +9,7 @@ import pytest
 import yaml
 
 from .chart import CHART, CHECKOUT, EKS, MANIFESTS, ON, UNPRIVILEGED, VARIANTS
-from .chart import helm, one, pod_of, render, template
+from .chart import helm, image_of, one, pod_of, render, template
 
 RULES = yaml.safe_load((CHECKOUT / "deploy" / "prometheus" / "rules.yml").read_text())
 
@@ -34,6 +35,8 @@ def test_helm_lint_passes(variant):
         ("watch", {"watch": ["deployment:llm"]}),
         ("maxProcessGroups", {"maxProcessGroups": -1}),
         ("repository", {"image": {"repository": "accelstat:0.1.0"}}),
+        ("variant", {"image": {"variant": "musl"}}),
+        ("seccompProfile", {"seccompProfile": {"type": "unconfined"}}),
         ("memory", {"resources": {"limits": {"memory": "128MB"}}}),
         ("grafana_dashboard", {"dashboards": {"labels": {"grafana_dashboard": 1}}}),
     ],
@@ -55,6 +58,10 @@ def test_schema_rejects_an_invalid_value(key, values):
         ("scraped twice", {"serviceMonitor": ON, "podMonitor": ON}),
         ("scraped twice", {"podMonitor": ON, "scrapeAnnotations": True}),
         ("longer than scrape.interval", {"scrape": {"interval": "30s", "timeout": "1m"}}),
+        ("Set both seccompProfile", {"seccompProfile": {"type": "Localhost"}}),
+        ("Set both seccompProfile", {"seccompProfile": {"localhostProfile": "perf.json"}}),
+        ("Unconfined needs mode: full", UNPRIVILEGED | {"seccompProfile": {"type": "Unconfined"}}),
+        ("needs image.variant: static", EKS | {"image": {"variant": "glibc"}}),
         ("no alert Misspelt", {"prometheusRule": ON | {"disabledAlerts": ["Misspelt"]}}),
     ],
 )
@@ -66,6 +73,54 @@ def test_conflicting_values_are_rejected_with_the_reason(why, values):
 def test_chart_has_the_version_of_the_binary(accelstat):
     version = accelstat.output("--version").split()[1]
     assert pod_of(render({}))["containers"][0]["image"] == f"accelstat:{version}"
+    glibc = {"repository": "localhost/a", "variant": "glibc"}
+    assert image_of({"image": glibc}) == f"localhost/a:{version}-glibc"
+    assert image_of({"image": glibc | {"tag": "mine"}}) == "localhost/a:mine"
+
+
+@pytest.mark.parametrize(
+    "values, command",
+    [
+        ({}, "docker build -t REGISTRY/accelstat:"),
+        (EKS, "docker build -t REGISTRY/accelstat:"),
+        ({"image": {"variant": "glibc"}}, "docker build --target glibc -t REGISTRY/accelstat:"),
+    ],
+)
+def test_checkout_without_an_image_stops_and_says_what_to_do(values, command):
+    result = template(values, repository=None)
+    assert result.returncode != 0
+    for words in ("has no image", command, "--set image.repository="):
+        assert words in result.stderr
+
+
+def test_image_on_the_nodes_needs_no_repository():
+    assert image_of({"image": {"tag": "dev"}}) == "accelstat:dev"
+    assert image_of({"image": {"pullPolicy": "Never"}}).startswith("accelstat:")
+
+
+def test_released_values_give_the_same_pod(tmp_path):
+    """`helm upgrade --reuse-values` replaces the chart's defaults with the old release's."""
+    released = CHECKOUT / "tests" / "released" / "chart-values.yaml"
+    reused = shutil.copytree(CHART, tmp_path / "chart", ignore=shutil.ignore_patterns("files"))
+    shutil.copy(released, reused / "values.yaml")
+    values = yaml.safe_load(released.read_text())
+    pod = pod_of(render({}, reused))
+    assert pod == pod_of(render(values))
+    assert pod["securityContext"]["seccompProfile"] == {"type": "RuntimeDefault"}
+    assert image_of({}, reused) == image_of(values) == pod["containers"][0]["image"]
+
+
+@pytest.mark.parametrize("variant", ["cri-o", "customised"])
+def test_seccomp_profile_reaches_the_pod(variant):
+    values = VARIANTS[variant]
+    assert pod_of(render(values))["securityContext"]["seccompProfile"] == values["seccompProfile"]
+
+
+@pytest.mark.parametrize("name", ["monitoring", "i915_monitoring"])
+def test_intel_monitoring_resource_is_requested_by_either_name(name):
+    values = {"intel": {"vram": ON | {"resource": f"gpu.intel.com/{name}"}}}
+    limits = pod_of(render(values))["containers"][0]["resources"]["limits"]
+    assert limits == {"memory": "128Mi", f"gpu.intel.com/{name}": 1}
 
 
 @pytest.mark.parametrize("variant", VARIANTS)

@@ -1,4 +1,4 @@
-# Values for Inferentia and Trainium nodes on EKS with kube-prometheus-stack. Also set image.repository.
+# Values for Inferentia and Trainium nodes on EKS with kube-prometheus-stack.
 
 neuron:
   hostConfig: true

@@ -4,10 +4,13 @@
 # unprivileged: reports only device totals. Meets the restricted Pod Security Standard.
 mode: full
 
-# No image is published: build one and push it, as docs/install.md shows.
 image:
-  repository: accelstat
-  # Defaults to the chart's appVersion.
+  # A released chart names the release's image here. For the chart in a checkout, build an image
+  # and push it, as docs/install.md shows.
+  repository: ""
+  # static: only the binary. glibc: can load a vendor's library, such as NVIDIA's NVML.
+  variant: static
+  # Defaults to the chart's appVersion, followed by -glibc for that variant.
   tag: ""
   # A digest (sha256:...) overrides the tag.
   digest: ""
@@ -34,8 +37,9 @@ intel:
   # sum over processes. Needs the full mode, and /dev/dri on every node that the pods run on.
   vram:
     enabled: false
-    # The monitoring resource of Intel's device plugin, such as gpu.intel.com/i915_monitoring. If
-    # empty, the container runs privileged, because it may otherwise open only its own devices.
+    # The monitoring resource of Intel's device plugin: gpu.intel.com/monitoring. Older plugins, and
+    # those with -monitoring-mode=split, have gpu.intel.com/i915_monitoring and xe_monitoring instead.
+    # If empty, the container runs privileged, because it may otherwise open only its own devices.
     resource: ""
 
 neuron:
@@ -91,6 +95,10 @@ podLabels: {}
 podAnnotations: {}
 # On nodes that enforce SELinux, the default type may be unable to read other containers' processes.
 seLinuxOptions: {}
+# The default profile of CRI-O before 1.36 refuses perf counters, which give an Intel GPU's load and
+# DRAM traffic. There, set the type to Unconfined, or to Localhost and name a localhostProfile.
+seccompProfile:
+  type: RuntimeDefault
 
 service:
   enabled: true

@@ -20,6 +20,20 @@
   {{- if gt (include "accelstat.seconds" .scrape.timeout | int) (include "accelstat.seconds" .scrape.interval | int) -}}
     {{- fail "scrape.timeout is longer than scrape.interval, so the Prometheus Operator would ignore the monitor. Shorten the timeout" -}}
   {{- end -}}
+  {{- with .seccompProfile -}}
+    {{- if ne (eq .type "Localhost") (not (empty .localhostProfile)) -}}
+      {{- fail "Set both seccompProfile.type: Localhost and seccompProfile.localhostProfile, or neither" -}}
+    {{- end -}}
+    {{- if and (eq .type "Unconfined") (eq $.Values.mode "unprivileged") -}}
+      {{- fail "seccompProfile.type: Unconfined needs mode: full. The unprivileged mode opens no perf counters" -}}
+    {{- end -}}
+  {{- end -}}
+  {{- if and .neuron.monitor.enabled (eq (toString .image.variant) "glibc") -}}
+    {{- fail "neuron.monitor.enabled needs image.variant: static, because the binary is copied into AWS's image" -}}
+  {{- end -}}
+  {{- if not (or .image.repository .image.tag .image.digest (eq .image.pullPolicy "Never")) -}}
+    {{- fail (printf "The chart in a checkout has no image. Install a release's chart, or run `docker build%s -t REGISTRY/%s .`, push that image, and add --set image.repository=REGISTRY/accelstat" (ternary " --target glibc" "" (eq (toString .image.variant) "glibc")) (include "accelstat.image" $)) -}}
+  {{- end -}}
 {{- end -}}
 {{- end -}}
 

@@ -23,12 +23,15 @@ labels:
   {{- include "accelstat.labels" . | nindent 2 }}
 {{- end -}}
 
+{{/* A tag, a digest or pullPolicy Never without a repository means a local image named accelstat. */}}
 {{- define "accelstat.image" -}}
 {{- with .Values.image -}}
+{{- $repository := .repository | default "accelstat" -}}
+{{- $suffix := ternary "-glibc" "" (eq (toString .variant) "glibc") -}}
 {{- if .digest -}}
-{{ .repository }}@{{ .digest }}
+{{ $repository }}@{{ .digest }}
 {{- else -}}
-{{ .repository }}:{{ .tag | default $.Chart.AppVersion }}
+{{ $repository }}:{{ .tag | default (print $.Chart.AppVersion $suffix) }}
 {{- end -}}
 {{- end -}}
 {{- end -}}

@@ -43,7 +43,8 @@ spec:
       {{- end }}
       securityContext:
         seccompProfile:
-          type: RuntimeDefault
+          {{- /* An upgrade from 0.1.0 with --reuse-values does not have this key. */}}
+          {{- .Values.seccompProfile | default (dict "type" "RuntimeDefault") | toYaml | nindent 10 }}
         {{- if not $full }}
         # Makes the mounted Secrets readable.
         fsGroup: 65534
