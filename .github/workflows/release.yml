@@ -1,6 +1,7 @@
 name: Release
 
-# A tag makes a draft release. A manual run only builds.
+# A tag pushes the images and the chart to this repository's registry, and makes a draft release.
+# A manual run only builds.
 on:
   push:
     tags: ["v*"]
@@ -43,19 +44,41 @@ jobs:
           name: image-context
           path: build-image
 
+  # The image that can load a vendor's library. The other one holds the static binaries from above.
+  glibc:
+    strategy:
+      matrix:
+        os: [ubuntu-24.04, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - run: |
+          buildah bud --target glibc --tag accelstat .
+          podman run --rm --pull=never localhost/accelstat --version
+          buildah push accelstat "oci-archive:glibc-${RUNNER_ARCH,,}.tar"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: image-glibc-${{ runner.arch }}
+          path: glibc-*.tar
+
   image:
-    needs: linux
+    needs: [linux, glibc]
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     steps:
       - uses: actions/download-artifact@v4
         with:
-          name: image-context
+          pattern: image-*
+          merge-multiple: true
       - run: |
           buildah bud --platform linux/amd64,linux/arm64 --manifest accelstat .
           version=$(podman run --rm --pull=never localhost/accelstat --version)
           mkdir dist
           buildah manifest push --all accelstat "oci-archive:dist/${version/ /-}-image.tar"
+          buildah manifest create glibc
+          for archive in glibc-*.tar; do buildah manifest add glibc "oci-archive:$archive"; done
+          buildah manifest push --all glibc "oci-archive:dist/${version/ /-}-image-glibc.tar"
       - uses: actions/upload-artifact@v4
         with:
           name: dist-image
@@ -99,14 +122,26 @@ jobs:
     timeout-minutes: 15
     permissions:
       contents: write
+      packages: write
     steps:
+      - uses: actions/checkout@v4
       - uses: actions/download-artifact@v4
         with:
           pattern: dist-*
           merge-multiple: true
+          path: dist
+      - name: Push the images and the chart
+        run: |
+          skopeo login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$TOKEN"
+          helm registry login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$TOKEN"
+          scripts/publish "ghcr.io/$GITHUB_REPOSITORY" dist
+        env:
+          TOKEN: ${{ github.token }}
       - run: |
           sha256sum accelstat* >SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --draft --generate-notes accelstat* SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --draft --notes-file notes.md --generate-notes \
+            accelstat* SHA256SUMS
+        working-directory: dist
         env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
