@@ -6,6 +6,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "platform/os/files.h"
+#include "util/parse.h"
 
 namespace accelstat {
 namespace {
@@ -25,6 +26,18 @@ absl::StatusOr<uint64_t> EncodeField(Os& os, const Pmu& pmu, std::string_view fi
     return ParseError(path, absl::StrCat("the field is too narrow for ", value));
   }
   return value << *low;
+}
+
+// Returns true if this process runs under a seccomp filter although its capabilities allow perf
+// counters. Debian and Ubuntu accept only CAP_SYS_ADMIN while perf_event_paranoid is above 2.
+bool SeccompMayBeTheCause(std::string_view status, bool needs_sys_admin) {
+  // Numbered in linux/capability.h and linux/seccomp.h.
+  constexpr uint64_t kSysAdmin = uint64_t{1} << 21U;
+  constexpr uint64_t kPerfmon = uint64_t{1} << 38U;
+  constexpr std::string_view kFilterMode = "2";
+  const uint64_t held = ParseInteger(FindValue(status, "CapEff", ':').value_or(""), 16).value_or(0);
+  return FindValue(status, "Seccomp", ':') == kFilterMode &&
+         (held & (needs_sys_admin ? kSysAdmin : kSysAdmin | kPerfmon)) != 0;
 }
 
 }  // namespace
@@ -77,11 +90,28 @@ std::string PerfAdvice(Os& os) {
   constexpr char kSetcap[] = "sudo setcap cap_perfmon+ep \"$(command -v accelstat)\"";
   const auto level =
       ParseInteger<int>(OrEmpty(ReadWord(os, "/proc/sys/kernel/perf_event_paranoid")));
+  constexpr char kSeccomp[] =
+      "a seccomp profile that refuses perf_event_open, as the default profile of CRI-O before 1.36 "
+      "does. In the Helm chart, set seccompProfile.type=Unconfined. With Docker or Podman, add "
+      "--security-opt seccomp=unconfined.";
+  const std::string status = OrEmpty(ReadFile(os, "/proc/self/status"));
+  if (SeccompMayBeTheCause(status, /*needs_sys_admin=*/level > 2)) {
+    return absl::StrCat("accelstat has the capability that it needs, so the likely cause is ",
+                        kSeccomp);
+  }
   if (level > 2) {
-    return absl::StrCat("kernel.perf_event_paranoid is ", *level,
-                        ", at which Ubuntu and Debian refuse even CAP_PERFMON. Run as root: sudo "
-                        "accelstat. Or: sudo sysctl kernel.perf_event_paranoid=2 && ",
-                        kSetcap);
+    const std::string cause =
+        absl::StrCat("kernel.perf_event_paranoid is ", *level,
+                     ", at which Ubuntu and Debian refuse even CAP_PERFMON. ");
+    if (SeccompMayBeTheCause(status, /*needs_sys_admin=*/false)) {
+      return absl::StrCat(cause,
+                          "On the host, run: sudo sysctl kernel.perf_event_paranoid=2. A second "
+                          "cause may be ",
+                          kSeccomp);
+    }
+    return absl::StrCat(
+        cause, "Run as root: sudo accelstat. Or: sudo sysctl kernel.perf_event_paranoid=2 && ",
+        kSetcap);
   }
   return absl::StrCat("Run as root (in a container, add PERFMON). Or: ", kSetcap);
 }

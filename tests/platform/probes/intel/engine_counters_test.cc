@@ -90,6 +90,30 @@ TEST_F(EnginePmu, DenialFallsBackToTheClientsAndGivesAdvice) {
   EXPECT_THAT(Doctor("engine counters", "gpu0"), HasSubstr("LXC"));
 }
 
+TEST_F(EnginePmu, DenialNamesSeccompOnlyIfAFilterIsSetAndTheCapabilityIsHeld) {
+  AddCard(1, "i915", "0000:00:02.0");
+  AddI915Pmu("i915", 20);
+  os.Deny("perf");
+  const auto advice = [&](const char* capabilities, int seccomp_mode, int paranoid) {
+    os.Set("/proc/self/status", absl::StrCat("CapEff:\t", capabilities, "\nSeccomp:\t",
+                                             seccomp_mode, "\nSeccomp_filters:\t1"));
+    os.Set("/proc/sys/kernel/perf_event_paranoid", paranoid);
+    Sample(absl::Seconds(10));
+    return Doctor("engine counters", "gpu0");
+  };
+  constexpr char kPerfmon[] = "0000004000080004";  // With the chart's other two capabilities.
+  constexpr char kSysAdmin[] = "0000000000200000";
+  constexpr char kNeither[] = "0000000000080004";
+  const auto only_seccomp = ::testing::AllOf(
+      ContainsRegex("likely cause is a seccomp.*CRI-O.*seccompProfile"), Not(HasSubstr("sysctl")));
+  EXPECT_THAT(advice(kPerfmon, 2, 2), only_seccomp);
+  EXPECT_THAT(advice(kSysAdmin, 2, 4), only_seccomp);
+  EXPECT_THAT(advice(kPerfmon, 2, 4), ContainsRegex("sysctl.*second cause may be a seccomp"));
+  EXPECT_THAT(advice(kPerfmon, 0, 2), Not(HasSubstr("seccomp")));
+  EXPECT_THAT(advice(kNeither, 2, 2),
+              ::testing::AllOf(HasSubstr("add PERFMON"), Not(HasSubstr("seccomp"))));
+}
+
 TEST_F(EnginePmu, CountersContinueAfterARebind) {
   AddCard(1, "i915", "0000:03:00.0");
   AddI915Pmu("i915_0000_03_00.0", 20);
