@@ -135,7 +135,7 @@ bool Gpu::AddClients(ProcessScanner& scanner, const GpuPages& pages, Readings& o
   return scan->status.ok();
 }
 
-void Gpu::Read(ProcessScanner& scanner, Readings& out) {
+void Gpu::Read(ProcessScanner& scanner, bool has_service, Readings& out) {
   if (discovery_.Due(os_.Now())) Discover();
   const BoardSources sources{out.sources, present_ ? bus_id_ : ""};
   if (!present_) {
@@ -160,7 +160,7 @@ void Gpu::Read(ProcessScanner& scanner, Readings& out) {
     sources.Add("time per process", absl::NotFoundError("Arm's kbase driver does not report it"));
     const bool scanned = AddClients(scanner, OrEmpty(pages), out);
     // Without root, only the memory file shows whether the service has the GPU open.
-    device.accounting.users_hidden = !scanned || (files_.has_service && !pages.ok());
+    device.accounting.users_hidden = !scanned || (has_service && !pages.ok());
   }
   ReadClock(device, sources);
   sources.Add("temperature", Store(zones_.Read(os_), device.temperatures_celsius), "thermal zones");

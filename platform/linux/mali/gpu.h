@@ -44,7 +44,6 @@ struct BoardFiles {
   std::vector<NumberFile> clock;        // In hertz. These files take precedence over devfreq.
   std::optional<NumberFile> max_clock;  // In hertz. Used if devfreq lists no frequencies.
   std::vector<std::string> memory = {kMemoryFile};
-  bool has_service = false;  // A system service, such as NNAPI's, may use the GPU for a process.
 };
 
 // The probe that uses this class must list /dev/mali in ProbeSpec::device_nodes, and */gpu_memory
@@ -57,8 +56,9 @@ class Gpu {
         files_(std::move(files)),
         awake_(kLongestSetUp, interval) {}
 
-  // Adds the device, its clients, their owners and its sources to `out`.
-  void Read(ProcessScanner& scanner, Readings& out);
+  // Adds the device, its clients, their owners and its sources to `out`. `has_service` says that a
+  // system service, such as NNAPI's, may use the GPU for a process.
+  void Read(ProcessScanner& scanner, bool has_service, Readings& out);
 
  private:
   // A driver that bypasses runtime PM is active only while it sets the GPU up.

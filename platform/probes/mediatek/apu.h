@@ -14,6 +14,7 @@ namespace accelstat::mediatek {
 
 class Apu {
  public:
+  // `board` must outlive this object.
   Apu(Os& os, const Board& board, const ProbeOptions& options);
 
   // Adds the device, its clients, their owners and its sources to `out`.
@@ -27,7 +28,7 @@ class Apu {
   void AddActualClocks(DeviceReading& device);
 
   Os& os_;
-  const Board board_;
+  const Board& board_;
   const bool may_query_clocks_;
   RateLimiter discovery_{absl::Seconds(30)};
   bool has_apusys_ = false;

@@ -21,7 +21,7 @@ class MediatekProbe final : public Probe {
     BoardSources{out.sources}.Add("MediaTek chip", board_.status(), OrEmpty(board_).name);
     if (!board_.ok()) return out;
     apu_->Read(*context_.scanner, out);
-    mali_->Read(*context_.scanner, out);
+    mali_->Read(*context_.scanner, /*has_service=*/board_->android, out);
     dram_.Read(os, out);
 
     const std::shared_ptr<const ScanResult> scan = context_.scanner->Scan();
@@ -32,19 +32,17 @@ class MediatekProbe final : public Probe {
 
  private:
   void Discover(Os& os) {
-    if (!board_.ok()) {
-      board_ = ReadBoard(os);
-    } else if (board_->android && !MayBeAndroid(os)) {
-      board_->android = false;  // The earlier check had failed.
-    } else {
+    if (board_.ok()) {
+      // A check that failed counts as Android, so it is repeated.
+      board_->android = board_->android && MayBeAndroid(os);
       return;
     }
+    board_ = ReadBoard(os);
     if (!board_.ok()) return;
     const ProbeOptions& options = context_.options;
     apu_.emplace(os, *board_, options);
-    mali::BoardFiles files = MaliFiles(options.intrusive.contains("mali_proc"));
-    files.has_service = board_->android;
-    mali_.emplace(os, board_->name + " Mali", std::move(files), options.interval);
+    mali_.emplace(os, board_->name + " Mali", MaliFiles(options.intrusive.contains("mali_proc")),
+                  options.interval);
   }
 
   const ProbeContext context_;

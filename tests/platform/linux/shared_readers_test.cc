@@ -71,7 +71,7 @@ TEST_F(SharedReaders, MaliNeedsNothingOfMediatek) {
   os.Set(mali::kMemoryFile, "mali0  100");
   ProcessScanner scanner(shared_os, {"/dev/mali"}, {}, absl::Seconds(1));
   Readings out;
-  mali::Gpu(os, "RK3588 Mali", {}, absl::Seconds(1)).Read(scanner, out);
+  mali::Gpu(os, "RK3588 Mali", {}, absl::Seconds(1)).Read(scanner, /*has_service=*/false, out);
 
   ASSERT_EQ(out.devices.size(), 1);
   const DeviceReading& gpu = out.devices[0];
