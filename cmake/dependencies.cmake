@@ -71,28 +71,13 @@ if(NOT TARGET prometheus-cpp::core)
   set_target_properties(core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endif()
 
-# civetweb is always bundled, because its features are chosen when it is compiled. Debian 12's
-# build has no IPv6, and crashes with OpenSSL 3. Its docs/Embedding.md describes this one-file build.
-accelstat_fetch(civetweb
-  URL https://github.com/civetweb/civetweb/archive/refs/tags/v1.16.tar.gz
-  SHA256 f0e471c1bf4e7804a6cfb41ea9d13e7d623b2bcc7bc1e2a4dd54951a24d60285
-  DEBIAN c/civetweb/civetweb_1.16+dfsg.orig.tar.xz
-  DEBIAN_SHA256 41dbfd68cd3b914ce440a5813f21058813b61a972600cc04fb8233a0d2d04fe4)
-accelstat_add_sources(civetweb civetweb::civetweb "${civetweb_SOURCE_DIR}/include"
-                      "${civetweb_SOURCE_DIR}/src/civetweb.c")
-target_compile_definitions(civetweb PRIVATE
-  USE_IPV6 NO_CGI
-  NO_FILES # This also compiles out the redirect overflow of 1.16 (CVE-2025-55763).
-  REENTRANT_TIME # Without this, threads share the buffer of gmtime.
-  STOP_FLAG_NEEDS_LOCK # Without this, the stop flag is a plain int that threads share.
-  SOCKET_TIMEOUT_QUANTUM=1000) # How often threads check the stop flag, in milliseconds.
-target_compile_options(civetweb PRIVATE -Wno-date-time)
-target_link_libraries(civetweb PRIVATE Threads::Threads)
-if(ACCELSTAT_TLS)
-  target_compile_definitions(civetweb PRIVATE OPENSSL_API_3_0 NO_SSL_DL)
-  target_link_libraries(civetweb PUBLIC OpenSSL::SSL)
-else()
-  target_compile_definitions(civetweb PRIVATE NO_SSL)
+if(NOT TARGET libevent::http)
+  accelstat_fetch(libevent
+    URL https://github.com/libevent/libevent/releases/download/release-2.1.13-stable/libevent-2.1.13-stable.tar.gz
+    SHA256 f7e9383b8c0baa81b687e5b5eecc01beefaf1b19b64151d95ed61647fe7a315c
+    DEBIAN libe/libevent/libevent_2.1.13-stable.orig.tar.gz)
+  include("${CMAKE_CURRENT_LIST_DIR}/libevent.cmake")
+  accelstat_add_libevent("${libevent_SOURCE_DIR}")
 endif()
 
 if(NOT TARGET httplib::httplib)

@@ -30,12 +30,21 @@ if(ACCELSTAT_TESTS)
   find_package(GTest 1.12 QUIET CONFIG)
 endif()
 
-# Debian has no CMake package of cpp-httplib, and that of prometheus-cpp needs civetweb and libcurl.
+# Debian has no CMake package of cpp-httplib or libevent, and that of prometheus-cpp needs libraries
+# that accelstat does not use.
 find_package(PkgConfig QUIET)
 if(PKG_CONFIG_FOUND)
   pkg_check_modules(prometheus_core QUIET IMPORTED_TARGET prometheus-cpp-core>=1.0)
   if(prometheus_core_FOUND)
     add_library(prometheus-cpp::core ALIAS PkgConfig::prometheus_core)
+  endif()
+  set(event_modules libevent_extra>=2.1.12 libevent_core)
+  if(ACCELSTAT_TLS)
+    list(PREPEND event_modules libevent_openssl)
+  endif()
+  pkg_check_modules(event_http QUIET IMPORTED_TARGET ${event_modules})
+  if(event_http_FOUND)
+    add_library(libevent::http ALIAS PkgConfig::event_http)
   endif()
   pkg_check_modules(httplib QUIET IMPORTED_TARGET cpp-httplib>=0.41)
   if(httplib_FOUND AND (NOT ACCELSTAT_TLS OR httplib_CFLAGS MATCHES CPPHTTPLIB_OPENSSL_SUPPORT))

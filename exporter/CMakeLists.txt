@@ -31,6 +31,8 @@ add_library(accelstat_exporter OBJECT
   feed/recording_feed.cc
   feed/remote_feed.cc
   http/client.cc
+  http/connection.cc
+  http/connection_pool.cc
   http/gzip.cc
   http/listen_address.cc
   http/routes.cc
@@ -66,6 +68,7 @@ add_library(accelstat_exporter OBJECT
   views/units.cc)
 if(ACCELSTAT_TLS)
   target_sources(accelstat_exporter PRIVATE http/tls_openssl.cc)
+  target_link_libraries(accelstat_exporter PRIVATE OpenSSL::SSL)
 else()
   target_sources(accelstat_exporter PRIVATE http/tls_absent.cc)
 endif()
@@ -89,7 +92,7 @@ accelstat_embed(report ReportPage)
 
 target_link_libraries(accelstat_exporter
   PUBLIC accelstat_platform accelstat_profiles ftxui::dom gflags::gflags
-  PRIVATE civetweb::civetweb httplib::httplib ZLIB::ZLIB)
+  PRIVATE httplib::httplib libevent::http ZLIB::ZLIB)
 
 add_executable(accelstat main.cc)
 target_link_libraries(accelstat PRIVATE accelstat_exporter)

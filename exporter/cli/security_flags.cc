@@ -36,7 +36,7 @@ absl::StatusOr<ServerSecurity> ServerSecurityFromFlags() {
   }
   ServerSecurity security;
   if (status.ok() && !FLAGS_tls_cert.empty()) {
-    status = Store(OpenTlsContext(FLAGS_tls_cert, FLAGS_tls_key, PrintMessage), security.tls);
+    status = Store(OpenTlsContext({FLAGS_tls_cert, FLAGS_tls_key}, PrintMessage), security.tls);
   }
   if (status.ok()) status = OpenTokenIfSet(security.token);
   if (!status.ok()) return status;

@@ -1,5 +1,4 @@
-#include <cstdlib>
-#include <future>
+#include <memory>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -19,14 +18,6 @@ DEFINE_string(listen, "127.0.0.1:10137", "The address to listen on. :PORT means 
 namespace accelstat {
 namespace {
 
-// Lets responses in progress finish, but exits anyway if a client has stopped reading.
-void StopOrExit(std::unique_ptr<HttpServer> server) {
-  const std::future<void> stopped = std::async(std::launch::async, [&] { server.reset(); });
-  if (stopped.wait_for(std::chrono::milliseconds(1500)) == std::future_status::timeout) {
-    std::_Exit(EXIT_SUCCESS);
-  }
-}
-
 absl::Status Serve(const Operands& /*operands*/) {
   const absl::StatusOr<ListenAddress> address = ParseListenAddress(FLAGS_listen);
   if (!address.ok()) return BadFlag("listen", address.status().message());
@@ -39,16 +30,16 @@ absl::Status Serve(const Operands& /*operands*/) {
   PageHistory history((*sampler)->interval());
   SampleLoop loop(*std::move(sampler), [&](const Snapshot& snapshot) { history.Add(snapshot); });
   Routes routes(loop, history, security->token);
-  absl::StatusOr<std::unique_ptr<HttpServer>> server = HttpServer::Start(
+  absl::StatusOr<std::unique_ptr<HttpServer>> server = HttpServer::Listen(
       *address, security->tls, [&](const Request& request) { return routes.Answer(request); });
   if (!server.ok()) return server.status();
   PrintMessage(absl::StrCat("serving ", security->tls ? "https://" : "http://",
                             address->host.empty() ? "0.0.0.0" : address->host, ":",
                             (*server)->port(), "/metrics, and a live page at /"));
 
-  signals.SleepUntil(std::nullopt);
+  (*server)->ServeUntilReadable(signals.descriptor());
   loop.RequestStop();
-  StopOrExit(*std::move(server));
+  (*server)->Finish();
   return absl::OkStatus();
 }
 

@@ -1,4 +1,4 @@
-// The value of --listen.
+// The value of --listen, and the socket that it asks for.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "util/posix.h"
 
 namespace accelstat {
 
@@ -17,5 +18,12 @@ struct ListenAddress {
 };
 
 absl::StatusOr<ListenAddress> ParseListenAddress(std::string_view text);
+
+struct ListeningSocket {
+  FileDescriptor descriptor;  // Does not block.
+  int port = 0;
+};
+
+absl::StatusOr<ListeningSocket> OpenListeningSocket(const ListenAddress& address);
 
 }  // namespace accelstat

@@ -1,8 +1,10 @@
 #include "exporter/http/routes.h"
 
+#include <chrono>
 #include <utility>
 
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "exporter/http/gzip.h"
 #include "exporter/web/page.h"
@@ -23,61 +25,94 @@ constexpr char kIndex[] =
 
 Response NotReady() { return PlainResponse(503, "The first sample is not ready yet.\n"); }
 
-Response MaybeGzipped(std::string_view content_type, std::string body, const Request& request) {
-  std::optional<std::string> compressed = request.accepts_gzip ? Gzip(body) : std::nullopt;
-  const bool gzipped = compressed.has_value();
-  return {
-      .content_type = content_type,
-      .body = std::make_shared<const std::string>(std::move(compressed).value_or(std::move(body))),
-      .gzipped = gzipped};
+// Counts SampleLoop's limits from the request's arrival. So requests that queue up share one
+// sample, and their waits do not add up.
+std::shared_ptr<const Snapshot> FreshSince(SampleLoop& loop,
+                                           std::chrono::steady_clock::time_point arrived) {
+  using std::chrono::milliseconds;
+  const auto queued = std::chrono::ceil<milliseconds>(std::chrono::steady_clock::now() - arrived);
+  return loop.Fresh(/*max_age=*/milliseconds(100) + queued,
+                    /*max_wait=*/milliseconds(250) - queued);
+}
+
+// A slow reader keeps its body for long, so the body must hold no spare memory.
+std::shared_ptr<const std::string> Share(std::string body) {
+  body.shrink_to_fit();
+  return std::make_shared<const std::string>(std::move(body));
 }
 
 }  // namespace
 
 Routes::Routes(SampleLoop& loop, PageHistory& history, std::shared_ptr<TokenFile> token)
-    : loop_(loop),
-      history_(history),
-      token_(std::move(token)),
-      metrics_("text/plain; version=0.0.4; charset=utf-8",
-               [](const auto& snapshot) { return Registry(snapshot).Text(); }),
-      json_("application/json", [](const auto& snapshot) { return ToJson(*snapshot); }) {}
+    : loop_(loop), history_(history), token_(std::move(token)) {}
 
-Response Routes::Answer(const Request& request) {
+Reply Routes::Answer(const Request& request) {
   if (request.path == "/healthz") return PlainResponse(200, "ok\n");
   if (request.path == "/readyz") return loop_.Latest() ? PlainResponse(200, "ok\n") : NotReady();
-  if (request.path == "/")
-    return MaybeGzipped("text/html; charset=utf-8", std::string(LivePage()), request);
-  if (token_ && !CarriesToken(request.authorization, *token_->Get())) {
-    return PlainResponse(401, "This route needs the header Authorization: Bearer TOKEN\n");
+  if (request.path == "/") {
+    return page_.Get(nullptr, 0, request.accepts_gzip, [] { return std::string(LivePage()); });
   }
-  if (request.path == "/metrics") return metrics_.Get(loop_.Fresh(), request.accepts_gzip);
-  if (request.path == "/api/snapshot") return json_.Get(loop_.Fresh(), request.accepts_gzip);
-  if (request.path == "/api/history") return HistoryResponse(request);
+  if (std::optional<Response> refusal = Refusal(request)) return *std::move(refusal);
+  if (request.path == "/metrics") {
+    return SnapshotReply(request, metrics_, [](const auto& snapshot) {
+      return Registry(snapshot).Text();
+    });
+  }
+  if (request.path == "/api/snapshot") {
+    return SnapshotReply(request, json_, [](const auto& snapshot) { return ToJson(*snapshot); });
+  }
+  if (request.path == "/api/history") return HistoryReply(request);
   return PlainResponse(404, kIndex);
 }
 
-Response Routes::HistoryResponse(const Request& request) {
+std::optional<Response> Routes::Refusal(const Request& request) {
+  if (!request.client_certificate.ok()) {
+    return PlainResponse(403, absl::StrCat("This route needs a valid client certificate: ",
+                                           request.client_certificate.message(), ".\n"));
+  }
+  if (token_ && !CarriesToken(request.authorization, *token_->Get())) {
+    return PlainResponse(401, "This route needs the header Authorization: Bearer TOKEN\n");
+  }
+  return std::nullopt;
+}
+
+SlowResponse Routes::SnapshotReply(const Request& request, CachedBody& cache,
+                                   std::string (*render)(const std::shared_ptr<const Snapshot>&)) {
+  const auto arrived = std::chrono::steady_clock::now();
+  return {.make = [this, &cache, render, arrived, gzip = request.accepts_gzip] {
+    const std::shared_ptr<const Snapshot> snapshot = FreshSince(loop_, arrived);
+    return snapshot ? cache.Get(snapshot, 0, gzip, [&] { return render(snapshot); }) : NotReady();
+  }};
+}
+
+Reply Routes::HistoryReply(const Request& request) {
   double after = 0;
   std::string_view query = request.query;
   if (!query.empty() &&
       !(absl::ConsumePrefix(&query, "after=") && absl::SimpleAtod(query, &after))) {
     return PlainResponse(400, "The only parameter is after=UNIX_SECONDS.\n");
   }
-  loop_.Fresh();
-  return MaybeGzipped("application/json", history_.ToJson(after, loop_.longest_gap()), request);
+  const auto arrived = std::chrono::steady_clock::now();
+  const auto make = [this, after, arrived, gzip = request.accepts_gzip] {
+    return charts_.Get(FreshSince(loop_, arrived), after, gzip,
+                       [&] { return history_.ToJson(after, loop_.longest_gap()); });
+  };
+  // Each client can ask for a different body, so there is no bound on the work for this route.
+  return SlowResponse{.make = make, .low_priority = true};
 }
 
-Response Routes::CachedBody::Get(const std::shared_ptr<const Snapshot>& snapshot, bool gzip) {
-  if (!snapshot) return NotReady();
-  const std::lock_guard lock(mutex_);
-  if (rendered_.lock() != snapshot) {
-    rendered_ = snapshot;
-    plain_ = std::make_shared<const std::string>(render_(snapshot));
-    gzipped_.reset();
+Response Routes::CachedBody::Get(const std::shared_ptr<const Snapshot>& snapshot, double parameter,
+                                 bool gzip, absl::FunctionRef<std::string()> render) {
+  if (!plain_ || snapshot_.lock() != snapshot || parameter_ != parameter) {
+    snapshot_ = snapshot;
+    parameter_ = parameter;
+    plain_ = gzipped_ = nullptr;  // Frees their memory for the new body.
+    plain_ = Share(render());
   }
   if (gzip && !gzipped_) {
-    if (auto compressed = Gzip(*plain_))
-      gzipped_ = std::make_shared<const std::string>(*std::move(compressed));
+    if (std::optional<std::string> compressed = Gzip(*plain_)) {
+      gzipped_ = Share(*std::move(compressed));
+    }
   }
   gzip = gzip && gzipped_;
   return {.content_type = content_type_, .body = gzip ? gzipped_ : plain_, .gzipped = gzip};

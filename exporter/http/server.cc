@@ -1,121 +1,187 @@
 #include "exporter/http/server.h"
 
-#include <civetweb.h>
+#include <event2/bufferevent.h>
+#include <event2/event.h>
+#include <event2/http.h>
+#include <event2/listener.h>
+#include <unistd.h>
 
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+#include <string_view>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
 #include "exporter/http/gzip.h"
-
-#ifdef __SANITIZE_THREAD__
-// To set its stop flag, civetweb reads the flag without a lock before a compare-and-swap, which
-// is safe.
-extern "C" const char* __tsan_default_suppressions() { return "race:STOP_FLAG_ASSIGN\n"; }
-#endif
+#include "platform/os/native.h"
 
 namespace accelstat {
 namespace {
 
-// civetweb reports why it cannot start only through its log callback, on the starting thread.
-thread_local std::string first_log_message;
+using ServerClock = std::chrono::steady_clock;
 
-int SaveLogMessage(const mg_connection* /*connection*/, const char* message) {
-  if (first_log_message.empty()) first_log_message = message;
-  return 1;
-}
+constexpr int kMaxHeadOrBodyBytes = 16 * 1024 - 1;
 
-// Returns the text in parentheses of `cannot bind to 127.0.0.1:80: 13 (Permission denied)`.
-std::string CauseOf(const std::string& message) {
-  const size_t open = message.rfind('(');
-  if (message.find("invalid port spec") != std::string::npos) return "unknown host";
-  if (open == std::string::npos || !message.ends_with(')')) return message;
-  return absl::AsciiStrToLower(message.substr(open + 1, message.size() - open - 2));
+// evconnlistener gives its error callback evhttp's argument, and no place for ours.
+thread_local bool accept_failed = false;
+
+std::string_view TextOrEmpty(const char* text) { return text != nullptr ? text : ""; }
+
+// Returns the decoded path without doubled slashes, which a proxy's prefix often causes.
+std::string PathOf(const evhttp_uri* uri) {
+  std::string path(TextOrEmpty(evhttp_uri_get_path(uri)));
+  // evhttp reads `//metrics` as the name of a host.
+  if (evhttp_uri_get_scheme(uri) == nullptr && evhttp_uri_get_host(uri) != nullptr) {
+    path = absl::StrCat("/", evhttp_uri_get_host(uri), path);
+  }
+  size_t size = 0;
+  const std::unique_ptr<char, void (*)(void*)> decoded(
+      evhttp_uridecode(path.c_str(), /*decode_plus=*/0, &size), std::free);
+  return decoded ? absl::StrReplaceAll({decoded.get(), size}, {{"//", "/"}}) : path;
 }
 
 }  // namespace
 
-Response PlainResponse(int status, std::string text) {
-  return {.status = status, .body = std::make_shared<const std::string>(std::move(text))};
+absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Listen(const ListenAddress& address,
+                                                               TlsContext tls, Handler handler) {
+  absl::StatusOr<ListeningSocket> socket = OpenListeningSocket(address);
+  if (!socket.ok()) return socket.status();
+  // libevent warns about misbehaving clients, and logs an error only before it exits.
+  event_set_log_callback([](int severity, const char* message) {
+    if (severity == EVENT_LOG_ERR) (void)std::fprintf(stderr, "accelstat: %s\n", message);
+  });
+  std::unique_ptr<HttpServer> server(
+      new HttpServer(*std::move(socket), std::move(tls), std::move(handler)));
+  if (!server->SetUp()) return ErrnoError(errno, "start", "the HTTP server");
+  return server;
 }
 
-absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const ListenAddress& address,
-                                                              TlsContext tls, Handler handler) {
-  const unsigned features = tls ? MG_FEATURES_TLS : 0;
-  if ((mg_init_library(features) & features) != features)
-    return absl::InternalError("cannot set up TLS");
-  std::unique_ptr<HttpServer> server(new HttpServer(std::move(tls), std::move(handler)));
-  const std::string host_port = absl::StrCat(address.host, ":", address.port);
-  absl::Status status =
-      server->Listen(address.host.empty() ? absl::StrCat("+", address.port) : host_port);
-  if (address.host.empty() && first_log_message.starts_with("cannot create socket")) {
-    status = server->Listen(absl::StrCat(address.port));  // The kernel has no IPv6.
-  }
-  if (status.ok()) return server;
-  return absl::UnavailableError(absl::StrCat("cannot listen on ", host_port, ": ", status.message(),
-                                             ". Choose another address with --listen."));
-}
+HttpServer::HttpServer(ListeningSocket socket, TlsContext tls, Handler handler)
+    : socket_(std::move(socket.descriptor)),
+      port_(socket.port),
+      tls_(std::move(tls)),
+      handler_(std::move(handler)),
+      base_(nullptr, event_base_free),
+      http_(nullptr, evhttp_free),
+      done_event_(nullptr, event_free),
+      retry_timer_(nullptr, event_free) {}
 
-absl::Status HttpServer::Listen(const std::string& address) {
-  const std::string ports = address + (tls_ ? "s" : "");
-  // Each connection holds a thread. With this many threads and a short timeout, a hundred idle
-  // clients do not delay a scrape.
-  const char* options[] = {
-      "listening_ports", ports.c_str(), "num_threads", "128", "request_timeout_ms", "2000",
-      "tcp_nodelay",     "1",           nullptr};
-  mg_callbacks callbacks{};
-  callbacks.begin_request = HandleRequest;
-  callbacks.external_ssl_ctx = [](void** context, void* server) {
-    *context = static_cast<HttpServer*>(server)->tls_.get();
-    return 1;  // Tells civetweb that the context is set up, and that it must not free it.
+bool HttpServer::SetUp() {
+  std::array<int, 2> ends{};
+  if (!native::OpenPipe(ends)) return false;
+  done_reader_ = FileDescriptor(ends[0]);
+  done_writer_ = FileDescriptor(ends[1]);
+  base_.reset(event_base_new());
+  if (!base_) return false;
+  const auto read_byte = [](int descriptor, auto /*events*/, void* /*unused*/) {
+    char byte = 0;
+    [[maybe_unused]] const ssize_t size = read(descriptor, &byte, 1);
   };
-  callbacks.log_message = SaveLogMessage;
-  first_log_message.clear();
-  context_ = mg_start(&callbacks, this, options);
-  return context_ != nullptr ? absl::OkStatus()
-                             : absl::UnavailableError(CauseOf(first_log_message));
-}
-
-HttpServer::~HttpServer() {
-  if (context_ != nullptr) mg_stop(context_);
-  mg_exit_library();
-}
-
-int HttpServer::port() const {
-  mg_server_port port{};
-  mg_get_server_ports(context_, 1, &port);
-  return port.port;
-}
-
-int HttpServer::HandleRequest(mg_connection* connection) {
-  const mg_request_info& info = *mg_get_request_info(connection);
-  const std::string_view method = info.request_method;
-  const char* const encodings = mg_get_header(connection, "Accept-Encoding");
-  const char* const authorization = mg_get_header(connection, "Authorization");
-  const Response response =
-      method == "GET" || method == "HEAD"
-          ? static_cast<HttpServer*>(info.user_data)
-                ->handler_({.path = info.local_uri != nullptr ? info.local_uri : "",
-                            .query = info.query_string != nullptr ? info.query_string : "",
-                            .accepts_gzip = encodings != nullptr && AcceptsGzip(encodings),
-                            .authorization = authorization != nullptr ? authorization : ""})
-          : PlainResponse(405, "Only GET and HEAD are allowed.\n");
-
-  const std::string head = absl::StrFormat(
-      "HTTP/1.1 %d %s\r\nContent-Type: %s\r\nContent-Length: %d\r\n%s%s"
-      "Vary: Accept-Encoding\r\nCache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n"
-      "Connection: close\r\n\r\n",
-      response.status, mg_get_response_code_text(connection, response.status),
-      response.content_type, response.body->size(),
-      response.gzipped ? "Content-Encoding: gzip\r\n" : "",
-      response.status == 405   ? "Allow: GET, HEAD\r\n"
-      : response.status == 401 ? "WWW-Authenticate: Bearer\r\n"
-                               : "");
-  if (mg_write(connection, head.data(), head.size()) > 0 && method != "HEAD") {
-    mg_write(connection, response.body->data(), response.body->size());
+  done_event_.reset(event_new(base_.get(), ends[0], EV_READ | EV_PERSIST, read_byte, nullptr));
+  retry_timer_.reset(event_new(
+      base_.get(), -1, 0, [](int, auto, void*) {}, nullptr));
+  http_.reset(evhttp_new(base_.get()));
+  if (!done_event_ || !retry_timer_ || !http_ || event_add(done_event_.get(), nullptr) != 0) {
+    return false;
   }
-  return response.status;
+  listener_ = evconnlistener_new(base_.get(), nullptr, nullptr, LEV_OPT_CLOSE_ON_EXEC,
+                                 /*backlog=*/0, socket_.get());
+  if (listener_ == nullptr || evhttp_bind_listener(http_.get(), listener_) == nullptr) return false;
+  evconnlistener_set_error_cb(listener_, [](evconnlistener*, void*) { accept_failed = true; });
+
+  evhttp_set_timeout(http_.get(), static_cast<int>(kIdleTimeout.count()));
+  evhttp_set_max_headers_size(http_.get(), kMaxHeadOrBodyBytes);
+  evhttp_set_max_body_size(http_.get(), kMaxHeadOrBodyBytes);
+  evhttp_set_allowed_methods(http_.get(), 0xffff);  // So that we answer 405, where evhttp says 501.
+  evhttp_set_bevcb(
+      http_.get(), [](event_base*, void* self) { return static_cast<HttpServer*>(self)->Accept(); },
+      this);
+  evhttp_set_gencb(
+      http_.get(),
+      [](evhttp_request* request, void* self) {
+        static_cast<HttpServer*>(self)->HandleRequest(request);
+      },
+      this);
+  worker_.emplace([this] { [[maybe_unused]] const ssize_t n = write(done_writer_.get(), "", 1); });
+  return true;
+}
+
+bufferevent* HttpServer::Accept() {
+  bufferevent* const stream = tls_ ? NewTlsStream(base_.get(), tls_)
+                                   : bufferevent_socket_new(base_.get(), -1, BEV_OPT_CLOSE_ON_FREE);
+  if (stream == nullptr) return nullptr;
+  bufferevent_set_max_single_write(stream, EV_SSIZE_MAX);
+  pool_.Add(stream);
+  if (pool_.full()) evconnlistener_disable(listener_);
+  return stream;
+}
+
+void HttpServer::HandleRequest(evhttp_request* request) {
+  bufferevent* const stream =
+      evhttp_connection_get_bufferevent(evhttp_request_get_connection(request));
+  HttpConnection* const connection = pool_.Find(stream);
+  if (connection == nullptr) {
+    // Accept() ran out of memory, and evhttp made a stream of its own, which has no TLS.
+    evhttp_send_error(request, HTTP_SERVUNAVAIL, nullptr);
+    return;
+  }
+  const evhttp_cmd_type method = evhttp_request_get_command(request);
+  if (method != EVHTTP_REQ_GET && method != EVHTTP_REQ_HEAD) {
+    connection->Answer(request, PlainResponse(405, "Only GET and HEAD are allowed.\n"));
+    return;
+  }
+  const auto header = [&](const char* name) {
+    return TextOrEmpty(evhttp_find_header(evhttp_request_get_input_headers(request), name));
+  };
+  const evhttp_uri* const uri = evhttp_request_get_evhttp_uri(request);
+  connection->Answer(request, handler_({.path = PathOf(uri),
+                                        .query = TextOrEmpty(evhttp_uri_get_query(uri)),
+                                        .accepts_gzip = AcceptsGzip(header("Accept-Encoding")),
+                                        .authorization = header("Authorization"),
+                                        .client_certificate = CheckClientCertificate(stream)}));
+}
+
+// The limits are applied between two rounds of the loop, where evhttp is in no callback.
+void HttpServer::RunOnce() {
+  const ServerClock::time_point round_started = ServerClock::now();
+  event_base_loop(base_.get(), EVLOOP_ONCE);
+  pool_.Prune(round_started);
+
+  if (const std::optional<Response> response = worker_->Take()) {
+    if (HttpConnection* const connection = pool_.Working()) connection->Send(*response);
+  }
+  HttpConnection* const next = worker_->busy() ? nullptr : pool_.NextQueued();
+  const bool short_of_memory = next != nullptr && !pool_.MakeRoomForBody(round_started);
+  if (next != nullptr && !short_of_memory) worker_->Start(next->StartWork());
+
+  // After an error such as EMFILE the socket stays readable, so accepting must pause.
+  const ServerClock::time_point now = ServerClock::now();
+  if (std::exchange(accept_failed, false)) accept_after_ = now + std::chrono::milliseconds(100);
+  const bool accepting = !pool_.full() && now >= accept_after_;
+  (accepting ? evconnlistener_enable : evconnlistener_disable)(listener_);
+  if (!accepting || short_of_memory) {
+    const timeval retry_after{.tv_usec = 10'000};
+    event_add(retry_timer_.get(), &retry_after);
+  }
+}
+
+void HttpServer::ServeUntilReadable(int descriptor) {
+  bool readable = false;
+  const auto note = [](int, auto, void* flag) { *static_cast<bool*>(flag) = true; };
+  if (event_base_once(base_.get(), descriptor, EV_READ, note, &readable, nullptr) != 0) return;
+  while (!readable) RunOnce();
+}
+
+void HttpServer::Finish() {
+  const ServerClock::time_point deadline = ServerClock::now() + std::chrono::milliseconds(500);
+  accept_after_ = ServerClock::time_point::max();
+  evconnlistener_disable(listener_);
+  event_active(retry_timer_.get(), EV_TIMEOUT, 0);  // No round may wait past the deadline.
+  while (pool_.HasResponseInProgress() && ServerClock::now() < deadline) RunOnce();
 }
 
 }  // namespace accelstat

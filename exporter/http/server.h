@@ -1,59 +1,66 @@
-// An HTTP server for GET and HEAD, with civetweb.
+// An HTTP server for GET and HEAD, with libevent's evhttp.
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <memory>
-#include <string>
-#include <string_view>
+#include <optional>
 
 #include "absl/status/statusor.h"
+#include "exporter/http/connection_pool.h"
 #include "exporter/http/listen_address.h"
+#include "exporter/http/message.h"
 #include "exporter/http/tls.h"
+#include "exporter/http/worker.h"
+#include "util/posix.h"
 
-struct mg_context;
-struct mg_connection;
+struct event;
+struct event_base;
+struct evconnlistener;
+struct evhttp;
 
 namespace accelstat {
 
-struct Request {
-  std::string_view path;
-  std::string_view query;
-  bool accepts_gzip = false;
-  std::string_view authorization;
-};
-
-struct Response {
-  int status = 200;
-  std::string_view content_type = "text/plain; charset=utf-8";
-  std::shared_ptr<const std::string> body;
-  bool gzipped = false;
-};
-
-Response PlainResponse(int status, std::string text);
-
+// One event loop serves all connections, on the thread that calls ServeUntilReadable().
 class HttpServer {
  public:
-  using Handler = std::function<Response(const Request&)>;  // Called on many threads at once.
+  using Handler = std::function<Reply(const Request&)>;  // Runs in the loop, and must be quick.
 
   // `tls` may be null.
-  static absl::StatusOr<std::unique_ptr<HttpServer>> Start(const ListenAddress& address,
-                                                           TlsContext tls, Handler handler);
-  HttpServer(const HttpServer&) = delete;
-  HttpServer& operator=(const HttpServer&) = delete;
-  // Waits for the requests in progress.
-  ~HttpServer();
+  static absl::StatusOr<std::unique_ptr<HttpServer>> Listen(const ListenAddress& address,
+                                                            TlsContext tls, Handler handler);
 
-  int port() const;
+  int port() const { return port_; }
+
+  void ServeUntilReadable(int descriptor);
+
+  // Accepts no more connections, and gives the responses in progress half a second to finish.
+  void Finish();
 
  private:
-  HttpServer(TlsContext tls, Handler handler)
-      : tls_(std::move(tls)), handler_(std::move(handler)) {}
-  absl::Status Listen(const std::string& address);
-  static int HandleRequest(mg_connection* connection);
+  template <typename T>
+  using Handle = std::unique_ptr<T, void (*)(T*)>;
 
-  TlsContext tls_;
-  Handler handler_;
-  mg_context* context_ = nullptr;
+  HttpServer(ListeningSocket socket, TlsContext tls, Handler handler);
+  bool SetUp();
+  bufferevent* Accept();
+  void HandleRequest(evhttp_request* request);
+  void RunOnce();
+
+  const FileDescriptor socket_;
+  const int port_;
+  const TlsContext tls_;
+  const Handler handler_;
+  FileDescriptor done_reader_;  // The worker writes to this pipe to wake the loop.
+  FileDescriptor done_writer_;
+  Handle<event_base> base_;
+  Handle<evhttp> http_;
+  evconnlistener* listener_ = nullptr;  // Belongs to `http_`.
+  Handle<event> done_event_;
+  Handle<event> retry_timer_;
+  ConnectionPool pool_;
+  std::chrono::steady_clock::time_point accept_after_;
+  std::optional<ResponseWorker> worker_;
 };
 
 }  // namespace accelstat

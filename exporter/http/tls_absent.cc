@@ -2,9 +2,14 @@
 
 namespace accelstat {
 
-absl::StatusOr<TlsContext> OpenTlsContext(const std::string& /*certificate_path*/,
-                                          const std::string& /*key_path*/, const Warn& /*warn*/) {
+absl::StatusOr<TlsContext> OpenTlsContext(const TlsFiles& /*paths*/, const Warn& /*warn*/) {
   return NoTlsError();
 }
+
+bufferevent* NewTlsStream(event_base* /*base*/, const TlsContext& /*context*/) { return nullptr; }
+
+absl::Status CheckClientCertificate(bufferevent* /*stream*/) { return absl::OkStatus(); }
+
+void EndTls(bufferevent* /*stream*/) {}
 
 }  // namespace accelstat

@@ -121,7 +121,8 @@ std::string History::ToJson(double after, absl::Duration interval,
     }
     json += "]}";
   }
-  return json + "]}\n";
+  json += "]}\n";
+  return json;
 }
 
 }  // namespace accelstat

@@ -104,7 +104,7 @@ def test_each_bundled_library_has_its_licence(build):
     fetched.discard("googletest")
     _, *parts = re.split(r"={80}\n(.+)\n={80}\n", (build / "copyright").read_text())
     notices = dict(zip(parts[::2], parts[1::2]))
-    assert "civetweb" in fetched
+    assert "libevent" in fetched
     for name in ["accelstat", "uPlot", *fetched]:
         assert re.search("Permission is|Apache License|Redistribution and use", notices[name])
     assert "Leon Sorokin" in notices["uPlot"]

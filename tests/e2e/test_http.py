@@ -12,9 +12,6 @@ import pytest
 
 from .conftest import CHECKOUT
 
-# How long Prometheus waits for a scrape, and the DaemonSet for a health route.
-TIMEOUTS = {"/metrics": 10, "/healthz": 5, "/readyz": 5}
-
 
 def connect(server, cleanup, seconds=5):
     address = tuple(server.address.split(":"))
@@ -26,47 +23,40 @@ def status_of(connection, request):
     return int(re.match(rb"HTTP/\S+ (\d+) ", connection.recv(100))[1])
 
 
-def test_a_hundred_slow_connections_do_not_delay_other_requests(accelstat, cleanup):
-    server = accelstat.serve()
-    slow = [connect(server, cleanup) for _ in range(100)]
-    stop = threading.Event()
-
-    def drip():
-        while not stop.wait(0.2):
-            for connection in slow:
-                try:
-                    connection.send(b"x")
-                except OSError:
-                    pass
-
-    for connection in slow:
-        connection.send(b"GET /metrics HTTP/1.1\r\nSlow: ")
-    thread = threading.Thread(target=drip)
-    thread.start()
-    cleanup.callback(lambda: (stop.set(), thread.join()))
-    for path, seconds in TIMEOUTS.items():
-        request = f"GET {path} HTTP/1.0\r\n\r\n".encode()
-        assert status_of(connect(server, cleanup, seconds), request) == 200
-    # A slow client loses its thread when its request times out.
-    assert status_of(slow[0], b"") == 400
+def whole_response(connection, request):
+    connection.sendall(request)
+    connection.shutdown(socket.SHUT_WR)  # As netcat does.
+    return connection.makefile("rb").read()
 
 
-def test_more_connections_than_threads_wait_their_turn(accelstat, cleanup):
-    server = accelstat.serve()
-    connections = [connect(server, cleanup) for _ in range(140)]
-    assert status_of(connections[-1], b"GET /healthz HTTP/1.0\r\n\r\n") == 200
+def test_head_gives_the_length_of_the_body_and_no_body(accelstat, cleanup):
+    request = b"HEAD /healthz HTTP/1.0\r\nConnection: keep-alive\r\n\r\n"
+    head, body = whole_response(connect(accelstat.serve(), cleanup), request).split(b"\r\n\r\n")
+    assert (b"Content-Length: 3" in head, b"keep-alive" in head, body) == (True, False, b"")
+
+
+@pytest.mark.parametrize("path", ["/metrics", "//metrics", "/%6detrics", "http://a/metrics"])
+def test_each_spelling_of_a_path_is_answered_after_a_half_close(accelstat, cleanup, path):
+    request = f"GET {path} HTTP/1.1\r\nHost: a\r\n\r\n".encode()
+    assert b"accel_build_info{" in whole_response(connect(accelstat.serve(), cleanup), request)
+
+
+def test_a_silent_client_is_disconnected(accelstat, cleanup):
+    assert connect(accelstat.serve(), cleanup, seconds=30).recv(1) == b""
 
 
 @pytest.mark.parametrize(
     "request_text, statuses",
     [
         (b"GET /" + b"a" * 16379, {400}),
-        (b"GET / HTTP/1.1\r\nBig: ".ljust(16384, b"a"), {400}),
+        (b"GET / HTTP/1.1\r\nBig: ".ljust(16386, b"a"), {400}),
         (b"\x16\x03\x01\x02\x00\x01", {400}),
         (b"GET\r\n\r\n", {400}),
         (b"GET / HTTP/9.9\r\n\r\n", {400, 505}),
         (b"GET / HTTP/1.1\r\nContent-Length: -5\r\n\r\n", {400, 411}),
-        (b"POST /metrics HTTP/1.1\r\nHost: a\r\nContent-Length: 9999999999\r\n\r\n", {405}),
+        (b"POST /metrics HTTP/1.1\r\nHost: a\r\nContent-Length: 9999999999\r\n\r\n", {413}),
+        (b"POST /metrics HTTP/1.1\r\nHost: a\r\nContent-Length: 1\r\n\r\na", {405}),
+        (b"PROPFIND /metrics HTTP/1.1\r\nHost: a\r\n\r\n", {405}),
         (b"GET /../../etc/passwd HTTP/1.0\r\n\r\n", {400, 404}),
         (b"GET /%2e%2e/README.md HTTP/1.0\r\n\r\n", {400, 404}),
         (b"GET /README.md HTTP/1.0\r\n\r\n", {404}),

@@ -36,6 +36,13 @@ def test_ipv6(accelstat):
     assert accelstat.serve(listen="[::1]:0").get("/healthz").code == 200
 
 
+def test_a_port_in_use_is_named(accelstat):
+    address = accelstat.serve().address
+    result = accelstat.run("serve", f"--listen={address}")
+    assert result.returncode == 1
+    assert f"cannot listen on {address}: address already in use" in result.stderr
+
+
 def test_idle_connections_delay_neither_a_scrape_nor_the_exit(accelstat, cleanup):
     server = accelstat.serve()
     host, port = server.address.split(":")

@@ -8,6 +8,7 @@ namespace {
 TEST(ListenAddress, TakesAHostAndAPort) {
   EXPECT_EQ(ParseListenAddress(":10137")->host, "");
   EXPECT_EQ(ParseListenAddress("[::1]:80")->host, "[::1]");
+  EXPECT_EQ(ParseListenAddress("[10.0.0.1]:80")->host, "10.0.0.1");
   EXPECT_EQ(ParseListenAddress("localhost:80")->host, "127.0.0.1");
   EXPECT_EQ(ParseListenAddress("10.0.0.1:65535")->port, 65535);
 }
