@@ -26,34 +26,39 @@ _accelstat() {
         fi
         return 0
         ;;
-      *:--attach | *:--baseline | *:--capture | *:--count | *:--duration | *:--expect | *:--fields | *:--format | *:--from_capture | *:--interval | *:--intrusive | *:--listen | *:--max_process_groups | *:--neuron_monitor | *:--neuron_rtd | *:--output | *:--powermetrics | *:--probes | *:--profile | *:--profile_device | *:--replay | *:--rootfs | *:--tls_cert | *:--tls_key | *:--token_file | *:--url | *:--watch) flag=$word ;;
+      *:--attach | *:--baseline | *:--capture | *:--count | *:--duration | *:--expect | *:--fields | *:--format | *:--from_capture | *:--interval | *:--intrusive | *:--listen | *:--max_process_groups | *:--neuron_monitor | *:--neuron_rtd | *:--output | *:--powermetrics | *:--probes | *:--profile | *:--profile_device | *:--replay | *:--rootfs | *:--tls_cert | *:--tls_client_ca | *:--tls_client_cert | *:--tls_client_key | *:--tls_key | *:--token_file | *:--url | *:--watch) flag=$word ;;
       :[!-]*) command=$word ;;
     esac
   done
 
   case ${command:-show}:$flag:$current in
-    show::-*) words='--format= --count= --fields= --url= --replay= --tls_cert= --token_file= --interval= --watch= --pid_label --max_process_groups= --neuron_compat --probes= --intrusive= --neuron_monitor= --neuron_rtd= --powermetrics= --rootfs= --from_capture= --help --version' ;;
+    show::-*) words='--format= --count= --fields= --url= --replay= --tls_cert= --tls_client_cert= --tls_client_key= --token_file= --interval= --watch= --pid_label --max_process_groups= --neuron_compat --probes= --intrusive= --neuron_monitor= --neuron_rtd= --powermetrics= --rootfs= --from_capture= --help --version' ;;
     show:--format:*) words='table json csv prometheus' ;;
     show:--replay:*) _accelstat_paths default -f "$current" ;;
     show:--tls_cert:*) _accelstat_paths default -f "$current" ;;
+    show:--tls_client_cert:*) _accelstat_paths default -f "$current" ;;
+    show:--tls_client_key:*) _accelstat_paths default -f "$current" ;;
     show:--token_file:*) _accelstat_paths default -f "$current" ;;
     show:--intrusive:*) words='xe_pmu apu_ftrace apu_clock mali_proc' ;;
     show:--neuron_monitor:*) _accelstat_paths default -f "$current" ;;
     show:--powermetrics:*) _accelstat_paths default -f "$current" ;;
     show:--rootfs:*) _accelstat_paths dirnames -d "$current" ;;
     show:--from_capture:*) _accelstat_paths default -f "$current" ;;
-    serve::-*) words='--listen= --tls_cert= --tls_key= --token_file= --interval= --watch= --pid_label --max_process_groups= --neuron_compat --probes= --intrusive= --neuron_monitor= --neuron_rtd= --powermetrics= --rootfs= --from_capture= --help --version' ;;
+    serve::-*) words='--listen= --tls_cert= --tls_key= --tls_client_ca= --token_file= --interval= --watch= --pid_label --max_process_groups= --neuron_compat --probes= --intrusive= --neuron_monitor= --neuron_rtd= --powermetrics= --rootfs= --from_capture= --help --version' ;;
     serve:--tls_cert:*) _accelstat_paths default -f "$current" ;;
     serve:--tls_key:*) _accelstat_paths default -f "$current" ;;
+    serve:--tls_client_ca:*) _accelstat_paths default -f "$current" ;;
     serve:--token_file:*) _accelstat_paths default -f "$current" ;;
     serve:--intrusive:*) words='xe_pmu apu_ftrace apu_clock mali_proc' ;;
     serve:--neuron_monitor:*) _accelstat_paths default -f "$current" ;;
     serve:--powermetrics:*) _accelstat_paths default -f "$current" ;;
     serve:--rootfs:*) _accelstat_paths dirnames -d "$current" ;;
     serve:--from_capture:*) _accelstat_paths default -f "$current" ;;
-    top::-*) words='--url= --replay= --tls_cert= --token_file= --interval= --watch= --pid_label --max_process_groups= --neuron_compat --probes= --intrusive= --neuron_monitor= --neuron_rtd= --powermetrics= --rootfs= --from_capture= --help --version' ;;
+    top::-*) words='--url= --replay= --tls_cert= --tls_client_cert= --tls_client_key= --token_file= --interval= --watch= --pid_label --max_process_groups= --neuron_compat --probes= --intrusive= --neuron_monitor= --neuron_rtd= --powermetrics= --rootfs= --from_capture= --help --version' ;;
     top:--replay:*) _accelstat_paths default -f "$current" ;;
     top:--tls_cert:*) _accelstat_paths default -f "$current" ;;
+    top:--tls_client_cert:*) _accelstat_paths default -f "$current" ;;
+    top:--tls_client_key:*) _accelstat_paths default -f "$current" ;;
     top:--token_file:*) _accelstat_paths default -f "$current" ;;
     top:--intrusive:*) words='xe_pmu apu_ftrace apu_clock mali_proc' ;;
     top:--neuron_monitor:*) _accelstat_paths default -f "$current" ;;
@@ -70,9 +75,11 @@ _accelstat() {
     run:--neuron_monitor:*) _accelstat_paths default -f "$current" ;;
     run:--powermetrics:*) _accelstat_paths default -f "$current" ;;
     run:--rootfs:*) _accelstat_paths dirnames -d "$current" ;;
-    record::-*) words='--count= --overwrite --url= --tls_cert= --token_file= --interval= --watch= --pid_label --max_process_groups= --neuron_compat --probes= --intrusive= --neuron_monitor= --neuron_rtd= --powermetrics= --rootfs= --from_capture= --help --version' ;;
+    record::-*) words='--count= --overwrite --url= --tls_cert= --tls_client_cert= --tls_client_key= --token_file= --interval= --watch= --pid_label --max_process_groups= --neuron_compat --probes= --intrusive= --neuron_monitor= --neuron_rtd= --powermetrics= --rootfs= --from_capture= --help --version' ;;
     record::*) _accelstat_paths default -f "$current" ;;
     record:--tls_cert:*) _accelstat_paths default -f "$current" ;;
+    record:--tls_client_cert:*) _accelstat_paths default -f "$current" ;;
+    record:--tls_client_key:*) _accelstat_paths default -f "$current" ;;
     record:--token_file:*) _accelstat_paths default -f "$current" ;;
     record:--intrusive:*) words='xe_pmu apu_ftrace apu_clock mali_proc' ;;
     record:--neuron_monitor:*) _accelstat_paths default -f "$current" ;;

@@ -21,6 +21,8 @@ std::vector<FlagSpec> WithFeedFlags(std::vector<FlagSpec> flags) {
                {{"url", "URL"},
                 {"replay", "FILE"},
                 {"tls_cert", "FILE", nullptr, "The server or CA certificate to trust for --url."},
+                {"tls_client_cert", "FILE"},
+                {"tls_client_key", "FILE"},
                 {"token_file", "FILE", nullptr, "The file with the bearer token for --url."}});
   return WithSamplingFlags(std::move(flags));
 }

@@ -7,6 +7,10 @@
 
 DEFINE_string(tls_cert, "", "Serve HTTPS with this certificate and its chain, in PEM format.");
 DEFINE_string(tls_key, "", "The certificate's private key, in PEM format.");
+DEFINE_string(tls_client_ca, "",
+              "Require a client certificate that an authority in this file signed.");
+DEFINE_string(tls_client_cert, "", "The client certificate to present to --url, in PEM format.");
+DEFINE_string(tls_client_key, "", "The client certificate's key, if that is in another file.");
 DEFINE_string(token_file, "", "Require the bearer token in this file on every request.");
 
 namespace accelstat {
@@ -14,7 +18,8 @@ namespace {
 
 // Rejects an empty value, as from `--token_file=$UNSET`, which would leave the server unprotected.
 absl::Status CheckNoneIsEmpty() {
-  for (const char* name : {"tls_cert", "tls_key", "token_file"}) {
+  for (const char* name : {"tls_cert", "tls_key", "tls_client_ca", "tls_client_cert",
+                           "tls_client_key", "token_file"}) {
     const gflags::CommandLineFlagInfo flag = gflags::GetCommandLineFlagInfoOrDie(name);
     if (!flag.is_default && flag.current_value.empty())
       return BadFlag(name, "expected a file name");
@@ -34,9 +39,13 @@ absl::StatusOr<ServerSecurity> ServerSecurityFromFlags() {
   if (status.ok() && FLAGS_tls_cert.empty() != FLAGS_tls_key.empty()) {
     status = absl::InvalidArgumentError("--tls_cert and --tls_key must be used together");
   }
+  if (status.ok() && FLAGS_tls_cert.empty() && !FLAGS_tls_client_ca.empty()) {
+    status = absl::InvalidArgumentError("--tls_client_ca needs --tls_cert and --tls_key");
+  }
   ServerSecurity security;
   if (status.ok() && !FLAGS_tls_cert.empty()) {
-    status = Store(OpenTlsContext({FLAGS_tls_cert, FLAGS_tls_key}, PrintMessage), security.tls);
+    const TlsFiles files{FLAGS_tls_cert, FLAGS_tls_key, FLAGS_tls_client_ca};
+    status = Store(OpenTlsContext(files, PrintMessage), security.tls);
   }
   if (status.ok()) status = OpenTokenIfSet(security.token);
   if (!status.ok()) return status;
@@ -44,8 +53,14 @@ absl::StatusOr<ServerSecurity> ServerSecurityFromFlags() {
 }
 
 absl::StatusOr<Credentials> CredentialsFromFlags() {
-  Credentials credentials{.trusted_path = FLAGS_tls_cert};
+  Credentials credentials{
+      .trusted_path = FLAGS_tls_cert,
+      .certificate_path = FLAGS_tls_client_cert,
+      .key_path = FLAGS_tls_client_key.empty() ? FLAGS_tls_client_cert : FLAGS_tls_client_key};
   absl::Status status = CheckNoneIsEmpty();
+  if (status.ok() && FLAGS_tls_client_cert.empty() && !FLAGS_tls_client_key.empty()) {
+    status = absl::InvalidArgumentError("--tls_client_key needs --tls_client_cert");
+  }
   if (status.ok()) status = OpenTokenIfSet(credentials.token);
   if (!status.ok()) return status;
   return credentials;

@@ -1,4 +1,4 @@
-// --tls_cert, --tls_key and --token_file, for a server and for its clients.
+// The --tls_* flags and --token_file, for a server and for its clients.
 #pragma once
 
 #include <memory>

@@ -51,6 +51,7 @@ CliCommand ServeCommand() {
           .flags = WithSamplingFlags({{"listen", "HOST:PORT"},
                                       {"tls_cert", "FILE"},
                                       {"tls_key", "FILE"},
+                                      {"tls_client_ca", "FILE"},
                                       {"token_file", "FILE"}}),
           .examples = {"accelstat serve", "sudo accelstat serve --listen=:10137 --watch=ollama"},
           .run = Serve};

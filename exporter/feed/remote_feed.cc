@@ -38,6 +38,11 @@ class RemoteFeed final : public Feed {
       return failure(credentials_.token ? "the server refuses the token"
                                         : "the server needs a token: add --token_file=FILE");
     }
+    if (response->status == 403 && response->body.starts_with("This route needs a valid client")) {
+      return failure(credentials_.certificate_path.empty()
+                         ? "the server needs a client certificate: add --tls_client_cert=FILE"
+                         : "the server refuses the client certificate");
+    }
     if (response->status != 200)
       return failure(absl::StrCat("the server returned status ", response->status));
     absl::StatusOr<Snapshot> snapshot = ParseSnapshot(response->body);
@@ -60,7 +65,7 @@ class RemoteFeed final : public Feed {
 
 absl::StatusOr<std::unique_ptr<Feed>> OpenRemote(const std::string& url, Credentials credentials,
                                                  absl::Duration interval) {
-  absl::StatusOr<Url> parsed = ParseUrl(url, /*needs_tls=*/!credentials.trusted_path.empty());
+  absl::StatusOr<Url> parsed = ParseUrl(url, credentials.NeedTls());
   if (!parsed.ok()) return parsed.status();
   auto feed = std::make_unique<RemoteFeed>(*std::move(parsed), std::move(credentials), interval);
   if (absl::Status status = feed->Start(); !status.ok()) return status;

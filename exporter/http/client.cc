@@ -25,18 +25,23 @@ constexpr std::chrono::seconds kTimeout(5);
 constexpr size_t kMaxResponseBytes = size_t{64} << 20U;
 
 absl::StatusOr<std::unique_ptr<httplib::ClientImpl>> MakeClient(
-    const Url& url, [[maybe_unused]] const std::string& trusted_path) {
+    const Url& url, [[maybe_unused]] const Credentials& credentials) {
   if (!url.tls) return std::make_unique<httplib::ClientImpl>(url.BareHost(), url.port);
 #if ACCELSTAT_TLS
   // A request that timed out keeps running, so OpenSSL must not be cleaned up at exit.
   OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, nullptr);
   // Unlike httplib::Client, this class does not add the system's certificates to the loaded ones.
   auto client = std::make_unique<httplib::SSLClient>(url.BareHost(), url.port);
-  const absl::Status status = SetUpClientContext(client->tls_context(), url.BareHost());
+  absl::Status status = SetUpClientContext(client->tls_context(), url.BareHost());
+  if (status.ok() && !credentials.certificate_path.empty()) {
+    status = UseClientCertificate(client->tls_context(), credentials.certificate_path,
+                                  credentials.key_path);
+  }
   if (!status.ok()) return status;
   client->enable_server_hostname_verification(false);  // OpenSSL checks the host with the chain.
   // cpp-httplib would load the system's certificates after it connects, which on a slow machine
   // outlasts the server's timeout. Loading a blank text below prevents that.
+  const std::string& trusted_path = credentials.trusted_path;
   if (trusted_path.empty())
     SSL_CTX_set_default_verify_paths(static_cast<SSL_CTX*>(client->tls_context()));
   const absl::StatusOr<std::string> trusted =
@@ -92,7 +97,7 @@ absl::StatusOr<HttpResponse> Get(const Url& url, const Credentials& credentials)
   sigaddset(&broken_pipe, SIGPIPE);
   pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
 
-  const auto made = MakeClient(url, credentials.trusted_path);
+  const auto made = MakeClient(url, credentials);
   if (!made.ok()) return made.status();
   httplib::ClientImpl& client = **made;
   client.set_connection_timeout(2 * kTimeout);  // These two end a request that HttpGet gave up on.
@@ -133,7 +138,8 @@ absl::StatusOr<Url> ParseUrl(std::string_view text, bool needs_tls) {
   const bool secure = absl::ConsumePrefix(&text, "https://");
   const bool plain = !secure && absl::ConsumePrefix(&text, "http://");
   if (plain && needs_tls)
-    return absl::InvalidArgumentError("with --tls_cert, the URL must start with https://");
+    return absl::InvalidArgumentError(
+        "with --tls_cert or --tls_client_cert, the URL must start with https://");
   if (absl::StrContains(text, "://")) {
     return absl::InvalidArgumentError("only http:// and https:// are supported");
   }

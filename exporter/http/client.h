@@ -27,6 +27,10 @@ absl::StatusOr<Url> ParseUrl(std::string_view text, bool needs_tls = false);
 struct Credentials {
   std::string trusted_path;          // Trusted certificates. Empty to use the system's.
   std::shared_ptr<TokenFile> token;  // May be null.
+  std::string certificate_path;      // The client's own certificate, or empty.
+  std::string key_path;
+
+  bool NeedTls() const { return !trusted_path.empty() || !certificate_path.empty(); }
 };
 
 struct HttpResponse {

@@ -28,11 +28,11 @@ def openssl(*arguments):
 
 @pytest.fixture
 def certify(tmp_path):
-    def make(name, subject="IP:127.0.0.1", issuer=None):
+    def make(name, subject="IP:127.0.0.1", issuer=None, common_name=None):
         made = SimpleNamespace(cert=tmp_path / f"{name}.crt", key=tmp_path / f"{name}.key")
         flags = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc".split()
         flags += ["-CA", issuer.cert, "-CAkey", issuer.key] if issuer else []
-        flags += ["-subj", f"/CN={name}", "-addext", f"subjectAltName={subject}"]
+        flags += ["-subj", f"/CN={common_name or name}", "-addext", f"subjectAltName={subject}"]
         openssl(*flags, "-keyout", made.key, "-out", made.cert)
         made.flags = [f"--tls_cert={made.cert}", f"--tls_key={made.key}"]
         return made
@@ -108,6 +108,9 @@ def test_invalid_files_stop_the_server_from_starting(accelstat, certify, token, 
         ([f"--tls_cert={good.cert}"], 2, "must be used together"),
         (["--token_file="], 2, "expected a file name"),
         (["--tls_cert=", "--tls_key="], 2, "expected a file name"),
+        ([f"--tls_client_ca={good.cert}"], 2, "needs --tls_cert"),
+        ([*good.flags, "--tls_client_ca="], 2, "expected a file name"),
+        ([*good.flags, f"--tls_client_ca={good.key}"], 1, "no certificate"),
         ([f"--token_file={token}"], 1, "one word"),
         (["--token_file=/dev/null"], 1, "empty"),
         (["--token_file=/dev/zero"], 1, "over 1 MiB"),
@@ -147,6 +150,49 @@ def test_a_client_checks_the_certificate_and_sends_the_token(accelstat, certify,
         result = accelstat.run("show", *flags)
         assert (result.returncode > 0, result.stdout) == (True, "")
         assert cause in result.stderr
+
+
+def test_a_client_certificate_can_be_required(accelstat, certify, token, tmp_path):
+    own, authority, stranger = certify("own"), certify("authority"), certify("stranger")
+    member, outsider = certify("member", issuer=authority), certify("outsider", issuer=stranger)
+    forged = certify("forged", issuer=certify("twin", common_name="authority"))
+    server = accelstat.serve(*own.flags, f"--tls_client_ca={authority.cert}")
+    # A kubelet's probes have no certificate.
+    assert [server.get(path).code for path in ("/", "/healthz", "/readyz")] == [200] * 3
+    assert {server.get(path).code for path in PROTECTED} == {403}
+
+    def show(client, *flags):
+        if client:
+            flags += (f"--tls_client_cert={client.cert}", f"--tls_client_key={client.key}")
+        return accelstat.run("show", f"--url={server.address}", f"--tls_cert={own.cert}", *flags)
+
+    assert show(member).returncode == 0
+    assert "add --tls_client_cert" in show(None).stderr
+    for client in (outsider, forged, own):
+        assert "refuses the client certificate" in show(client).stderr
+    assert "needs --tls_client_cert" in show(None, f"--tls_client_key={member.key}").stderr
+    (tmp_path / "both").write_text(member.cert.read_text() + member.key.read_text())
+    assert show(None, f"--tls_client_cert={tmp_path}/both").returncode == 0
+
+    authority.cert.write_text(stranger.cert.read_text())
+    eventually(lambda: show(outsider).returncode == 0)
+    assert "refuses the client certificate" in show(member).stderr
+
+    flags = [f"--tls_client_ca={stranger.cert}", f"--token_file={token}"]
+    server = accelstat.serve(*own.flags, *flags)
+    assert status_with(server, "first-secret") == 403
+    assert "needs a token" in show(outsider).stderr
+    assert show(outsider, f"--token_file={token}").returncode == 0
+
+
+def test_prometheus_scrapes_with_a_client_certificate(accelstat, certify, tmp_path, cleanup):
+    own, authority = certify("own"), certify("authority")
+    member = certify("member", issuer=authority)
+    server = accelstat.serve(*own.flags, f"--tls_client_ca={authority.cert}")
+    files = {"ca_file": own.cert, "cert_file": member.cert, "key_file": member.key}
+    settings = {"scheme": "https", "tls_config": {key: str(path) for key, path in files.items()}}
+    scraper = Prometheus(tmp_path, cleanup, {"accelstat": server.address}, settings)
+    assert eventually(lambda: scraper.query("accel_build_info")) == [1]
 
 
 def test_a_client_checks_a_host_name_and_trusts_only_the_named_file(accelstat, certify):
