@@ -35,6 +35,7 @@ add_library(accelstat_exporter OBJECT
   http/connection_pool.cc
   http/gzip.cc
   http/listen_address.cc
+  http/process_metrics.cc
   http/routes.cc
   http/secret_files.cc
   http/server.cc

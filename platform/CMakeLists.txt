@@ -45,9 +45,10 @@ add_library(accelstat_platform STATIC
   sampler/sample_loop.cc
   sampler/sampler.cc)
 if(APPLE)
-  target_sources(accelstat_platform PRIVATE os/darwin_native.cc)
+  target_sources(accelstat_platform PRIVATE os/darwin_native.cc os/darwin_own_usage.cc)
 else()
-  target_sources(accelstat_platform PRIVATE os/linux_capabilities.cc os/linux_native.cc os/linux_perf.cc)
+  target_sources(accelstat_platform PRIVATE os/linux_capabilities.cc os/linux_native.cc
+                                            os/linux_own_usage.cc os/linux_perf.cc)
 endif()
 if(ACCELSTAT_STATIC)
   target_sources(accelstat_platform PRIVATE os/library_static.cc)

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "exporter/http/gzip.h"
+#include "exporter/http/process_metrics.h"
 #include "exporter/web/page.h"
 #include "metrics/registry.h"
 #include "metrics/snapshot_json.h"
@@ -55,7 +56,7 @@ Reply Routes::Answer(const Request& request) {
   if (std::optional<Response> refusal = Refusal(request)) return *std::move(refusal);
   if (request.path == "/metrics") {
     return SnapshotReply(request, metrics_, [](const auto& snapshot) {
-      return Registry(snapshot).Text();
+      return Registry(snapshot).Text() + ProcessMetricsText();
     });
   }
   if (request.path == "/api/snapshot") {

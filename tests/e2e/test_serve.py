@@ -3,6 +3,7 @@ import json
 import os
 import resource
 import socket
+import subprocess
 import time
 
 import pytest
@@ -41,6 +42,29 @@ def test_a_port_in_use_is_named(accelstat):
     result = accelstat.run("serve", f"--listen={address}")
     assert result.returncode == 1
     assert f"cannot listen on {address}: address already in use" in result.stderr
+
+
+def test_the_exporter_reports_its_own_use_only_when_it_serves(accelstat, root, cleanup):
+    started = time.time()
+    limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (200, 200))}
+    # On an empty tree, the probes keep no files open.
+    server = accelstat.serve("--rootfs", root, "--probes=drm", **limit)
+    before = server.metrics()
+    # Linux gives the boot time in whole seconds.
+    assert started - 1.1 < before.value("process_start_time_seconds") < time.time()
+    resident_kib = subprocess.check_output(["ps", "-o", "rss=", "-p", str(server.process.pid)])
+    resident = pytest.approx(int(resident_kib) * 1024, rel=0.3)
+    assert before.value("process_resident_memory_bytes") == resident
+    assert before.value("process_virtual_memory_bytes") > int(resident_kib) * 1024
+    assert before.value("process_max_fds") == 200
+    for _ in range(20):
+        cleanup.enter_context(socket.create_connection(tuple(server.address.split(":"))))
+    time.sleep(0.2)
+    after = server.metrics()
+    assert after.value("process_open_fds") - before.value("process_open_fds") in range(19, 22)
+    cpu = [metrics.value("process_cpu_seconds_total") for metrics in (before, after)]
+    assert 0 < cpu[0] < cpu[1] < (time.time() - started) * os.cpu_count()
+    assert "process_open_fds" not in accelstat.output("--format=prometheus", "--interval=100ms")
 
 
 def test_idle_connections_delay_neither_a_scrape_nor_the_exit(accelstat, cleanup):
