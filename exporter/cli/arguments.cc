@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <map>
 #include <string>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -22,6 +23,35 @@ struct Setting {
 template <typename... Parts>
 absl::Status UsageError(const Parts&... parts) {
   return absl::InvalidArgumentError(absl::StrCat(parts...));
+}
+
+// node_exporter's name for --listen.
+constexpr std::string_view kListenAlias = "--web.listen-address";
+
+// What to do in place of node_exporter's other flags. The first matching prefix applies.
+constexpr std::pair<std::string_view, std::string_view> kNodeExporterFlags[] = {
+    {"--web.config", "Use --tls_cert, --tls_key, --tls_client_ca and --token_file"},
+    {"--web.telemetry-path", "The metrics are always at /metrics"},
+    {"--web.max-requests", "serve limits its clients by itself, so leave the flag out"},
+    {"--web.disable-exporter-metrics",
+     "To drop the process_* metrics, use metric_relabel_configs in Prometheus"},
+    {"--web.systemd-socket", "accelstat has no socket activation. Use --listen=HOST:PORT"},
+    {"--path.", "Use --rootfs=DIR, where DIR holds the machine's proc and sys"},
+    {"--collector.textfile", "accelstat reads no text files. Keep node_exporter for those"},
+    {"--collector.", "Choose the probes with --probes=LIST"},
+    {"--no-collector.", "Choose the probes with --probes=LIST"},
+    {"--log.", "accelstat always logs plain text to standard error, so leave the flag out"}};
+
+absl::Status UnknownFlag(std::string_view flag) {
+  for (const auto& [prefix, advice] : kNodeExporterFlags) {
+    if (flag.starts_with(prefix)) return UsageError(flag, " is node_exporter's flag. ", advice);
+  }
+  return UsageError("unknown flag ", flag, ". Try: accelstat --help");
+}
+
+std::string FlagName(std::string_view flag) {
+  if (flag == kListenAlias) return "listen";
+  return absl::StrReplaceAll(absl::StripPrefix(flag, "--"), {{"-", "_"}});
 }
 
 const FlagSpec* FindFlag(std::span<const CliCommand> commands, std::string_view name) {
@@ -73,6 +103,10 @@ absl::Status SetFlags(const CliCommand& command, std::map<std::string, Setting> 
   }
   for (const auto& [name, setting] : settings) {
     const FlagSpec* const flag = FindFlag({&command, 1}, name);
+    if (flag == nullptr && setting.origin == kListenAlias) {
+      return UsageError(kListenAlias, " needs the command serve. Try: accelstat serve ",
+                        kListenAlias, "=", setting.value);
+    }
     if (flag == nullptr) {
       return UsageError(command.name, " has no flag ", setting.origin, ". Try: accelstat ",
                         command.name, " --help");
@@ -108,9 +142,14 @@ absl::StatusOr<Invocation> ParseArguments(std::span<const std::string_view> argu
     } else {
       const size_t equals = text.find('=');
       const std::string origin(text.substr(0, equals));
-      const std::string name = absl::StrReplaceAll(absl::StripPrefix(origin, "--"), {{"-", "_"}});
+      const std::string name = FlagName(origin);
       const FlagSpec* const flag = FindFlag(commands, name);
-      if (flag == nullptr) return UsageError("unknown flag ", origin, ". Try: accelstat --help");
+      if (flag == nullptr) return UnknownFlag(origin);
+      // node_exporter would listen on each address, so keeping only the last would be a surprise.
+      if (origin == kListenAlias && settings.contains(name)) {
+        return UsageError("serve listens on one address. For all interfaces, use ", origin,
+                          "=:PORT");
+      }
       if (equals != std::string_view::npos) {
         text.remove_prefix(equals + 1);
       } else if (flag->value.empty()) {

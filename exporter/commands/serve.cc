@@ -13,7 +13,9 @@
 #include "platform/os/stop_signals.h"
 #include "platform/sampler/sample_loop.h"
 
-DEFINE_string(listen, "127.0.0.1:10137", "The address to listen on. :PORT means all interfaces.");
+DEFINE_string(
+    listen, "127.0.0.1:10137",
+    "The address to listen on. :PORT means all interfaces. Also called --web.listen-address.");
 
 namespace accelstat {
 namespace {

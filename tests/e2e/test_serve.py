@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from .programs import Metrics, assert_promtool_accepts, eventually
+from .programs import Metrics, Server, assert_promtool_accepts, eventually, start
 
 
 def test_routes(accelstat):
@@ -65,6 +65,30 @@ def test_the_exporter_reports_its_own_use_only_when_it_serves(accelstat, root, c
     cpu = [metrics.value("process_cpu_seconds_total") for metrics in (before, after)]
     assert 0 < cpu[0] < cpu[1] < (time.time() - started) * os.cpu_count()
     assert "process_open_fds" not in accelstat.output("--format=prometheus", "--interval=100ms")
+
+
+def test_node_exporters_listen_flag_works(accelstat, cleanup):
+    command = [accelstat.binary, "serve", "--web.listen-address", "127.0.0.1:0"]
+    server = Server(start(cleanup, command, stderr=subprocess.PIPE, text=True))
+    assert not server.address.endswith(":10137")
+    assert server.get("/healthz").code == 200
+
+
+@pytest.mark.parametrize(
+    "arguments, advice",
+    [
+        ("--web.listen-address=127.0.0.1:0", "accelstat serve --web.listen-address=127.0.0.1:0"),
+        ("serve --web.listen-address=127.0.0.1:0 --web.listen-address=[::1]:0", "one address"),
+        ("serve --web.config.file=web.yml", "--tls_cert"),
+        ("serve --web.telemetry-path /m", "/metrics"),
+        ("serve --path.procfs=/host/proc", "--rootfs"),
+        ("serve --no-collector.hwmon", "--probes"),
+        ("serve --log.level=debug", "standard error"),
+    ],
+)
+def test_node_exporters_other_flags_are_answered(accelstat, arguments, advice):
+    result = accelstat.run(*arguments.split())
+    assert (result.returncode, advice in result.stderr) == (2, True), result.stderr
 
 
 def test_idle_connections_delay_neither_a_scrape_nor_the_exit(accelstat, cleanup):
