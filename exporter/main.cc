@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <string_view>
+#include <system_error>
 #include <vector>
 
 #include "exporter/cli/arguments.h"
@@ -11,13 +12,24 @@
 namespace accelstat {
 namespace {
 
+absl::Status RunCommandOf(const Invocation& invocation) {
+  try {
+    return invocation.command->run(invocation.operands);
+  } catch (const std::system_error& error) {
+    // std::thread reports a limit on threads only by throwing.
+    if (error.code() != std::errc::resource_unavailable_try_again) throw;
+    return absl::UnavailableError(
+        "cannot start a thread. Raise ulimit -u, or the container's limit on processes");
+  }
+}
+
 absl::Status Run(const std::vector<std::string_view>& arguments) {
   const CliCommand commands[] = {ShowCommand(),   ServeCommand(),  TopCommand(),   RunCommand(),
                                  RecordCommand(), ReportCommand(), DoctorCommand()};
   const absl::StatusOr<Invocation> invocation = ParseArguments(arguments, commands);
   if (!invocation.ok()) return invocation.status();
   if (invocation->wants_version) return Print("accelstat " ACCELSTAT_VERSION "\n");
-  if (!invocation->wants_help) return invocation->command->run(invocation->operands);
+  if (!invocation->wants_help) return RunCommandOf(*invocation);
   return Print(invocation->command_named ? CommandHelp(*invocation->command)
                                          : GeneralHelp(commands));
 }

@@ -167,7 +167,12 @@ absl::StatusOr<HttpResponse> HttpGet(const Url& url, const Credentials& credenti
   std::packaged_task<absl::StatusOr<HttpResponse>()> request(
       [url, credentials] { return Get(url, credentials); });
   std::future<absl::StatusOr<HttpResponse>> response = request.get_future();
-  std::thread thread(std::move(request));
+  std::thread thread;
+  try {
+    thread = std::thread(std::move(request));
+  } catch (const std::system_error&) {
+    return absl::UnavailableError("cannot start a thread for the request");
+  }
   if (response.wait_for(kTimeout) == std::future_status::timeout) {
     thread.detach();
     return absl::UnavailableError("the server has not answered for 5 s");

@@ -2,9 +2,11 @@ import gzip
 import json
 import os
 import resource
+import shutil
 import socket
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -89,6 +91,25 @@ def test_node_exporters_listen_flag_works(accelstat, cleanup):
 def test_node_exporters_other_flags_are_answered(accelstat, arguments, advice):
     result = accelstat.run(*arguments.split())
     assert (result.returncode, advice in result.stderr) == (2, True), result.stderr
+
+
+@pytest.mark.linux
+def test_a_limit_on_threads_never_aborts(accelstat, root):
+    def forbid_threads():
+        resource.setrlimit(resource.RLIMIT_NPROC, (0, 0))
+
+    accelstat.binary = shutil.copy(accelstat.binary, root)
+    user = {"user": 65534} if os.geteuid() == 0 else {}  # The limit does not apply to root.
+    if b"libasan" in Path(accelstat.binary).read_bytes():
+        pytest.skip("LeakSanitizer starts a thread at the exit")
+    for command in ("serve --listen=127.0.0.1:0", "show", "doctor"):
+        result = accelstat.run(*command.split(), preexec_fn=forbid_threads, **user)
+        assert (result.returncode, "cannot start a thread" in result.stderr) == (1, True), command
+
+    server = accelstat.serve(**user)
+    subprocess.run(["prlimit", "--nproc=0:0", f"--pid={server.process.pid}"], check=True, **user)
+    assert server.metrics().find("accel_build_info")
+    server.stop()
 
 
 def test_idle_connections_delay_neither_a_scrape_nor_the_exit(accelstat, cleanup):
