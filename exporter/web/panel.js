@@ -144,7 +144,7 @@ class Panel {
    */
   #describeDevice(device, chosen) {
     const use = chosen?.devices.find((one) => one.device === this.name);
-    this.#load.textContent = use ? useFigure(use).text : loadFigure(device);
+    this.#load.textContent = chosen && use ? useFigure(chosen, use).text : loadFigure(device);
     this.#about.textContent = device.model ?? "";
     this.#alarms.textContent = deviceAlarms(device).join(" · ");
     this.#details.textContent = chosen ? "" : devicePhrases(device).filter(Boolean).join(" · ");
