@@ -138,11 +138,12 @@ download_foreign() {
   rm -r "$folder/apt" "$folder/apt.conf"
 }
 
-# from_conda NAME=VERSION: installs a program that Debian lacks from conda-forge.
+# from_conda NAME=VERSION [PROGRAM]: installs a program that Debian lacks from conda-forge. PROGRAM is
+# needed if it is not named after its package.
 from_conda() {
   local name=${1%%=*}
   PATH=$PATH:$PWD/.deps/conda/$name/bin
-  command -v "$name" >/dev/null && return
+  command -v "${2:-$name}" >/dev/null && return
   if ! command -v micromamba >/dev/null; then
     say "Please install $name ${1#*=}, or micromamba, which then gets it from conda-forge."
     return 1
