@@ -14,8 +14,9 @@ function(accelstat_add_libevent source)
     TIMERISSET __func__
     SA_FAMILY_T STRUCT_ADDRINFO STRUCT_IN6_ADDR STRUCT_SOCKADDR_IN6 STRUCT_SOCKADDR_STORAGE
     STRUCT_SOCKADDR_STORAGE_SS_FAMILY STRUCT_SOCKADDR_UN UINT8_T UINT16_T UINT32_T UINT64_T UINTPTR_T)
-  set(files buffer bufferevent bufferevent_ratelim bufferevent_sock event evmap evutil evutil_rand
-            evutil_time http listener log poll signal strlcpy)
+  set(files buffer bufferevent bufferevent_filter bufferevent_pair bufferevent_ratelim
+            bufferevent_sock event evmap evutil evutil_rand evutil_time http listener log poll signal
+            strlcpy)
   if(APPLE)
     list(APPEND features STRLCPY)
   else()
