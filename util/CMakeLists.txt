@@ -9,4 +9,5 @@ add_library(accelstat_util STATIC
 accelstat_unify(accelstat_util)
 target_link_libraries(accelstat_util PUBLIC
   absl::status absl::statusor absl::str_format absl::strings absl::time
-  pugixml::pugixml simdjson::simdjson)
+  pugixml::pugixml simdjson::simdjson
+  PRIVATE ZLIB::ZLIB)

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -53,19 +54,56 @@ void LineReader::DecodeUtf16() {
   raw_.erase(0, at);
 }
 
+// gzread() would wait for a full buffer, which stalls a recording that arrives through a pipe.
+absl::StatusOr<size_t> LineReader::ReadChunk(char* out, size_t bytes) {
+  if (!gzip_) {
+    const ssize_t size = read(file_.get(), out, bytes);
+    if (size < 0) return ErrnoError(errno, "read", name_);
+    return size;
+  }
+  gzip_->next_out = reinterpret_cast<Bytef*>(out);
+  gzip_->avail_out = static_cast<uInt>(bytes);
+  while (true) {
+    const int result = inflate(gzip_.get(), Z_NO_FLUSH);
+    if (result == Z_STREAM_END) inflateReset(gzip_.get());  // Files may have been concatenated.
+    const bool is_damaged = result != Z_OK && result != Z_STREAM_END && result != Z_BUF_ERROR;
+    if (!is_damaged && gzip_->avail_out < bytes) return bytes - gzip_->avail_out;
+    if (is_damaged) break;
+    if (gzip_->avail_in > 0) continue;
+    compressed_.resize(bytes);
+    const ssize_t size = read(file_.get(), compressed_.data(), bytes);
+    if (size < 0) return ErrnoError(errno, "read", name_);
+    if (size == 0 && gzip_->total_in == 0) return 0;
+    if (size == 0) break;
+    gzip_->next_in = reinterpret_cast<Bytef*>(compressed_.data());
+    gzip_->avail_in = static_cast<uInt>(size);
+  }
+  return absl::DataLossError(
+      absl::StrCat("cannot read ", name_,
+                   ": the gzip data is cut off or damaged. gunzip may recover its start"));
+}
+
 absl::Status LineReader::Fill() {
   constexpr size_t kChunkBytes = size_t{256} << 10U;
   const size_t kept = raw_.size();
   raw_.resize(kept + kChunkBytes);
-  const ssize_t size = read(file_.get(), &raw_[kept], kChunkBytes);
-  if (size < 0) return ErrnoError(errno, "read", name_);
-  raw_.resize(kept + size);
-  at_end_ = size == 0;
+  const absl::StatusOr<size_t> size = ReadChunk(&raw_[kept], kChunkBytes);
+  raw_.resize(kept + size.value_or(0));
+  if (!size.ok()) return size.status();
+  at_end_ = *size == 0;
   if (encoding_ == Encoding::kUnknown) {
     if (raw_.size() < 3 && !at_end_) return absl::OkStatus();
-    if (raw_.starts_with("\x1f\x8b")) {
-      return absl::DataLossError(
-          absl::StrCat("cannot read ", name_, ": the file is compressed. Try: gunzip"));
+    if (raw_.starts_with("\x1f\x8b") && !gzip_) {
+      gzip_.reset(new z_stream{}, [](z_stream* stream) {
+        inflateEnd(stream);
+        delete stream;
+      });
+      inflateInit2(gzip_.get(), MAX_WBITS + 16);  // 16 selects gzip. inflate() reports a failure.
+      compressed_ = std::exchange(raw_, "");
+      gzip_->next_in = reinterpret_cast<Bytef*>(compressed_.data());
+      gzip_->avail_in = static_cast<uInt>(compressed_.size());
+      at_end_ = false;
+      return absl::OkStatus();
     }
     encoding_ = raw_.starts_with("\xff\xfe")   ? Encoding::kUtf16Little
                 : raw_.starts_with("\xfe\xff") ? Encoding::kUtf16Big
@@ -73,6 +111,8 @@ absl::Status LineReader::Fill() {
   }
   if (encoding_ != Encoding::kUtf8) {
     DecodeUtf16();
+  } else if (text_.empty()) {
+    text_.swap(raw_);
   } else {
     text_ += raw_;
     raw_.clear();

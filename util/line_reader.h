@@ -9,9 +9,11 @@
 #include "absl/status/statusor.h"
 #include "util/posix.h"
 
+struct z_stream_s;
+
 namespace accelstat {
 
-// Accepts any line ending, a byte-order mark, and the UTF-16 that PowerShell writes.
+// Accepts gzip, any line ending, a byte-order mark, and the UTF-16 that PowerShell writes.
 class LineReader {
  public:
   static constexpr size_t kMaxLineBytes = size_t{64} << 20U;
@@ -40,10 +42,13 @@ class LineReader {
   LineReader(FileDescriptor file, std::string name)
       : file_(std::move(file)), name_(std::move(name)) {}
   absl::Status Fill();
+  absl::StatusOr<size_t> ReadChunk(char* out, size_t bytes);
   void DecodeUtf16();
 
   FileDescriptor file_;
   std::string name_;
+  std::shared_ptr<z_stream_s> gzip_;  // Null unless the file is compressed.
+  std::string compressed_;            // The input of `gzip_`.
   Encoding encoding_ = Encoding::kUnknown;
   std::string raw_;  // Not yet decoded.
   std::string text_;
