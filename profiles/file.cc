@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "profiles/other_files.h"
 #include "util/text.h"
 
 namespace accelstat::profiles {
@@ -24,18 +24,35 @@ void CleanAllText(Profile& profile) {
 }  // namespace
 
 absl::StatusOr<Profile> ReadProfileFile(LineReader& file, const ReadOptions& options) {
+  constexpr size_t kStartBytes = 4096;
+  const absl::StatusOr<std::string_view> peeked = file.Peek(kStartBytes);
+  if (!peeked.ok()) return absl::DataLossError(peeked.status().message());
+  const std::string start(peeked->substr(0, kStartBytes));
+  const auto about_file = [&](const auto&... cause) {
+    return absl::StrCat("cannot read ", file.name(), ": ", cause...);
+  };
+  const auto other_kind = [&](std::string_view kind) {
+    return absl::NotFoundError(
+        about_file("the file is ", kind, ", and is no profile or log that accelstat reads"));
+  };
+  if (const auto kind = BinaryKindOf(file.name(), start)) return other_kind(*kind);
+
   absl::StatusOr<Profile> profile = ReadProfile([&] { return file.NextPiece(); }, options);
   if (profile.ok()) {
     CleanAllText(*profile);
     return profile;
   }
-  const absl::Status& cause = profile.status();
-  // The reader's errors already name the file.
-  if (absl::StartsWith(cause.message(), "cannot read "))
-    return absl::DataLossError(cause.message());
-  return absl::Status(
-      absl::IsNotFound(cause) ? absl::StatusCode::kNotFound : absl::StatusCode::kDataLoss,
-      absl::StrCat("cannot read ", file.name(), ": ", cause.message()));
+  const std::string_view cause = profile.status().message();
+  if (cause.starts_with("cannot read ")) return absl::DataLossError(cause);  // It names the file.
+  if (absl::IsNotFound(profile.status())) {
+    return cause.empty() ? other_kind(TextKindOf(start)) : absl::NotFoundError(about_file(cause));
+  }
+  const bool may_be_onnxruntime = cause == kEmptyFile && file.name().ends_with(".json");
+  return absl::DataLossError(about_file(
+      cause, may_be_onnxruntime
+                 ? ". ONNX Runtime leaves such a file if the process dies before profiling ends: "
+                   "call end_profiling(), or let the process exit normally"
+                 : ""));
 }
 
 absl::StatusOr<Profile> ReadProfileFile(const std::string& path, const ReadOptions& options) {

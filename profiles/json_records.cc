@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
 
 namespace accelstat::profiles {
 namespace {
@@ -10,26 +12,61 @@ namespace {
 // Starts every ONNX Runtime event. No valid string contains it, so parsing can resume there.
 constexpr std::string_view kEventStart = R"({"cat")";
 
+bool ListsTraceRecords(std::string_view key) {
+  return key == "traceEvents" || key == "deviceProperties";
+}
+
 bool ListsRecords(std::string_view key) {
-  return key == "traceEvents" || key == "avg_performance" || key == "detailed_performance" ||
+  return ListsTraceRecords(key) || key == "avg_performance" || key == "detailed_performance" ||
          key == "nodes";
 }
 
 }  // namespace
 
 void JsonRecords::Read(const Line& line) {
-  std::string_view text = line.text;
+  if (ReadIndented(line)) return;
   // An indented line may belong to the record before it.
-  if (line.is_start && depth_ == 0 && !text.empty() && !absl::ascii_isspace(text[0])) {
+  if (line.is_start && depth_ == 0 && !line.text.empty() && !absl::ascii_isspace(line.text[0])) {
     in_damage_ = false;
   }
+  Scan(line.text, line.end);
+}
+
+// Fast path: PyTorch puts an event's braces on lines of their own, so its bytes need no scan.
+bool JsonRecords::ReadIndented(const Line& line) {
+  const bool is_short = line.text.size() <= 4;
+  const bool opens = is_short && line.text == "  {";
+  if (!indented_.empty() && (opens || !line.is_complete() || indented_.size() > kMaxLineBytes))
+    ScanIndented();
+  if (indented_.empty() && !(opens && line.is_complete() && is_trace_ && depth_ == 0)) return false;
+  if (!is_short || (line.text != "  }," && line.text != "  }")) {
+    indented_.append(line.text).push_back('\n');
+    return true;
+  }
+  indented_.push_back('}');
+  if (Emit(indented_)) {
+    indented_.clear();
+  } else {
+    ScanIndented();
+  }
+  return true;
+}
+
+void JsonRecords::ScanIndented() {
+  for (const std::string_view line : absl::StrSplit(indented_, '\n'))
+    Scan(line, Line::End::kLineBreak);
+  indented_.clear();
+}
+
+void JsonRecords::Scan(std::string_view text, Line::End end) {
   while (!text.empty()) text = depth_ > 0 ? ReadInRecord(text) : ReadBetweenRecords(text);
-  if (line.end != Line::End::kLineBreak) return;
+  if (end != Line::End::kLineBreak) return;
   if (depth_ > 0 && in_string_) SkipRecord();
   in_string_ = escaped_ = false;
 }
 
 JsonRecords::Damage JsonRecords::Finish() {
+  if (!indented_.empty()) ScanIndented();
   damage_.cut_off = depth_ > 0 || open_lists_ > 0;
   if (depth_ > 0) SkipRecord();
   return damage_;
@@ -37,12 +74,14 @@ JsonRecords::Damage JsonRecords::Finish() {
 
 std::string_view JsonRecords::ReadBetweenRecords(std::string_view text) {
   if (text.starts_with(kEventStart)) {
-    damage_.saw_event = true;
+    const std::string_view start = text.substr(0, 20);
+    damage_.saw_event = damage_.saw_event || absl::StrContains(start, "\"Session\"") ||
+                        absl::StrContains(start, "\"Node\"");
     in_damage_ = false;
     // Fast path: an event almost always extends to the next one, so its bytes need no scan.
     const std::string_view event = text.substr(0, text.find(kEventStart, 1));
     record_.assign(event.substr(0, event.find_last_not_of(", \t") + 1));
-    if (Emit()) return text.substr(event.size());
+    if (Emit(record_)) return text.substr(event.size());
   } else if (wrapped_ && (in_string_ || text[0] == '"')) {
     // Braces inside the wrapper object's strings do not start a record.
     if (!escaped_ && text[0] == '"') in_string_ = !in_string_;
@@ -90,13 +129,14 @@ std::string_view JsonRecords::ReadInRecord(std::string_view text) {
       if (!ListsRecords(key)) continue;
       handlers_.list();
       wrapped_ = true;
+      is_trace_ = ListsTraceRecords(key);
       Reset();
       return text.substr(i + 1);
     } else if (byte == '{') {
       ++depth_;
     } else if (byte == '}' && --depth_ == 0) {
       record_.append(text.substr(copied, i + 1 - copied));
-      if (!Emit()) SkipRecord();
+      if (!Emit(record_)) SkipRecord();
       return text.substr(i + 1);
     }
   }
@@ -104,12 +144,12 @@ std::string_view JsonRecords::ReadInRecord(std::string_view text) {
   return {};
 }
 
-bool JsonRecords::Emit() {
-  const size_t size = record_.size();
+bool JsonRecords::Emit(std::string& record) {
+  const size_t size = record.size();
   if (size > kMaxLineBytes) return false;
-  record_.append(simdjson::SIMDJSON_PADDING, ' ');
+  record.append(simdjson::SIMDJSON_PADDING, ' ');
   simdjson::dom::object object;
-  if (parser_.parse(record_.data(), size, /*realloc_if_needed=*/false).get(object)) return false;
+  if (parser_.parse(record.data(), size, /*realloc_if_needed=*/false).get(object)) return false;
   if (handlers_.record(object)) in_damage_ = false;
   Reset();
   return true;

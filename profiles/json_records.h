@@ -36,23 +36,29 @@ class JsonRecords {
   Damage Finish();
 
  private:
+  bool ReadIndented(const Line& line);
+  void Scan(std::string_view text, Line::End end);
+  void ScanIndented();
+
   // Each of these consumes a prefix of `text` and returns the rest.
   std::string_view ReadBetweenRecords(std::string_view text);
   std::string_view ReadInRecord(std::string_view text);
 
-  bool Emit();
+  bool Emit(std::string& record);
   void SkipRecord();
   void Reset();
 
   Handlers handlers_;
   simdjson::dom::parser parser_;
   std::string record_;
+  std::string indented_;     // The lines so far of an event in PyTorch's layout.
   size_t string_start_ = 0;  // An offset into `record_`.
   int64_t depth_ = 0;        // The brace depth in `record_`.
   int64_t open_lists_ = 0;
   bool in_string_ = false;
   bool escaped_ = false;
   bool wrapped_ = false;
+  bool is_trace_ = false;
   bool in_damage_ = false;  // Ensures that a damaged record is counted only once.
   Damage damage_;
 };

@@ -24,9 +24,8 @@ struct Line {
   bool is_complete() const { return is_start && end != End::kMoreFollows; }
 };
 
-// Calls `take` for each line, ended by LF, CRLF or CR. Stops at the first error.
-absl::Status ForEachLine(const TextSource& source,
-                         const std::function<absl::Status(const Line&)>& take);
+// Calls `take` for each line, ended by LF, CRLF or CR. Fails if the source does.
+absl::Status ForEachLine(const TextSource& source, const std::function<void(const Line&)>& take);
 
 // A log may hold anything, so each parser sees every line and picks out the lines it understands.
 class LineFormat {
@@ -36,15 +35,18 @@ class LineFormat {
   // `line` is not empty and has no log prefix. `unfinished` means that the input ends mid-line.
   virtual void ReadLine(std::string_view line, bool unfinished) = 0;
 
-  // Returns NotFound if the input was not in this format. The caller computes the sums, sorts the
-  // entries and adds the note about `skipped`.
+  // Returns NotFound, with a message if it has a hint, if the input is no profile of this format.
+  // The caller computes the sums, sorts the entries and adds the note about `skipped`.
   virtual absl::StatusOr<Profile> Finish() = 0;
 };
 
-// These are defined in tflite.cc, coreml_plan.cc and neuron_profiler.cc.
+// Each of these is defined in the file named for its format.
 std::unique_ptr<LineFormat> MakeTfliteParser();
 std::unique_ptr<LineFormat> MakeCoreMlParser();
 std::unique_ptr<LineFormat> MakeNeuronParser();
+std::unique_ptr<LineFormat> MakeOnnxRuntimeLogParser();
+std::unique_ptr<LineFormat> MakeTorchTableParser(const ReadOptions& options);
+std::unique_ptr<LineFormat> MakeLlamaParser();
 
 inline constexpr std::string_view kEndsEarlyNote =
     "The profile ends early, so operators may be missing.";

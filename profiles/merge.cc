@@ -49,10 +49,15 @@ void PoolSessions(std::span<ProfileFile> sessions, Profile& merged) {
   for (const ProfileFile& file : sessions) runs += file.profile.runs.value_or(1);
   bool knows_runs = is_timed;
   std::optional<double> run_seconds = 0.0;
+  NodeCount count{.all = 0};
   for (size_t i = 0; i < sessions.size(); ++i) {
     Profile& one = sessions[i].profile;
     const double weight =
         is_timed ? static_cast<double>(one.runs.value_or(1)) / static_cast<double>(runs) : 1;
+    const NodeCount own = one.model_nodes.value_or(CountNodes(one.nodes));
+    count.on_cpu += own.on_cpu;
+    count.all = count.all && own.all ? std::optional(*count.all + *own.all) : std::nullopt;
+    merged.device_time_missing |= one.device_time_missing;
     for (Entry& node : one.nodes) {
       absl::StrAppend(&node.name, kSessionMark, i + 1, ")");
       node.cost.per_run *= weight;
@@ -65,6 +70,7 @@ void PoolSessions(std::span<ProfileFile> sessions, Profile& merged) {
     if (!one.run_seconds) run_seconds.reset();
     if (run_seconds) *run_seconds += weight * one.run_seconds.value_or(0);
   }
+  merged.model_nodes = count;
   if (knows_runs) {
     merged.runs = runs;
     merged.run_seconds = run_seconds;
@@ -102,6 +108,14 @@ Profile MergeProfiles(std::vector<ProfileFile> files) {
     merged.warm_up_seconds = best.warm_up_seconds;
     merged.run_seconds = best.run_seconds;
     merged.nodes = std::move(best.nodes);
+    merged.device_time_missing = best.device_time_missing;
+    merged.model_nodes = best.model_nodes;
+    // Only the log may say how many nodes a partition holds.
+    const Profile& log = files[1].profile;
+    if (best.model_nodes && !best.model_nodes->all && log.model_nodes &&
+        log.format == best.format) {
+      merged.model_nodes = log.model_nodes;
+    }
   }
   SumNodes(merged);
   return merged;

@@ -64,13 +64,36 @@ std::optional<size_t> NodeTable::FindOrAdd(std::string_view name, std::string_vi
   return entries_.size() - 1;
 }
 
+NodeCount CountNodes(const std::vector<Entry>& entries) {
+  uint64_t on_cpu = 0;
+  uint64_t all = 0;
+  for (const Entry& entry : entries) {
+    if (IsOperator(entry.place)) all += entry.nodes;
+    if (entry.place == Place::kCpu) on_cpu += entry.nodes;
+  }
+  return {on_cpu, all};
+}
+
+void AddRestOfRun(Profile& profile) {
+  double rest = profile.run_seconds.value_or(0);
+  for (const Entry& node : profile.nodes)
+    rest -= OverlapsDevice(node.place) ? 0 : node.cost.per_run;
+  if (rest <= 0) return;
+  profile.nodes.push_back({.name = "(rest of the run)",
+                           .type = "(rest of the run)",
+                           .device = "host",
+                           .place = Place::kOverhead,
+                           .nodes = 0,
+                           .cost = {.per_run = rest}});
+}
+
 void SumNodes(Profile& profile) {
   profile.devices = SumsOf(profile.nodes, /*by_type=*/false);
   profile.types = SumsOf(profile.nodes, /*by_type=*/true);
   for (std::vector<Entry>* entries : {&profile.devices, &profile.types, &profile.nodes}) {
     std::sort(entries->begin(), entries->end(), [](const Entry& a, const Entry& b) {
-      return std::tie(b.cost.per_run, a.name, a.type, a.device) <
-             std::tie(a.cost.per_run, b.name, b.type, b.device);
+      return std::tie(b.cost.per_run, a.name, a.type, a.device, a.place) <
+             std::tie(a.cost.per_run, b.name, b.type, b.device, b.place);
     });
   }
 }

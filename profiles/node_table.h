@@ -47,6 +47,13 @@ class NodeTable {
   std::vector<Entry> entries_;
 };
 
+// Counts the entries' nodes that are operators. `all` is always set.
+NodeCount CountNodes(const std::vector<Entry>& entries);
+
+// Lists the part of `run_seconds` that no node accounts for, so that a node's share is that of a
+// run.
+void AddRestOfRun(Profile& profile);
+
 // Computes `devices` and `types` from `nodes`, and sorts all three.
 void SumNodes(Profile& profile);
 

@@ -1,13 +1,15 @@
 #include "profiles/onnxruntime.h"
 
 #include <algorithm>
+#include <map>
 #include <optional>
-#include <span>
+#include <string>
+#include <utility>
 
-#include "absl/algorithm/container.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "profiles/fields.h"
 #include "profiles/lines.h"
+#include "profiles/onnxruntime_providers.h"
 
 namespace accelstat::profiles {
 namespace {
@@ -15,76 +17,94 @@ namespace {
 constexpr uint64_t kRuntimeEventLimit = 1'000'000;
 constexpr double kMicrosecondsPerSecond = 1e6;
 
-// From include/onnxruntime/core/graph/constants.h, plus MediaTek's provider.
-constexpr std::string_view kCpuProviders[] = {"CPU", "Xnnpack", "ACL"};
-constexpr std::string_view kNpuProviders[] = {"Rknpu", "VSINPU", "VitisAI", "Neuron"};
-// On these accelerators, a node returns before the device has finished its work.
-constexpr std::string_view kAsyncProviders[] = {"CUDA", "CUDANHWC", "Tensorrt", "ROCM", "MIGraphX",
-                                                "Dml",  "WebGpu",   "Js",       "CANN"};
-// These have their own CPU backend.
-constexpr std::string_view kDelegateProviders[] = {"ArmNN", "CoreML", "Dnnl", "Nnapi", "OpenVINO",
-                                                   "QNN",   "SNPE",   "Tvm",  "WebNN"};
-
-bool IsOneOf(std::string_view provider, std::span<const std::string_view> names) {
-  return absl::c_linear_search(names, absl::StripSuffix(provider, "ExecutionProvider"));
+void AddCost(Cost& sum, const Cost& part) {
+  sum.per_run += part.per_run;
+  sum.total = sum.total.value_or(0) + part.total.value_or(0);
+  if (part.warm_up) sum.warm_up = sum.warm_up.value_or(0) + *part.warm_up;
 }
 
-Place PlaceOfProvider(std::string_view name) {
-  if (IsOneOf(name, kCpuProviders)) return Place::kCpu;
-  if (IsOneOf(name, kNpuProviders) || IsOneOf(name, kAsyncProviders)) return Place::kAccelerator;
-  return IsOneOf(name, kDelegateProviders) ? Place::kDelegate : Place::kUnknown;
-}
-
-struct EventFields {
-  std::string_view category;
-  std::optional<std::string_view> name;
-  SelfTime::ThreadId thread;
-  std::optional<double> start;
-  std::optional<double> duration;
-  std::optional<simdjson::dom::object> args;
-};
-
-template <typename Value>
-std::optional<Value> ValueAs(simdjson::dom::element element) {
-  Value value;
-  if (element.get(value)) return std::nullopt;
-  return value;
-}
-
-// One pass over the members is faster than a search for each.
-EventFields FieldsOf(simdjson::dom::object event) {
-  EventFields fields;
-  for (const auto [key, value] : event) {
-    if (key == "cat") fields.category = ValueAs<std::string_view>(value).value_or("");
-    if (key == "pid") fields.thread.first = ValueAs<int64_t>(value).value_or(0);
-    if (key == "tid") fields.thread.second = ValueAs<int64_t>(value).value_or(0);
-    if (key == "dur") fields.duration = ValidAmount(ValueAs<double>(value).value_or(-1));
-    if (key == "ts") fields.start = ValidAmount(ValueAs<double>(value).value_or(-1));
-    if (key == "name") fields.name = ValueAs<std::string_view>(value);
-    if (key == "args") fields.args = ValueAs<simdjson::dom::object>(value);
+// Gives each node on a GPU the time of its kernels. The host's time in such a node is only that of
+// queueing them, and a copy to the host waits for all that is queued.
+void UseDeviceTimes(std::vector<Entry> kernels, Profile& profile) {
+  Entry launches{.name = "(queueing)", .type = "(queueing)", .place = Place::kLaunch, .nodes = 0};
+  std::map<std::pair<std::string_view, std::string_view>, Entry*> on_device;
+  for (Entry& node : profile.nodes) {
+    if (!ProviderQueuesWork(node.device)) continue;
+    launches.device = node.device;
+    if (node.type == "MemcpyToHost") node.place = Place::kWait;
+    if (node.place != Place::kAccelerator) continue;
+    AddCost(launches.cost, node.cost);
+    node.cost = {.warm_up = node.cost.warm_up ? std::optional(0.0) : std::nullopt,
+                 .total = 0,
+                 .calls = node.cost.calls};
+    on_device.try_emplace({node.name, node.type}, &node);
   }
-  return fields;
+  if (launches.device.empty()) return;
+  std::vector<Entry> others = {launches};
+  for (Entry& kernel : kernels) {
+    if (const auto node = on_device.find({kernel.name, kernel.type}); node != on_device.end()) {
+      AddCost(node->second->cost, kernel.cost);
+      continue;
+    }
+    kernel.device = launches.device;
+    kernel.place = kernel.type.starts_with("Memcpy") ? Place::kCopy : Place::kAccelerator;
+    kernel.nodes = 0;
+    others.push_back(std::move(kernel));
+  }
+  profile.nodes.insert(profile.nodes.end(), others.begin(), others.end());
+  AddRestOfRun(profile);
 }
 
 }  // namespace
 
-bool OnnxRuntimeEvents::Read(simdjson::dom::object event) {
-  const EventFields fields = FieldsOf(event);
-  // Kernel events are ignored, because their time is already included in a node's.
-  if (fields.category != "Node" && fields.category != "Session") return fields.category == "Kernel";
+bool OnnxRuntimeEvents::Read(const TraceEvent& event) {
+  if (event.category == "Kernel" || event.category == "Api") {
+    AddKernel(event);
+    return true;
+  }
+  if (event.category != "Node" && event.category != "Session") return false;
   ++events_;
-  std::string_view name = fields.name.value_or("");
-  const bool is_node = fields.category == "Node" && absl::ConsumeSuffix(&name, "_kernel_time");
-  const bool is_run = fields.category == "Session" && name == "model_run";
-  if (fields.name && !is_node && !is_run) return true;
-  if (!fields.name || !fields.start || !fields.duration || (is_node && !fields.args)) {
+  std::string_view name = event.name.value_or("");
+  const bool is_node = event.category == "Node" && absl::ConsumeSuffix(&name, "_kernel_time");
+  const bool is_run = event.category == "Session" && name == "model_run";
+  if (event.name && !is_node && !is_run) return true;
+  if (!event.name || !event.start || !event.duration || (is_node && !event.args)) {
     ++skipped_;
   } else if (is_node) {
-    AddNode(name, *fields.args, {fields.thread, *fields.start, *fields.duration});
+    AddNode(name, *event.args, {event.thread, *event.start, *event.duration});
   } else {
-    AddRun({fields.thread, *fields.start, *fields.duration});
+    AddRun({event.thread, *event.start, *event.duration});
   }
   return true;
+}
+
+// WebGPU's events are named NODE&TYPE&PROGRAM. CUDA's and ROCm's follow the node that launched
+// them, which newer releases also name (gpu_profiler_common.h).
+void OnnxRuntimeEvents::AddKernel(const TraceEvent& event) {
+  if (!event.name || !event.start || !event.duration || !event.args) return;
+  std::string_view name = *event.name;
+  std::string_view type = name;
+  if (event.category == "Api") {
+    // ROCm lists the host's calls of its API in this category too.
+    if (StringMember(*event.args, "cache_key").empty()) return;
+    const std::vector<std::string_view> parts = absl::StrSplit(name, '&');
+    if (parts.size() >= 3) {
+      type = parts[parts.size() - 2];
+      name = name.substr(0, name.size() - type.size() - parts.back().size() - 2);
+    }
+  } else if (const std::string_view op = StringMember(*event.args, "op_name");
+             !op.empty() && !name.starts_with("Memcpy")) {
+    type = op;
+    name = absl::StripSuffix(StringMember(*event.args, "parent_name"), "_kernel_time");
+    if (name.empty() && has_nodes()) name = nodes_.entries()[last_call_.node].name;
+  }
+  const std::optional<size_t> kernel = kernels_.FindOrAdd(name, type, "", "kernels");
+  if (!kernel) return;
+  if (*kernel == kernel_times_.size()) kernel_times_.emplace_back();
+  NodeTimes& times = kernel_times_[*kernel];
+  ++times.calls;
+  times.total += *event.duration;
+  if (runs_ == 0 || *event.start < warm_up_end_) times.in_first_run += *event.duration;
 }
 
 void OnnxRuntimeEvents::AddNode(std::string_view name, simdjson::dom::object args,
@@ -93,7 +113,10 @@ void OnnxRuntimeEvents::AddNode(std::string_view name, simdjson::dom::object arg
   std::string_view provider;
   std::string_view index;
   for (const auto [key, value] : args) {
-    const auto text = [element = value] { return ValueAs<std::string_view>(element).value_or(""); };
+    const auto text = [element = value] {
+      std::string_view found;
+      return element.get(found) ? std::string_view() : found;
+    };
     if (key == "op_name") type = text();
     if (key == "provider") provider = text();
     if (key == "node_index" || key == "graph_index") index = text();
@@ -115,6 +138,8 @@ void OnnxRuntimeEvents::AddRun(const Run& run) {
   self_time_.AddRun(run.thread, run.start);
   if (last_call_.start > run.start) runs_follow_nodes_ = true;
   if (runs_++ == 0) first_run_ = run;
+  // The device may still work on the first run after that has returned.
+  if (runs_ <= 2) warm_up_end_ = std::max(first_run_.start + first_run_.duration, run.start);
   if (run.thread != first_run_.thread && run.start < first_run_.start + first_run_.duration) {
     first_run_overlaps_ = true;
   }
@@ -163,19 +188,25 @@ absl::StatusOr<Profile> OnnxRuntimeEvents::Finish(const JsonRecords::Damage& dam
   };
 
   bool has_unfinished_run = false;
-  bool is_async = false;
-  profile.nodes = std::move(nodes_.entries());
-  for (size_t i = 0; i < times_.size(); ++i) {
-    const NodeTimes& times = times_[i];
+  const auto cost_of = [&](const NodeTimes& times) {
     const double unfinished = runs > 0 && times.last_run >= runs ? times.in_last_run : 0;
     has_unfinished_run |= unfinished > 0;
+    Cost cost{.per_run = mean_seconds(times.total - unfinished, times.in_first_run),
+              .total = times.total / kMicrosecondsPerSecond,
+              .calls = times.calls};
+    if (has_warm_up) cost.warm_up = times.in_first_run / kMicrosecondsPerSecond;
+    return cost;
+  };
+  profile.nodes = std::move(nodes_.entries());
+  for (size_t i = 0; i < times_.size(); ++i) {
     Entry& node = profile.nodes[i];
-    node.place = PlaceOfProvider(node.device);
-    is_async |= IsOneOf(node.device, kAsyncProviders);
-    node.cost = {.per_run = mean_seconds(times.total - unfinished, times.in_first_run),
-                 .total = times.total / kMicrosecondsPerSecond,
-                 .calls = times.calls};
-    if (has_warm_up) node.cost.warm_up = times.in_first_run / kMicrosecondsPerSecond;
+    node.place = PlaceOfOnnxNode(node.device, node.type);
+    node.cost = cost_of(times_[i]);
+  }
+  for (size_t i = 0; i < kernel_times_.size(); ++i)
+    kernels_.entries()[i].cost = cost_of(kernel_times_[i]);
+  if (std::ranges::any_of(profile.nodes, ProviderFusesNodes, &Entry::device)) {
+    profile.model_nodes = {.on_cpu = CountNodes(profile.nodes).on_cpu};
   }
 
   if (runs > 0) {
@@ -195,7 +226,11 @@ absl::StatusOr<Profile> OnnxRuntimeEvents::Finish(const JsonRecords::Damage& dam
   if (has_unfinished_run) {
     profile.notes.emplace_back("The last run is unfinished, and is left out of the time per run.");
   }
-  if (is_async) {
+  // The device's events may come last, so a cut file may have only some of them.
+  if (!kernel_times_.empty() && !damage.cut_off) {
+    UseDeviceTimes(std::move(kernels_.entries()), profile);
+  } else if (std::ranges::any_of(profile.nodes, ProviderQueuesWork, &Entry::device)) {
+    profile.device_time_missing = true;
     profile.notes.emplace_back(
         "GPU providers queue their work, so a node's time may cover only the queueing, and the "
         "wait may appear in a later node.");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -9,6 +10,7 @@
 #include "profiles/node_table.h"
 #include "profiles/profile.h"
 #include "profiles/self_time.h"
+#include "profiles/trace_event.h"
 
 namespace accelstat::profiles {
 
@@ -21,10 +23,10 @@ class OnnxRuntimeEvents {
   OnnxRuntimeEvents& operator=(const OnnxRuntimeEvents&) = delete;
 
   // Returns false if `event` is not an ONNX Runtime event.
-  bool Read(simdjson::dom::object event);
+  bool Read(const TraceEvent& event);
 
   bool has_nodes() const { return !times_.empty(); }
-  absl::Status status() const { return nodes_.status(); }
+  absl::Status status() const { return nodes_.status().ok() ? kernels_.status() : nodes_.status(); }
 
   // Has the same contract as LineFormat::Finish().
   absl::StatusOr<Profile> Finish(const JsonRecords::Damage& damage);
@@ -45,10 +47,13 @@ class OnnxRuntimeEvents {
 
   void AddNode(std::string_view name, simdjson::dom::object args, const Run& span);
   void AddRun(const Run& run);
+  void AddKernel(const TraceEvent& event);
   void AddSelfTime(const Call& call, double self_time);
 
   NodeTable nodes_;
   std::vector<NodeTimes> times_;
+  NodeTable kernels_;  // The work that the device itself timed, by the node that launched it.
+  std::vector<NodeTimes> kernel_times_;
   SelfTime self_time_{[this](const Call& call, double time) { AddSelfTime(call, time); }};
   uint64_t events_ = 0;
   uint64_t skipped_ = 0;
@@ -56,6 +61,7 @@ class OnnxRuntimeEvents {
   uint64_t runs_ = 0;
   Run first_run_;
   Run last_run_;
+  double warm_up_end_ = 0;
   double all_runs_ = 0;
   double runs_end_ = 0;
   bool first_run_overlaps_ = false;

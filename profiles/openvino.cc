@@ -1,32 +1,64 @@
 #include "profiles/openvino.h"
 
+#include <algorithm>
+#include <set>
+
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "profiles/fields.h"
+#include "profiles/trace_event.h"
 
 namespace accelstat::profiles {
 namespace {
 
-// Returns the value of a string member, or "" if it is missing or not a string.
-std::string_view StringMember(simdjson::dom::object object, std::string_view key) {
-  std::string_view text;
-  return object[key].get(text) ? std::string_view() : text;
-}
+constexpr std::string_view kLayerStatuses[] = {"EXECUTED", "NOT_RUN", "OPTIMIZED_OUT"};
 
 // The Python benchmark_app prefixes the enum's name.
-std::string_view LayerStatus(std::string_view text) { return absl::StripPrefix(text, "Status."); }
-
-bool IsLayerStatus(std::string_view text) {
-  text = LayerStatus(text);
-  return text == "EXECUTED" || text == "NOT_RUN" || text == "OPTIMIZED_OUT";
+std::string LayerStatus(std::string_view text) {
+  return absl::AsciiStrToUpper(absl::StripPrefix(absl::StripAsciiWhitespace(text), "Status."));
 }
 
-// These are the only kernel types that the NPU plugin reports (convertLayersToIeProfilingInfo).
-bool IsNpuKernel(std::string_view kernel) {
-  return kernel == "DPU" || kernel == "Shave" || kernel == "DMA";
+bool IsLayerStatus(std::string_view text) {
+  return std::ranges::count(kLayerStatuses, LayerStatus(text)) > 0;
+}
+
+// Returns the device that a kernel's name proves, or "".
+std::string_view DeviceOfKernel(std::string_view kernel) {
+  // These are the only kernel types that the NPU plugin reports (convertLayersToIeProfilingInfo).
+  if (kernel == "DPU" || kernel == "Shave" || kernel == "DMA") return "NPU";
+  if (kernel == "GPU" || absl::StrContains(kernel, "_gpu_")) return "GPU";
+  // From the CPU plugin's iml_type_mapper.cpp.
+  for (const std::string_view prefix :
+       {"jit_", "brgconv_", "brgemm_", "ref_any", "acl_", "dw_acl", "winograd_acl", "gemm_acl",
+        "gemm_any", "gemm_avx", "gemm_blas", "gemm_mlas", "gemm_sse42"}) {
+    if (kernel.starts_with(prefix)) return "CPU";
+  }
+  return "";
+}
+
+// Parses a number in units of `unit` milliseconds, or Python's timedelta, such as 0:00:00.000137.
+std::optional<double> LayerMilliseconds(std::string_view text, double unit = 1) {
+  const std::vector<std::string_view> parts = absl::StrSplit(text, ':');
+  if (parts.size() != 1 && parts.size() != 3) return std::nullopt;
+  double sum = 0;
+  for (const std::string_view part : parts) {
+    const std::optional<double> number = ParseAmount(WithDecimalPoint(part));
+    if (!number) return std::nullopt;
+    sum = sum * 60 + *number;
+  }
+  return ValidAmount(sum * (parts.size() == 1 ? unit : 1e3));
+}
+
+// Returns the value after `label` in a row of -pc. A long value runs into the next label.
+std::string_view ConsoleValue(std::string_view line, std::string_view label) {
+  std::string_view value = absl::StripLeadingAsciiWhitespace(After(line, label).value_or(""));
+  for (const std::string_view end : {" ", "\t", "execType:", "realTime", "cpu:", "cpuTime"})
+    value = value.substr(0, value.find(end));
+  return value;
 }
 
 Place PlaceOfOpenVinoDevice(std::string_view device) {
@@ -45,57 +77,114 @@ bool IsFromBenchmarkApp(std::string_view line) {
   return line.starts_with("Command line parameters") || line.starts_with("Configuration setup") ||
          line.starts_with("Execution results") || line.starts_with("[Step 1/") ||
          absl::StrContains(line, "\"cmd_options\"") ||
-         absl::StrContains(line, "\"execution_results\"") ||
-         absl::StrContains(line, " layerType: ");
+         absl::StrContains(line, "\"execution_results\"");
 }
 
 }  // namespace
 
-void OpenVinoReport::ReadLine(std::string_view line, bool /*unfinished*/) {
-  if (line.starts_with("layerName") && absl::StrContains(line, "realTime (ms)")) {
-    separator_ = line[std::string_view("layerName").size()];
+void OpenVinoReport::ReadLine(std::string_view saved_line, bool unfinished) {
+  const std::string text = WithoutCellPadding(saved_line);
+  const std::string_view line = text;
+  if (ReadHeader(line)) {
     StartTable();
+  } else if (absl::StrContains(line, "layerType:") && absl::StrContains(line, "realTime")) {
+    ReadConsoleRow(line, unfinished);
+  } else if (absl::StrContains(line, "Performance counts ") ||
+             absl::StrContains(line, "Total time:")) {
+    table_is_open_ = false;
   } else if (separator_ == 0) {
     is_benchmark_ = is_benchmark_ || IsFromBenchmarkApp(line);
   } else if (ReadRow(line)) {
-    table_is_open_ = true;
-  } else if (line.starts_with("Total" + std::string(2, separator_)) ||
-             line.starts_with("Total time: ")) {
+    return;
+  } else if (std::ranges::count(SplitCells(line, separator_), "Total") > 0 &&
+             !absl::StrContains(line, "EXECUTED")) {
     table_is_open_ = false;
-  } else if (table_is_open_ && line != "\"") {  // Python's sorted report splits its header.
+  } else if (table_is_open_ && line != "\"" &&
+             !line.empty()) {  // Python's sorted report splits its header.
     ++skipped_;
   }
 }
 
+bool OpenVinoReport::ReadHeader(std::string_view line) {
+  const size_t separator = line.find_first_of(";,\t");
+  if (separator == std::string_view::npos || !absl::StrContainsIgnoreCase(line, "layerName"))
+    return false;
+  std::vector<std::string> titles = SplitCells(absl::AsciiStrToLower(line), line[separator]);
+  for (std::string& title : titles) absl::StripAsciiWhitespace(&title);
+  std::vector<size_t> columns;
+  for (const std::string_view title :
+       {"layername", "execstatus", "layertype", "exectype", "realtime (ms)"}) {
+    columns.push_back(std::ranges::find(titles, title) - titles.begin());
+    if (columns.back() == titles.size()) return false;
+  }
+  separator_ = line[separator];
+  moved_columns_ = columns == std::vector<size_t>{0, 1, 2, 3, 4} && titles.size() > 5
+                       ? std::vector<size_t>()
+                       : columns;
+  return true;
+}
+
 // Names are not quoted and may hold the separator, so the fields are found from the right.
 bool OpenVinoReport::ReadRow(std::string_view line) {
-  const std::vector<std::string_view> fields = absl::StrSplit(line, separator_);
-  for (size_t end = fields.size(); end > 5; --end) {
-    const std::string_view* from_status = &fields[end - 5];
-    if (!IsLayerStatus(from_status[0])) continue;
-    std::string name(line.data(), from_status[0].data() - 1);
-    if (separator_ != ';' && name.size() > 1 && name.front() == '"' && name.back() == '"') {
-      name = absl::StrReplaceAll(name.substr(1, name.size() - 2), {{"\"\"", "\""}});
-    }
-    Add({name, from_status[0], from_status[1], from_status[2], ParseAmount(from_status[3])});
+  std::vector<std::string> cells = SplitCells(line, separator_);
+  for (std::string& cell : cells) absl::StripAsciiWhitespace(&cell);
+  if (const std::vector<size_t>& at = moved_columns_; !at.empty()) {
+    cells.resize(std::max(cells.size(), std::ranges::max(at) + 1));
+    if (!IsLayerStatus(cells[at[1]])) return false;
+    Add({cells[at[0]], cells[at[1]], cells[at[2]], cells[at[3]], LayerMilliseconds(cells[at[4]])});
+    return true;
+  }
+  for (size_t end = cells.size(); end > 5; --end) {
+    const auto status = cells.begin() + static_cast<ptrdiff_t>(end - 5);
+    if (!IsLayerStatus(*status)) continue;
+    Add({absl::StrJoin(cells.begin(), status, {&separator_, 1}), status[0], status[1], status[2],
+         LayerMilliseconds(status[3])});
     return true;
   }
   return false;
 }
 
+// The order of the columns and the unit differ between releases, so values are found by their
+// labels.
+void OpenVinoReport::ReadConsoleRow(std::string_view line, bool unfinished) {
+  std::string_view name = absl::StripPrefix(line.substr(0, line.find("layerType:")), "[ INFO ]");
+  name = absl::StripAsciiWhitespace(name);
+  const auto* const status = std::ranges::find_if(
+      kLayerStatuses, [&](std::string_view one) { return name.ends_with(one); });
+  if (status == std::end(kLayerStatuses)) return;
+  name = absl::StripAsciiWhitespace(absl::StripSuffix(absl::StripSuffix(name, *status), "Status."));
+  is_console_ = true;
+  if (!table_is_open_) StartTable();
+  std::optional<double> milliseconds =
+      absl::StrContains(line, "realTime (ms):")
+          ? LayerMilliseconds(ConsoleValue(line, "realTime (ms):"))
+          : LayerMilliseconds(ConsoleValue(line, "realTime:"), 1e-3);
+  if (unfinished && !absl::StrContains(After(line, "realTime").value_or(""), "cpu"))
+    milliseconds.reset();
+  if (*status != "EXECUTED" || !nodes_.status().ok()) return;
+  Add({name, *status, ConsoleValue(line, "layerType:"), ConsoleValue(line, "execType:"),
+       milliseconds, milliseconds ? repeats_[std::string(name)]++ : 0});
+}
+
 void OpenVinoReport::StartTable() {
   table_is_open_ = true;
   table_is_counted_ = false;
+  repeats_.clear();
 }
 
 bool OpenVinoReport::Read(simdjson::dom::object layer) {
   simdjson::dom::element time;
-  if (layer["real_time"].get(time) || StringMember(layer, "status").empty()) return false;
+  if (layer["real_time"].get(time) || (layer["status"].error() && layer["exec_type"].error()))
+    return false;
   is_json_ = true;
   double number = 0;
-  Add({StringMember(layer, "name"), StringMember(layer, "status"), StringMember(layer, "node_type"),
-       StringMember(layer, "exec_type"),
-       time.get(number) ? ParseAmount(StringMember(layer, "real_time")) : ValidAmount(number)});
+  const bool is_number = !time.get(number);
+  const std::string_view text = StringMember(layer, "real_time");
+  const bool has_node_name = !layer["node_name"].error();
+  is_profiling_info_ |= has_node_name && !absl::StrContains(text, ':');
+  Add({StringMember(layer, has_node_name ? "node_name" : "name"), StringMember(layer, "status"),
+       StringMember(layer, "node_type"), StringMember(layer, "exec_type"),
+       is_number ? ValidAmount(number) : LayerMilliseconds(text)});
   return true;
 }
 
@@ -106,27 +195,58 @@ void OpenVinoReport::SetDamage(const JsonRecords::Damage& damage) {
 }
 
 void OpenVinoReport::Add(const Layer& layer) {
-  if (LayerStatus(layer.status) != "EXECUTED") return;
-  if (!layer.milliseconds) {
+  const bool ran = LayerStatus(layer.status) == "EXECUTED";
+  if (!ran && IsLayerStatus(layer.status)) return;
+  if (!ran || !layer.milliseconds) {
     ++skipped_;
     return;
   }
   const std::optional<size_t> node =
       nodes_.FindOrAdd(layer.name, layer.type.empty() ? "unknown" : layer.type,
-                       IsNpuKernel(layer.kernel) ? std::string_view("NPU") : device_, "");
+                       DeviceOfKernel(layer.kernel), absl::StrCat(layer.repeat));
   if (!node) return;
   if (*node == sums_.size()) sums_.emplace_back();
   // Python's JSON may list all requests as one table.
-  const bool starts_again = is_json_ && *node == 0 && sums_[0].last_table == tables_;
+  const bool starts_again =
+      is_json_ && !layer.name.empty() && *node == 0 && sums_[0].last_table == tables_;
   if (!std::exchange(table_is_counted_, true) || starts_again) ++tables_;
   sums_[*node].milliseconds += *layer.milliseconds;
   sums_[*node].last_table = tables_;
 }
 
+// Only HETERO splits a model, so if the kernels' names show one device, it ran the other layers
+// too.
+void OpenVinoReport::AssignDevices(Profile& profile) const {
+  std::set<std::string> proven;
+  for (const Entry& node : profile.nodes) {
+    if (!node.device.empty()) proven.insert(node.device);
+  }
+  const bool may_split = absl::StartsWithIgnoreCase(device_, "HETERO");
+  const std::string rest = proven.size() == 1 && !may_split ? *proven.begin()
+                           : proven.empty() || may_split    ? device_
+                                                            : "";
+  for (Entry& node : profile.nodes) {
+    if (node.device.empty()) node.device = rest;
+    node.place = PlaceOfOpenVinoDevice(node.device);
+  }
+  const auto is_named = [&](const std::string& device) {
+    return absl::StartsWithIgnoreCase(device_, device);
+  };
+  if (!proven.empty() && !device_.empty() && PlaceOfOpenVinoDevice(device_) != Place::kDelegate &&
+      !std::ranges::all_of(proven, is_named)) {
+    profile.notes.push_back(
+        absl::StrCat("--profile_device says ", device_, ", but the kernels' names show the ",
+                     absl::StrJoin(proven, " and the "), ". This report goes by the kernels."));
+  }
+  if (std::ranges::any_of(profile.nodes, [](const Entry& node) { return node.device.empty(); })) {
+    profile.notes.emplace_back("OpenVINO's report does not say which device ran a layer.");
+  }
+}
+
 absl::StatusOr<Profile> OpenVinoReport::Finish() {
   if (!nodes_.status().ok()) return nodes_.status();
   if (sums_.empty()) {
-    if (separator_ != 0 || is_json_) {
+    if (separator_ != 0 || is_json_ || is_console_) {
       return absl::InvalidArgumentError(
           table_is_open_ || skipped_ > 0
               ? "this OpenVINO report is cut off or damaged, and has no complete layer"
@@ -139,22 +259,19 @@ absl::StatusOr<Profile> OpenVinoReport::Finish() {
   }
   Profile profile{.format = "openvino", .nodes = std::move(nodes_.entries()), .skipped = skipped_};
   const bool last_table_is_cut = table_is_open_ && table_is_counted_;
-  bool device_is_missing = false;
   for (size_t i = 0; i < sums_.size(); ++i) {
     const bool was_cut = last_table_is_cut && sums_[i].last_table < tables_;
     Entry& node = profile.nodes[i];
-    node.place = PlaceOfOpenVinoDevice(node.device);
     node.cost.per_run =
         sums_[i].milliseconds / static_cast<double>(was_cut ? tables_ - 1 : tables_) / 1e3;
-    device_is_missing |= node.device.empty();
   }
   if (table_is_open_) profile.notes.emplace_back(kEndsEarlyNote);
   if (tables_ > 1) {
     profile.notes.push_back(absl::StrCat("The times are the mean of ", tables_, " requests."));
   }
-  if (device_is_missing) {
-    profile.notes.emplace_back("OpenVINO's report does not say which device ran a layer.");
-  }
+  if (is_profiling_info_)
+    profile.notes.emplace_back("The file names no unit, so real_time is read as milliseconds.");
+  AssignDevices(profile);
   return profile;
 }
 

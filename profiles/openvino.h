@@ -1,9 +1,11 @@
-// Parses the counter reports of OpenVINO's benchmark_app (statistics_report.cpp and .py).
+// Parses the counter reports of OpenVINO's benchmark_app (statistics_report.cpp and .py), its
+// console output with -pc, and a list of ProfilingInfo as JSON.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -36,20 +38,29 @@ class OpenVinoReport : public LineFormat {
     std::string_view type;
     std::string_view kernel;
     std::optional<double> milliseconds;
+    uint64_t repeat =
+        0;  // Tells apart the layers of a table whose names were cut to the same text.
   };
   struct Sum {
     double milliseconds = 0;
     uint64_t last_table = 0;
   };
 
+  bool ReadHeader(std::string_view line);
   bool ReadRow(std::string_view line);
+  void ReadConsoleRow(std::string_view line, bool unfinished);
   void Add(const Layer& layer);
+  void AssignDevices(Profile& profile) const;
 
   std::string device_;
   NodeTable nodes_;
   std::vector<Sum> sums_;
-  char separator_ = 0;  // 0 until the first header.
+  std::unordered_map<std::string, uint64_t> repeats_;
+  char separator_ = 0;                 // 0 until the first header.
+  std::vector<size_t> moved_columns_;  // Empty unless a spreadsheet's user has moved the columns.
   bool is_json_ = false;
+  bool is_profiling_info_ = false;
+  bool is_console_ = false;
   bool is_benchmark_ = false;
   bool table_is_open_ = false;
   bool table_is_counted_ = false;

@@ -26,6 +26,12 @@ enum class Place {
   kLast = kUnknown,
 };
 
+// The device of PyTorch's operators if the profile neither shows a device nor rules one out.
+inline constexpr std::string_view kAssumedCpu = "CPU (assumed)";
+
+// The type of the nodes that a log only counts.
+inline constexpr std::string_view kNotListed = "(not listed)";
+
 // The unit of a profile's costs.
 enum class Unit {
   kSeconds,
@@ -97,9 +103,15 @@ struct Coverage {
   std::optional<uint64_t> partitions;
 };
 
+// The nodes of the model itself. A delegate's partition is one entry, but many nodes.
+struct NodeCount {
+  uint64_t on_cpu = 0;
+  std::optional<uint64_t> all;
+};
+
 // What a runtime logged about why it left work to the CPU.
 struct Reason {
-  std::string type;  // The operator. Empty if the reason is about the whole model.
+  std::string type;  // The operator. If this and `node` are empty, the reason is about the model.
   std::string node;  // Empty if the reason is about every node of the type.
   std::string text;
 
@@ -128,8 +140,8 @@ struct Session {
 };
 
 struct Profile {
-  // onnxruntime, tflite, openvino, pytorch, llama.cpp, neuron_profiler or coreml_plan. The formats
-  // of a merged profile are joined by `+`.
+  // onnxruntime, tflite, openvino, pytorch, llama.cpp, tensorflow, neuron_profiler or coreml_plan.
+  // The formats of a merged profile are joined by `+`.
   std::string format;
   Unit unit = Unit::kSeconds;
   std::optional<uint64_t> runs;  // If unset, and entries have a `total`, `per_run` is that total.
@@ -139,6 +151,8 @@ struct Profile {
   std::vector<Entry> devices;
   std::vector<Entry> types;  // A type has an entry for each device that it ran on.
   std::vector<Entry> nodes;
+  std::optional<NodeCount> model_nodes;  // Set only if `nodes` are not the model's own.
+  bool device_time_missing = false;  // A device's operators have only the time of queueing them.
   std::vector<Stage> stages;
   std::vector<Coverage> coverage;
   std::vector<Reason> reasons;

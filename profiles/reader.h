@@ -15,11 +15,13 @@ namespace accelstat::profiles {
 using TextSource = std::function<absl::StatusOr<std::string_view>()>;
 
 struct ReadOptions {
-  std::string device;  // Such as CPU, GPU or NPU, for formats that name no device.
+  std::string device;  // Such as CPU, GPU, NPU or MPS, for formats that name no device.
 };
 
-// Parses a profile in memory proportional to its number of nodes. An error either comes from
-// `source` or reads well after `cannot read FILE: `. NotFound means that the text is not a profile.
+inline constexpr std::string_view kEmptyFile = "the file is empty";
+
+// Parses a profile in bounded memory. An error either comes from `source` or reads well after
+// `cannot read FILE: `. NotFound means that the text is not a profile, and may have no message.
 absl::StatusOr<Profile> ReadProfile(const TextSource& source, const ReadOptions& options = {});
 
 }  // namespace accelstat::profiles

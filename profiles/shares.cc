@@ -1,5 +1,7 @@
 #include "profiles/shares.h"
 
+#include <algorithm>
+
 namespace accelstat::profiles {
 
 double OperatorCost(const Profile& profile) {
@@ -28,6 +30,11 @@ std::optional<CpuShare> CpuShareOf(const Profile& profile) {
   const double total = OperatorCost(profile);
   const bool has_weights = profile.unit == Unit::kSeconds || profile.unit == Unit::kEstimatedCost;
   if (!has_weights || total == 0) return CpuShare{.unknown = 1};
+  if (profile.device_time_missing) {
+    // The device's true time is longer than its queueing, but it fits in a run.
+    const double least = profile.run_seconds ? cost.cpu / std::max(*profile.run_seconds, total) : 0;
+    return CpuShare{.cpu = least, .unknown = (cost.cpu + cost.unknown) / total - least};
+  }
   return CpuShare{.cpu = cost.cpu / total, .unknown = cost.unknown / total};
 }
 

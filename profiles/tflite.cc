@@ -1,10 +1,10 @@
 // Parses the text or CSV that benchmark_model (TFLite and LiteRT) prints with
 // --enable_op_profiling. See profile_summary_formatter.cc and TensorFlow's stats_calculator.cc.
+// LiteRT prints a table of the same shape whose counts mean something else
+// (profiler_summarizer.cc).
 #include <algorithm>
 #include <cstdint>
-#include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -12,39 +12,22 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "profiles/fields.h"
 #include "profiles/lines.h"
 #include "profiles/node_table.h"
+#include "profiles/tflite_delegates.h"
 
 namespace accelstat::profiles {
 namespace {
 
-// Uses the first keyword found in `name`. Other delegates, such as NNAPI's, Core ML's and
-// MediaTek's, may pick the chip themselves.
-Place PlaceOfDelegate(std::string_view name) {
-  constexpr std::pair<std::string_view, Place> kDelegates[] = {
-      {"xnnpack", Place::kCpu},         {"flex", Place::kCpu},
-      {"gpu", Place::kAccelerator},     {"metal", Place::kAccelerator},
-      {"hexagon", Place::kAccelerator}, {"edgetpu", Place::kAccelerator},
-      {"ethos-u", Place::kAccelerator}, {"dispatch_op", Place::kAccelerator}};
-  for (const auto& [word, place] : kDelegates) {
-    if (absl::StrContainsIgnoreCase(name, word)) return place;
-  }
-  return Place::kDelegate;
-}
-
-// Returns true for delegates and for operators that represent a precompiled part of the graph.
-bool IsPartition(std::string_view type) {
-  return (absl::StrContainsIgnoreCase(type, "delegate") && type != "ModifyGraphWithDelegate") ||
-         type.starts_with("LITERT_") || type == "DISPATCH_OP" || type == "edgetpu-custom-op" ||
-         type == "ethos-u";
-}
-
-// Most XNNPACK operator types look like "Add (ND, QS8)".
-bool IsXnnpackRow(const Entry& node) {
-  return node.name.starts_with("Delegate/") && absl::ascii_isupper(node.type[0]) &&
-         absl::StrContains(node.type, " (");
+// Returns a row of the CSV as the runtime wrote it, even if a spreadsheet has saved it again.
+std::string OriginalCsvRow(std::string_view line, char separator) {
+  std::vector<std::string> cells = SplitCells(line, separator);
+  for (std::string& cell : cells) cell = WithDecimalPoint(cell);
+  return absl::StrJoin(cells, ",");
 }
 
 bool CallsSubgraphs(const Entry& node) {
@@ -55,24 +38,31 @@ bool CallsSubgraphs(const Entry& node) {
 
 class TfliteLog final : public LineFormat {
  public:
-  void ReadLine(std::string_view line, bool unfinished) override {
-    if (section_ == Section::kRows && ReadRow(line)) return;
+  void ReadLine(std::string_view saved_line, bool unfinished) override {
+    const std::string text = WithoutCellPadding(saved_line);
+    const std::string_view line = text;
+    if (section_ == Section::kRows &&
+        ReadRow(columns_.csv ? OriginalCsvRow(line, columns_.separator) : text))
+      return;
     if (ReadHeading(line)) return;
-    if (section_ == Section::kHeader && absl::StrContains(line, "node type")) {
-      columns_ = {.csv = absl::StrContains(line, "avg_ms"),
-                  .start = absl::StrContains(line, "start"),
-                  .times_called = absl::StrContains(line, "times called")};
+    if (section_ == Section::kHeader && absl::StrContainsIgnoreCase(line, "node type")) {
+      const size_t separator = line.find_first_of(",;\t");
+      columns_ = {.csv = absl::StrContainsIgnoreCase(line, "avg_ms"),
+                  .separator = separator == std::string_view::npos ? ',' : line[separator],
+                  .start = absl::StrContainsIgnoreCase(line, "start"),
+                  .times_called = absl::StrContainsIgnoreCase(line, "times called")};
       section_ = Section::kRows;
       return;
     }
     if (!graphs_.empty() && !in_initialization_ && !in_delegate_) ReadFooter(line, unfinished);
     // Other programs' output may appear between the rows.
     if (section_ == Section::kRows &&
-        (absl::StrContains(line, '%') || (unfinished && !line.starts_with('=')))) {
+        (absl::StrContains(line, '%') || (unfinished && !line.empty() && line[0] != '='))) {
       ++graphs_.back().skipped;
     }
-    ReadDelegation(line);
-    is_benchmark_ = is_benchmark_ || absl::StrContains(line, "Inference timings in us") ||
+    if (!unfinished || line.ends_with(')')) ReadInferenceTime(line);
+    is_benchmark_ = next_log_.delegates.ReadLine(line) || is_benchmark_ ||
+                    absl::StrContains(line, "Inference timings in us") ||
                     line.starts_with("Running benchmark for at least");
   }
 
@@ -85,10 +75,16 @@ class TfliteLog final : public LineFormat {
     if (graphs_.empty() || graphs_.front().nodes.empty()) {
       if (has_heading_ || reports_ > 0) {
         return absl::InvalidArgumentError(
-            "this TFLite profile is cut off or damaged: it has no complete row in the Run Order "
-            "table of the regular runs");
+            "this TFLite profile is cut off or damaged, or its columns were changed: it has no "
+            "complete row in the Run Order table of the regular runs");
       }
       if (!is_benchmark_) return absl::NotFoundError("");
+      if (std::optional<Profile> placement = next_log_.delegates.Placement()) {
+        placement->notes.emplace_back(
+            "For the operators and their times, run benchmark_model with "
+            "--enable_op_profiling=true.");
+        return *std::move(placement);
+      }
       return absl::InvalidArgumentError(
           "this TFLite log has no operators. Run benchmark_model with --enable_op_profiling=true");
     }
@@ -98,10 +94,19 @@ class TfliteLog final : public LineFormat {
       profile.notes.push_back(
           absl::StrCat("The log holds ", reports_, " profiles, of which this is the last."));
     }
+    std::vector<uint64_t> indexes;
+    for (Graph& graph : graphs_) {
+      indexes.push_back(graph.index);
+      SetCosts(graph);
+    }
+    const bool has_runs = graphs_.front().runs.has_value();
+    if (graphs_.front().counts_all_calls && !has_runs) {
+      profile.notes.emplace_back(
+          "The nodes did not run equally often, so the times cover all runs.");
+    }
     MergeGraphs(profile);
-    AssignDevices(profile.nodes);
-    for (const auto& [key, coverage] : delegation_.coverage) profile.coverage.push_back(coverage);
-    for (const std::string& note : delegation_.notes) profile.notes.push_back(note);
+    log_.delegates.AddTo(profile, indexes);
+    if (has_runs || !graphs_.front().counts_all_calls) SetRunTime(profile);
     return profile;
   }
 
@@ -109,23 +114,29 @@ class TfliteLog final : public LineFormat {
   enum class Section { kOther, kHeader, kRows };
   struct Columns {
     bool csv = false;
+    char separator = ',';
     bool start = false;
     bool times_called = false;
   };
+  struct Calls {
+    uint64_t count = 0;
+    double percent = 0;  // Of the time of all calls in the table.
+  };
   struct Graph {
     uint64_t index = 0;
-    std::vector<Entry> nodes;
+    std::vector<Entry> nodes;       // Until SetCosts(), `per_run` is the time of one call.
+    std::vector<Calls> calls;       // Of each node.
+    bool counts_all_calls = false;  // In LiteRT's own table, calls are not divided by the runs.
     uint64_t skipped = 0;
     std::optional<uint64_t> runs;  // The number of runs that reached this graph.
     std::optional<double> seconds;
     std::optional<uint64_t> stated_nodes;
     bool table_ended = false;
   };
-  // What the runtime logged while it applied delegates.
-  struct Delegation {
-    std::map<std::pair<uint64_t, std::string>, Coverage> coverage;  // By subgraph and delegate.
-    std::set<std::string> notes;
-    std::set<std::string> delegates;
+  // What the runtime logged before a report.
+  struct Log {
+    TfliteDelegates delegates;
+    std::optional<double> inference_seconds;
   };
 
   bool ReadHeading(std::string_view line) {
@@ -140,7 +151,7 @@ class TfliteLog final : public LineFormat {
       next_graph_ = 0;
     } else if (line.starts_with("Subgraph (index: ") && line.ends_with("profile:")) {
       const std::string_view index = After(line, ": ").value_or("");
-      next_graph_ = ParseCount(index.substr(0, index.find_first_of(",)"))).value_or(1);
+      next_graph_ = ParseCount(index.substr(0, index.find_first_of(",;)"))).value_or(1);
     } else if (line.starts_with("Delegate internal:")) {
       in_delegate_ = true;  // The partition's row already includes this time.
     } else if (!is_title) {
@@ -160,7 +171,7 @@ class TfliteLog final : public LineFormat {
       ++reports_;
       graphs_.clear();
       limit_ = {};
-      delegation_ = std::exchange(next_delegation_, {});
+      log_ = std::exchange(next_log_, {});
     }
     if (!limit_.TryAdd(0)) return;
     graphs_.push_back({.index = next_graph_});
@@ -184,9 +195,15 @@ class TfliteLog final : public LineFormat {
       Entry node{.name = std::string(line.substr(words[i + to_name].data() - line.data())),
                  .type = std::string(line.data(), last_of_type.data() + last_of_type.size())};
       if (columns_.csv) std::replace(node.name.begin(), node.name.end(), '\t', ',');
-      // The time is per call, and the calls per run are rounded down.
-      node.cost.per_run = *milliseconds * static_cast<double>(std::max<uint64_t>(*calls, 1)) / 1e3;
-      graphs_.back().nodes.push_back(std::move(node));
+      Graph& graph = graphs_.back();
+      if (node.name.starts_with("[Builtin]:") || node.name.starts_with("[Delegate]:")) {
+        graph.counts_all_calls = true;
+        if (node.type != "Delegate/")
+          node.type = std::string(absl::StripPrefix(node.type, "Delegate/"));
+      }
+      node.cost.per_run = *milliseconds / 1e3;
+      graph.nodes.push_back(std::move(node));
+      graph.calls.push_back({*calls, ParseAmount(absl::StripSuffix(words[i], "%")).value_or(0)});
       return true;
     }
     return false;
@@ -197,7 +214,7 @@ class TfliteLog final : public LineFormat {
     if (const auto timings = After(line, "Timings (microseconds): ")) {
       section_ = Section::kOther;
       graph.table_ended = true;
-      if (graph.runs) return;
+      if (graph.runs || graph.counts_all_calls) return;  // There, `count` is the number of nodes.
       graph.runs = ParseCount(Between(*timings, "count=", " "));
       std::optional<double> microseconds = ParseAmount(Between(*timings, "avg=", " "));
       // If all runs took the same time, the line has no avg.
@@ -211,67 +228,67 @@ class TfliteLog final : public LineFormat {
     }
   }
 
-  void ReadDelegation(std::string_view line) {
-    constexpr size_t kMaxLines = 10'000;
-    constexpr size_t kMaxLength = 1'000;
-    Delegation& log = next_delegation_;
-    if (line.size() > kMaxLength || log.coverage.size() + log.notes.size() > kMaxLines) return;
-
-    if (const auto nodes = ParseCount(Between(line, "Replacing ", " "))) {
-      const std::string delegate(Between(line, " node(s) with delegate (", ") node"));
-      if (delegate.empty()) return;
-      const std::string_view rest = After(line, " for subgraph ").value_or("");
-      const uint64_t graph = ParseCount(rest.substr(0, rest.find_first_of(" ."))).value_or(0);
-      log.coverage[{graph, delegate}] = {
-          .delegate = graph == 0 ? delegate : absl::StrCat(delegate, " (subgraph ", graph, ")"),
-          .nodes = *nodes,
-          .of_nodes = ParseCount(Between(line, " out of ", " ")),
-          .partitions = ParseCount(Between(line, " yielding ", " "))};
-      log.delegates.insert(delegate);
-    } else if (const std::string_view applied = Between(line, "Explicitly applied ", " delegate");
-               !applied.empty()) {
-      if (absl::StrContains(line, "completely executed")) {
-        log.notes.insert(absl::StrCat("The ", applied, " delegate took the whole graph."));
-      } else if (absl::StrContains(line, "partially executed")) {
-        log.notes.insert(absl::StrCat("The ", applied, " delegate took a part of the graph."));
-      } else {
-        return;
-      }
-      log.delegates.emplace(applied);
-    } else if (const std::string_view idle = Between(line, "Though ", " delegate is explicitly");
-               !idle.empty()) {
-      log.notes.insert(absl::StrCat("The ", idle, " delegate took none of the graph."));
-    } else {
-      return;
+  // TFLite gives microseconds at the end of the line. LiteRT gives `0.44 ms (2000 runs)`.
+  void ReadInferenceTime(std::string_view line) {
+    const std::optional<std::string_view> rest = After(line, "Inference (avg):");
+    if (!rest) return;
+    const size_t unit = rest->find(" ms");
+    if (const std::optional<double> time = ParseAmount(rest->substr(0, unit))) {
+      next_log_.inference_seconds = *time / (unit == std::string_view::npos ? 1e6 : 1e3);
     }
-    is_benchmark_ = true;
   }
 
-  void AssignDevices(std::vector<Entry>& nodes) const {
-    std::set<Place> others;
-    for (const std::string& name : delegation_.delegates) others.insert(PlaceOfDelegate(name));
-    const bool has_xnnpack =
-        others.erase(Place::kCpu) > 0 || std::any_of(nodes.begin(), nodes.end(), IsXnnpackRow);
-    for (Entry& node : nodes) {
-      const std::string type = node.type.substr(0, node.type.find('/'));
-      if (node.name.starts_with("Delegate/")) {
-        // XNNPACK and the GPU delegate list their own operators without naming the delegate. GPU
-        // operators are in lower case, like "convolution_2d 0 -> relu 1".
-        const bool capital = absl::ascii_isupper(node.type[0]);
-        if (IsXnnpackRow(node) || (capital && has_xnnpack && others.empty())) {
-          node.device = "XNNPACK";
-          node.place = Place::kCpu;
-        } else {
-          node.device = "delegate";
-          node.place = !capital && others.size() == 1 ? *others.begin() : Place::kDelegate;
-        }
-      } else if (IsPartition(type) || delegation_.delegates.contains(type)) {
-        node.device = type;
-        node.place = PlaceOfDelegate(type);
-      } else {
-        node.device = "CPU";
-        node.place = Place::kCpu;
-      }
+  static void SetCosts(Graph& graph) {
+    if (graph.counts_all_calls) return SetCostsFromAllCalls(graph);
+    // The calls per run are rounded down, so only its share tells the cost of a node that ran
+    // rarely. In old releases every row has 0 calls.
+    double seconds = 0;
+    double percent = 0;
+    for (size_t i = 0; i < graph.nodes.size(); ++i) {
+      if (graph.calls[i].count == 0) continue;
+      seconds += graph.nodes[i].cost.per_run *= static_cast<double>(graph.calls[i].count);
+      percent += graph.calls[i].percent;
+    }
+    for (size_t i = 0; i < graph.nodes.size() && percent >= 1; ++i) {
+      if (graph.calls[i].count == 0)
+        graph.nodes[i].cost.per_run = seconds * graph.calls[i].percent / percent;
+    }
+  }
+
+  // The table does not say how many runs there were. Two partitions' nodes may share a row, so a
+  // row may have a multiple of the runs. One call beside many is a language model's prompt.
+  static void SetCostsFromAllCalls(Graph& graph) {
+    const auto [fewest, most] = std::ranges::minmax(graph.calls, {}, &Calls::count);
+    const uint64_t runs = fewest.count;
+    const auto is_multiple = [&](const Calls& calls) { return calls.count % runs == 0; };
+    const bool has_runs =
+        runs > 0 && (runs > 1 || most.count == 1) && std::ranges::all_of(graph.calls, is_multiple);
+    double seconds = 0;
+    for (size_t i = 0; i < graph.nodes.size(); ++i) {
+      Cost& cost = graph.nodes[i].cost;
+      const double total = cost.per_run * static_cast<double>(graph.calls[i].count);
+      cost = {.per_run = has_runs ? total / static_cast<double>(runs) : total,
+              .total = total,
+              .calls = graph.calls[i].count};
+      seconds += cost.per_run;
+    }
+    if (!has_runs) return;
+    graph.runs = runs;
+    graph.seconds = seconds;
+  }
+
+  // The table's own total is the sum of its rows, and a GPU's rows hold only the kernels' time.
+  void SetRunTime(Profile& profile) const {
+    const bool has_kernels = std::ranges::any_of(profile.nodes, [](const Entry& node) {
+      return IsTimedByDelegate(node) && node.place != Place::kCpu;
+    });
+    if (log_.inference_seconds) {
+      profile.run_seconds = log_.inference_seconds;
+      if (has_kernels) AddRestOfRun(profile);
+    } else if (has_kernels && profile.run_seconds) {
+      profile.notes.emplace_back(
+          "The time per run is the sum of the rows. On a GPU, a whole run may take much longer "
+          "than its kernels.");
     }
   }
 
@@ -341,8 +358,8 @@ class TfliteLog final : public LineFormat {
   uint64_t next_graph_ = 0;
   uint64_t reports_ = 0;
   std::vector<Graph> graphs_;  // From the last report.
-  Delegation delegation_;      // From the last report.
-  Delegation next_delegation_;
+  Log log_;                    // From the last report.
+  Log next_log_;
 };
 
 }  // namespace

@@ -48,12 +48,16 @@ add_executable(unit_tests
   platform/sampler/sampler_test.cc
   profiles/captures_test.cc
   profiles/coreml_plan_test.cc
+  profiles/llama_cpp_test.cc
   profiles/merge_test.cc
   profiles/neuron_profiler_test.cc
   profiles/onnxruntime_test.cc
   profiles/openvino_test.cc
+  profiles/pytorch_test.cc
   profiles/reader_test.cc
   profiles/reading.cc
+  profiles/reasons_test.cc
+  profiles/runtime_captures_test.cc
   profiles/tflite_test.cc
   support/busy_linux.cc
   support/busy_mac.cc

@@ -12,6 +12,7 @@
 #include "exporter/feed/feed.h"
 #include "exporter/report/formats.h"
 #include "exporter/report/phrases.h"
+#include "profiles/file.h"
 #include "util/line_reader.h"
 #include "util/text.h"
 
@@ -24,25 +25,6 @@ constexpr size_t kMaxReportBytes = size_t{512} << 20U;
 absl::Status ReadError(const LineReader& file, const absl::Status& cause) {
   if (absl::StartsWith(cause.message(), "cannot read ")) return cause;  // Already names the file.
   return absl::DataLossError(absl::StrCat("cannot read ", file.name(), ": ", cause.message()));
-}
-
-void CleanProfileText(profiles::Profile& profile) {
-  const auto clean = [](auto&... texts) { ((texts = CleanText(texts)), ...); };
-  for (auto* entries : {&profile.devices, &profile.types, &profile.nodes}) {
-    for (profiles::Entry& entry : *entries) clean(entry.name, entry.type, entry.device);
-  }
-  for (profiles::Stage& stage : profile.stages) clean(stage.table, stage.name);
-  for (profiles::Coverage& coverage : profile.coverage) clean(coverage.delegate);
-  for (std::string& note : profile.notes) clean(note);
-}
-
-absl::StatusOr<profiles::Profile> LoadProfile(LineReader& file,
-                                              const profiles::ReadOptions& options) {
-  absl::StatusOr<profiles::Profile> profile =
-      profiles::ReadProfile([&] { return file.NextPiece(); }, options);
-  if (!profile.ok()) return ReadError(file, profile.status());
-  CleanProfileText(*profile);
-  return profile;
 }
 
 absl::StatusOr<Report> LoadSavedReport(LineReader& file) {
@@ -125,7 +107,7 @@ absl::StatusOr<Report> ReportOnFile(const std::string& path, const profiles::Rea
     return ReadError(**file,
                      absl::DataLossError("the file is a capture. Try: accelstat --from_capture"));
   }
-  absl::StatusOr<profiles::Profile> profile = LoadProfile(**file, options);
+  absl::StatusOr<profiles::Profile> profile = profiles::ReadProfileFile(**file, options);
   if (!profile.ok()) return profile.status();
   return Report{.accelstat_version = ACCELSTAT_VERSION,
                 .verdict = ProfileVerdict(*profile),
@@ -141,7 +123,7 @@ absl::Status AddProfile(const std::string& pattern, absl::Time start,
   }
   const absl::StatusOr<std::unique_ptr<LineReader>> file = LineReader::Open(newest.path);
   if (!file.ok()) return file.status();
-  absl::StatusOr<profiles::Profile> profile = LoadProfile(**file, options);
+  absl::StatusOr<profiles::Profile> profile = profiles::ReadProfileFile(**file, options);
   if (!profile.ok()) return profile.status();
   report.profile = *std::move(profile);
   // Some file systems store modification times with a resolution of two seconds.

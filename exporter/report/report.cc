@@ -41,6 +41,11 @@ void Fields(auto& io, Like<profiles::Coverage> auto& coverage) {
   io.Field("partitions", coverage.partitions);
 }
 
+void Fields(auto& io, Like<profiles::NodeCount> auto& count) {
+  io.Field("on_cpu", count.on_cpu);
+  io.Field("all", count.all);
+}
+
 void Fields(auto& io, Like<profiles::Reason> auto& reason) {
   io.Field("type", reason.type);
   io.Field("node", reason.node);
@@ -74,6 +79,8 @@ void Fields(auto& io, Like<profiles::Profile> auto& profile) {
   io.Field("devices", profile.devices);
   io.Field("types", profile.types);
   io.Field("nodes", profile.nodes);
+  io.Field("model_nodes", profile.model_nodes);
+  io.Flag("device_time_missing", profile.device_time_missing);
   io.Field("stages", profile.stages);
   io.Field("coverage", profile.coverage);
   // Most profiles have none of these, and the reports of release 0.1.0 must convert unchanged.

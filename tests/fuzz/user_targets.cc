@@ -65,7 +65,8 @@ void Lines(std::string_view input) {
   if (input.size() % 2 == 0) reader->Peek(input.size() / 2).IgnoreError();
   for (absl::StatusOr<std::string_view> line; (line = reader->Next()).ok();) {
     Require(line->find('\n') == std::string_view::npos, "a line holds no line ending");
-    Require(reader->number() <= input.size(), "there are no more lines than bytes");
+    Require(reader->number() <= input.size() || input.starts_with("\x1f\x8b"),
+            "there are no more lines than bytes");
   }
 }
 
@@ -80,7 +81,12 @@ void Profiles(std::string_view input) {
       rest.remove_prefix(piece.size());
       return piece;
     });
-    return profile.ok() ? std::optional(profile->nodes.size()) : std::nullopt;
+    if (!profile.ok()) return std::optional<size_t>();
+    for (const profiles::Entry& entry : profile->devices) {
+      Require(std::isfinite(entry.cost.per_run) && entry.cost.per_run >= 0,
+              "a cost is finite and not negative");
+    }
+    return std::optional(profile->nodes.size() + profile->reasons.size());
   };
   Require(nodes(input.size()) == nodes(1 + input.size() % 97), "a piece may end anywhere");
 }
@@ -154,10 +160,16 @@ std::vector<Target> UserTargets() {
   return {{"arguments", Arguments, ""},
           {"flags", FlagValues, ""},
           {"lines", Lines, ""},
-          {"profile", Profiles, "tests/profiles/*.txt ../shared/captures/operators/*"},
+          {"profile", Profiles,
+           "tests/profiles/*.txt ../shared/captures/operators/* "
+           "../shared/captures/runtimes/o*.json ../shared/captures/runtimes/*.csv"},
+          {"pytorch", Profiles, "../shared/captures/runtimes/torch-*"},
+          {"runtime_log", Profiles,
+           "../shared/captures/runtimes/*.log ../shared/captures/runtimes/constructed/*"},
           {"report", Reports,
            "tests/reports/* tests/recordings/* tests/profiles/*.txt "
-           "../shared/captures/operators/*.txt ../shared/captures/operators/*-name.json"},
+           "../shared/captures/operators/*.txt ../shared/captures/operators/*-name.json "
+           "../shared/captures/runtimes/*webgpu* ../shared/captures/runtimes/constructed/*"},
           {"snapshot", Snapshots, "tests/recordings/*"},
           {"capture", Captures, "tests/machines/*.capture"},
           {"replay", Replays, "tests/machines/*.capture"}};

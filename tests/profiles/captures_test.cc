@@ -99,6 +99,8 @@ TEST(ProfileCaptures, TfliteWithPartitions) {
   const Profile profile = ReadValid(text);
   EXPECT_EQ(profile.runs, 50);
   EXPECT_EQ(NotesOf(profile), "");
+  EXPECT_EQ(ModelNodesOf(profile), "8 of 231");  // The first partition has the index 231.
+  EXPECT_THAT(AdviceOf(profile), HasSubstr("NNAPI does not say which chip"));
   EXPECT_EQ(EntryOf(profile.devices, "TfLiteNnapiDelegate").nodes, 3);
   EXPECT_MICROSECONDS(EntryOf(profile.devices, "TfLiteNnapiDelegate").cost.per_run, 149486);
   EXPECT_EQ(EntryOf(profile.devices, "CPU").nodes, 8);

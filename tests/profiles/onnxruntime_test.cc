@@ -154,13 +154,26 @@ TEST(OnnxRuntimeProfile, SingleRunOfZeroDurationGivesZeros) {
   EXPECT_THAT(NotesOf(profile), HasSubstr("only one run"));
 }
 
-TEST(OnnxRuntimeProfile, FencesAndDeviceKernelsAreNotOperators) {
-  const Profile profile = ReadValid(
-      OrtFile({OrtEvent("Node", "a_fence_before", 0, 1), OrtCall("a", 1, 10, {.provider = "CUDA"}),
-               OrtEvent("Kernel", "gemm_kernel_time", 2, 8)}));
+TEST(OnnxRuntimeProfile, WithoutTheGpusEventsANodeHasOnlyItsQueueing) {
+  const Profile profile = ReadValid(OrtFile(
+      {OrtEvent("Node", "a_fence_before", 0, 1), OrtCall("a", 1, 10, {.provider = "CUDA"})}));
   ASSERT_EQ(profile.nodes.size(), 1);
   EXPECT_MICROSECONDS(profile.nodes[0].cost.total, 10);
+  EXPECT_TRUE(profile.device_time_missing);
   EXPECT_THAT(NotesOf(profile), HasSubstr("queue their work"));
+}
+
+TEST(OnnxRuntimeProfile, ANodeGetsTheTimeOfItsCudaKernels) {
+  const std::string parent = R"("op_name" : "Add","parent_name" : "a_kernel_time")";
+  const Profile profile = ReadValid(
+      OrtFile({OrtCall("a", 1, 10, {.provider = "CUDA"}), OrtEvent("Kernel", "add", 5, 300, parent),
+               OrtEvent("Kernel", "cast", 305, 40, parent), OrtEvent("Kernel", "stray", 345, 7),
+               OrtRun(0, 400)}));
+  EXPECT_MICROSECONDS(EntryOf(profile.nodes, "a", Place::kAccelerator).cost.per_run, 300 + 40);
+  EXPECT_MICROSECONDS(EntryOf(profile.nodes, "stray", Place::kAccelerator).cost.per_run, 7);
+  EXPECT_MICROSECONDS(EntryOf(profile.nodes, "(queueing)", Place::kLaunch).cost.per_run, 10);
+  EXPECT_MICROSECONDS(EntryOf(profile.devices, "host", Place::kOverhead).cost.per_run, 400 - 347);
+  EXPECT_EQ(ModelNodesOf(profile), "0 of 1");
 }
 
 TEST(OnnxRuntimeProfile, NodesDifferByNameOrIndex) {

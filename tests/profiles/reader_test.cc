@@ -17,13 +17,13 @@ std::string PlanLineNamed(std::string_view name) {
 }
 
 TEST(ReadProfile, AnEmptyFileHasItsOwnMessage) {
-  EXPECT_THAT(ErrorOf(""), HasSubstr("before profiling ends"));
+  EXPECT_THAT(ErrorOf(""), HasSubstr("empty"));
   EXPECT_THAT(ErrorOf(" \r\n"), HasSubstr("empty"));
 }
 
 TEST(ReadProfile, OtherTextIsNotFound) {
   for (const std::string& text :
-       {std::string("hello\n"), std::string("[]"), std::string(R"([{"cat": "cpu_op", "dur": 1}])"),
+       {std::string("hello\n"), std::string("[]"), std::string(R"([{"cat": "v8", "dur": 1}])"),
         std::string(3 << 20, '\0'), std::string(2 << 20, '{')}) {
     EXPECT_TRUE(absl::IsNotFound(ReadInChunks(text).status())) << text.substr(0, 20);
   }

@@ -6,12 +6,14 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "gtest/gtest.h"
+#include "profiles/node_table.h"
 
 namespace accelstat::profiles {
 namespace {
 
 bool KeepsInvariants(const absl::StatusOr<Profile>& profile) {
-  if (!profile.ok()) return !profile.status().message().empty();
+  if (!profile.ok())
+    return absl::IsNotFound(profile.status()) || !profile.status().message().empty();
   bool kept = profile->skipped == 0 || !profile->notes.empty();
   const auto check = [&](std::optional<double> number) {
     kept = kept && (!number || (std::isfinite(*number) && !std::signbit(*number)));
@@ -29,7 +31,12 @@ bool KeepsInvariants(const absl::StatusOr<Profile>& profile) {
     check(stage.seconds);
     check(stage.seconds_per_run);
   }
-  return kept && profile->runs != 0 && profile->nodes.size() + profile->stages.size() > 0;
+  for (const Buffer& buffer : profile->buffers) check(buffer.bytes);
+  if (const auto& count = profile->model_nodes; count && count->all)
+    kept &= count->on_cpu <= count->all;
+  const size_t findings = profile->nodes.size() + profile->stages.size() + profile->reasons.size() +
+                          profile->coverage.size();
+  return kept && profile->runs != 0 && findings > 0;
 }
 
 template <typename Number>
@@ -72,6 +79,33 @@ Entry EntryOf(const std::vector<Entry>& entries, std::string_view key) {
   return {};
 }
 
+Entry EntryOf(const std::vector<Entry>& entries, std::string_view key, Place place) {
+  std::vector<Entry> in_place = entries;
+  std::erase_if(in_place, [&](const Entry& entry) { return entry.place != place; });
+  return EntryOf(in_place, key);
+}
+
+std::string ReasonsOf(const Profile& profile) {
+  std::string text;
+  for (const Reason& reason : profile.reasons)
+    absl::StrAppend(&text, reason.type, "|", reason.node, "|", reason.text, "\n");
+  return text;
+}
+
+std::string AdviceOf(const Profile& profile) {
+  std::string text;
+  for (const Advice& advice : profile.advice) {
+    EXPECT_NE(advice.source, "") << advice.text;
+    absl::StrAppend(&text, advice.text, "\n");
+  }
+  return text;
+}
+
+std::string ModelNodesOf(const Profile& profile) {
+  const NodeCount count = profile.model_nodes.value_or(CountNodes(profile.nodes));
+  return absl::StrCat(count.on_cpu, " of", OrDash(count.all));
+}
+
 std::string NotesOf(const Profile& profile) { return absl::StrJoin(profile.notes, "\n"); }
 
 std::string Describe(const absl::StatusOr<Profile>& profile) {
@@ -94,7 +128,7 @@ std::string Describe(const absl::StatusOr<Profile>& profile) {
     absl::StrAppend(&text, coverage.delegate, " ", coverage.nodes, OrDash(coverage.of_nodes),
                     OrDash(coverage.partitions), "\n");
   }
-  return text + NotesOf(*profile);
+  return text + ReasonsOf(*profile) + NotesOf(*profile);
 }
 
 void ExpectRobust(const std::string& text, size_t step) {

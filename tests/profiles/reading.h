@@ -20,11 +20,15 @@ std::string ErrorOf(std::string_view text);
 
 // Returns the first entry with this name, or the sum with this type or device. Fails if absent.
 Entry EntryOf(const std::vector<Entry>& entries, std::string_view key);
+Entry EntryOf(const std::vector<Entry>& entries, std::string_view key, Place place);
 
 // Returns the whole result as text, for comparisons.
 std::string Describe(const absl::StatusOr<Profile>& profile);
 
 std::string NotesOf(const Profile& profile);
+std::string ReasonsOf(const Profile& profile);  // A line `TYPE|NODE|TEXT` for each.
+std::string AdviceOf(const Profile& profile);
+std::string ModelNodesOf(const Profile& profile);  // Those on the CPU, as `8 of 231` or `8 of -`.
 
 // Checks that chunk size and line endings do not change the result, and that the result keeps the
 // invariants of profile.h when `text` is truncated or damaged at every `step`th byte.

@@ -80,6 +80,62 @@ TEST(TfliteProfile, CsvHasCommasInTypesAndTabsInNames) {
   EXPECT_MICROSECONDS(node.cost.per_run, 25);  // Zero calls count as one.
 }
 
+TEST(TfliteProfile, ACsvThatASpreadsheetSavedReadsTheSame) {
+  const std::string clean =
+      "====== Run Order ======\nnode type, first, avg_ms, %, cdf%, mem KB, times called, name\n"
+      "Add (ND, F32), 1, 2.5, 50.5%, 50.5%, 0, 2, Delegate/Add:3\n"
+      "Timings (microseconds): count=7 curr=5000\n";
+  const std::string saved =
+      "\"====== Run Order ======\";;;\n\"node type\";first;avg_ms;%;cdf%;mem KB;times "
+      "called;name;\n"
+      "\"Add (ND\";\" F32)\";1;2,5;50,5\u00a0%;50,5 %;0;2;\"Delegate/Add:3\"\n"
+      "\"Timings (microseconds): count=7 curr=5000\";;;\n";
+  EXPECT_MICROSECONDS(EntryOf(ReadValid(clean).devices, "XNNPACK").cost.per_run, 5000);
+  EXPECT_EQ(Describe(ReadValid(saved)), Describe(ReadValid(clean)));
+}
+
+TEST(TfliteProfile, APartitionCountsAsTheNodesThatItHolds) {
+  EXPECT_EQ(ModelNodesOf(ReadValid(LiteLog())), "4 of 64");
+  const std::string add = LiteRow("ADD", 1, 1, "[a]:7");
+  const auto nodes_with = [&](const char* type, const char* name) {
+    return ModelNodesOf(ReadValid(LiteTables(add + LiteRow(type, 1, 1, name))));
+  };
+  EXPECT_EQ(nodes_with("TfLiteGpuDelegateV2", "[b]:30"), "1 of 30");
+  // This partition was compiled into the model, so its index is not the number of nodes.
+  EXPECT_EQ(nodes_with("edgetpu-custom-op", "[b]:8"), "1 of -");
+}
+
+TEST(TfliteProfile, LiteRtsTableCoversAllRunsIfTheNodesRanUnequallyOften) {
+  const Profile profile = ReadValid(
+      LiteTables(LiteRow("GATHER", 3, 1, "[Builtin]:0") + LiteRow("ADD", 2, 256, "[Builtin]:1")));
+  EXPECT_EQ(profile.runs, std::nullopt);
+  EXPECT_EQ(profile.run_seconds, std::nullopt);
+  EXPECT_MICROSECONDS(EntryOf(profile.devices, "CPU").cost.total, 3000 + 256 * 2000);
+}
+
+TEST(TfliteProfile, TheTimeOfARunIsTheBenchmarksOwn) {
+  for (const char* line :
+       {"Inference timings in us: Warmup (avg): 1, Inference (avg): 9500\n",
+        "INFO: [benchmark_litert_model.h:99] Inference (avg):  9.50 ms (10 runs)\n"}) {
+    EXPECT_MICROSECONDS(ReadValid(line + LiteLog()).run_seconds, 9500) << line;
+  }
+}
+
+TEST(TfliteProfile, AnAppsLogGivesThePlacement) {
+  const std::string log =
+      "Replacing 60 out of 64 node(s) with delegate (LITERT_CL) node, yielding 2 partitions.\n";
+  const std::string xnnpack =
+      "Replacing 3 out of 5 node(s) with delegate (TfLiteXNNPackDelegate) node, yielding 2 "
+      "partitions.\n";
+  const Profile profile = ReadValid(log + xnnpack);
+  EXPECT_EQ(profile.unit, Unit::kNodes);
+  EXPECT_EQ(EntryOf(profile.devices, "LITERT_CL", Place::kAccelerator).nodes, 60);
+  EXPECT_EQ(ModelNodesOf(profile), "4 of 64");
+  const std::string failure =
+      "ERROR: Restored original execution plan after delegate application failure.\n";
+  EXPECT_EQ(ModelNodesOf(ReadValid(log + failure + xnnpack)), "5 of 5");
+}
+
 TEST(TfliteProfile, ADelegateIsNotAlwaysAnAccelerator) {
   EXPECT_EQ(LitePlace("TfLiteXNNPackDelegate", "[a]:1"), Place::kCpu);
   EXPECT_EQ(LitePlace("TfLiteFlexDelegate", "[a]:1"), Place::kCpu);
