@@ -44,7 +44,9 @@ add_library(accelstat_exporter OBJECT
   report/html.cc
   report/phrases.cc
   report/plain_text.cc
+  report/profile_reasons.cc
   report/profile_sections.cc
+  report/profile_verdict.cc
   report/report.cc
   report/run_sections.cc
   views/csv.cc

@@ -77,10 +77,11 @@ void AppendDevice(std::string& csv, const DeviceReport& device, std::optional<do
 }
 
 void AppendProfile(std::string& csv, const profiles::Profile& profile) {
-  const bool forecast = IsForecast(profile.unit);
-  Append(csv, {"profile", "", ProfileVerdict(profile), profile.format,
-               forecast ? "forecast" : "measured", profile.run_seconds, std::nullopt, "seconds",
-               std::nullopt, profile.warm_up_seconds, profile.runs});
+  const char* const basis = IsForecast(profile.unit)        ? "forecast"
+                            : IsPlacementOnly(profile.unit) ? "logged"
+                                                            : "measured";
+  Append(csv, {"profile", "", ProfileVerdict(profile), profile.format, basis, profile.run_seconds,
+               std::nullopt, "seconds", std::nullopt, profile.warm_up_seconds, profile.runs});
   const double total = CostPerRun(profile);
   const auto add = [&](const char* row, const std::vector<profiles::Entry>& entries) {
     for (const profiles::Entry& entry : entries) {
@@ -107,6 +108,14 @@ void AppendProfile(std::string& csv, const profiles::Profile& profile) {
                  .unit = "nodes",
                  .whole = coverage.of_nodes,
                  .count = coverage.partitions});
+  }
+  if (profile.model_nodes && profile.model_nodes->all) {
+    Append(csv, {.row = "model_nodes",
+                 .result = "cpu",
+                 .value = profile.model_nodes->on_cpu,
+                 .unit = "nodes",
+                 .whole = profile.model_nodes->all,
+                 .count = profile.model_nodes->all});
   }
   for (const profiles::Buffer& buffer : profile.buffers) {
     Append(csv, {.row = "buffer",

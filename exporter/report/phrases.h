@@ -1,8 +1,11 @@
 // Phrases that the verdict and the report formats share.
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "exporter/report/report.h"
@@ -16,6 +19,12 @@ std::string JoinNames(Strings names);
 
 // Joins the clauses that are not empty with semicolons.
 std::string JoinClauses(Strings clauses);
+
+// Returns `1 node` or `2 nodes`.
+std::string Counted(uint64_t count, std::string_view noun);
+
+// Returns the sentence that ends a table which was cut short.
+std::string MoreRows(size_t count);
 
 std::string ProfileVerdict(const profiles::Profile& profile);
 

@@ -1,6 +1,6 @@
 """Runs a small model in the real ONNX Runtime, on the CPU, and prints the path of its profile.
 
-    .deps/conda/onnxruntime/bin/python tests/e2e/onnx_model.py PREFIX [SECONDS]
+    .deps/conda/onnxruntime/bin/python tests/e2e/onnx_model.py PREFIX [SECONDS [PROVIDER]]
 
 need_onnxruntime in scripts/common.sh installs that Python. The model is encoded here, with the
 field numbers of onnx.proto, which spares the tests the onnx package.
@@ -66,14 +66,17 @@ def model():
     return message((1, 8), (7, graph), (8, message((2, 13))))  # IR version 8, operator set 13.
 
 
-def main(prefix, seconds="2"):
+def main(prefix, seconds="2", provider=None):
     options = onnxruntime.SessionOptions()
     options.enable_profiling = True
     options.profile_file_prefix = prefix
     options.intra_op_num_threads = 1
     # The optimiser would fuse and rename nodes, and differently for each kind of CPU.
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    session = onnxruntime.InferenceSession(model(), options, providers=["CPUExecutionProvider"])
+    if provider:
+        options.log_severity_level = 0
+    providers = [provider or "CPUExecutionProvider"]
+    session = onnxruntime.InferenceSession(model(), options, providers=providers)
     image = numpy.ones(IMAGE, numpy.float32)
     end = time.monotonic() + float(seconds)
     while time.monotonic() < end:

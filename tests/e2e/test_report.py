@@ -41,7 +41,7 @@ def test_what_fell_back_to_the_cpu_comes_first(accelstat, profile):
     text = accelstat.output("report", profile)
     assert text.splitlines()[0] == (
         "Verdict: ran on NeuronExecutionProvider (60% of the time); "
-        "4 of 5 nodes fell back to the CPU (40% of the time)"
+        "4 nodes fell back to the CPU (40% of the time)"
     )
     assert re.findall(r"^(.*):$", text, re.M)[0] == "Fell back to the CPU"
     assert re.search(r"^Resize +4 +400 µs +40% +400 µs$", text, re.M)
