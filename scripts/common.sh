@@ -166,6 +166,19 @@ need_onnxruntime() {
     "onnxruntime=$version=*_cpu" python=3.11 >&2
 }
 
+# Installs PyTorch, OpenVINO and gguf for the programs in tests/runtimes.
+need_runtimes() {
+  local folder=$PWD/.deps/conda/runtimes
+  compgen -G "$folder/conda-meta/pytorch-2.13.*.json" >/dev/null && return
+  if ! command -v micromamba >/dev/null; then
+    say "Please install micromamba, which then gets PyTorch and OpenVINO from conda-forge."
+    return 1
+  fi
+  say "Installing into .deps/conda: PyTorch and OpenVINO"
+  micromamba create --quiet --yes --prefix "$folder" --channel conda-forge python=3.12 gguf \
+    pytorch-cpu=2.13 libopenvino-intel-cpu-plugin=2026.4 libopenvino-onnx-frontend >&2
+}
+
 # Installs the programs that the end-to-end tests use.
 need_for_tests() {
   need python3-pytest=py:pytest python3-prometheus-client=py:prometheus_client tmux=tmux

@@ -163,6 +163,14 @@ def _time(*command: object) -> tuple[float, float, str]:
     return time.monotonic() - start, int(result.stderr) * 1024 / 1e6, result.stdout
 
 
+def _time_report(file: Path, runs: int, settings: Settings) -> None:
+    size = file.stat().st_size / 1e6
+    seconds, peak, text = _time(settings.binary, "report", "--format=json", file)
+    assert json.loads(text)["profile"]["runs"] == runs
+    compare("MB/s", size / seconds, "wc -w", size / _time("wc", "-w", file)[0])
+    print(f"  (target: 300 MB/s)\n  peak MB: {peak:.3g} (target: 100)")
+
+
 def profile(stage: Stage, settings: Settings) -> None:
     """A profile of 1 GB: a real one of ONNX Runtime, with its runs repeated"""
     checkout = Path(__file__).parents[2]
@@ -183,11 +191,32 @@ def profile(stage: Stage, settings: Settings) -> None:
                 break
             out.write(",\n")
         out.write("\n]\n")
-    size = file.stat().st_size / 1e6
-    seconds, peak, text = _time(settings.binary, "report", "--format=json", file)
-    assert json.loads(text)["profile"]["runs"] == runs
-    compare("MB/s", size / seconds, "wc -w", size / _time("wc", "-w", file)[0])
-    print(f"  (target: 300 MB/s)\n  peak MB: {peak:.3g} (target: 100)")
+    _time_report(file, runs, settings)
 
 
-CASES = {case.__name__: case for case in (laptop, scrapes, many, neuron, growth, top, profile)}
+def trace(stage: Stage, settings: Settings) -> None:
+    """A trace of 1 GB: a real one of PyTorch, with its runs repeated"""
+    checkout = Path(__file__).parents[2]
+    python = checkout / ".deps/conda/runtimes/bin/python"
+    command = [str(python), "-m", "tests.runtimes.torch_model", str(stage.folder)]
+    subprocess.run(command, cwd=checkout, check=True, capture_output=True)
+    head, opening, rest = (stage.folder / "trace.json").read_text().partition('"traceEvents": [')
+    events, closing, tail = rest.rpartition("\n  ]")
+    parts = re.split(r'(?<="ts": )(\d+)', events)
+    texts, times = parts[:-1:2], list(map(int, parts[1::2]))
+    file, runs = stage.folder / "large.json", 0
+    with file.open("w") as out:
+        out.write(head + opening)
+        for shift in range(0, sys.maxsize, 10**8):
+            out.write("".join(f"{text}{at + shift}" for text, at in zip(texts, times)) + parts[-1])
+            runs += events.count('"name": "inference"')
+            if out.tell() >= 1e9:
+                break
+            out.write(",")
+        out.write(closing + tail)
+    _time_report(file, runs, settings)
+
+
+CASES = {
+    case.__name__: case for case in (laptop, scrapes, many, neuron, growth, top, profile, trace)
+}

@@ -1,0 +1,1 @@
+"""Tests with real ML runtimes that take too long to install for CI. Run scripts/test-runtimes."""
