@@ -74,6 +74,8 @@ struct ProbeFlag {
   // If set, `top` also takes the flag's values as operands: the placeholder and an example.
   const char* top_operand = nullptr;
   const char* top_operand_example = nullptr;
+  // The flag names code that runs inside accelstat, so using it drops the file capabilities.
+  bool loads_code = false;
 };
 
 // Everything that the rest of the program knows about a chip. probes/registry.cc lists the specs.

@@ -137,6 +137,13 @@ absl::StatusOr<std::shared_ptr<Os>> OsFromFlags() {
     PrintMessage(
         "the binary's file capabilities are not used with --rootfs, --intrusive or --capture");
   }
+  for (const ProbeFlag& flag : ProbeFlags()) {
+    if (flag.loads_code && native::HasLentCapabilities() &&
+        !gflags::GetCommandLineFlagInfoOrDie(flag.name).current_value.empty()) {
+      native::DropCapabilities();
+      PrintMessage(absl::StrCat("the binary's file capabilities are not used with --", flag.name));
+    }
+  }
   if (!FLAGS_from_capture.empty()) return OpenCapture();
   absl::StatusOr<std::shared_ptr<Os>> os = OpenOs(FLAGS_rootfs);
   if (absl::IsNotFound(os.status())) return BadFlag("rootfs", "no such directory");
