@@ -72,6 +72,9 @@ foreach(folder util metrics profiles platform exporter)
 endforeach()
 
 include(cmake/install.cmake)
+if(NOT ACCELSTAT_STATIC) # scripts/run --demo needs the stand-in for NVML too.
+  add_subdirectory(tests/nvml)
+endif()
 if(ACCELSTAT_TESTS)
   enable_testing()
   add_subdirectory(tests)

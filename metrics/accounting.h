@@ -20,11 +20,16 @@ struct Accounting {
   bool omits_running_work = false;
   // How long after the work the busy time shows it, for a source that is read rarely.
   double delay_seconds = 0;
+  // Each sample of the load names only one process, so a busy neighbour can hide a process's work.
+  // It takes this many seconds of samples to make that unlikely.
+  double sampling_seconds = 0;
 
   // These two say that a zero does not prove that the device was idle.
   bool busy_misses_work = false;
   bool awake_misses_work = false;
 
+  // Merely having the device open raises its power, so a rise in power is no sign of work.
+  bool holding_raises_power = false;
   // How long the device stays awake after it is merely opened or closed.
   double wake_seconds = 0;
   // The share of the time for which accelstat's own reads can keep the device awake.

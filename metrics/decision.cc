@@ -37,7 +37,7 @@ std::optional<Signal> FindRise(const Accounting& accounting, const Evidence& evi
   if (only_woke || evidence.counted_seconds > kNegligibleShare * evidence.seconds) {
     return std::nullopt;
   }
-  if (rises.joules >= kMinWorkJoules) return Signal::kEnergy;
+  if (rises.joules >= kMinWorkJoules && !accounting.holding_raises_power) return Signal::kEnergy;
   if (rises.interrupts >= kMinWorkInterrupts) return Signal::kInterrupts;
   return std::nullopt;
 }
@@ -60,14 +60,23 @@ bool ProvesQuiet(const Accounting& accounting, const Evidence& evidence) {
     return !accounting.busy_misses_work && !HasUnattributedWork(evidence);
   }
   if (evidence.awake_seconds && !accounting.awake_misses_work) return false;
-  if (evidence.joules) return *evidence.joules < kIdleJoules;
+  // Where an open device always draws power, a count that stands still has only not been read
+  // again.
+  if (evidence.joules) return *evidence.joules < kIdleJoules && !accounting.holding_raises_power;
   return evidence.interrupts == 0;
+}
+
+bool MayHideBehindNeighbours(const Accounting& accounting, const Evidence& evidence) {
+  return evidence.holds && evidence.own_seconds < kMinWorkSeconds &&
+         evidence.held_seconds < accounting.sampling_seconds &&
+         evidence.others_seconds > kNegligibleShare * evidence.seconds;
 }
 
 std::optional<Doubt> FindDoubt(const Accounting& accounting, const Evidence& evidence) {
   if (evidence.shared_seconds >= kMinWorkSeconds) return Doubt::kShared;
   if (!evidence.holds && !evidence.unreadable && !accounting.users_hidden) return std::nullopt;
   const bool unattributed = HasUnattributedWork(evidence);
+  if (!unattributed && MayHideBehindNeighbours(accounting, evidence)) return Doubt::kSampled;
   if (!unattributed && (ProvesAsleep(accounting, evidence) || ProvesQuiet(accounting, evidence))) {
     return std::nullopt;
   }
@@ -91,8 +100,9 @@ std::string_view Name(Answer answer) {
 }
 
 std::string_view Name(Doubt doubt) {
-  constexpr std::array kNames = {"unattributed", "shared",    "late",     "uncounted",
-                                 "unreadable",   "too_brief", "conflict", "no_busy_time"};
+  constexpr std::array kNames = {"unattributed", "shared",       "late",
+                                 "uncounted",    "unreadable",   "too_brief",
+                                 "conflict",     "no_busy_time", "sampled"};
   static_assert(kNames.size() == static_cast<size_t>(Doubt::kLast) + 1);
   return kNames[static_cast<size_t>(doubt)];
 }

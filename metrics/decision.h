@@ -32,7 +32,8 @@ enum class Doubt {
   kTooBrief,      // Only from `run`: too few samples saw the command.
   kConflict,      // Only from `run`: nothing was counted, but another signal rose.
   kNoBusyTime,    // No source gives the busy time, and none proves that the device was idle.
-  kLast = kNoBusyTime,
+  kSampled,       // Too few samples were taken to rule out work beside that of a busy neighbour.
+  kLast = kSampled,
 };
 // Returns the value of the label `reason`.
 std::string_view Name(Doubt doubt);
@@ -60,6 +61,7 @@ struct Evidence {
   bool stalled = false;     // That time may lag: see DeviceUse::stalled.
   bool uncounted = false;   // See ClientReading::uncounted.
   bool too_brief = false;
+  double held_seconds = 0;  // For how long it has been seen to hold the device, in all spans.
   double own_seconds = 0;
   double own_executions = 0;
   double shared_seconds = 0;  // Of the subject's app, and of services.

@@ -123,6 +123,7 @@ void DoubtTracker::Update(Snapshot& snapshot, const Timing& timing, Instant now)
           SharedSeconds(process, sharers, device.name, start, evidence.seconds);
       if (const DeviceUse* const use = FindUse(process, device.name)) {
         evidence.holds = use->attached || use->last_attached >= start;
+        evidence.held_seconds = std::max(absl::ToDoubleSeconds(now - use->first_attached), 0.0);
         evidence.timed = use->timed;
         // A count that moves in regular steps gives a ratio, and catches up in time.
         evidence.stalled = use->stalled && ModelRatio(*use) == 0;

@@ -12,17 +12,24 @@ namespace accelstat {
 // Values by the name of their sensor, cluster or the like.
 using Gauges = std::map<std::string, double>;
 
+inline constexpr char kSmUnit[] = "sm";  // The cores that run kernels: streaming multiprocessors.
+inline constexpr char kTensorUnit[] = "tensor";
+inline constexpr char kMemoryBandwidthUnit[] = "memory_bandwidth";
+
 struct DeviceGauges {
   std::optional<int> cores;
   Gauges queue_depths;
+  Gauges activity_ratios;  // By unit: see kSmUnit and the two names after it.
   std::optional<double> energy_age_seconds;
   std::optional<double> power_limit_watts;
   std::optional<double> power_critical_watts;
   std::optional<double> power_ratio;
   Gauges temperatures_celsius;
   Gauges fans_rpm;
+  Gauges fan_ratios;
   std::map<std::string, bool> throttled;
   std::map<std::string, bool> unhealthy;
+  std::optional<int> last_error_code;
   std::optional<bool> firmware_running;
 };
 

@@ -44,11 +44,12 @@ void CopyClean(const Struct& from, Struct& to) {
 void MergeAccounting(Accounting& best, const Accounting& other) {
   using A = Accounting;
   Fill(best, other, &A::uncounted_work, &A::media_parts);
-  for (const auto flaw :
-       {&A::users_hidden, &A::omits_running_work, &A::busy_misses_work, &A::awake_misses_work}) {
+  for (const auto flaw : {&A::users_hidden, &A::omits_running_work, &A::busy_misses_work,
+                          &A::awake_misses_work, &A::holding_raises_power}) {
     best.*flaw = best.*flaw || other.*flaw;
   }
-  for (const auto amount : {&A::delay_seconds, &A::wake_seconds, &A::awake_noise_ratio}) {
+  for (const auto amount :
+       {&A::delay_seconds, &A::sampling_seconds, &A::wake_seconds, &A::awake_noise_ratio}) {
     best.*amount = std::max(best.*amount, other.*amount);
   }
 }

@@ -12,8 +12,9 @@ bool Replaces(const DeviceReading& device, const DeviceReading& placeholder) {
   if (device.placeholder) return false;
   if (device.bus_id == placeholder.bus_id) return true;
   // A placeholder that only a node revealed has no address to compare.
-  return placeholder.hardware_id.empty() && !placeholder.vendor.empty() &&
-         device.vendor == placeholder.vendor && device.family == placeholder.family;
+  if (!placeholder.hardware_id.empty() || device.family != placeholder.family) return false;
+  return (!placeholder.vendor.empty() && device.vendor == placeholder.vendor) ||
+         (!placeholder.driver.empty() && device.driver == placeholder.driver);
 }
 
 }  // namespace

@@ -52,6 +52,7 @@ void AddClient(const ClientWork& client, bool with_ratios, DeviceUse& use) {
 
 void AddEvidence(const std::vector<const ClientWork*>& clients, Instant now, DeviceUse& use) {
   if (use.attached) {
+    use.first_attached = std::min(use.first_attached, now);
     use.last_attached = now;
     use.timed = true;
     use.stalled = use.uncounted = false;

@@ -172,6 +172,7 @@ struct DeviceUse {
   bool stalled = false;    // A client may be running work that its count does not show yet.
   bool uncounted = false;  // See ClientReading::uncounted.
   // On the monotonic clock. Only work on an engine that runs models counts.
+  absl::Duration first_attached = absl::InfiniteDuration();
   absl::Duration last_attached = -absl::InfiniteDuration();
   absl::Duration last_worked = -absl::InfiniteDuration();
 };

@@ -71,6 +71,7 @@ void Fields(auto& io, Like<Accounting> auto& accounting) {
   io.Flag("users_hidden", accounting.users_hidden);
   io.Field("uncounted_work", accounting.uncounted_work);
   RareField(io, "delay_seconds", accounting.delay_seconds);
+  RareField(io, "sampling_seconds", accounting.sampling_seconds);
   io.Flag("busy_misses_work", accounting.busy_misses_work);
   io.Flag("awake_misses_work", accounting.awake_misses_work);
 }

@@ -62,6 +62,7 @@ add_subdirectory(probes/host)
 add_subdirectory(probes/intel)
 add_subdirectory(probes/mediatek)
 add_subdirectory(probes/neuron)
+add_subdirectory(probes/nvidia)
 add_subdirectory(probes/other)
 add_subdirectory(probes/watch)
 

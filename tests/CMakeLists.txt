@@ -41,6 +41,7 @@ add_executable(unit_tests
   platform/probes/neuron/monitor_line_test.cc
   platform/probes/neuron/monitor_totals_test.cc
   platform/probes/neuron/sysfs_test.cc
+  platform/probes/nvidia/sleep_policy_test.cc
   platform/probes/other/other_probe_test.cc
   platform/process/containers_test.cc
   platform/process/process_files_test.cc

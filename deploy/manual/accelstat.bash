@@ -26,13 +26,13 @@ _accelstat() {
         fi
         return 0
         ;;
-      *:--attach | *:--baseline | *:--capture | *:--count | *:--duration | *:--expect | *:--fields | *:--format | *:--from_capture | *:--interval | *:--intrusive | *:--listen | *:--max_process_groups | *:--neuron_monitor | *:--neuron_rtd | *:--output | *:--powermetrics | *:--probes | *:--profile | *:--profile_device | *:--replay | *:--rootfs | *:--tls_cert | *:--tls_client_ca | *:--tls_client_cert | *:--tls_client_key | *:--tls_key | *:--token_file | *:--url | *:--watch) flag=$word ;;
+      *:--attach | *:--baseline | *:--capture | *:--count | *:--duration | *:--expect | *:--fields | *:--format | *:--from_capture | *:--interval | *:--intrusive | *:--listen | *:--max_process_groups | *:--neuron_monitor | *:--neuron_rtd | *:--nvml | *:--output | *:--powermetrics | *:--probes | *:--profile | *:--profile_device | *:--replay | *:--rootfs | *:--tls_cert | *:--tls_client_ca | *:--tls_client_cert | *:--tls_client_key | *:--tls_key | *:--token_file | *:--url | *:--watch) flag=$word ;;
       :[!-]*) command=$word ;;
     esac
   done
 
   case ${command:-show}:$flag:$current in
-    show::-*) words='--format= --count= --fields= --url= --replay= --tls_cert= --tls_client_cert= --tls_client_key= --token_file= --interval= --watch= --pid_label --max_process_groups= --neuron_compat --probes= --intrusive= --neuron_monitor= --neuron_rtd= --powermetrics= --rootfs= --from_capture= --help --version' ;;
+    show::-*) words='--format= --count= --fields= --url= --replay= --tls_cert= --tls_client_cert= --tls_client_key= --token_file= --interval= --watch= --pid_label --max_process_groups= --neuron_compat --probes= --intrusive= --neuron_monitor= --neuron_rtd= --powermetrics= --nvml= --rootfs= --from_capture= --help --version' ;;
     show:--format:*) words='table json csv prometheus' ;;
     show:--replay:*) _accelstat_paths default -f "$current" ;;
     show:--tls_cert:*) _accelstat_paths default -f "$current" ;;
@@ -42,9 +42,10 @@ _accelstat() {
     show:--intrusive:*) words='xe_pmu apu_ftrace apu_clock mali_proc' ;;
     show:--neuron_monitor:*) _accelstat_paths default -f "$current" ;;
     show:--powermetrics:*) _accelstat_paths default -f "$current" ;;
+    show:--nvml:*) _accelstat_paths default -f "$current" ;;
     show:--rootfs:*) _accelstat_paths dirnames -d "$current" ;;
     show:--from_capture:*) _accelstat_paths default -f "$current" ;;
-    serve::-*) words='--listen= --tls_cert= --tls_key= --tls_client_ca= --token_file= --interval= --watch= --pid_label --max_process_groups= --neuron_compat --probes= --intrusive= --neuron_monitor= --neuron_rtd= --powermetrics= --rootfs= --from_capture= --help --version' ;;
+    serve::-*) words='--listen= --tls_cert= --tls_key= --tls_client_ca= --token_file= --interval= --watch= --pid_label --max_process_groups= --neuron_compat --probes= --intrusive= --neuron_monitor= --neuron_rtd= --powermetrics= --nvml= --rootfs= --from_capture= --help --version' ;;
     serve:--tls_cert:*) _accelstat_paths default -f "$current" ;;
     serve:--tls_key:*) _accelstat_paths default -f "$current" ;;
     serve:--tls_client_ca:*) _accelstat_paths default -f "$current" ;;
@@ -52,9 +53,10 @@ _accelstat() {
     serve:--intrusive:*) words='xe_pmu apu_ftrace apu_clock mali_proc' ;;
     serve:--neuron_monitor:*) _accelstat_paths default -f "$current" ;;
     serve:--powermetrics:*) _accelstat_paths default -f "$current" ;;
+    serve:--nvml:*) _accelstat_paths default -f "$current" ;;
     serve:--rootfs:*) _accelstat_paths dirnames -d "$current" ;;
     serve:--from_capture:*) _accelstat_paths default -f "$current" ;;
-    top::-*) words='--url= --replay= --tls_cert= --tls_client_cert= --tls_client_key= --token_file= --interval= --watch= --pid_label --max_process_groups= --neuron_compat --probes= --intrusive= --neuron_monitor= --neuron_rtd= --powermetrics= --rootfs= --from_capture= --help --version' ;;
+    top::-*) words='--url= --replay= --tls_cert= --tls_client_cert= --tls_client_key= --token_file= --interval= --watch= --pid_label --max_process_groups= --neuron_compat --probes= --intrusive= --neuron_monitor= --neuron_rtd= --powermetrics= --nvml= --rootfs= --from_capture= --help --version' ;;
     top:--replay:*) _accelstat_paths default -f "$current" ;;
     top:--tls_cert:*) _accelstat_paths default -f "$current" ;;
     top:--tls_client_cert:*) _accelstat_paths default -f "$current" ;;
@@ -63,9 +65,10 @@ _accelstat() {
     top:--intrusive:*) words='xe_pmu apu_ftrace apu_clock mali_proc' ;;
     top:--neuron_monitor:*) _accelstat_paths default -f "$current" ;;
     top:--powermetrics:*) _accelstat_paths default -f "$current" ;;
+    top:--nvml:*) _accelstat_paths default -f "$current" ;;
     top:--rootfs:*) _accelstat_paths dirnames -d "$current" ;;
     top:--from_capture:*) _accelstat_paths default -f "$current" ;;
-    run::-*) words='--expect= --profile= --attach= --duration= --baseline= --interval= --output= --format= --overwrite --profile_device= --probes= --intrusive= --neuron_monitor= --neuron_rtd= --powermetrics= --rootfs= --help --version' ;;
+    run::-*) words='--expect= --profile= --attach= --duration= --baseline= --interval= --output= --format= --overwrite --profile_device= --probes= --intrusive= --neuron_monitor= --neuron_rtd= --powermetrics= --nvml= --rootfs= --help --version' ;;
     run::*) COMPREPLY=($(compgen -c -- "$current")) ;;
     run:--profile:*) _accelstat_paths default -f "$current" ;;
     run:--output:*) _accelstat_paths default -f "$current" ;;
@@ -74,8 +77,9 @@ _accelstat() {
     run:--intrusive:*) words='xe_pmu apu_ftrace apu_clock mali_proc' ;;
     run:--neuron_monitor:*) _accelstat_paths default -f "$current" ;;
     run:--powermetrics:*) _accelstat_paths default -f "$current" ;;
+    run:--nvml:*) _accelstat_paths default -f "$current" ;;
     run:--rootfs:*) _accelstat_paths dirnames -d "$current" ;;
-    record::-*) words='--count= --overwrite --url= --tls_cert= --tls_client_cert= --tls_client_key= --token_file= --interval= --watch= --pid_label --max_process_groups= --neuron_compat --probes= --intrusive= --neuron_monitor= --neuron_rtd= --powermetrics= --rootfs= --from_capture= --help --version' ;;
+    record::-*) words='--count= --overwrite --url= --tls_cert= --tls_client_cert= --tls_client_key= --token_file= --interval= --watch= --pid_label --max_process_groups= --neuron_compat --probes= --intrusive= --neuron_monitor= --neuron_rtd= --powermetrics= --nvml= --rootfs= --from_capture= --help --version' ;;
     record::*) _accelstat_paths default -f "$current" ;;
     record:--tls_cert:*) _accelstat_paths default -f "$current" ;;
     record:--tls_client_cert:*) _accelstat_paths default -f "$current" ;;
@@ -84,6 +88,7 @@ _accelstat() {
     record:--intrusive:*) words='xe_pmu apu_ftrace apu_clock mali_proc' ;;
     record:--neuron_monitor:*) _accelstat_paths default -f "$current" ;;
     record:--powermetrics:*) _accelstat_paths default -f "$current" ;;
+    record:--nvml:*) _accelstat_paths default -f "$current" ;;
     record:--rootfs:*) _accelstat_paths dirnames -d "$current" ;;
     record:--from_capture:*) _accelstat_paths default -f "$current" ;;
     report::-*) words='--output= --format= --overwrite --profile_device= --help --version' ;;
@@ -91,11 +96,12 @@ _accelstat() {
     report:--output:*) _accelstat_paths default -f "$current" ;;
     report:--format:*) words='table json csv html' ;;
     report:--profile_device:*) words='CPU GPU NPU' ;;
-    doctor::-*) words='--capture= --overwrite --probes= --intrusive= --neuron_monitor= --neuron_rtd= --powermetrics= --rootfs= --from_capture= --help --version' ;;
+    doctor::-*) words='--capture= --overwrite --probes= --intrusive= --neuron_monitor= --neuron_rtd= --powermetrics= --nvml= --rootfs= --from_capture= --help --version' ;;
     doctor:--capture:*) _accelstat_paths default -f "$current" ;;
     doctor:--intrusive:*) words='xe_pmu apu_ftrace apu_clock mali_proc' ;;
     doctor:--neuron_monitor:*) _accelstat_paths default -f "$current" ;;
     doctor:--powermetrics:*) _accelstat_paths default -f "$current" ;;
+    doctor:--nvml:*) _accelstat_paths default -f "$current" ;;
     doctor:--rootfs:*) _accelstat_paths dirnames -d "$current" ;;
     doctor:--from_capture:*) _accelstat_paths default -f "$current" ;;
   esac

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <tuple>
 
 #include "absl/strings/str_cat.h"
@@ -143,6 +144,15 @@ Explanation ExplainForRun(const Decision& decision, const DeviceObservation& see
   return why;
 }
 
+// Where each sample names one process, a command's share beside others is a binomial estimate.
+// Returns three standard deviations, with two samples added to each side so that it is never 0.
+double SamplingSpread(double own_seconds, double others_seconds) {
+  constexpr double kSampleSeconds = 0.2;
+  const double total = own_seconds + others_seconds + 4 * kSampleSeconds;
+  const double share = (own_seconds + 2 * kSampleSeconds) / total;
+  return 3 * std::sqrt(total * kSampleSeconds * share * (1 - share));
+}
+
 void AddTime(const Decision& decision, const DeviceObservation& seen, const RunEvidence& found,
              const RunContext& run, DeviceReport& report) {
   if (decision.answer == Answer::kYes && decision.signal) {
@@ -151,6 +161,11 @@ void AddTime(const Decision& decision, const DeviceObservation& seen, const RunE
       // On a full device, the command may have displaced the load that was subtracted as baseline.
       const double displaced = seen.unattributed.baseline_rate() * seen.full_seconds;
       if (displaced > 0) report.unseen_seconds = found.busy_increase.spread + displaced;
+      // A sampled load can be unreadable for a while, and the work of that time is lost.
+      const double unread = seen.seen_seconds - seen.unattributed.seconds();
+      if (found.accounting.sampling_seconds > 0 && unread > run.interval_seconds / 2) {
+        report.unseen_seconds = found.busy_increase.spread + displaced + unread;
+      }
     } else if (decision.signal == Signal::kAwakeTime) {
       report.awake_seconds = ToEstimate(found.awake_increase, run.has_baseline);
     }
@@ -162,6 +177,11 @@ void AddTime(const Decision& decision, const DeviceObservation& seen, const RunE
   const bool unbounded = decision.doubt && decision.doubt != Doubt::kLate;
   const double lost = std::max(run.longest_step_seconds, found.accounting.delay_seconds);
   report.unseen_seconds = unbounded ? run.wall_seconds : lost + found.stalled_seconds;
+  if (found.accounting.sampling_seconds > 0 && !report.neighbours.empty() && own > 0) {
+    const double spread = SamplingSpread(*own, found.evidence.others_seconds);
+    report.busy_seconds = {*own, Attribution::kEstimate, spread};
+    *report.unseen_seconds += spread;
+  }
   report.incomplete = unbounded || found.stalled_seconds > *own;
 }
 

@@ -18,6 +18,10 @@ constexpr double kStallShare = 0.02;
 // A command that uses fewer CPUs than this is waiting for something other than a CPU.
 constexpr double kWaitingCpus = 0.05;
 
+// Rules of thumb, as shares of a unit: real kernels stay well below the theoretical peak.
+constexpr double kSaturatedUnit = 0.6;
+constexpr double kFewSms = 0.3;
+
 struct BottleneckList {
   double ShareOf(double seconds) const {
     return wall_seconds > 0 ? std::min(seconds / wall_seconds, 1.0) : 0;
@@ -35,6 +39,28 @@ struct BottleneckList {
   std::vector<Bottleneck> list;
 };
 
+// "Busy" means only that some kernel ran. The units in use meanwhile say what limited the kernels.
+void AddLimitOfKernels(const std::string& name, const DeviceObservation& seen,
+                       BottleneckList& found) {
+  const auto share_of = [&](const char* unit) -> std::optional<double> {
+    const auto activity = seen.activity.find(unit);
+    if (activity == seen.activity.end()) return std::nullopt;
+    const auto [seconds, busy_seconds] = activity->second;
+    if (found.ShareOf(busy_seconds) < kMajorShare) return std::nullopt;
+    return std::min(seconds / busy_seconds, 1.0);
+  };
+  const auto add = [&](const char* cause, const char* only, double share, const char* what) {
+    found.list.push_back({cause, absl::StrCat("while ", name, " was busy, ", only, Percent(share),
+                                              " of its ", what, " in use")});
+  };
+  const double bandwidth = share_of(kMemoryBandwidthUnit).value_or(0);
+  const double tensor = share_of(kTensorUnit).value_or(0);
+  const double sms = share_of(kSmUnit).value_or(1);
+  if (bandwidth >= kSaturatedUnit) add("memory_bandwidth", "", bandwidth, "memory bandwidth was");
+  if (tensor >= kSaturatedUnit) add("tensor_cores", "", tensor, "tensor cores were");
+  if (sms < kFewSms) add("small_kernels", "only ", sms, "SMs were");
+}
+
 void AddForDevice(const DeviceReport& device, const DeviceObservation& seen, bool has_command,
                   BottleneckList& found) {
   const std::string& name = device.device;
@@ -46,6 +72,7 @@ void AddForDevice(const DeviceReport& device, const DeviceObservation& seen, boo
   } else {
     found.Add("device_full", name + " was at least 90% busy", seen.full_seconds, kMajorShare);
   }
+  AddLimitOfKernels(name, seen, found);
   for (const auto& [reason, seconds] : seen.throttled_seconds) {
     found.Add("throttling", absl::StrCat(name, " was throttled (", reason, ")"), seconds,
               kMinorShare);

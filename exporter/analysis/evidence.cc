@@ -89,6 +89,7 @@ Increase AddHolders(const DeviceObservation& seen, const RunContext& run, RunEvi
       AddNeighbour(holder, run, found);
     }
   }
+  evidence.held_seconds = held_seconds;
   evidence.timed = evidence.holds && !any_untimed;
   evidence.stalled = found.stalled_seconds > 0;
   evidence.own_seconds = BusiestModelSeconds(own_seconds);

@@ -263,6 +263,10 @@ void Observation::AddDevice(const Device& device, const Snapshot& snapshot, Step
   seen.seen_seconds += step.seconds;
   seen.incomplete_seconds += IsLoadIncomplete(device) ? step.seconds : 0;
   seen.full_seconds += busiest >= kFullRatio ? step.seconds : 0;
+  for (const auto& [unit, ratio] : device.activity_ratios) {
+    seen.activity[unit].seconds += ratio * step.seconds;
+    seen.activity[unit].busy_seconds += busiest * step.seconds;
+  }
   for (const auto& [reason, throttled] : device.throttled) {
     if (throttled) seen.throttled_seconds[reason] += step.seconds;
   }

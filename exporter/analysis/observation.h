@@ -55,6 +55,11 @@ struct DeviceObservation {
   std::optional<uint64_t> idle_bytes;  // The peak during the baseline.
   double full_seconds = 0;
   std::map<std::string, double> throttled_seconds;  // By reason.
+  struct Activity {
+    double seconds = 0;       // The share in use, integrated over time.
+    double busy_seconds = 0;  // The device's busy time, in the samples that gave the share.
+  };
+  std::map<std::string, Activity> activity;  // By unit.
 };
 
 struct CommandObservation {

@@ -139,6 +139,9 @@ Phrases DeviceDetails(const Device& device) {
   Phrases details;
   if (device.cores) details.push_back(absl::StrCat(*device.cores, " cores"));
   AddActivity(device, details);
+  for (const auto& [unit, ratio] : device.activity_ratios) {
+    details.push_back(absl::StrCat(unit, " ", Percent(ratio)));
+  }
   for (const Clock& clock : device.clocks) {
     if (clock.limit_hertz && !clock.hertz) {
       details.push_back(absl::StrCat(clock.name, " cap ", Megahertz(clock.limit_hertz)));
@@ -147,6 +150,8 @@ Phrases DeviceDetails(const Device& device) {
   if (device.power_limit_watts) details.push_back("limit " + Watts(device.power_limit_watts));
   if (const std::optional<double> rpm = Highest(device.fans_rpm)) {
     details.push_back(absl::StrFormat("fan %.0f rpm", *rpm));
+  } else if (const std::optional<double> ratio = Highest(device.fan_ratios)) {
+    details.push_back(absl::StrFormat("fan %.0f%%", *ratio * 100));
   }
   return details;
 }
@@ -177,6 +182,15 @@ std::string_view WordForNoLoad(const Process& process, const DeviceUse& use) {
   if (!use.attached) return "closed";
   // A recording of release 0.1.0 has no doubts, so a load that is missing there proves nothing.
   return LoadByClass(use.engines).empty() ? "-" : "idle";
+}
+
+bool IsLoadEstimated(const DeviceUse& use, const Snapshot& snapshot) {
+  const Device* const device = FindDevice(snapshot, use.device);
+  if (device == nullptr || device->accounting.sampling_seconds == 0) return false;
+  return std::any_of(snapshot.processes.begin(), snapshot.processes.end(), [&](const Process& one) {
+    const DeviceUse* const other = FindUse(one, use.device);
+    return other != nullptr && other != &use && other->attached;
+  });
 }
 
 Phrases ProcessDetails(const Process& process, const Snapshot& snapshot) {

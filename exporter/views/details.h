@@ -33,6 +33,10 @@ std::string NameOf(const Process& process);
 // Returns what to show for a process that has no load above 0 on a device: closed, idle or unknown.
 std::string_view WordForNoLoad(const Process& process, const DeviceUse& use);
 
+// Returns whether the process's load is a statistical share: the driver samples one process at a
+// time, and another process has the device open too.
+bool IsLoadEstimated(const DeviceUse& use, const Snapshot& snapshot);
+
 // Returns a warning line each for denied sources, failing sources and lost events, so that users do
 // not mistake missing data for an idle device.
 std::vector<std::string> ProbeNotes(const Snapshot& snapshot);

@@ -150,6 +150,15 @@ Explanation ExplainDoubt(Doubt doubt, const Device& device, const std::vector<So
   };
   constexpr std::string_view kCompare = "accelstat run compares the device with a baseline.";
   constexpr std::string_view kProfile = "The runtime's profile would tell: see run --profile.";
+  // A device whose load is sampled per process has a cause of its own for lacking those samples.
+  const bool untimed = doubt == Doubt::kUnattributed || doubt == Doubt::kNoBusyTime;
+  for (const Source& source : sources) {
+    if (untimed && device.accounting.sampling_seconds > 0 &&
+        source.state != SourceState::kWorking &&
+        (source.name == "time per process" || source.name == "figures")) {
+      return {source.detail, source.cure.empty() ? std::string(kProfile) : source.cure};
+    }
+  }
   switch (doubt) {
     case Doubt::kUnattributed:
       return {"the device did work that is attributed to no process",
@@ -164,6 +173,10 @@ Explanation ExplainDoubt(Doubt doubt, const Device& device, const std::vector<So
     case Doubt::kUncounted:
       return {"the driver does not count " + device.accounting.uncounted_work + " per process",
               std::string(kProfile)};
+    case Doubt::kSampled:
+      return {"the driver samples one process at a time, so a busy neighbour can hide light work",
+              absl::StrCat("Watch the process for at least ", device.accounting.sampling_seconds,
+                           " s.")};
     case Doubt::kUnreadable:
       return {"the open files of a watched process cannot be read", "Run as root."};
     default:

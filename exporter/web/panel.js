@@ -46,6 +46,7 @@ function devicePhrases(device) {
     device.cores && `${device.cores} cores`,
     flops !== undefined && inUnit(" TFLOPS", 1e12, 1)(flops),
     ...runPhrases(device),
+    ...Object.entries(device.activity_ratios ?? {}).map(([unit, ratio]) => `${unit} ${percent(ratio)}`),
     queued !== undefined && `${queued} queued`,
     traffic !== undefined && `DRAM ${inUnit(" GB/s", 1e9, 1)(traffic)}`,
     device.power_ratio !== undefined && `power ${percent(device.power_ratio)} of maximum`,
@@ -106,7 +107,7 @@ class Panel {
     const device = this.#device();
     const chosen = snapshot.processes.find((process) => keyOf(process) === application);
     this.element.hidden = Boolean(device && chosen && !chosen.devices.some((use) => use.device === this.name));
-    if (device) this.#describeDevice(device, chosen);
+    if (device) this.#describeDevice(device, chosen, snapshot);
     else this.#describeHost(snapshot.host);
 
     const memory = device && mainMemory(device);
@@ -141,10 +142,11 @@ class Panel {
   /**
    * @param {Device} device
    * @param {Process | undefined} chosen
+   * @param {Snapshot} snapshot
    */
-  #describeDevice(device, chosen) {
+  #describeDevice(device, chosen, snapshot) {
     const use = chosen?.devices.find((one) => one.device === this.name);
-    this.#load.textContent = chosen && use ? useFigure(chosen, use).text : loadFigure(device);
+    this.#load.textContent = chosen && use ? useFigure(chosen, use, snapshot).text : loadFigure(device);
     this.#about.textContent = device.model ?? "";
     this.#alarms.textContent = deviceAlarms(device).join(" · ");
     this.#details.textContent = chosen ? "" : devicePhrases(device).filter(Boolean).join(" · ");

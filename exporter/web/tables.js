@@ -5,15 +5,20 @@
  * Returns the load of the busiest engine class, averaged over the cores used.
  * @param {Process} process
  * @param {DeviceUse} use
+ * @param {Snapshot} snapshot
  */
-function useFigure(process, use) {
+function useFigure(process, use, snapshot) {
+  // Where the driver samples one process at a time, the shares of a shared device are statistical.
+  const sampled = snapshot.devices.some((one) => one.device === use.device && one.sampling_seconds);
+  const isRival = (/** @type {DeviceUse} */ other) => other !== use && other.device === use.device && other.attached;
+  const mark = sampled && snapshot.processes.some((one) => one.devices.some(isRival)) ? "~" : "";
   const inDoubt = process.busy_unknown?.[use.device] !== undefined;
   let best = inDoubt ? { ratio: 0.0001, text: "unknown" } : { ratio: -1, text: use.attached ? UNKNOWN : "closed" };
   if (!use.attached) return best;
   for (const name of new Set(use.engines.map((engine) => engine.engine))) {
     const ratios = use.engines.filter((engine) => engine.engine === name).map((engine) => engine.busy_ratio);
     const ratio = (sum(ratios) ?? -Infinity) / ratios.length;
-    const text = ratio < 0.0001 ? "idle" : `${name} ${inDoubt ? "≥" : ""}${percent(ratio)}`;
+    const text = ratio < 0.0001 ? "idle" : `${name} ${inDoubt ? "≥" : mark}${percent(ratio)}`;
     if (ratio > best.ratio) best = { ratio, text };
   }
   return best;
@@ -25,7 +30,7 @@ function useFigure(process, use) {
  * @returns {[text: string, order: string | number][]}
  */
 function processCells(process, snapshot) {
-  const [load] = process.devices.map((use) => useFigure(process, use)).sort((a, b) => b.ratio - a.ratio);
+  const [load] = process.devices.map((use) => useFigure(process, use, snapshot)).sort((a, b) => b.ratio - a.ratio);
   const held = sum(
     process.devices.flatMap((use) => {
       const device = snapshot.devices.find((one) => one.device === use.device);

@@ -13,11 +13,13 @@ interface Device extends Runs {
   utilization_ratio?: number;
   utilization_basis?: string;
   clients_incomplete: boolean;
+  sampling_seconds?: number;
   engines: { engine: string; basis: string; flops?: { per_second?: number } }[];
   awake: { ratio?: number }[];
   memory: { location?: string; basis?: string; used_bytes?: number; total_bytes?: number }[];
   power_limit_watts?: number;
   power_ratio?: number;
+  activity_ratios?: Record<string, number>;
   throttled: Record<string, boolean>;
   unhealthy: Record<string, boolean>;
   hardware_errors: Record<string, number>;

@@ -15,6 +15,7 @@ std::vector<ProbeSpec> ProbeSpecs() {
   ADD_PROBE(NeuronProbeSpec);
   ADD_PROBE(AppleProbeSpec);
   ADD_PROBE(MediatekProbeSpec);
+  ADD_PROBE(NvidiaProbeSpec);
   ADD_PROBE(DrmProbeSpec);
   ADD_PROBE(OtherProbeSpec);
   ADD_PROBE(LinuxWatchProbeSpec);

@@ -305,11 +305,9 @@ std::optional<Instant> ProcessScanner::StartTime(const ProcessStat& stat) {
 }
 
 bool ProcessScanner::SeesOnlyAContainer() {
-  // PROC_PID_INIT_INO in linux/proc_ns.h: the number of the machine's own pid namespace.
-  constexpr std::string_view kHostNamespace = "pid:[4026531836]";
   const absl::StatusOr<std::string> space =
       os_->ReadLink(os_->OwnPid() ? "/proc/self/ns/pid" : "/proc/1/ns/pid");
-  return space.ok() && *space != kHostNamespace;
+  return space.ok() && *space != kHostPidNamespace;
 }
 
 absl::Status ProcessScanner::CheckForHidden() {

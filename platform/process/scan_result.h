@@ -13,6 +13,9 @@
 
 namespace accelstat {
 
+// PROC_PID_INIT_INO in linux/proc_ns.h: the number of the machine's own pid namespace.
+inline constexpr std::string_view kHostPidNamespace = "pid:[4026531836]";
+
 // A process that is watched, or that holds or has held an accelerator's node.
 struct FollowedProcess {
   OwnerReading owner;

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from ..simulator.machines import MACHINES
+from ..simulator.nvml import find_stand_in_beside
 from .programs import Accelstat, Prometheus
 
 CHECKOUT = Path(__file__).parents[2]
@@ -19,8 +20,9 @@ def pytest_addoption(parser):
     parser.addoption("--binary", default=CHECKOUT / "build" / "accelstat")
 
 
-def pytest_configure():
-    """A child inherits a signal that is ignored, as under nohup, but not one that is caught."""
+def pytest_configure(config):
+    find_stand_in_beside(Path(config.getoption("--binary")))
+    # A child inherits a signal that is ignored, as under nohup, but not one that is caught.
     for stop in (signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
         if signal.getsignal(stop) == signal.SIG_IGN:
             signal.signal(stop, lambda *_: None)
@@ -29,6 +31,10 @@ def pytest_configure():
 def pytest_runtest_setup(item):
     if item.get_closest_marker("linux") and sys.platform != "linux":
         pytest.skip("it needs a Linux kernel")
+    cache = Path(item.config.getoption("--binary")).with_name("CMakeCache.txt")
+    is_static = cache.exists() and "ACCELSTAT_STATIC:BOOL=ON" in cache.read_text()
+    if item.get_closest_marker("loads_libraries" if is_static else "static"):
+        pytest.skip(f"it needs a binary that is {'not ' if is_static else ''}static")
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from ..simulator.machines import MACHINES
+from ..simulator.nvidia_gpu import NvidiaDevice
 from .conftest import CHECKOUT
 from .test_recordings import within
 
@@ -25,12 +26,16 @@ def steady(snapshot):
         facts[name].append(sorted(device))
         loads[name] = device.get("utilization_ratio", 0)
         loads[name, "watts"] = device.get("power_watts", 0) / 100
+    # Where each sample names one process, the shares differ from one second to the next.
+    statistical = {d["device"] for d in snapshot["devices"] if "sampling_seconds" in d}
     # The laptop's ffmpeg comes and goes.
     for process in (p for p in snapshot["processes"] if p["process"] != "ffmpeg" or "pod" in p):
         key = process["process"], process.get("pid")
         facts[key] = [process.get(k) for k in ("script", "pod", "container", "tag", "models")]
         for use in process["devices"]:
             facts[key].append((use["device"], use["memory"]))
+            if use["device"] in statistical:
+                continue
             loads[key, use["device"]] = sum(
                 engine.get("busy_ratio", 0) for engine in use["engines"]
             )
@@ -50,6 +55,7 @@ def test_capture_gives_what_the_machine_did(accelstat, simulate, root, tmp_path,
     assert replayed_facts == facts
     assert replayed_loads == pytest.approx(loads, abs=0.1)
     assert said.startswith(accelstat.output("doctor", f"--from_capture={file}"))
+    assert NvidiaDevice.UUID not in file.read_text()
     assert not re.search(r"secret|\| simulated\n|ffffff[8c]|/home/(?!user)", file.read_text())
 
 

@@ -5,7 +5,8 @@ import pytest
 from ..simulator.device import CURRENT_KERNEL, GIB
 from ..simulator.host import Host
 from ..simulator.machine import Machine
-from ..simulator.other import Coral, Hailo, Nvidia, add_mainline_rockchip_npu
+from ..simulator.nvidia_gpu import NvidiaDevice as Nvidia
+from ..simulator.other import Coral, Hailo, add_mainline_rockchip_npu
 from ..simulator.tree import Tree
 from .staged import end_all, program, staged_run
 
@@ -42,7 +43,14 @@ def test_cards_are_listed_once_after_the_others_and_without_figures(accelstat, s
     assert [d.get("utilization_ratio") for d in unread] == [None] * 3
     assert holders(snapshot)["llama-server"] == ["gpu1"]
     assert holders(snapshot)["frigate"] == ["npu1"]
-    assert "nvidia-smi shows its load" in " ".join(accelstat.output("--rootfs", root).split())
+    assert "hailortcli monitor shows" in " ".join(accelstat.output("--rootfs", root).split())
+
+
+def test_nvidia_card_is_listed_once_if_its_probe_is_left_out(accelstat, simulate, root):
+    simulate("155h-nvidia")
+    snapshot = accelstat.snapshot("--rootfs", root, "--probes=-nvidia")
+    assert [d["device"] for d in snapshot["devices"]] == ["gpu0", "gpu1", "npu0", "npu1", "npu2"]
+    assert holders(snapshot)["llama-server"] == ["gpu1"]
 
 
 @pytest.mark.parametrize("card, name", [(Nvidia, "gpu1"), (Hailo, "npu1"), (Coral, "npu2")])
@@ -85,6 +93,6 @@ def test_capture_ties_nodes_to_cards_and_holds_no_uuid(accelstat, board, root, t
             process.open(second, compute=1)
         board.advance(0)
     capture = tmp_path / "capture"
-    accelstat.output("doctor", "--rootfs", root, f"--capture={capture}")
+    accelstat.output("doctor", "--rootfs", root, "--probes=-nvidia", f"--capture={capture}")
     assert "Device Minor" in capture.read_text() and Nvidia.UUID not in capture.read_text()
     assert holders(accelstat.snapshot(f"--from_capture={capture}")) == {"trainer": ["gpu1"]}

@@ -108,6 +108,15 @@ def test_no_flag_reads_or_runs_more_with_them(lent, folder):
     assert "capabilities are not used" in result.stderr
 
 
+@pytest.mark.loads_libraries
+def test_a_library_from_a_flag_is_loaded_without_them(lent, folder):
+    (folder / "hidden").mkdir(mode=0o700)
+    (folder / "hidden/library").write_text("only root may read this")
+    result = lent.run("doctor", f"--nvml={folder}/hidden/library", **NOBODY)
+    assert "Permission denied" in " ".join(result.stdout.split())
+    assert "capabilities are not used with --nvml" in result.stderr
+
+
 def test_the_command_of_run_inherits_none(lent):
     result = lent.run("run", "--baseline=0", "grep", "^Cap[IPEA]", "/proc/self/status", **NOBODY)
     assert [int(line.split()[1], 16) for line in result.stdout.splitlines()] == [0] * 4

@@ -13,6 +13,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 # Their keys are the names of sensors, reasons and the like.
 MAPS = "temperatures_celsius fans_rpm throttled unhealthy hardware_errors cpu_frequency_hertz"
+MAPS += " fan_ratios activity_ratios"
 
 
 def released(name):

@@ -1,6 +1,9 @@
 add_executable(matrix_driver driver.cc staged_os.cc)
 accelstat_unify(matrix_driver)
 target_link_libraries(matrix_driver PRIVATE accelstat_exporter)
+if(TARGET nvml_stand_in)
+  add_dependencies(matrix_driver nvml_stand_in)
+endif()
 set_target_properties(matrix_driver PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
 foreach(part verdicts alerts)

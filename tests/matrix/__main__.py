@@ -34,7 +34,7 @@ def main() -> int:
         scenario = results[0][0]
         if arguments.alert:
             with Driver(arguments.driver) as driver:
-                print(driver.watch(scenario, "serve", alerts.INTERVAL_SECONDS)["scrape"][-1])
+                print(driver.watch(scenario, "serve", alerts.interval_for(scenario))["scrape"][-1])
         print(f"{scenario}\nThe true busy time is {scenario.busy_seconds():.3f} s.\n")
     for scenario, outcome, faults in sorted(results, key=lambda result: result[0].name):
         print(f"{scenario.name}: {outcome}", *(f" WRONG: {fault}" for fault in faults))

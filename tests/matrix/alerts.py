@@ -45,6 +45,10 @@ def for_rules(scenario: Scenario) -> Scenario:
     return stretched
 
 
+def interval_for(scenario: Scenario) -> float:
+    return min(INTERVAL_SECONDS, PLATFORMS[scenario.machine].longest_interval)
+
+
 def is_plain_fallback(scenario: Scenario) -> bool:
     """Returns whether the workload ends on the CPU, and the machine's sources can show that."""
     if scenario.cpus < MIN_CPUS or scenario.busy_seconds(scenario.seconds - 60 * NOTICE_MINUTES):
@@ -115,7 +119,7 @@ def judge_all(driver: Driver, scenarios: Sequence[Scenario]) -> list[Alert]:
     stretched = [for_rules(scenario) for scenario in scenarios]
     series = []
     for number, scenario in enumerate(stretched):
-        scrapes = driver.watch(scenario, "serve", INTERVAL_SECONDS)["scrape"]
+        scrapes = driver.watch(scenario, "serve", interval_for(scenario))["scrape"]
         series += _series(number, scrapes, names)
     minutes = _first_firing(series)
     return [_judge(scenario, minutes.get(number)) for number, scenario in enumerate(stretched)]

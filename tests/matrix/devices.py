@@ -17,6 +17,8 @@ from .quick_plist import answer_quickly
 
 SetLoad = Callable[[float], object]
 
+STAGED_EPOCH_SECONDS = 1_700_000_000  # The wall time at boot, as in staged_os.h.
+
 
 class Access(Enum):
     """Who can read a source."""
@@ -79,6 +81,21 @@ class Rocm(Device):
     def open(self, machine: Any, process: Any, video: bool) -> SetLoad:
         client = machine.devices[0].run_rocm(process, 500 * MIB, 0)
         return lambda load: client.loads.update({ROCM: load})
+
+
+@dataclass(frozen=True)
+class Cuda(Device):
+    index: int = 0
+
+    def prepare(self, machine: Any) -> list[Extra]:
+        gpu = machine.devices[self.index]
+        gpu.restart_samples(lambda: STAGED_EPOCH_SECONDS + machine.uptime)
+        return []
+
+    def open(self, machine: Any, process: Any, video: bool) -> SetLoad:
+        gpu = machine.devices[self.index]
+        client = gpu.run(process, 500 * MIB)
+        return lambda load: client.loads.update({"video" if video else "compute": load})
 
 
 @dataclass(frozen=True)

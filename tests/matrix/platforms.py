@@ -1,9 +1,10 @@
 """The matrix's entry for each simulated machine. To add a machine, list its devices here."""
 
+import math
 from dataclasses import dataclass
 
 from ..simulator.genio import DENIED_TO_SHELL
-from .devices import Access, Ane, AppleGpu, Apu, Device, Drm, Mali, Neuron, Rocm, Vp6
+from .devices import Access, Ane, AppleGpu, Apu, Cuda, Device, Drm, Mali, Neuron, Rocm, Vp6
 
 NOBODY, ROOT, ANYONE = Access.NOBODY, Access.ROOT, Access.ANYONE
 NNAPI = "android.hardware.neuralnetworks-shim-service-mtk"
@@ -14,6 +15,8 @@ SYSTEM_PROCESSES = {
     "systemd",
     "gnome-shell",
     "weston",
+    "nvidia-persiste",
+    "nvidia-cuda-mps",
     "surfaceflinger",
     "launchd",
     "WindowServer",
@@ -38,6 +41,8 @@ class Platform:
     privileges: tuple[bool, ...] = (True, False)  # With and without root.
     workloads: tuple[str, ...] | None = None  # Only these, for a machine that is slow to simulate.
     root_only: tuple[str, ...] = ()
+    alert_workloads: tuple[str, ...] | None = None  # The same, for the slower test of the alert.
+    longest_interval: float = math.inf  # Work is lost if the machine is read less often.
 
 
 def _meteor_lake(kernel: str) -> Platform:
@@ -50,6 +55,13 @@ def _mac(title: str, per_app: bool = True) -> Platform:
     return Platform(title, (gpu, Ane("ane0", per_app=per_app, lists_users=False, service="aned")))
 
 
+def _nvidia(title: str, *gpus: Cuda, root: bool, workloads: tuple[str, ...] | None) -> Platform:
+    """NVML needs no privilege, so one level is enough. Its samples reach back 9 s."""
+    alerts = ("steady", "holds", "holds-beside-starting")
+    return Platform(title, gpus, (root,), workloads, alert_workloads=alerts, longest_interval=7.5)
+
+
+FEW = ("steady", "short", "none", "holds", "falls-back", "holds-beside-starting")
 MALI = Mali("gpu0", desktop=True)
 PHONE = (
     Mali("gpu0", activity=ROOT, service=NNAPI, desktop=True),
@@ -79,6 +91,22 @@ PLATFORMS = {
     ),
     # No probe reads gpu_busy_percent, and the desktop keeps the card awake.
     "radeon": Platform("Radeon with ROCm", (Rocm("gpu0", activity=NOBODY, desktop=True),)),
+    # Under MIG a container may see only some instances, and under WSL2 the load can stick at 0.
+    "h100-node": _nvidia(
+        "H100, whole and with MIG",
+        Cuda("gpu0", per_process=ANYONE),
+        Cuda("gpu1", activity=NOBODY, index=1),
+        root=True,
+        workloads=(*FEW, "works-beside-steady"),
+    ),
+    "rtx-laptop": _nvidia(
+        "RTX 4060 in a laptop",
+        Cuda("gpu0", per_process=ANYONE, has_video=True),
+        root=False,
+        workloads=None,
+    ),
+    "l40s-mps": _nvidia("L40S with MPS", Cuda("gpu0"), root=True, workloads=FEW),
+    "wsl2": _nvidia("RTX 4090 under WSL2", Cuda("gpu0", activity=NOBODY), root=True, workloads=FEW),
     "inf2": Platform("Inferentia2", (Neuron("neuron0", per_process=ANYONE),)),
     "inf2-nomonitor": Platform(
         "Inferentia2 without neuron-monitor", (Neuron("neuron0", activity=NOBODY),)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from ..simulator.machines import MACHINES
+from ..simulator.nvml import find_stand_in_beside
 from .scenarios import Scenario
 from .stage import COMMAND, PARENT_PID, Stage
 
@@ -21,6 +22,7 @@ MAX_LATENESS_SECONDS = 0.002  # By which a sleep overshoots.
 
 class Driver:
     def __init__(self, program: Path) -> None:
+        find_stand_in_beside(program)
         pipe = subprocess.PIPE
         self.process = subprocess.Popen([program], stdin=pipe, stdout=pipe)
         assert self.process.stdin and self.process.stdout

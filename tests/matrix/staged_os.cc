@@ -96,7 +96,9 @@ absl::StatusOr<std::unique_ptr<DeviceNode>> StagedOs::OpenNode(const std::string
 }
 
 absl::StatusOr<ValueTree> StagedOs::Query(const LibraryQuery& query) {
-  const std::string answers = absl::StrCat("/", query.topic.library->name, "-answers");
+  const std::string library = absl::StrCat("/", query.topic.library->name);
+  if (tree_->CheckAccess(library + "-stand-in").ok()) return tree_->Query(query);
+  const std::string answers = library + "-answers";
   // Without that folder, the tree would load the real library.
   if (absl::Status status = tree_->CheckAccess(answers); !status.ok()) return status;
   const std::string path =

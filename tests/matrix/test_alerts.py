@@ -7,7 +7,7 @@ import pytest
 
 from .alerts import Alert, judge_all
 from .platforms import PLATFORMS
-from .scenarios import all_scenarios
+from .scenarios import WORKLOADS, all_scenarios
 from .session import play_all
 
 
@@ -15,7 +15,12 @@ from .session import play_all
 def alerts(driver: Path) -> list[Alert]:
     if not shutil.which("promtool"):
         pytest.skip("promtool is not installed")
-    return play_all(judge_all, driver, all_scenarios())
+    scenarios = [
+        scenario
+        for scenario in all_scenarios()
+        if scenario.workload in (PLATFORMS[scenario.machine].alert_workloads or WORKLOADS)
+    ]
+    return play_all(judge_all, driver, scenarios)
 
 
 @pytest.mark.parametrize("machine", PLATFORMS)

@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from .machines import MACHINES
+from .nvml import find_stand_in_beside
 
 
 def main() -> int:
@@ -19,6 +20,7 @@ def main() -> int:
     if not arguments.command:
         parser.error("a command is needed")
 
+    find_stand_in_beside(Path(arguments.command[0]))
     in_memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
     with tempfile.TemporaryDirectory(prefix="accelstat-", dir=in_memory) as root:
         with MACHINES[arguments.machine](Path(root)).running() as machine:

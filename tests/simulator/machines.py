@@ -13,6 +13,7 @@ from .intel_npu import Npu
 from .mac import AneSignal, Mac, MacProcess
 from .machine import Machine
 from .neuron import INF2, TRN2, NeuronNode
+from .nvidia import h100_node, l40s_mps, rtx_laptop, wsl2
 from .other import add_unread_cards
 from .story import Simulation, Story
 from .tree import Tree
@@ -167,6 +168,10 @@ MACHINES: dict[str, Callable[[Path], Simulation]] = {
     "258v": lunar_lake,
     "arc-node": arc_node,
     "radeon": radeon,
+    "h100-node": h100_node,
+    "rtx-laptop": rtx_laptop,
+    "l40s-mps": l40s_mps,
+    "wsl2": wsl2,
     "inf2": inf2,
     "inf2-nomonitor": partial(inf2, with_monitor=False),
     "trn2": trn2,

@@ -1,7 +1,10 @@
 """Accelerators that no probe reads. Synthetic: written from the drivers' source."""
 
+import plistlib
+
 from .device import GIB, MIB, Client, Device, Kernel
 from .machine import Machine
+from .nvidia_gpu import NvidiaDevice
 from .tree import Tree
 
 
@@ -15,30 +18,6 @@ class UnreadCard(Device):
 
     def fdinfo(self, client: Client) -> dict[str, str]:
         return {}
-
-
-class Nvidia(UnreadCard):
-    """An RTX 4060 Laptop GPU. CUDA opens /dev/nvidiaN, for which sysfs has no folder."""
-
-    driver = "nvidia"
-    vendor_id = "10de"
-    UUID = "GPU-5b1f7c2e-0000-4000-8000-simulated000"
-
-    def __init__(
-        self, tree: Tree, kernel: Kernel, address: str, minor: int, card: int | None = None
-    ) -> None:
-        super().__init__(tree, kernel, address, "28e0")
-        if card is not None:  # nvidia-drm is loaded.
-            self.add_node("drm", f"card{card}", card)
-            self.add_node("drm", f"renderD{127 + card}", 127 + card)
-        self.node = f"/dev/nvidia{minor}"
-        for node in (self.node, "/dev/nvidiactl", "/dev/nvidia-uvm"):
-            tree.write(node, b"")
-        tree.write(
-            f"/proc/driver/nvidia/gpus/{address}/information",
-            f"Model: \t\t NVIDIA GeForce RTX 4060 Laptop GPU\nGPU UUID: \t {self.UUID}\n"
-            f"Bus Location: \t {address}\nDevice Minor: \t {minor}",
-        )
 
 
 class Hailo(UnreadCard):
@@ -73,7 +52,10 @@ class Coral(UnreadCard):
 
 def add_unread_cards(machine: Machine, kernel: Kernel) -> Machine:
     """Adds an NVIDIA card with a model on it, a Hailo with a detector, and an idle Coral."""
-    nvidia = Nvidia(machine.tree, kernel, "0000:01:00.0", minor=0, card=2)
+    # The NVIDIA driver was upgraded, and until a reboot its library refuses the loaded module.
+    mismatch = {"error": 18, "call": "nvmlInit_v2"}
+    machine.tree.write("/nvml-answers/open.plist", plistlib.dumps(mismatch))
+    nvidia = NvidiaDevice(machine.tree, kernel, "0000:01:00.0", minor=0, card=2)
     hailo = Hailo(machine.tree, kernel, "0000:02:00.0")
     machine.devices += [nvidia, hailo, Coral(machine.tree, kernel, "0000:03:00.0")]
     with machine.starting("llama-server", cpus=1) as process:

@@ -151,7 +151,8 @@ double MaxLoad(const Process& process) {
 }
 
 // Returns a cell for each engine class in use, the busiest first.
-std::vector<std::string> LoadCells(const Process& process, const DeviceUse& use, Charset charset) {
+std::vector<std::string> LoadCells(const Process& process, const DeviceUse& use, bool estimated,
+                                   Charset charset) {
   std::vector<ClassLoad> loads = use.attached ? LoadByClass(use.engines) : std::vector<ClassLoad>();
   const bool in_doubt = process.busy_unknown.contains(use.device);
   std::stable_sort(loads.begin(), loads.end(),
@@ -159,7 +160,8 @@ std::vector<std::string> LoadCells(const Process& process, const DeviceUse& use,
   std::vector<std::string> cells;
   for (const ClassLoad& load : loads) {
     if (load.ratio < (cells.empty() ? 0.0001 : 0.01)) break;
-    const std::string percent = absl::StrCat(in_doubt ? AtLeast(charset) : "", Percent(load.ratio));
+    const std::string_view mark = in_doubt ? AtLeast(charset) : estimated ? "~" : "";
+    const std::string percent = absl::StrCat(mark, Percent(load.ratio));
     cells.push_back(absl::StrCat(Shorten(load.name, -kProcessWidths[kLoad] - Columns(percent) - 1),
                                  " ", percent));
   }
@@ -196,13 +198,22 @@ std::string RenderProcess(const Process& process, const Snapshot& snapshot, Char
     const Device* const device = FindDevice(snapshot, use.device);
     cells[kDevice] = use.device;
     cells[kMemory] = Bytes(device != nullptr ? MainBytes(use, *device) : std::nullopt);
-    for (std::string& load : LoadCells(process, use, charset)) {
+    for (std::string& load : LoadCells(process, use, IsLoadEstimated(use, snapshot), charset)) {
       cells[kLoad] = std::move(load);
       text += Row(kProcessWidths, std::exchange(cells, {}));
     }
     if (device != nullptr) AddOtherMemory(use, *device, details);
   }
   return text + Details(details);
+}
+
+bool HasEstimatedLoad(const Snapshot& snapshot) {
+  for (const Process& process : snapshot.processes) {
+    for (const DeviceUse& use : process.devices) {
+      if (!use.engines.empty() && IsLoadEstimated(use, snapshot)) return true;
+    }
+  }
+  return false;
 }
 
 // Lists the busiest process first.
@@ -225,7 +236,10 @@ std::string RenderTable(const Snapshot& snapshot, Charset charset) {
   std::string text = devices.Render(snapshot.devices);
   if (!snapshot.processes.empty()) text += "\n" + RenderProcesses(snapshot, charset);
   if (snapshot.host) text += "\n" + Wrap("", HostDetails(*snapshot.host, charset), "   ");
-  if (const auto legend = devices.Legend(); !legend.empty()) text += Wrap("", legend, "   ");
+  std::vector<std::string> legend = devices.Legend();
+  if (HasEstimatedLoad(snapshot))
+    legend.emplace_back("~ estimate: the driver's samples of a shared GPU");
+  if (!legend.empty()) text += Wrap("", legend, "   ");
   for (const std::string& note : ProbeNotes(snapshot)) text += note + "\n";
   const std::vector<std::string> missing = ExplainMissingFigures(snapshot);
   if (!missing.empty()) text += "\nMissing figures:\n";

@@ -36,10 +36,12 @@ ProcessRow MakeProcessRow(const Process& process, const Snapshot& snapshot, Char
   ProcessRow row{&process};
   std::string device = process.busy_unknown.empty() ? "none" : "unknown";
   std::string word = "-";
+  const char* mark = " ";
   for (const DeviceUse& use : process.devices) {
     const std::optional<ClassLoad> load = Busiest(LoadByClass(use.engines));
     const bool busier = load && (!row.load || load->ratio > row.load->ratio);
     if (busier) row.load = load;
+    if (busier) mark = IsLoadEstimated(use, snapshot) ? " ~" : " ";
     if (busier || &use == &process.devices.front()) device = use.device;
     if (word == "-" || (word != "unknown" && use.attached)) word = WordForNoLoad(process, use);
     const Device* const whole = FindDevice(snapshot, use.device);
@@ -52,7 +54,7 @@ ProcessRow MakeProcessRow(const Process& process, const Snapshot& snapshot, Char
   if (row.load && row.load->ratio >= 0.0001) {
     const char* const at_least = charset == Charset::kUtf8 ? " ≥" : " >";
     load = absl::StrCat(Shorten(row.load->name, word == "unknown" ? 8 : 10),
-                        word == "unknown" ? at_least : " ", Percent(row.load->ratio));
+                        word == "unknown" ? at_least : mark, Percent(row.load->ratio));
   }
   const ProcessLabels& labels = process.labels;
   row.cells = {process.pid ? absl::StrCat(*process.pid) : "-",

@@ -19,6 +19,7 @@ Accelerator Describe(std::string bus_id, const Kind& kind) {
                       .family = kind.family,
                       .vendor = kind.vendor,
                       .model = kind.model,
+                      .driver = kind.driver,
                       .numbered_last = true,
                       .placeholder = true},
           .cause = kind.cause,

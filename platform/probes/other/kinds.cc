@@ -137,6 +137,7 @@ std::vector<Kind> KnownKinds() {
       {.vendor = "microsoft",
        .family = "gpu",
        .model = "WSL2 GPU",
+       .driver = "dxgkrnl",
        .nodes = {"/dev/dxg"},
        .listed_by_node = true,
        .cause = "the GPU's driver runs in Windows, which hides its counters from Linux",

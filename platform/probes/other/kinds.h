@@ -14,6 +14,7 @@ struct Kind {
   std::string vendor;
   std::string family;
   std::string model;
+  std::string driver;  // Only where another probe knows the device by its driver, not its vendor.
   // Globs for the nodes through which work is submitted. Control nodes are left out, because
   // monitors hold them too.
   std::vector<std::string> nodes;

@@ -33,7 +33,9 @@ std::vector<Kind> AllKinds(const ProbeOptions& options) {
                      .cure = "Mount /sys, or run accelstat on the host."});
   }
   for (const ProbeSpec& spec : ProbeSpecs()) {
-    if (!options.left_out.contains(spec.name) || spec.name == "drm") continue;
+    // The nodes of these two probes are among the kinds already, and without their control nodes.
+    const bool known = spec.name == "drm" || spec.name == "nvidia";
+    if (known || !options.left_out.contains(spec.name)) continue;
     for (const std::string& prefix : spec.device_nodes) {
       kinds.push_back({.family = spec.families.at(0),
                        .nodes = {prefix + "*"},
