@@ -67,7 +67,7 @@ export default dashboard(
         graph(
           "Accelerator time by workload",
           units.Short,
-          "The number of cores or engine classes that each workload keeps busy. Intel's NPU and Arm's Mali driver report no time per process. The ANE attributes time to a whole app.",
+          "The number of cores or engine classes that each workload keeps busy. Intel's NPU and Arm's Mali driver report no time per process. The ANE attributes time to a whole app. On a shared NVIDIA GPU, the shares are estimated from samples.",
           {
             "{{workload}} {{device}} {{engine}}": `${byWorkload("device, engine", rate("process_busy_seconds", DEVICE))} > 0`,
           },
@@ -77,6 +77,20 @@ export default dashboard(
           units.Short,
           "CPUs kept busy by the workloads that hold or have held an accelerator, or are watched.",
           { "{{workload}}": byWorkload("", rate("process_cpu_seconds", NODE)) },
+        ),
+      ],
+      [
+        graph(
+          "Units in use",
+          units.PercentUnit,
+          "The share of a GPU's SMs, tensor cores and memory bandwidth that is in use, on NVIDIA GPUs from Hopper on. A GPU counts as busy while even one thread runs.",
+          { "{{device}} {{unit}}": device("activity_ratio") },
+        ),
+        graph(
+          "Hardware errors",
+          units.Short,
+          "The count so far, by type. An xid_application error is caused by a program, and an xid_fatal error by the GPU.",
+          { "{{device}} {{error_type}}": device("hardware_errors_total") },
         ),
       ],
       [
@@ -172,7 +186,7 @@ export default dashboard(
         graph(
           "Throttled",
           units.PercentUnit,
-          "The share of scrapes at which a clock was throttled, by reason. pl1, pl2 and pl4 are power limits, which a full load reaches by design.",
+          "The share of scrapes at which a clock was throttled, by reason. pl1, pl2, pl4 and power_cap are power limits, which a full load reaches by design.",
           {
             "{{device}} {{reason}}": `avg_over_time(${device("throttled")}[$__rate_interval]) > 0`,
           },

@@ -35,7 +35,9 @@ const coresOfDevice = max(
   "node",
   'count by (node, device) (accel_engine_info{engine="neuroncore"})',
 );
-const single = requested("aws_amazon_com_neuroncore|gpu_intel_com_(i915|xe)|npu_intel_com_accel");
+const single = requested(
+  "aws_amazon_com_neuroncore|gpu_intel_com_(i915|xe)|npu_intel_com_accel|nvidia_com_gpu",
+);
 const whole = `${requested("aws_amazon_com_neuron(device)?")} * on (node) group_left () ${coresOfDevice}`;
 // The label keeps `or` from dropping one kind of request where a pod has both.
 const reserved = sum(

@@ -143,7 +143,7 @@ groups:
     rules:
       # A GPU at full load sits at its power limits by design.
       - alert: AccelThrottled
-        expr: avg_over_time(accel_throttled{reason!~"pl1|pl2|pl4"}[5m]) > 0.5
+        expr: avg_over_time(accel_throttled{reason!~"pl1|pl2|pl4|power_cap"}[5m]) > 0.5
         for: 10m
         labels:
           severity: warning
@@ -186,8 +186,9 @@ groups:
           summary: The system memory that an integrated accelerator uses is nearly full.
           description: "{{ $labels.instance }} has {{ $value | humanizePercentage }} of its memory in use."
 
+      # Of NVIDIA's XIDs, only those that are known to mean a fault of the GPU are critical.
       - alert: AccelHardwareErrors
-        expr: increase(accel_hardware_errors_total{error_type!~".*_corrected"}[15m]) > 0
+        expr: increase(accel_hardware_errors_total{error_type!~".*_corrected|xid_application|xid_other"}[15m]) > 0
         labels:
           severity: critical
         annotations:

@@ -90,7 +90,7 @@ def test_every_variable_has_its_choices(board, server, cluster):
         elif label == "namespace":
             assert found == ({"ml", "home", "training"} if server is cluster else set())
         elif label == "pod":
-            assert len(found) == (5 if server is cluster else 0)
+            assert len(found) == (6 if server is cluster else 0)
         else:
             assert {"device": "neuron1" if neuron else "gpu1", "process": "ollama"}[label] in found
 
@@ -101,6 +101,7 @@ BUSY = {
     "old-laptop gpu0": 0.72,
     "arc gpu0": 0.6,
     "arc gpu1": 0.5 + 0.3,
+    "h100 gpu0": 0.6,
     "inf2 neuron0": (0.75 + 0.4) / 2,
     "trn2 neuron0": (0.9 + 0.7) / 4,
     "trn2 neuron1": 0,
@@ -114,6 +115,7 @@ BUSY = {
 }
 ARC_WATTS = 35 + 155 * 0.6 + 20 + 130 * 0.8
 LAPTOP_WATTS = 0.1 + 15.9 * 0.72 + 0.4 + 6 * 0.35
+H100_WATTS = 70 + 630 * (0.08 + 0.92 * 0.6)
 ARC_CPUS = 1.1 + 0.4 + 0.2 + 2.5
 NEURON_BYTES = (2 + 1 + 2) * 300 * MIB + 4 * 64 * MIB
 
@@ -123,11 +125,11 @@ STAT_PANELS = [
         "fleet",
         None,
         {
-            "Nodes": 10,
+            "Nodes": 11,
             "Accelerators": len(BUSY) + 3,
             "Mean busy": sum(BUSY.values()) / len(BUSY),
             "No busy figure": 3,
-            "Power": ARC_WATTS + 2 * LAPTOP_WATTS + 14 + 12 * 0.66 + 5 * 0.4,
+            "Power": H100_WATTS + ARC_WATTS + 2 * LAPTOP_WATTS + 14 + 12 * 0.66 + 5 * 0.4,
             "Probes down": 0,
         },
     ),
@@ -217,7 +219,7 @@ def test_grafana_joins_each_tables_queries_into_one_row_per_key(server, cluster)
         0.3, rel=TOLERANCE
     )
     assert row("Alerts", "arc", device="gpu0")["alertname"] == "AccelThrottled"
-    assert len(tables["Core-hours by pod"]) == (5 if server is cluster else 0)
+    assert len(tables["Core-hours by pod"]) == (6 if server is cluster else 0)
     assert not [name for rows in tables.values() for r in rows for name in r if "Value" in name]
 
 
@@ -255,6 +257,7 @@ def test_core_hours_are_accurate(cluster):
     # worker-0 asks for a device of four cores. The pod that has ended reserves nothing.
     reserved = {"llm-0": 2, "embed-5d9c7-x2k8p": 1, "frigate-0": 1, "bert-0": 1, "worker-0": 4}
     used = {"llm-0": 1.1, "embed-5d9c7-x2k8p": 0.3, "frigate-0": 0, "bert-0": 0.75, "worker-0": 1.6}
+    reserved["chat-0"], used["chat-0"] = 1, 0.6
     columns = [
         {pod: cores * WINDOW_SECONDS / 3600 for pod, cores in reserved.items()},
         {pod: cores * WINDOW_SECONDS / 3600 for pod, cores in used.items()},
@@ -269,6 +272,7 @@ def test_core_hours_are_accurate(cluster):
 def test_a_pods_utilisation_is_accurate(cluster):
     truth = {
         "llm-0": 0.55,
+        "chat-0": 0.6,
         "embed-5d9c7-x2k8p": 0.3,
         "frigate-0": 0,
         "bert-0": 0.75,

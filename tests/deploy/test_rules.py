@@ -204,7 +204,11 @@ OTHERS = {
     ),
     "AccelThrottled": (
         [gauge("throttled", (0, 1), reason="thermal")],
-        [gauge("throttled", (1, 0), reason="thermal"), gauge("throttled", reason="pl1")],
+        [
+            gauge("throttled", (1, 0), reason="thermal"),
+            gauge("throttled", reason="pl1"),
+            gauge("throttled", reason="power_cap"),
+        ],
     ),
     "AccelHostThermalPressure": (
         [gauge("host_thermal_pressure", 2)],
@@ -216,10 +220,15 @@ OTHERS = {
         [BUSY_GPU + memory(50, "system") + dram(10), BUSY_GPU + memory(50) + dram(3), dram(3)],
     ),
     "AccelHardwareErrors": (
-        [series("accel_hardware_errors_total", ["0x115", "1x5"], error_type="mem_ecc_uncorrected")],
+        [
+            series("accel_hardware_errors_total", ["0x115", "1x5"], error_type=kind)
+            for kind in ("mem_ecc_uncorrected", "xid_fatal")
+        ],
         [
             counter("hardware_errors", 0, start=7, error_type="mem_ecc_uncorrected"),
             counter("hardware_errors", 1, error_type="mem_ecc_corrected"),
+            counter("hardware_errors", 1, error_type="xid_application"),
+            counter("hardware_errors", 1, error_type="xid_other"),
         ],
     ),
     "AccelDeviceUnhealthy": (

@@ -11,6 +11,8 @@ from .kube_state import Pod
 from .machine import Machine
 from .machines import arc_node, inf2, laptop, lunar_lake, mac
 from .neuron import TRN2, NeuronNode
+from .nvidia import with_gpus
+from .nvidia_gpu import H100
 from .story import Simulation
 from .tree import Tree
 
@@ -18,6 +20,7 @@ PODS = [
     Pod("arc", "ml", "llm-0", {"gpu.intel.com/i915": 1, "gpu.intel.com/xe": 1}),
     Pod("arc", "ml", "embed-5d9c7-x2k8p", {"gpu.intel.com/xe": 1}),
     Pod("arc", "home", "frigate-0", {"gpu.intel.com/i915": 1}),
+    Pod("h100", "ml", "chat-0", {"nvidia.com/gpu": 1}),
     Pod("inf2", "ml", "bert-0", {"aws.amazon.com/neuroncore": 1}),
     Pod("trn2", "training", "worker-0", {"aws.amazon.com/neuron": 1}),
     Pod("trn2", "training", "finished", {"aws.amazon.com/neuron": 1}, "Succeeded"),
@@ -53,6 +56,16 @@ def _small_trn2(root: Path) -> Machine:
     return machine
 
 
+def _h100_at_its_power_cap(root: Path) -> Machine:
+    """The power cap is no reason for an alert."""
+    machine, (gpu,) = with_gpus(root, "node with an H100", H100)
+    gpu.more_clock_reasons = 0x4
+    cgroup = machine.add_container("ml", "chat-0", "server")
+    with machine.starting("python3", "-m", "vllm", cpus=1.1, uid=0, cgroup=cgroup) as process:
+        gpu.run(process, 60 * GIB, compute=0.6)
+    return machine
+
+
 def fleet(root: Path) -> dict[str, Simulation]:
     """By the name of the node."""
     apple = mac(root / "mac")
@@ -64,6 +77,7 @@ def fleet(root: Path) -> dict[str, Simulation]:
         "old-laptop": _busy_laptop(root / "old-laptop", (6, 8)),
         "mini-pc": lunar_lake(root / "mini-pc"),
         "arc": _troubled_arc_node(root / "arc"),
+        "h100": _h100_at_its_power_cap(root / "h100"),
         "inf2": inf2(root / "inf2"),
         "trn2": _small_trn2(root / "trn2"),
         "genio": genio(root / "genio", 700),

@@ -133,7 +133,7 @@ spec:
           description: '{{ $labels.device }} on {{ $labels.instance }} is throttled: {{
             $labels.reason }}.'
           summary: An accelerator is throttled.
-        expr: avg_over_time(accel_throttled{reason!~"pl1|pl2|pl4"}[5m]) > 0.5
+        expr: avg_over_time(accel_throttled{reason!~"pl1|pl2|pl4|power_cap"}[5m]) > 0.5
         for: 10m
         labels:
           severity: warning
@@ -175,8 +175,8 @@ spec:
           description: '{{ $labels.device }} on {{ $labels.instance }} counted {{ $labels.error_type
             }}.'
           summary: An accelerator had an error that it could not correct.
-        expr: increase(accel_hardware_errors_total{error_type!~".*_corrected"}[15m]) >
-          0
+        expr: increase(accel_hardware_errors_total{error_type!~".*_corrected|xid_application|xid_other"}[15m])
+          > 0
         labels:
           severity: critical
       - alert: AccelDeviceUnhealthy
