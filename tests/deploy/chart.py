@@ -14,6 +14,7 @@ MANIFESTS = CHECKOUT / "deploy" / "kubernetes"
 ON = {"enabled": True}
 EKS = yaml.safe_load((CHART / "values-eks-neuron.yaml").read_text())
 EKS_SYSFS = EKS | {"neuron": EKS["neuron"] | {"monitor": {"enabled": False}}}
+NVIDIA = yaml.safe_load((CHART / "values-nvidia.yaml").read_text())
 UNPRIVILEGED = {"mode": "unprivileged"}
 SECURED = {"tls": {"secretName": "certificate"}, "token": {"secretName": "bearer", "key": "word"}}
 
@@ -28,6 +29,8 @@ VARIANTS = {
     "unprivileged-secured": UNPRIVILEGED
     | SECURED
     | {"podMonitor": ON, "service": {"enabled": False}, "networkPolicy": ON},
+    "nvidia": NVIDIA,
+    "nvidia-mig": NVIDIA | {"nvidia": ON | {"privileged": True, "runtimeClassName": ""}},
     "annotations": {"scrapeAnnotations": True, "port": 8000},
     "vram": {"intel": {"vram": ON}},
     "vram-by-plugin": {"intel": {"vram": ON | {"resource": "gpu.intel.com/monitoring"}}},

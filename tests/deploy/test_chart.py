@@ -8,7 +8,7 @@ import tarfile
 import pytest
 import yaml
 
-from .chart import CHART, CHECKOUT, EKS, MANIFESTS, ON, UNPRIVILEGED, VARIANTS
+from .chart import CHART, CHECKOUT, EKS, MANIFESTS, NVIDIA, ON, UNPRIVILEGED, VARIANTS
 from .chart import helm, image_of, one, pod_of, render, template
 
 RULES = yaml.safe_load((CHECKOUT / "deploy" / "prometheus" / "rules.yml").read_text())
@@ -62,6 +62,9 @@ def test_schema_rejects_an_invalid_value(key, values):
         ("Set both seccompProfile", {"seccompProfile": {"localhostProfile": "perf.json"}}),
         ("Unconfined needs mode: full", UNPRIVILEGED | {"seccompProfile": {"type": "Unconfined"}}),
         ("needs image.variant: static", EKS | {"image": {"variant": "glibc"}}),
+        ("needs image.variant: glibc", {"nvidia": ON}),
+        ("privileged needs nvidia.enabled", {"nvidia": {"privileged": True}}),
+        ("nvidia.privileged needs mode: full", VARIANTS["nvidia-mig"] | UNPRIVILEGED),
         ("no alert Misspelt", {"prometheusRule": ON | {"disabledAlerts": ["Misspelt"]}}),
     ],
 )
@@ -135,7 +138,22 @@ def test_no_variant_has_more_privileges_than_it_needs(variant):
             assert mount.get("readOnly") or mount["name"] in writable
             assert "subPath" not in mount
     privileged = [c["name"] for c in containers if c["securityContext"].get("privileged")]
-    assert privileged == (["accelstat"] if variant in ("eks", "eks-secured", "vram") else [])
+    needs_it = variant in ("eks", "eks-secured", "vram", "nvidia-mig")
+    assert privileged == (["accelstat"] if needs_it else [])
+
+
+def test_nvidia_values_see_every_gpu_and_request_none():
+    pod = pod_of(render(NVIDIA | {"extraEnv": [{"name": "A", "value": "b"}]}))
+    (container,) = pod["containers"]
+    assert (pod["runtimeClassName"], pod["hostPID"]) == ("nvidia", True)
+    assert container["image"].endswith("-glibc")
+    assert {variable["name"]: variable["value"] for variable in container["env"]} == {
+        "NVIDIA_VISIBLE_DEVICES": "all",
+        "NVIDIA_DRIVER_CAPABILITIES": "utility",
+        "A": "b",
+    }
+    assert "nvidia" not in json.dumps(container["resources"])
+    assert "runtimeClassName" not in pod_of(render(VARIANTS["nvidia-mig"]))
 
 
 @pytest.mark.parametrize("variant", VARIANTS)

@@ -11,7 +11,8 @@ import pytest
 import yaml
 
 from ..e2e.programs import eventually, fetch, free_port, start
-from .chart import CHECKOUT, EKS, EKS_SYSFS, ON, SECURED, UNPRIVILEGED, VARIANTS
+from ..simulator.nvml import FOLDER
+from .chart import CHECKOUT, EKS, EKS_SYSFS, NVIDIA, ON, SECURED, UNPRIVILEGED, VARIANTS
 from .chart import one, pod_of, render
 from .kubelet import Pod
 
@@ -96,6 +97,20 @@ def test_unprivileged_mode_does_not_report_a_busy_gpu_as_idle(run_pod):
     metrics = run_pod(UNPRIVILEGED, "arc-node").until("accel_awake_seconds_total", device="gpu0")
     assert not metrics.find("accel_engine_busy_seconds_total")
     assert not metrics.find("accel_device_utilization_ratio")
+
+
+@pytest.mark.loads_libraries
+def test_nvidia_values_give_each_pods_load_until_the_driver_is_released(run_pod):
+    def add_library(spec):  # As NVIDIA's container runtime would.
+        spec["volumes"].append({"name": "nvml", "hostPath": {"path": FOLDER}})
+        (container,) = spec["containers"]
+        container["volumeMounts"].append({"name": "nvml", "mountPath": "/driver"})
+        container["env"].append({"name": "LD_LIBRARY_PATH", "value": "/driver"})
+
+    pod = run_pod(NVIDIA, "h100-node", add_library)
+    eventually(lambda: pod.metrics().total("accel_process_busy_seconds_total", pod="chat-0") > 0)
+    pod.node.tree.write("/run/accelstat/release-nvidia", b"")
+    eventually(lambda: not pod.node.devices[0].nvml.count("open"))
 
 
 def test_eks_values_start_the_monitor_in_its_image(run_pod):

@@ -58,6 +58,16 @@ neuron:
   # Adds the metrics of AWS's own exporter, under their original names. Needs the monitor.
   compat: false
 
+nvidia:
+  # Has NVIDIA's container runtime add NVML and the GPUs' nodes to the pod, which takes no GPU from
+  # the workloads. Needs the glibc image. values-nvidia.yaml sets both.
+  enabled: false
+  # Empty if NVIDIA's runtime is the nodes' default.
+  runtimeClassName: nvidia
+  # Needed for the processes under MIG, and on nodes that ignore NVIDIA_VISIBLE_DEVICES in other
+  # pods. Needs the full mode.
+  privileged: false
+
 tls:
   # A Secret of type kubernetes.io/tls in the release's namespace. Empty for plain HTTP.
   secretName: ""

@@ -2,7 +2,7 @@
 {{- define "accelstat.checks" -}}
 {{- with .Values -}}
   {{- if eq .mode "unprivileged" -}}
-    {{- range $name, $set := dict "watch" .watch "intel.vram.enabled" .intel.vram.enabled "neuron.hostConfig" .neuron.hostConfig "neuron.monitor.enabled" .neuron.monitor.enabled -}}
+    {{- range $name, $set := dict "watch" .watch "nvidia.privileged" (.nvidia).privileged "intel.vram.enabled" .intel.vram.enabled "neuron.hostConfig" .neuron.hostConfig "neuron.monitor.enabled" .neuron.monitor.enabled -}}
       {{- if $set -}}
         {{- fail (printf "%s needs mode: full" $name) -}}
       {{- end -}}
@@ -10,6 +10,12 @@
   {{- end -}}
   {{- if and .neuron.compat (not .neuron.monitor.enabled) -}}
     {{- fail "neuron.compat needs neuron.monitor.enabled, because sysfs has no tags" -}}
+  {{- end -}}
+  {{- if and (.nvidia).enabled (ne (toString .image.variant) "glibc") -}}
+    {{- fail "nvidia.enabled needs image.variant: glibc, because a static binary cannot load NVML" -}}
+  {{- end -}}
+  {{- if and (.nvidia).privileged (not (.nvidia).enabled) -}}
+    {{- fail "nvidia.privileged needs nvidia.enabled" -}}
   {{- end -}}
   {{- if and .serviceMonitor.enabled (not .service.enabled) -}}
     {{- fail "serviceMonitor needs service.enabled. Enable the Service, or use podMonitor instead" -}}

@@ -20,6 +20,12 @@ paths:
     path: /dev/dri
     why: A card's VRAM is read with an ioctl on its device node.
   {{- end }}
+  {{- if (.Values.nvidia).enabled }}
+  - name: release
+    path: /run/accelstat
+    type: DirectoryOrCreate
+    why: The file release-nvidia in this folder makes accelstat let go of NVIDIA's driver.
+  {{- end }}
   {{- if or .Values.neuron.hostConfig .Values.neuron.monitor.enabled }}
   - name: neuron-config
     path: /opt/aws
@@ -50,6 +56,9 @@ runAsUser: 0
 readOnlyRootFilesystem: true
 {{- if .Values.neuron.monitor.enabled }}
 # Lets neuron-monitor open /dev/neuron*. Requesting a device would take it from the workloads.
+privileged: true
+{{- else if (.Values.nvidia).privileged }}
+# Lets NVML list the processes of MIG instances.
 privileged: true
 {{- else if and $vram.enabled (not $vram.resource) }}
 # Lets accelstat open /dev/dri without Intel's device plugin.

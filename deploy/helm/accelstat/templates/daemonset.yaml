@@ -1,6 +1,11 @@
 {{- include "accelstat.checks" . -}}
 {{- $full := eq .Values.mode "full" -}}
 {{- $monitor := .Values.neuron.monitor -}}
+{{- $nvidia := .Values.nvidia | default dict -}}
+{{- $env := .Values.extraEnv -}}
+{{- if $nvidia.enabled -}}
+  {{- $env = concat (include "accelstat.nvidiaEnv" $nvidia | fromYamlArray) $env -}}
+{{- end -}}
 {{- $hostPaths := (include "accelstat.hostPaths" . | fromYaml).paths -}}
 {{- $annotations := deepCopy .Values.podAnnotations -}}
 {{- if .Values.scrapeAnnotations -}}
@@ -59,6 +64,9 @@ spec:
         {{- toYaml . | nindent 8 }}
       {{- end }}
       {{- end }}
+      {{- if and $nvidia.enabled $nvidia.runtimeClassName }}
+      runtimeClassName: {{ quote $nvidia.runtimeClassName }}
+      {{- end }}
       {{- with .Values.priorityClassName }}
       priorityClassName: {{ quote . }}
       {{- end }}
@@ -103,7 +111,7 @@ spec:
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
-          {{- with .Values.extraEnv }}
+          {{- with $env }}
           env:
             {{- toYaml . | nindent 12 }}
           {{- end }}
