@@ -30,8 +30,6 @@ jobs:
               exit 1
             fi
             mkdir -p dist
-            cpack --config "$build/CPackConfig.cmake"
-            cp "$build"/*.deb dist
             DESTDIR=$PWD/$build/stage cmake --install "$build"
             tar -czf "dist/accelstat-$version-linux-${pair%:*}.tar.gz" -C "$build/stage/usr/local" bin lib share
           done
@@ -43,6 +41,23 @@ jobs:
         with:
           name: image-context
           path: build-image
+
+  # The .deb is linked dynamically, so that it can load a vendor's library.
+  deb:
+    strategy:
+      matrix:
+        os: [ubuntu-24.04, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.os }}
+    container: debian:12
+    timeout-minutes: 60
+    steps:
+      - run: apt-get update && apt-get install -y ca-certificates git
+      - uses: actions/checkout@v4
+      - run: scripts/build-deb
+      - uses: actions/upload-artifact@v4
+        with:
+          name: dist-deb-${{ runner.arch }}
+          path: build/*.deb
 
   # The image that can load a vendor's library. The other one holds the static binaries from above.
   glibc:
@@ -117,7 +132,7 @@ jobs:
 
   release:
     if: github.ref_type == 'tag'
-    needs: [linux, image, macos, homebrew]
+    needs: [linux, deb, image, macos, homebrew]
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     permissions:
