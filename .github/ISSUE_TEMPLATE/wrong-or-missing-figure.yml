@@ -22,6 +22,17 @@ body:
       description: If another tool shows the figure, paste its output from the same time.
     validations:
       required: true
+  - type: textarea
+    id: check
+    attributes:
+      label: Output of scripts/check-hardware
+      description: |
+        If PyTorch can use your GPU, run this in a checkout while the GPU is idle, and paste its table:
+
+            python3 scripts/check-hardware --capture=check-capture.txt
+
+        It takes about five minutes, and changes no setting. Please attach that capture too.
+      render: text
   - type: input
     id: machine
     attributes:
