@@ -47,7 +47,7 @@ def crowded(root):
     """Flags for a machine with so many GPU clients that every route's body is large."""
     machine = laptop(root)
     for number in range(400):
-        with machine.starting("python3", f"{'model' * 10}{number}.py") as process:
+        with machine.starting(f"job{number}", f"{'model' * 10}.py") as process:
             process.open(machine.devices[0], MIB, compute=0.001, render=0.001, copy=0.001)
     machine.advance(1)
     return ["--rootfs", root]
@@ -119,12 +119,12 @@ def test_a_thousand_unfinished_requests_keep_no_one_out(accelstat, cleanup, tls_
 @pytest.mark.parametrize(
     "tls_flags, route",
     [("http", route) for route in ("/?", "/metrics?", "/api/snapshot?", "/api/history?after=")]
-    + [("https", "/api/history?after=")],
+    + [("https", route) for route in ("/api/snapshot?", "/api/history?after=")],
     indirect=["tls_flags"],
 )
-def test_a_thousand_clients_that_never_read(accelstat, cleanup, crowded, tls_flags, route):
+def test_a_crowd_of_clients_that_never_read(accelstat, cleanup, crowded, tls_flags, route):
     server = accelstat.serve(*crowded, *tls_flags)
-    for number in range(1000):
+    for number in range(400 if tls_flags else 1000):  # Both fill the server. Handshakes are slow.
         request_without_reading(server, cleanup, f"{route}{number}")
     assert_healthy(server)
     assert server.metrics().find("accel_process_attached")
@@ -143,17 +143,17 @@ def test_slow_readers_of_different_bodies_are_dropped_to_save_memory(accelstat, 
     assert readers[-1].makefile("rb").read().endswith(b"]}\n")
 
 
-def test_responses_that_fit_a_socket_do_not_pile_up_in_the_kernel(accelstat, cleanup):
-    server = accelstat.serve()
-    size = len(server.get("/", **{"Accept-Encoding": "gzip"}).body)
-    for _ in range(600):
-        (reader := connect(server, cleanup)).sendall(
-            b"GET / HTTP/1.0\r\nAccept-Encoding: gzip\r\n\r\n"
-        )
+def test_responses_that_fit_a_socket_do_not_pile_up_in_the_kernel(accelstat, cleanup, crowded):
+    server = accelstat.serve(*crowded, "--probes=drm", "--max_process_groups=20")
+    size = len(server.until("accel_process_attached").text)
+    assert 12_000 < size < 40_000, "the body must overflow the client's buffer and fit the server's"
+    readers = [request_without_reading(server, cleanup, "/metrics") for _ in range(800)]
     assert_healthy(server)
+    assert readers[-1].recv(12) == b"HTTP/1.0 200"
     assert 0 < socket_buffer_bytes(server) <= MAX_CONNECTIONS * size
     server.stop()  # What the kernel holds still reaches the client.
-    assert len(reader.makefile("rb").read().split(b"\r\n\r\n", 1)[1]) == size
+    head, body = readers[-1].makefile("rb").read().split(b"\r\n\r\n", 1)
+    assert b"Content-Length: %d\r\n" % len(body) in head
 
 
 def test_a_burst_of_scrapes_beyond_the_limit_is_served_in_full(accelstat, cleanup):
