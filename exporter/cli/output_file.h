@@ -12,7 +12,7 @@ namespace accelstat {
 class OutputFile {
  public:
   // Opens `path`, or standard output for `-`. Fails for a non-empty file unless --overwrite is set.
-  // Old content is kept until the first Append(). A new file that is never written is removed.
+  // Old content is kept until an Append() succeeds. A new file that is never written is removed.
   static absl::StatusOr<OutputFile> Open(const std::string& path);
 
   OutputFile(OutputFile&& other) noexcept = default;
@@ -25,6 +25,9 @@ class OutputFile {
  private:
   OutputFile(FileDescriptor file, std::string path)
       : file_(std::move(file)), path_(std::move(path)) {}
+
+  // Returns 0 or an errno.
+  int Replace(std::string_view text);
 
   FileDescriptor file_;
   std::string path_;
