@@ -2,15 +2,23 @@ add_library(accelstat_exporter OBJECT
   analysis/attribution.cc
   analysis/baselined_counter.cc
   analysis/bottlenecks.cc
+  analysis/compare.cc
+  analysis/compare_operators.cc
+  analysis/conclusions.cc
   analysis/evidence.cc
+  analysis/executions.cc
   analysis/expectation.cc
   analysis/files.cc
   analysis/observation.cc
+  analysis/phase_file.cc
+  analysis/phase_tracker.cc
+  analysis/phase_verdict.cc
   analysis/report_builder.cc
   analysis/run_sampler.cc
   analysis/run_schedule.cc
   analysis/timeline.cc
   analysis/verdict.cc
+  analysis/written_profiles.cc
   cli/arguments.cc
   cli/command.cc
   cli/feed_flags.cc
@@ -19,6 +27,7 @@ add_library(accelstat_exporter OBJECT
   cli/report_flags.cc
   cli/sampling_flags.cc
   cli/security_flags.cc
+  commands/diff.cc
   commands/doctor.cc
   commands/record.cc
   commands/report.cc
@@ -40,8 +49,12 @@ add_library(accelstat_exporter OBJECT
   http/secret_files.cc
   http/server.cc
   http/token.cc
+  report/comparison.cc
+  report/comparison_sections.cc
   report/csv.cc
+  report/figures.cc
   report/html.cc
+  report/phase_sections.cc
   report/phrases.cc
   report/plain_text.cc
   report/profile_reasons.cc

@@ -24,8 +24,8 @@ absl::Status RunCommandOf(const Invocation& invocation) {
 }
 
 absl::Status Run(const std::vector<std::string_view>& arguments) {
-  const CliCommand commands[] = {ShowCommand(),   ServeCommand(),  TopCommand(),   RunCommand(),
-                                 RecordCommand(), ReportCommand(), DoctorCommand()};
+  const CliCommand commands[] = {ShowCommand(),   ServeCommand(),  TopCommand(),  RunCommand(),
+                                 RecordCommand(), ReportCommand(), DiffCommand(), DoctorCommand()};
   const absl::StatusOr<Invocation> invocation = ParseArguments(arguments, commands);
   if (!invocation.ok()) return invocation.status();
   if (invocation->wants_version) return Print("accelstat " ACCELSTAT_VERSION "\n");

@@ -26,7 +26,7 @@ _accelstat() {
         fi
         return 0
         ;;
-      *:--attach | *:--baseline | *:--capture | *:--count | *:--duration | *:--expect | *:--fields | *:--format | *:--from_capture | *:--interval | *:--intrusive | *:--listen | *:--max_process_groups | *:--neuron_monitor | *:--neuron_rtd | *:--nvml | *:--output | *:--powermetrics | *:--probes | *:--profile | *:--profile_device | *:--replay | *:--rootfs | *:--tls_cert | *:--tls_client_ca | *:--tls_client_cert | *:--tls_client_key | *:--tls_key | *:--token_file | *:--url | *:--watch) flag=$word ;;
+      *:--attach | *:--baseline | *:--capture | *:--count | *:--duration | *:--expect | *:--fields | *:--format | *:--from_capture | *:--interval | *:--intrusive | *:--listen | *:--max_cpu_share | *:--max_process_groups | *:--neuron_monitor | *:--neuron_rtd | *:--nvml | *:--output | *:--phase | *:--powermetrics | *:--probes | *:--profile | *:--profile_device | *:--replay | *:--rootfs | *:--tls_cert | *:--tls_client_ca | *:--tls_client_cert | *:--tls_client_key | *:--tls_key | *:--token_file | *:--url | *:--watch) flag=$word ;;
       :[!-]*) command=$word ;;
     esac
   done
@@ -57,6 +57,7 @@ _accelstat() {
     serve:--rootfs:*) _accelstat_paths dirnames -d "$current" ;;
     serve:--from_capture:*) _accelstat_paths default -f "$current" ;;
     top::-*) words='--url= --replay= --tls_cert= --tls_client_cert= --tls_client_key= --token_file= --interval= --watch= --pid_label --max_process_groups= --neuron_compat --probes= --intrusive= --neuron_monitor= --neuron_rtd= --powermetrics= --nvml= --rootfs= --from_capture= --help --version' ;;
+    top::*) _accelstat_paths default -f "$current" ;;
     top:--replay:*) _accelstat_paths default -f "$current" ;;
     top:--tls_cert:*) _accelstat_paths default -f "$current" ;;
     top:--tls_client_cert:*) _accelstat_paths default -f "$current" ;;
@@ -68,7 +69,7 @@ _accelstat() {
     top:--nvml:*) _accelstat_paths default -f "$current" ;;
     top:--rootfs:*) _accelstat_paths dirnames -d "$current" ;;
     top:--from_capture:*) _accelstat_paths default -f "$current" ;;
-    run::-*) words='--expect= --profile= --attach= --duration= --baseline= --interval= --output= --format= --overwrite --profile_device= --probes= --intrusive= --neuron_monitor= --neuron_rtd= --powermetrics= --nvml= --rootfs= --help --version' ;;
+    run::-*) words='--expect= --max_cpu_share= --phase= --profile= --attach= --duration= --baseline= --interval= --output= --format= --overwrite --profile_device= --probes= --intrusive= --neuron_monitor= --neuron_rtd= --powermetrics= --nvml= --rootfs= --help --version' ;;
     run::*) COMPREPLY=($(compgen -c -- "$current")) ;;
     run:--profile:*) _accelstat_paths default -f "$current" ;;
     run:--output:*) _accelstat_paths default -f "$current" ;;
@@ -91,11 +92,16 @@ _accelstat() {
     record:--nvml:*) _accelstat_paths default -f "$current" ;;
     record:--rootfs:*) _accelstat_paths dirnames -d "$current" ;;
     record:--from_capture:*) _accelstat_paths default -f "$current" ;;
-    report::-*) words='--output= --format= --overwrite --profile_device= --help --version' ;;
+    report::-*) words='--expect= --max_cpu_share= --phase= --output= --format= --overwrite --profile_device= --help --version' ;;
     report::*) _accelstat_paths default -f "$current" ;;
     report:--output:*) _accelstat_paths default -f "$current" ;;
     report:--format:*) words='table json csv html' ;;
     report:--profile_device:*) words='CPU GPU NPU' ;;
+    diff::-*) words='--output= --format= --overwrite --profile_device= --help --version' ;;
+    diff::*) _accelstat_paths default -f "$current" ;;
+    diff:--output:*) _accelstat_paths default -f "$current" ;;
+    diff:--format:*) words='table json csv html' ;;
+    diff:--profile_device:*) words='CPU GPU NPU' ;;
     doctor::-*) words='--capture= --overwrite --probes= --intrusive= --neuron_monitor= --neuron_rtd= --powermetrics= --nvml= --rootfs= --from_capture= --help --version' ;;
     doctor:--capture:*) _accelstat_paths default -f "$current" ;;
     doctor:--intrusive:*) words='xe_pmu apu_ftrace apu_clock mali_proc' ;;
@@ -105,7 +111,7 @@ _accelstat() {
     doctor:--rootfs:*) _accelstat_paths dirnames -d "$current" ;;
     doctor:--from_capture:*) _accelstat_paths default -f "$current" ;;
   esac
-  [[ $command$flag || $current == -* ]] || words='show serve top run record report doctor'
+  [[ $command$flag || $current == -* ]] || words='show serve top run record report diff doctor'
   [[ $words ]] || return 0
   local head=${current%"${current##*,}"} # The earlier items of a list.
   COMPREPLY=($(compgen -P "$head" -W "$words" -- "${current##*,}"))

@@ -5,7 +5,7 @@ function __accelstat_command
     set -l words (commandline -opc)
     contains -- -- $words; and echo wrapped; and return
     for word in $words
-        contains -- $word show serve top run record report doctor; and echo $word; and return
+        contains -- $word show serve top run record report diff doctor; and echo $word; and return
     end
     echo none
 end
@@ -72,6 +72,7 @@ complete -c accelstat -n '__accelstat_in serve' -l help -d 'Print the flags and 
 complete -c accelstat -n '__accelstat_in serve' -l version -d 'Print the version'
 
 complete -c accelstat -n '__accelstat_in none' -a top -d 'Show a live view in the terminal. Press ? for the keys.'
+complete -c accelstat -n '__accelstat_in top' -F
 complete -c accelstat -n '__accelstat_in top' -l url -x -d 'Read from a remote accelstat serve: HOST, HOST:PORT or https://HOST/PREFIX'
 complete -c accelstat -n '__accelstat_in top' -l replay -rF -d 'Read a recording instead of this machine'
 complete -c accelstat -n '__accelstat_in top' -l tls_cert -rF -d 'The server or CA certificate to trust for --url'
@@ -96,7 +97,9 @@ complete -c accelstat -n '__accelstat_in top' -l version -d 'Print the version'
 
 complete -c accelstat -n '__accelstat_in none' -a run -d 'Run a command and report which devices it used.'
 complete -c accelstat -n '__accelstat_in run' -l expect -x -d 'Exit with 3 if the command did not use this device, or 4 if that is unknown'
-complete -c accelstat -n '__accelstat_in run' -l profile -rF -d 'The profile that the command writes: a path, a path prefix or a glob'
+complete -c accelstat -n '__accelstat_in run' -l max_cpu_share -x -d 'Exit with 3 if more of the profile\'s operator time is on the CPU, or 4 if that is unknown'
+complete -c accelstat -n '__accelstat_in run' -l phase -x -d 'Base the verdict and --expect on this phase alone'
+complete -c accelstat -n '__accelstat_in run' -l profile -rF -d 'The profiles and logs that the command writes: a path, a path prefix or a glob'
 complete -c accelstat -n '__accelstat_in run' -l attach -x -d 'Report on a running process: a pid, or a name as in --watch'
 complete -c accelstat -n '__accelstat_in run' -l duration -x -d 'How long to stay attached'
 complete -c accelstat -n '__accelstat_in run' -l baseline -x -d 'How long to measure the idle devices first'
@@ -140,14 +143,26 @@ complete -c accelstat -n '__accelstat_in record' -l from_capture -rF -d 'Read a 
 complete -c accelstat -n '__accelstat_in record' -l help -d 'Print the flags and some examples'
 complete -c accelstat -n '__accelstat_in record' -l version -d 'Print the version'
 
-complete -c accelstat -n '__accelstat_in none' -a report -d 'Summarise an operator profile, a recording or a saved report.'
+complete -c accelstat -n '__accelstat_in none' -a report -d 'Summarise operator profiles and logs, a recording or a saved report.'
 complete -c accelstat -n '__accelstat_in report' -F
+complete -c accelstat -n '__accelstat_in report' -l expect -x -d 'Exit with 3 if the command did not use this device, or 4 if that is unknown'
+complete -c accelstat -n '__accelstat_in report' -l max_cpu_share -x -d 'Exit with 3 if more of the profile\'s operator time is on the CPU, or 4 if that is unknown'
+complete -c accelstat -n '__accelstat_in report' -l phase -x -d 'Base the verdict and --expect on this phase alone'
 complete -c accelstat -n '__accelstat_in report' -l output -rF -d 'Save the report'
 complete -c accelstat -n '__accelstat_in report' -l format -x -a 'table json csv html' -d 'table, json, csv or html'
 complete -c accelstat -n '__accelstat_in report' -l overwrite -d 'Replace the output file if it exists'
 complete -c accelstat -n '__accelstat_in report' -l profile_device -x -a 'CPU GPU NPU' -d 'CPU, GPU or NPU, for profiles that name no device (OpenVINO)'
 complete -c accelstat -n '__accelstat_in report' -l help -d 'Print the flags and some examples'
 complete -c accelstat -n '__accelstat_in report' -l version -d 'Print the version'
+
+complete -c accelstat -n '__accelstat_in none' -a diff -d 'Compare two saved reports or profiles: time, placement, memory, energy.'
+complete -c accelstat -n '__accelstat_in diff' -F
+complete -c accelstat -n '__accelstat_in diff' -l output -rF -d 'Save the report'
+complete -c accelstat -n '__accelstat_in diff' -l format -x -a 'table json csv html' -d 'table, json, csv or html'
+complete -c accelstat -n '__accelstat_in diff' -l overwrite -d 'Replace the output file if it exists'
+complete -c accelstat -n '__accelstat_in diff' -l profile_device -x -a 'CPU GPU NPU' -d 'CPU, GPU or NPU, for profiles that name no device (OpenVINO)'
+complete -c accelstat -n '__accelstat_in diff' -l help -d 'Print the flags and some examples'
+complete -c accelstat -n '__accelstat_in diff' -l version -d 'Print the version'
 
 complete -c accelstat -n '__accelstat_in none' -a doctor -d 'List what can be read on this machine, and how to fix what cannot.'
 complete -c accelstat -n '__accelstat_in doctor' -l capture -rF -d 'Save a few seconds of raw readings, for a bug report'

@@ -9,6 +9,9 @@
 
 namespace accelstat {
 
+// A command that uses fewer CPUs than this is mostly waiting.
+inline constexpr double kIdleCpus = 0.5;
+
 // Facts about the run that apply to every device.
 struct RunContext {
   std::string command;  // The name to use in reasons and verdicts.

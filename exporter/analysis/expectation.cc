@@ -51,6 +51,12 @@ ExpectationResult Expectation::CheckDevice(const DeviceReport& device, double wa
     return ExpectationResult{text_, met, absl::StrCat(device.device, ": ", reason...)};
   };
   if (device.answer == Answer::kNo) return outcome(Answer::kNo, device.reason);
+  // For a phase, the device's time can have an upper bound although its use is in doubt.
+  if (share_ && !device.busy_seconds && device.unseen_seconds &&
+      *device.unseen_seconds < *share_ * wall_seconds) {
+    return outcome(Answer::kNo, "busy for at most ", Percent(*device.unseen_seconds / wall_seconds),
+                   " of the time");
+  }
   if (device.answer != Answer::kYes) return outcome(Answer::kCannotTell, device.reason);
   if (!share_) return outcome(Answer::kYes, "the device was used");
   if (!device.busy_seconds) return outcome(Answer::kCannotTell, "the device's load is unknown");

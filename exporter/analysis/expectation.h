@@ -19,6 +19,8 @@ class Expectation {
   // device.
   ExpectationResult Check(const Report& report, bool probe_failing) const;
 
+  const std::string& text() const { return text_; }
+
  private:
   bool Matches(const DeviceReport& device) const;
   ExpectationResult CheckDevice(const DeviceReport& device, double wall_seconds) const;

@@ -1,18 +1,19 @@
 #include "exporter/analysis/files.h"
 
-#include <glob.h>
-#include <sys/stat.h>
-
 #include <algorithm>
+#include <set>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "exporter/analysis/conclusions.h"
 #include "exporter/analysis/report_builder.h"
 #include "exporter/feed/feed.h"
+#include "exporter/report/comparison.h"
 #include "exporter/report/formats.h"
-#include "exporter/report/phrases.h"
 #include "profiles/file.h"
+#include "profiles/merge.h"
 #include "util/line_reader.h"
 #include "util/text.h"
 
@@ -27,6 +28,30 @@ absl::Status ReadError(const LineReader& file, const absl::Status& cause) {
   return absl::DataLossError(absl::StrCat("cannot read ", file.name(), ": ", cause.message()));
 }
 
+// Returns whether `text`, which may be cut off, has the JSON key `key` in an outermost object. A
+// process or a node can have any name, so finding the word itself proves nothing.
+bool HasTopLevelKey(std::string_view text, std::string_view key) {
+  int depth = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '{' || text[i] == '[') ++depth;
+    if (text[i] == '}' || text[i] == ']') depth = std::max(depth - 1, 0);
+    // Each line of a recording starts afresh, even after a line that was cut off.
+    if (text.substr(i).starts_with("\n{")) depth = 0;
+    if (text[i] != '"') continue;
+    const size_t start = i + 1;
+    size_t end = start;
+    while (end < text.size() && text[end] != '"' && text[end] != '\n')
+      end += text[end] == '\\' ? 2 : 1;
+    if (end >= text.size()) return false;
+    if (depth == 1 && text.substr(start, end - start) == key &&
+        absl::StripLeadingAsciiWhitespace(text.substr(end + 1)).starts_with(':')) {
+      return true;
+    }
+    i = text[end] == '"' ? end : end - 1;
+  }
+  return false;
+}
+
 absl::StatusOr<Report> LoadSavedReport(LineReader& file) {
   std::string text;
   while (true) {
@@ -38,7 +63,11 @@ absl::StatusOr<Report> LoadSavedReport(LineReader& file) {
       return ReadError(file, absl::DataLossError("the file is larger than 512 MiB"));
     }
   }
-  absl::StatusOr<Report> report = ParseReport(ExtractJson(text).value_or(text));
+  const std::string_view json = ExtractJson(text).value_or(text);
+  if (HasTopLevelKey(json.substr(0, kSniffBytes), kDiffVersionField)) {
+    return ReadError(file, absl::DataLossError("the file is a comparison from accelstat diff"));
+  }
+  absl::StatusOr<Report> report = ParseReport(json);
   return report.ok() ? report : ReadError(file, report.status());
 }
 
@@ -62,34 +91,6 @@ absl::StatusOr<Report> SummariseRecording(std::unique_ptr<LineReader> file) {
   return report;
 }
 
-struct Candidate {
-  std::string path;
-  absl::Time modified = absl::InfinitePast();
-};
-
-// Replaces `newest` if `path` is at least as new. A pipe or a device always counts as the newest.
-void KeepNewer(const char* path, Candidate& newest) {
-  struct stat info {};
-  if (stat(path, &info) != 0 || S_ISDIR(info.st_mode)) return;
-  const absl::Time modified =
-      S_ISREG(info.st_mode) ? absl::FromTimeT(info.st_mtime) : absl::InfiniteFuture();
-  if (modified >= newest.modified) newest = {path, modified};
-}
-
-Candidate FindNewest(const std::string& pattern) {
-  Candidate newest;
-  KeepNewer(pattern.c_str(), newest);
-  for (const char* suffix : {"", "*.json"}) {
-    glob_t found{};
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): glob() is unsafe only when it expands a tilde.
-    if (newest.path.empty() && glob((pattern + suffix).c_str(), 0, nullptr, &found) == 0) {
-      for (size_t i = 0; i < found.gl_pathc; ++i) KeepNewer(found.gl_pathv[i], newest);
-    }
-    globfree(&found);
-  }
-  return newest;
-}
-
 }  // namespace
 
 absl::StatusOr<Report> ReportOnFile(const std::string& path, const profiles::ReadOptions& options) {
@@ -97,40 +98,48 @@ absl::StatusOr<Report> ReportOnFile(const std::string& path, const profiles::Rea
   if (!file.ok()) return file.status();
   const absl::StatusOr<std::string_view> start = (*file)->Peek(kSniffBytes);
   if (!start.ok()) return start.status();
-  if (absl::StrContains(*start, absl::StrCat("\"", kReportVersionField, "\"")) ||
-      absl::StrContains(*start, kHtmlReportMarker)) {
+  const bool is_html = absl::StripLeadingAsciiWhitespace(*start).starts_with('<');
+  if (HasTopLevelKey(*start, kReportVersionField) || HasTopLevelKey(*start, kDiffVersionField) ||
+      (is_html && absl::StrContains(*start, kHtmlReportMarker))) {
     return LoadSavedReport(**file);
   }
-  if (absl::StrContains(*start, "\"accelstat_version\""))
-    return SummariseRecording(*std::move(file));
+  if (HasTopLevelKey(*start, "accelstat_version")) return SummariseRecording(*std::move(file));
   if (start->starts_with("accelstat capture ")) {
     return ReadError(**file,
                      absl::DataLossError("the file is a capture. Try: accelstat --from_capture"));
   }
   absl::StatusOr<profiles::Profile> profile = profiles::ReadProfileFile(**file, options);
   if (!profile.ok()) return profile.status();
-  return Report{.accelstat_version = ACCELSTAT_VERSION,
-                .verdict = ProfileVerdict(*profile),
-                .profile = *std::move(profile)};
+  Report report{.accelstat_version = ACCELSTAT_VERSION};
+  SetProfile(*std::move(profile), report);
+  return report;
 }
 
-absl::Status AddProfile(const std::string& pattern, absl::Time start,
-                        const profiles::ReadOptions& options, Report& report) {
-  const Candidate newest = FindNewest(pattern);
-  if (newest.path.empty()) {
-    return absl::NotFoundError(
-        absl::StrCat("there is no profile at ", pattern, ". Enable profiling in the ML runtime"));
+absl::StatusOr<Report> ReportOnFiles(const std::vector<std::string>& paths,
+                                     const profiles::ReadOptions& options) {
+  if (paths.size() == 1) return ReportOnFile(paths.front(), options);
+  Report report{.accelstat_version = ACCELSTAT_VERSION};
+  std::string run_path;
+  std::vector<profiles::ProfileFile> files;
+  std::set<std::string> read;
+  for (const std::string& path : paths) {
+    if (!read.insert(path).second) continue;
+    absl::StatusOr<Report> one = ReportOnFile(path, options);
+    if (!one.ok()) return one.status();
+    if (one->profile) files.push_back({path, *std::exchange(one->profile, std::nullopt)});
+    if (!one->wall_seconds) continue;
+    if (report.wall_seconds) {
+      return absl::FailedPreconditionError(
+          absl::StrCat(run_path, " and ", path,
+                       " each describe a run, and cannot be merged. To compare them: accelstat "
+                       "diff ",
+                       run_path, " ", path));
+    }
+    report = *std::move(one);
+    run_path = path;
   }
-  const absl::StatusOr<std::unique_ptr<LineReader>> file = LineReader::Open(newest.path);
-  if (!file.ok()) return file.status();
-  absl::StatusOr<profiles::Profile> profile = profiles::ReadProfileFile(**file, options);
-  if (!profile.ok()) return profile.status();
-  report.profile = *std::move(profile);
-  // Some file systems store modification times with a resolution of two seconds.
-  if (newest.modified < start - absl::Seconds(2)) {
-    report.notes.push_back(CleanText(newest.path) + " was written before this run started.");
-  }
-  return absl::OkStatus();
+  if (!files.empty()) SetProfile(profiles::MergeProfiles(std::move(files)), report);
+  return report;
 }
 
 }  // namespace accelstat

@@ -1,10 +1,10 @@
-// Reads the input files of `run` and `report`. The content of a file determines its format.
+// Reads the input files of `report` and `diff`. The content of a file determines its format.
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/time/time.h"
 #include "exporter/report/report.h"
 #include "profiles/reader.h"
 
@@ -13,9 +13,9 @@ namespace accelstat {
 // Returns the report for a recording, an operator profile, or a saved JSON or HTML report.
 absl::StatusOr<Report> ReportOnFile(const std::string& path, const profiles::ReadOptions& options);
 
-// Adds the profile that a command wrote after `start`. `pattern` is a path, a glob, or a path
-// prefix (ONNX Runtime appends a timestamp to the file name).
-absl::Status AddProfile(const std::string& pattern, absl::Time start,
-                        const profiles::ReadOptions& options, Report& report);
+// Returns one report for several files, whose profiles and logs are merged. At most one of the
+// files may be a recording or the report of a run.
+absl::StatusOr<Report> ReportOnFiles(const std::vector<std::string>& paths,
+                                     const profiles::ReadOptions& options);
 
 }  // namespace accelstat

@@ -62,9 +62,10 @@ void AddAttachment(const DeviceUse& use, bool moved, Step step, Holder& holder) 
 // Returns the increase since the last call. A new counter is assumed to have started at 0. Counters
 // decrease only where recordings were concatenated.
 double Observation::Delta(const std::string& counter, double value) {
+  if (whole_ != nullptr) return whole_->last_values_.at(counter).delta;
   LastValue& last = last_values_[counter];
   const double delta = started_ ? std::max(value - last.value, 0.0) : 0;
-  last = {value, clock_};
+  last = {value, clock_, delta};
   return delta;
 }
 
@@ -81,6 +82,29 @@ void Observation::Add(const Snapshot& snapshot, Step step) {
   std::erase_if(last_values_,
                 [&](const auto& last) { return clock_ - last.second.time > kCounterTtlSeconds; });
   started_ = true;
+}
+
+Observation Observation::PartFor(const std::string& device) const {
+  Observation part(has_command_);
+  for (const DeviceObservation& seen : devices_) {
+    if (seen.last.name == device) part.devices_.push_back(seen);
+  }
+  return part;
+}
+
+void Observation::AddStepOf(const Observation& whole, const Device& device,
+                            const Snapshot& snapshot, Step step, double max_busy_seconds) {
+  whole_ = &whole;
+  seconds_ = std::max(seconds_, max_busy_seconds);
+  AddDevice(device, snapshot, step);
+  whole_ = nullptr;
+  // A flaw that showed in a step that was left out may still be there.
+  DeviceObservation& part = devices_.front();
+  for (const DeviceObservation& seen : whole.devices_) {
+    if (seen.last.name != device.name) continue;
+    part.users_hidden = seen.users_hidden;
+    part.busy_missed_work = seen.busy_missed_work;
+  }
 }
 
 void Observation::AddCommand(const Snapshot& snapshot, Step step) {

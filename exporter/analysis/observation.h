@@ -92,6 +92,14 @@ class Observation {
   // The first snapshot only sets the counters' starting values.
   void Add(const Snapshot& snapshot, Step step);
 
+  // Returns an observation of one device that has this one's baseline, for AddStepOf().
+  Observation PartFor(const std::string& device) const;
+
+  // Adds the step that `whole` was last given, for one device. The steps before it may have been
+  // left out. A late count adds to an engine's time only up to a total of `max_busy_seconds`.
+  void AddStepOf(const Observation& whole, const Device& device, const Snapshot& snapshot,
+                 Step step, double max_busy_seconds);
+
   double seconds() const { return seconds_; }
   double longest_step() const { return longest_step_; }
   const std::vector<DeviceObservation>& devices() const { return devices_; }
@@ -102,6 +110,7 @@ class Observation {
   struct LastValue {
     double value = 0;
     double time = 0;
+    double delta = 0;
   };
 
   double Delta(const std::string& counter, double value);
@@ -121,6 +130,7 @@ class Observation {
                   DeviceObservation& seen);
 
   bool has_command_;
+  const Observation* whole_ = nullptr;  // Set only during AddStepOf().
   bool started_ = false;
   double clock_ = 0;
   double seconds_ = 0;

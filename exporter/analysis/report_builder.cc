@@ -6,6 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "exporter/analysis/attribution.h"
 #include "exporter/analysis/bottlenecks.h"
+#include "exporter/analysis/phase_verdict.h"
 #include "exporter/analysis/verdict.h"
 #include "exporter/views/explanations.h"
 #include "exporter/views/summary.h"
@@ -13,9 +14,6 @@
 
 namespace accelstat {
 namespace {
-
-// A command that uses fewer CPUs than this is mostly waiting.
-constexpr double kIdleCpus = 0.5;
 
 // Returns why the command's open devices are not all known, or nothing if they are.
 Explanation FindBlindSpot(const Observation& observation, const CommandFacts& facts) {
@@ -42,6 +40,9 @@ void ReportBuilder::Add(const Snapshot& snapshot, Step step) {
   if (start_ && step.in_baseline) baseline_seconds_ += step.seconds;
   if (!start_ || step.in_baseline) start_ = snapshot.time;
   observation_.Add(snapshot, step);
+  phases_.Add(observation_, snapshot, step);
+  executions_.Add(snapshot, step);
+  if (snapshot.host) machine_ = {snapshot.host->model, snapshot.host->os};
   timeline_.Add(snapshot, baseline_seconds_ + observation_.seconds());
 }
 
@@ -61,15 +62,25 @@ double ReportBuilder::SettleSeconds(double interval_seconds) const {
 }
 
 Report ReportBuilder::BaseReport() const {
-  Report report{
-      .accelstat_version = ACCELSTAT_VERSION, .time = start_, .timeline = timeline_.points()};
+  Report report{.accelstat_version = ACCELSTAT_VERSION,
+                .time = start_,
+                .machine = machine_,
+                .probe_failing = !observation_.host().failing_probes.empty(),
+                .timeline = timeline_.points()};
   if (baseline_seconds_ > 0) report.baseline_seconds = baseline_seconds_;
-  if (!observation_.host().failing_probes.empty()) {
+  if (report.probe_failing) {
     report.notes.push_back(
         absl::StrCat("Failing probes: ", absl::StrJoin(observation_.host().failing_probes, ", "),
                      ". See accelstat doctor."));
   }
   return report;
+}
+
+void ReportBuilder::AddDeviceFacts(Report& report) const {
+  executions_.AddTo(report);
+  for (size_t i = 0; i < report.devices.size(); ++i) {
+    report.devices[i].driver = observation_.devices()[i].last.driver;
+  }
 }
 
 Report ReportBuilder::BuildForCommand(const CommandFacts& facts) const {
@@ -97,10 +108,13 @@ Report ReportBuilder::BuildForCommand(const CommandFacts& facts) const {
   for (const DeviceObservation& device : observation_.devices()) {
     report.devices.push_back(JudgeDevice(device, run));
   }
-  const bool probe_failing = !observation_.host().failing_probes.empty();
+  const bool probe_failing = report.probe_failing;
+  for (const PhaseObservation& phase : phases_.Finish(facts.wall_seconds)) {
+    report.phases.push_back(JudgePhase(phase, report, run, probe_failing));
+  }
+  AddDeviceFacts(report);
   report.verdict = RunVerdict(report, run, probe_failing);
   report.held_back = FindBottlenecks(observation_, report);
-  if (facts.expectation) report.expectation = facts.expectation->Check(report, probe_failing);
   if (report.devices.empty() && !probe_failing) {
     report.notes.emplace_back("To see what was tried: accelstat doctor");
   }
@@ -117,6 +131,7 @@ Report ReportBuilder::BuildForRecording() const {
   for (const DeviceObservation& device : observation_.devices()) {
     report.devices.push_back(SummariseDevice(device));
   }
+  AddDeviceFacts(report);
   report.verdict = RecordingVerdict(report);
   report.held_back = FindBottlenecks(observation_, report);
   return report;

@@ -3,8 +3,9 @@
 
 #include <optional>
 
-#include "exporter/analysis/expectation.h"
+#include "exporter/analysis/executions.h"
 #include "exporter/analysis/observation.h"
+#include "exporter/analysis/phase_tracker.h"
 #include "exporter/analysis/timeline.h"
 #include "exporter/report/report.h"
 
@@ -15,7 +16,6 @@ struct CommandFacts {
   CommandReport command;  // Missing fields are filled in from the samples.
   double wall_seconds = 0;
   double interval_seconds = 0;
-  std::optional<Expectation> expectation;
 };
 
 class ReportBuilder {
@@ -25,6 +25,7 @@ class ReportBuilder {
   void Add(const Snapshot& snapshot, Step step);
 
   const Observation& observation() const { return observation_; }
+  PhaseTracker& phases() { return phases_; }
 
   // Returns for how long after the command's exit a late source may still report its work.
   double SettleSeconds(double interval_seconds) const;
@@ -34,9 +35,13 @@ class ReportBuilder {
 
  private:
   Report BaseReport() const;
+  void AddDeviceFacts(Report& report) const;
 
   Observation observation_;
   Timeline timeline_;
+  PhaseTracker phases_;
+  ExecutionTracker executions_;
+  std::optional<Machine> machine_;
   std::optional<absl::Time> start_;
   double baseline_seconds_ = 0;
 };

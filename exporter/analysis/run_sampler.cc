@@ -20,9 +20,16 @@ RunSchedule StartSchedule(Sampler& sampler) {
 
 RunSampler::RunSampler(Sampler& sampler) : sampler_(sampler), schedule_(StartSchedule(sampler)) {}
 
-void RunSampler::Sample(bool in_baseline) {
+void RunSampler::TakeMarks(PhaseFile* phases) {
+  if (phases == nullptr) return;
+  for (const PhaseMark& mark : phases->Take()) schedule_.Mark(mark);
+}
+
+void RunSampler::Sample(bool in_baseline, PhaseFile* phases) {
   const RunSchedule::Time now = std::chrono::steady_clock::now();
-  schedule_.Add(*sampler_.Sample(kRunTimeout), now, in_baseline);
+  const std::shared_ptr<const Snapshot> snapshot = sampler_.Sample(kRunTimeout);
+  TakeMarks(phases);
+  schedule_.Add(*snapshot, now, in_baseline);
 }
 
 bool RunSampler::TakeBaseline(absl::Duration length, const StopSignals& signals) {
@@ -33,12 +40,15 @@ bool RunSampler::TakeBaseline(absl::Duration length, const StopSignals& signals)
   return !signals.stopped();
 }
 
-absl::StatusOr<UserCommand::Ending> RunSampler::FollowCommand(UserCommand& command) {
+absl::StatusOr<UserCommand::Ending> RunSampler::FollowCommand(UserCommand& command,
+                                                              PhaseFile* phases) {
+  schedule_.StartCommand(std::chrono::steady_clock::now());
   command.Start();
   absl::StatusOr<std::optional<UserCommand::Ending>> ending;
   while ((ending = command.WaitUntil(schedule_.Due())).ok() && !*ending) {
-    Sample(/*in_baseline=*/false);
+    Sample(/*in_baseline=*/false, phases);
   }
+  TakeMarks(phases);
   if (!ending.ok()) return ending.status();
   if ((*ending)->exec_error != 0) return **ending;
 

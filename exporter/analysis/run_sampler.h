@@ -18,8 +18,8 @@ class RunSampler {
   // Samples for `length`, unless there are no devices. Returns false as soon as a signal arrives.
   bool TakeBaseline(absl::Duration length, const StopSignals& signals);
 
-  // Starts the command and samples until it exits.
-  absl::StatusOr<UserCommand::Ending> FollowCommand(UserCommand& command);
+  // Starts the command and samples until it exits. `phases` may be null.
+  absl::StatusOr<UserCommand::Ending> FollowCommand(UserCommand& command, PhaseFile* phases);
 
   // Samples until a signal arrives, `length` passes, or the last attached process exits.
   void FollowAttached(absl::Duration length, const StopSignals& signals);
@@ -27,7 +27,8 @@ class RunSampler {
   const ReportBuilder& builder() const { return schedule_.builder(); }
 
  private:
-  void Sample(bool in_baseline);
+  void Sample(bool in_baseline, PhaseFile* phases = nullptr);
+  void TakeMarks(PhaseFile* phases);
 
   Sampler& sampler_;
   RunSchedule schedule_;

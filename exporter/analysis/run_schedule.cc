@@ -33,6 +33,17 @@ std::optional<RunSchedule::Time> RunSchedule::DueAfterExit(Time exited) {
   return std::min(Due(), *settled_);
 }
 
+void RunSchedule::StartCommand(Time time) {
+  baseline_end_ = last_;
+  builder_.phases().Start(builder_.observation(),
+                          std::chrono::duration<double>(time - baseline_end_).count());
+}
+
+void RunSchedule::Mark(const PhaseMark& mark) {
+  builder_.phases().Mark(mark.name, mark.count,
+                         std::chrono::duration<double>(mark.time - baseline_end_).count());
+}
+
 void RunSchedule::Add(const Snapshot& snapshot, Time time, bool in_baseline) {
   const std::chrono::duration<double> step = time - std::exchange(last_, time);
   builder_.Add(snapshot, {step.count(), in_baseline});

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "absl/time/time.h"
+#include "exporter/analysis/phase_file.h"
 #include "exporter/analysis/report_builder.h"
 
 namespace accelstat {
@@ -25,6 +26,12 @@ class RunSchedule {
   // Adds a sample that was asked for at `time`.
   void Add(const Snapshot& snapshot, Time time, bool in_baseline);
 
+  // Says that the command starts, which begins its first phase.
+  void StartCommand(Time time);
+
+  // Adds a mark. It must come before the first sample that was complete after it.
+  void Mark(const PhaseMark& mark);
+
   Time last() const { return last_; }
   const ReportBuilder& builder() const { return builder_; }
 
@@ -33,6 +40,7 @@ class RunSchedule {
   ReportBuilder builder_{/*has_command=*/true};
   Time first_;
   Time last_;
+  Time baseline_end_;
   std::optional<Time> settled_;
 };
 

@@ -47,6 +47,8 @@ TimelinePoint PointOf(const Snapshot& snapshot, bool has_command) {
     SetIfKnown(point.busy, device.name, ModelLoad(device));
     if (has_command) SetIfKnown(point.own_busy, device.name, OwnLoad(device, snapshot));
     if (!ModelLoad(device)) SetIfKnown(point.awake, device.name, AwakeRatio(device));
+    SetIfKnown(point.memory, device.name, MainMemory(device).used_bytes);
+    if (has_command) SetIfKnown(point.own_memory, device.name, WatchedBytes(device, snapshot));
   }
   for (const Process& process : snapshot.processes) {
     const std::optional<CpuShare> share = CpuShareOf(process, snapshot);
@@ -67,7 +69,8 @@ TimelinePoint PointOf(const Snapshot& snapshot, bool has_command) {
 void Blend(TimelinePoint& point, const TimelinePoint& later, double share) {
   using P = TimelinePoint;
   point.seconds = later.seconds;
-  for (const auto gauges : {&P::host, &P::busy, &P::own_busy, &P::awake}) {
+  for (const auto gauges :
+       {&P::host, &P::busy, &P::own_busy, &P::awake, &P::memory, &P::own_memory}) {
     for (const auto& [name, value] : later.*gauges) {
       double& mean = (point.*gauges).try_emplace(name, value).first->second;
       mean += (value - mean) * share;

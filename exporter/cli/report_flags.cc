@@ -3,13 +3,25 @@
 #include <sys/stat.h>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
 #include "exporter/cli/arguments.h"
 #include "exporter/cli/output.h"
-#include "exporter/report/formats.h"
 #include "gflags/gflags.h"
+#include "util/status.h"
 
 DEFINE_string(output, "", "Save the report. The extension sets the format: .json, .csv or .html.");
 DEFINE_string(profile_device, "", "CPU, GPU or NPU, for profiles that name no device (OpenVINO).");
+DEFINE_string(expect, "",
+              "Exit with 3 if the command did not use this device, or 4 if that is unknown. "
+              "Examples: npu, gpu, ane0, or npu:50 for busy at least half of the time.");
+DEFINE_string(max_cpu_share, "",
+              "Exit with 3 if more of the profile's operator time is on the CPU, or 4 if that is "
+              "unknown.");
+DEFINE_string(phase, "",
+              "Base the verdict and --expect on this phase alone. A command starts a phase by "
+              "appending the line NAME, or NAME COUNT for COUNT inferences, to the file "
+              "$ACCELSTAT_PHASES.");
 DECLARE_string(format);
 
 namespace accelstat {
@@ -23,9 +35,32 @@ std::vector<FlagSpec> WithReportFlags(std::vector<FlagSpec> flags) {
   return flags;
 }
 
+std::vector<FlagSpec> WithQuestionFlags(std::vector<FlagSpec> flags) {
+  flags.insert(flags.begin(),
+               {{"expect", "DEVICE[:PERCENT]"}, {"max_cpu_share", "PERCENT"}, {"phase", "NAME"}});
+  return flags;
+}
+
+absl::StatusOr<Questions> QuestionsFromFlags() {
+  Questions questions{.phase = FLAGS_phase};
+  if (!FLAGS_expect.empty()) {
+    const absl::Status status = Store(Expectation::Parse(FLAGS_expect), questions.expectation);
+    if (!status.ok()) return BadFlag("expect", status.message());
+  }
+  if (!FLAGS_max_cpu_share.empty()) {
+    double percent = 0;
+    if (!absl::SimpleAtod(absl::StripSuffix(FLAGS_max_cpu_share, "%"), &percent) ||
+        !(percent >= 0 && percent <= 100)) {
+      return BadFlag("max_cpu_share", "expected a percentage from 0 to 100");
+    }
+    questions.max_cpu_share = percent / 100;
+  }
+  return questions;
+}
+
 profiles::ReadOptions ProfileOptionsFromFlags() { return {.device = FLAGS_profile_device}; }
 
-absl::StatusOr<ReportRenderer> ReportRendererFromFlags(int stream) {
+absl::StatusOr<OutputFormat> OutputFormatFromFlags(int stream) {
   const bool to_file = !FLAGS_output.empty() && FLAGS_output != "-";
   std::string format = FLAGS_format;
   if (format.empty()) {
@@ -34,13 +69,11 @@ absl::StatusOr<ReportRenderer> ReportRendererFromFlags(int stream) {
     if (format == "htm") format = "html";
     if (format == "txt") format = "table";
   }
-  if (format == "json") return [](const Report& report) { return ToJson(report); };
-  if (format == "csv") return ToCsv;
-  if (format == "html") return ToHtml;
+  if (format == "json") return OutputFormat{OutputFormat::kJson};
+  if (format == "csv") return OutputFormat{OutputFormat::kCsv};
+  if (format == "html") return OutputFormat{OutputFormat::kHtml};
   if (format == "table") {
-    return [charset = to_file ? Charset::kUtf8 : OutputCharset(stream)](const Report& report) {
-      return ToPlainText(report, charset);
-    };
+    return OutputFormat{OutputFormat::kTable, to_file ? Charset::kUtf8 : OutputCharset(stream)};
   }
   if (!FLAGS_format.empty()) return BadFlag("format", "expected table, json, csv or html");
   return BadFlag("output", "use the extension .json, .csv, .html or .txt, or add --format");

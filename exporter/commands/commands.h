@@ -11,6 +11,7 @@ CliCommand TopCommand();
 CliCommand RunCommand();
 CliCommand RecordCommand();
 CliCommand ReportCommand();
+CliCommand DiffCommand();
 CliCommand DoctorCommand();
 
 }  // namespace accelstat

@@ -1,11 +1,12 @@
 #include <unistd.h>
 
+#include <cstdlib>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "exporter/analysis/files.h"
 #include "exporter/analysis/run_sampler.h"
+#include "exporter/analysis/written_profiles.h"
 #include "exporter/cli/arguments.h"
 #include "exporter/cli/output.h"
 #include "exporter/cli/output_file.h"
@@ -22,24 +23,19 @@ DEFINE_string(attach, "", "Report on a running process: a pid, or a name as in -
 DEFINE_string(duration, "", "How long to stay attached. By default until Ctrl-C.");
 DEFINE_string(baseline, "",
               "How long to measure the idle devices first. By default 2s, or 0 with --attach.");
-DEFINE_string(expect, "",
-              "Exit with 3 if the command did not use this device, or 4 if that is unknown. "
-              "Examples: npu, gpu, ane0, or npu:50 for busy at least half of the time.");
-DEFINE_string(profile, "", "The profile that the command writes: a path, a path prefix or a glob.");
+DEFINE_string(profile, "",
+              "The profiles and logs that the command writes: a path, a path prefix or a glob.");
 DECLARE_string(output);
 DECLARE_string(rootfs);
 
 namespace accelstat {
 namespace {
 
-constexpr int kNotMetStatus = 3;
-constexpr int kCannotTellStatus = 4;
-
 struct RunPlan {
   absl::Duration baseline;
   absl::Duration duration = absl::InfiniteDuration();
-  std::optional<Expectation> expectation;
-  ReportRenderer render;
+  Questions questions;
+  OutputFormat format;
 };
 
 absl::StatusOr<RunPlan> PlanFromFlags(const Operands& command) {
@@ -59,14 +55,32 @@ absl::StatusOr<RunPlan> PlanFromFlags(const Operands& command) {
                                   plan.duration <= absl::ZeroDuration())) {
     return BadFlag("duration", "expected a duration, such as 30s");
   }
-  if (!FLAGS_expect.empty()) {
-    const absl::Status status = Store(Expectation::Parse(FLAGS_expect), plan.expectation);
-    if (!status.ok()) return BadFlag("expect", status.message());
-  }
-  absl::Status status = CheckOutputIsNot(FLAGS_profile);
-  if (status.ok()) status = Store(ReportRendererFromFlags(STDERR_FILENO), plan.render);
+  absl::Status status = Store(QuestionsFromFlags(), plan.questions);
+  if (status.ok()) status = CheckOutputIsNot(FLAGS_profile);
+  if (status.ok()) status = Store(OutputFormatFromFlags(STDERR_FILENO), plan.format);
   if (!status.ok()) return status;
+  if (plan.questions.max_cpu_share && FLAGS_profile.empty()) {
+    return BadFlag("max_cpu_share", "this flag needs --profile");
+  }
+  if (attaching && !plan.questions.phase.empty()) {
+    return BadFlag("phase", "only a command that run starts can mark phases");
+  }
   return plan;
+}
+
+// A command that is ready to start, and the file in which it can mark phases.
+struct PreparedCommand {
+  std::unique_ptr<PhaseFile> phases;  // Null if the file cannot be made.
+  std::unique_ptr<UserCommand> process;
+};
+
+absl::Status PrepareCommand(const Operands& argv, const RunPlan& plan, PreparedCommand& command) {
+  // A run that asks for no phase also works on a read-only file system.
+  absl::Status status = Store(PhaseFile::Create(), command.phases);
+  if (!status.ok() && !plan.questions.phase.empty()) return status;
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no thread has started yet.
+  setenv(kPhasesVariable, command.phases ? command.phases->path().c_str() : "/dev/null", 1);
+  return Store(UserCommand::Prepare(argv), command.process);
 }
 
 std::string NameOfCommand(const Operands& argv) {
@@ -90,9 +104,11 @@ absl::StatusOr<std::unique_ptr<Sampler>> MakeProcessTreeSampler(const UserComman
   return SamplerFromFlags(*os, WatchList::DescendantsOf(command->keeper_pid()));
 }
 
-absl::Status RunToEnd(UserCommand& command, const Operands& argv, RunSampler& run,
+absl::Status RunToEnd(const PreparedCommand& command, const Operands& argv, RunSampler& run,
                       CommandFacts& facts) {
-  const absl::StatusOr<UserCommand::Ending> ending = run.FollowCommand(command);
+  if (command.phases) command.phases->StartWatching();
+  const absl::StatusOr<UserCommand::Ending> ending =
+      run.FollowCommand(*command.process, command.phases.get());
   if (!ending.ok()) return ending.status();
   if (ending->exec_error != 0) {
     return WithExitStatus(ErrnoError(ending->exec_error, "run", argv.front()), ending->status);
@@ -107,20 +123,20 @@ absl::Status RunToEnd(UserCommand& command, const Operands& argv, RunSampler& ru
 }
 
 // Returns nullopt if a signal arrived before the command started.
-absl::StatusOr<std::optional<Report>> Observe(UserCommand* command, const Operands& argv,
+absl::StatusOr<std::optional<Report>> Observe(const PreparedCommand& command, const Operands& argv,
                                               const RunPlan& plan, const StopSignals& signals) {
-  const absl::StatusOr<std::unique_ptr<Sampler>> sampler = MakeProcessTreeSampler(command);
+  const absl::StatusOr<std::unique_ptr<Sampler>> sampler =
+      MakeProcessTreeSampler(command.process.get());
   if (!sampler.ok()) return sampler.status();
   RunSampler run(**sampler);
   const Observation& seen = run.builder().observation();
-  if (command == nullptr && seen.command().running == 0) {
+  if (!command.process && seen.command().running == 0) {
     return absl::NotFoundError("there is no process '" + FLAGS_attach + "' to attach to");
   }
   if (!run.TakeBaseline(plan.baseline, signals)) return std::nullopt;
-  CommandFacts facts{.interval_seconds = absl::ToDoubleSeconds((*sampler)->interval()),
-                     .expectation = plan.expectation};
-  if (command != nullptr) {
-    if (absl::Status status = RunToEnd(*command, argv, run, facts); !status.ok()) return status;
+  CommandFacts facts{.interval_seconds = absl::ToDoubleSeconds((*sampler)->interval())};
+  if (command.process) {
+    if (absl::Status status = RunToEnd(command, argv, run, facts); !status.ok()) return status;
   } else {
     if (FLAGS_duration.empty())
       PrintMessage("attached to " + seen.command().name + ". Press Ctrl-C to stop");
@@ -128,56 +144,56 @@ absl::StatusOr<std::optional<Report>> Observe(UserCommand* command, const Operan
     facts.wall_seconds = seen.seconds();
     facts.command.attached = true;
   }
-  return run.builder().BuildForCommand(facts);
-}
-
-// Returns the exit status. The command's failure takes precedence, then accelstat's, then --expect.
-int ExitStatusOfRun(const Report& report, bool failed) {
-  if (report.command->exit_status > 0) return *report.command->exit_status;
-  if (failed) return 1;
-  if (!report.expectation || report.expectation->met == Answer::kYes) return 0;
-  return report.expectation->met == Answer::kNo ? kNotMetStatus : kCannotTellStatus;
+  Report report = run.builder().BuildForCommand(facts);
+  if (command.phases) {
+    if (command.phases->overflowed()) report.phases.clear();
+    for (std::string& note : command.phases->Complaints()) report.notes.push_back(std::move(note));
+  }
+  return report;
 }
 
 absl::Status Run(const Operands& argv) {
   const absl::StatusOr<RunPlan> plan = PlanFromFlags(argv);
   if (!plan.ok()) return plan.status();
-  std::unique_ptr<UserCommand> command;
-  absl::Status status =
-      argv.empty() ? absl::OkStatus() : Store(UserCommand::Prepare(argv), command);
+  PreparedCommand command;
+  absl::Status status = argv.empty() ? absl::OkStatus() : PrepareCommand(argv, *plan, command);
   const StopSignals signals(/*pass_on=*/false);
   std::optional<OutputFile> file;
   if (status.ok() && !FLAGS_output.empty()) status = Store(OutputFile::Open(FLAGS_output), file);
+  std::optional<WrittenProfiles> profiles;
+  if (!FLAGS_profile.empty()) profiles.emplace(FLAGS_profile, FLAGS_output);
   std::optional<Report> report;
-  if (status.ok()) status = Store(Observe(command.get(), argv, *plan, signals), report);
+  if (status.ok()) status = Store(Observe(command, argv, *plan, signals), report);
   if (!status.ok()) return status;
   if (!report) {
     return WithExitStatus(absl::CancelledError("interrupted before the run started"),
                           128 + signals.signal());
   }
-  command.reset();
+  command = {};
 
   std::vector<absl::Status> results;
-  if (!FLAGS_profile.empty()) {
-    results.push_back(AddProfile(FLAGS_profile, *report->time, ProfileOptionsFromFlags(), *report));
-  }
-  if (file) results.push_back(file->Append(plan->render(*report)));
-  PrintToStderr(file ? ToPlainText(*report, OutputCharset(STDERR_FILENO)) : plan->render(*report));
+  if (profiles) results.push_back(profiles->AddTo(*report, ProfileOptionsFromFlags()));
+  results.push_back(AnswerQuestions(plan->questions, *report));
+  if (file) results.push_back(file->Append(plan->format.Render(*report)));
+  PrintToStderr(file ? ToPlainText(*report, OutputCharset(STDERR_FILENO))
+                     : plan->format.Render(*report));
   std::erase(results, absl::OkStatus());
   for (const absl::Status& failure : results) PrintMessage(failure.message());
-  return WithExitStatus(absl::UnknownError(""), ExitStatusOfRun(*report, !results.empty()));
+  // The command's failure takes precedence, then accelstat's, then the gates.
+  int exit_status = report->command->exit_status.value_or(0);
+  if (exit_status == 0) exit_status = results.empty() ? GateStatus(plan->questions, *report) : 1;
+  return WithExitStatus(absl::UnknownError(""), exit_status);
 }
 
 }  // namespace
 
 CliCommand RunCommand() {
   std::vector<FlagSpec> flags =
-      WithSourceFlags(WithReportFlags({{"expect", "DEVICE[:PERCENT]"},
-                                       {"profile", "FILE"},
-                                       {"attach", "PID|NAME"},
-                                       {"duration", "DURATION"},
-                                       {"baseline", "DURATION"},
-                                       {"interval", "DURATION", "100ms"}}));
+      WithSourceFlags(WithReportFlags(WithQuestionFlags({{"profile", "FILE"},
+                                                         {"attach", "PID|NAME"},
+                                                         {"duration", "DURATION"},
+                                                         {"baseline", "DURATION"},
+                                                         {"interval", "DURATION", "100ms"}})));
   std::erase_if(flags, [](const FlagSpec& flag) { return flag.name == "from_capture"; });
   return {.name = "run",
           .summary = "Run a command and report which devices it used.",
@@ -185,6 +201,8 @@ CliCommand RunCommand() {
           .flags = std::move(flags),
           .examples = {"accelstat run -- python infer.py",
                        "accelstat run --expect=npu --output=run.html -- ./detect",
+                       "accelstat run --phase=infer --expect=npu:50 -- python infer.py",
+                       "accelstat run --profile=model --max_cpu_share=5 -- python infer.py",
                        "accelstat run --attach=ollama --duration=30s"},
           .run = Run};
 }

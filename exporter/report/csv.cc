@@ -37,6 +37,45 @@ void Append(std::string& csv, const ReportCsvRow& row) {
                   row.count ? absl::StrCat(*row.count) : "", "\n");
 }
 
+void AppendExecutions(std::string& csv, std::string_view device,
+                      const std::optional<Executions>& executions) {
+  if (!executions) return;
+  for (const auto& [result, count] : executions->counts) {
+    Append(csv, {"executions", device, "", "", result, count, std::nullopt, "runs"});
+  }
+  for (const Latency& latency : executions->latencies) {
+    Append(csv, {"latency", device, latency.percentile, latency.scope, "", latency.seconds,
+                 std::nullopt, "seconds"});
+  }
+}
+
+void AppendPhase(std::string& csv, const PhaseReport& phase) {
+  const std::string_view timing = phase.approximate ? "estimate" : "";
+  const auto add = [&](std::string_view device, const char* type,
+                       const std::optional<Figure>& figure, std::string_view unit) {
+    if (!figure) return;
+    Append(csv, {"phase", device, phase.name, type, Name(figure->attribution), figure->value,
+                 figure->spread, unit, unit == "seconds" ? phase.seconds : 0});
+  };
+  const auto add_plain = [&](const char* type, std::optional<double> value, std::string_view unit) {
+    if (!value) return;
+    Append(csv, {"phase", "", phase.name, type, unit == "seconds" ? timing : "", value,
+                 std::nullopt, unit, std::nullopt, std::nullopt, phase.count});
+  };
+  Append(csv, {"phase", "", phase.name, "verdict", phase.verdict});
+  add_plain("wall", phase.seconds, "seconds");
+  add_plain("time_per_inference", phase.seconds_per_inference, "seconds");
+  add("", "energy_per_inference", phase.joules_per_inference, "joules");
+  add_plain("cpu", phase.cpu_ratio, "cpus");
+  add_plain("peak_resident", phase.peak_resident_bytes, "bytes");
+  for (const DeviceReport& device : phase.devices) {
+    Append(csv, {"phase", device.device, phase.name, "used", Name(device.answer)});
+    add(device.device, "busy", device.busy_seconds, "seconds");
+    add(device.device, "peak_memory", device.peak_memory_bytes, "bytes");
+    add(device.device, "energy", device.energy_joules, "joules");
+  }
+}
+
 void AppendCommand(std::string& csv, const CommandReport& command) {
   const auto add = [&](const char* type, std::optional<double> value, const char* unit) {
     if (value) Append(csv, {"command", "", command.name, type, "", value, std::nullopt, unit});
@@ -47,6 +86,7 @@ void AppendCommand(std::string& csv, const CommandReport& command) {
   }
   add("peak_resident", command.peak_resident_bytes, "bytes");
   add("exit_status", command.exit_status, "");
+  AppendExecutions(csv, "", command.executions);
 }
 
 void AppendDevice(std::string& csv, const DeviceReport& device, std::optional<double> wall) {
@@ -61,6 +101,8 @@ void AppendDevice(std::string& csv, const DeviceReport& device, std::optional<do
   add("awake", "", device.awake_seconds, "seconds");
   add("peak_memory", "", device.peak_memory_bytes, "bytes");
   add("energy", "", device.energy_joules, "joules");
+  if (!device.driver.empty()) Append(csv, {"driver", device.device, device.driver, device.model});
+  AppendExecutions(csv, device.device, device.executions);
   for (const EngineReport& engine : device.engines) {
     const std::string name =
         engine.id.core ? absl::StrCat(engine.id.name, " ", *engine.id.core) : engine.id.name;
@@ -144,13 +186,19 @@ void AppendProfile(std::string& csv, const profiles::Profile& profile) {
 std::string ToCsv(const Report& report) {
   std::string csv = kReportCsvHeader;
   Append(csv, {.row = "verdict", .name = report.verdict});
+  if (!report.disagreement.empty()) Append(csv, {"disagreement", "", report.disagreement});
   if (const std::optional<ExpectationResult>& outcome = report.expectation) {
     Append(csv, {"expectation", "", outcome->reason, outcome->expected, Name(outcome->met)});
   }
+  if (const std::optional<ExpectationResult>& outcome = report.max_cpu_share) {
+    Append(csv, {"max_cpu_share", "", outcome->reason, outcome->expected, Name(outcome->met)});
+  }
+  if (report.machine) Append(csv, {"machine", "", report.machine->model, report.machine->os});
   if (report.wall_seconds)
     Append(csv, {.row = "wall", .value = report.wall_seconds, .unit = "seconds"});
   if (report.command) AppendCommand(csv, *report.command);
   for (const DeviceReport& device : report.devices) AppendDevice(csv, device, report.wall_seconds);
+  for (const PhaseReport& phase : report.phases) AppendPhase(csv, phase);
   for (const Bottleneck& one : report.held_back)
     Append(csv, {"held_back", "", one.evidence, one.cause});
   for (const std::string& note : report.notes) Append(csv, {.row = "note", .name = note});

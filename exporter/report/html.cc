@@ -1,5 +1,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "exporter/report/figures.h"
 #include "exporter/report/formats.h"
 #include "exporter/report/sections.h"
 #include "exporter/web/page.h"
@@ -52,14 +53,21 @@ std::string HtmlSections(const std::vector<Section>& sections) {
 
 }  // namespace
 
-std::string ToHtml(const Report& report) {
+std::string SectionsAsHtml(std::string_view verdict, const std::vector<Section>& first,
+                           const std::vector<Section>& last, std::string_view json) {
   // In JSON, `<` occurs only inside strings, where it could end the script element.
-  const std::string data = absl::StrReplaceAll(ToJson(report), {{"<", "\\u003c"}});
-  return absl::StrReplaceAll(
-      ReportPage(), {{"<!--verdict-->", EscapeHtml(report.verdict)},
-                     {"<!--run-->", HtmlSections(RunSections(report))},
-                     {"<!--profile-->", HtmlSections(ProfileSections(report, kMaxHtmlRows))},
-                     {"<!--data-->", absl::StrCat(kDataStart, data, "</script>")}});
+  const std::string data = absl::StrReplaceAll(json, {{"<", "\\u003c"}});
+  return absl::StrReplaceAll(ReportPage(),
+                             {{"<!--verdict-->", EscapeHtml(verdict)},
+                              {"<!--run-->", HtmlSections(first)},
+                              {"<!--profile-->", HtmlSections(last)},
+                              {"<!--data-->", absl::StrCat(kDataStart, data, "</script>")}});
+}
+
+std::string ToHtml(const Report& report) {
+  std::vector<Section> last = ProfileSections(report, kMaxHtmlRows);
+  if (report.machine) last.push_back({"Machine", {}, {}, {DescribeMachine(report)}});
+  return SectionsAsHtml(report.verdict, RunSections(report), last, ToJson(report));
 }
 
 std::optional<std::string_view> ExtractJson(std::string_view text) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -16,7 +17,8 @@ constexpr size_t kColumnGap = 2;
 
 std::string InCharset(std::string_view text, Charset charset) {
   if (charset == Charset::kUtf8) return std::string(text);
-  return ForTerminal(absl::StrReplaceAll(text, {{"≥", ">="}, {"±", "+-"}, {"µ", "u"}}), charset);
+  return ForTerminal(absl::StrReplaceAll(text, {{"≥", ">="}, {"≤", "<="}, {"±", "+-"}, {"µ", "u"}}),
+                     charset);
 }
 
 // Returns column widths that fit the screen. Only text columns shrink, the widest first.
@@ -64,19 +66,24 @@ std::string PlainTable(const Section& section, Charset charset) {
 
 }  // namespace
 
-std::string ToPlainText(const Report& report, Charset charset) {
-  std::string text = absl::StrCat("Verdict: ", InCharset(report.verdict, charset), "\n");
-  for (const auto& sections : {RunSections(report), ProfileSections(report, kMaxTerminalRows)}) {
-    for (const Section& section : sections) {
-      text += "\n";
-      if (!section.title.empty()) text += InCharset(section.title, charset) + ":\n";
-      text += PlainTable(section, charset);
-      for (const std::string& sentence : section.sentences) {
-        text += Wrap("", absl::StrSplit(InCharset(sentence, charset), ' '), " ");
-      }
+std::string SectionsAsText(std::string_view verdict, const std::vector<Section>& sections,
+                           Charset charset) {
+  std::string text = absl::StrCat("Verdict: ", InCharset(verdict, charset), "\n");
+  for (const Section& section : sections) {
+    text += "\n";
+    if (!section.title.empty()) text += InCharset(section.title, charset) + ":\n";
+    text += PlainTable(section, charset);
+    for (const std::string& sentence : section.sentences) {
+      text += Wrap("", absl::StrSplit(InCharset(sentence, charset), ' '), " ");
     }
   }
   return text;
+}
+
+std::string ToPlainText(const Report& report, Charset charset) {
+  std::vector<Section> sections = RunSections(report);
+  for (Section& one : ProfileSections(report, kMaxTerminalRows)) sections.push_back(std::move(one));
+  return SectionsAsText(report.verdict, sections, charset);
 }
 
 }  // namespace accelstat

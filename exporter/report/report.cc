@@ -14,6 +14,11 @@ std::string_view Name(Attribution attribution) {
   return kNames[static_cast<size_t>(attribution)];
 }
 
+// Leaves out an empty list or map, so that the reports of release 0.1.0 convert unchanged.
+void FieldUnlessEmpty(auto& io, std::string_view key, auto& items) {
+  if (std::is_same_v<decltype(io), JsonReader&> || !items.empty()) io.Field(key, items);
+}
+
 void Fields(auto& io, Like<profiles::Entry> auto& entry) {
   io.Field("name", entry.name);
   io.Field("type", entry.type);
@@ -114,10 +119,16 @@ void Fields(auto& io, Like<Neighbour> auto& neighbour) {
   io.Field("rose", neighbour.rose);
 }
 
+void Fields(auto& io, Like<Executions> auto& executions) {
+  io.Field("counts", executions.counts);
+  io.Field("latencies", executions.latencies);
+}
+
 void Fields(auto& io, Like<DeviceReport> auto& device) {
   io.Field("device", device.device);
   io.Field("kind", device.kind);
   io.Field("model", device.model);
+  io.Field("driver", device.driver);
   io.Field("used", device.answer);
   io.Field("reason", device.reason);
   io.Field("cure", device.cure);
@@ -130,6 +141,7 @@ void Fields(auto& io, Like<DeviceReport> auto& device) {
   io.Field("energy_joules", device.energy_joules);
   io.Field("engines", device.engines);
   io.Field("neighbours", device.neighbours);
+  io.Field("executions", device.executions);
 }
 
 void Fields(auto& io, Like<CommandReport> auto& command) {
@@ -140,6 +152,27 @@ void Fields(auto& io, Like<CommandReport> auto& command) {
   io.Field("cpu_seconds", command.cpu);
   io.Field("peak_resident_bytes", command.peak_resident_bytes);
   io.Field("peak_total_resident_bytes", command.peak_total_resident_bytes);
+  io.Field("executions", command.executions);
+}
+
+void Fields(auto& io, Like<PhaseReport> auto& phase) {
+  io.Field("name", phase.name);
+  io.Field("verdict", phase.verdict);
+  io.Field("start_seconds", phase.start_seconds);
+  io.Field("seconds", phase.seconds);
+  io.Field("spans", phase.spans);
+  io.Flag("approximate", phase.approximate);
+  io.Field("count", phase.count);
+  io.Field("seconds_per_inference", phase.seconds_per_inference);
+  io.Field("joules_per_inference", phase.joules_per_inference);
+  io.Field("cpu_ratio", phase.cpu_ratio);
+  io.Field("peak_resident_bytes", phase.peak_resident_bytes);
+  io.Field("devices", phase.devices);
+}
+
+void Fields(auto& io, Like<Machine> auto& machine) {
+  io.Field("model", machine.model);
+  io.Field("os", machine.os);
 }
 
 void Fields(auto& io, Like<Bottleneck> auto& bottleneck) {
@@ -153,6 +186,8 @@ void Fields(auto& io, Like<TimelinePoint> auto& point) {
   io.Field("busy", point.busy);
   io.Field("own_busy", point.own_busy);
   io.Field("awake", point.awake);
+  FieldUnlessEmpty(io, "memory", point.memory);
+  FieldUnlessEmpty(io, "own_memory", point.own_memory);
 }
 
 void Fields(auto& io, Like<ExpectationResult> auto& outcome) {
@@ -167,11 +202,17 @@ void Fields(auto& io, Like<Report> auto& report) {
   io.Field("accelstat_version", report.accelstat_version);
   io.Field("time", report.time);
   io.Field("verdict", report.verdict);
+  io.Field("disagreement", report.disagreement);
+  io.Field("phase", report.phase);
   io.Field("expectation", report.expectation);
+  io.Field("max_cpu_share", report.max_cpu_share);
+  io.Field("machine", report.machine);
   io.Field("command", report.command);
   io.Field("wall_seconds", report.wall_seconds);
   io.Field("baseline_seconds", report.baseline_seconds);
+  io.Flag("probe_failing", report.probe_failing);
   io.Field("devices", report.devices);
+  FieldUnlessEmpty(io, "phases", report.phases);
   io.Field("held_back", report.held_back);
   io.Field("notes", report.notes);
   io.Field("profile", report.profile);

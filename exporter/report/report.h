@@ -45,10 +45,17 @@ struct Neighbour {
   bool rose = false;                   // Busier than during the baseline.
 };
 
+// The inferences that a device or its runtime counted during the run.
+struct Executions {
+  Gauges counts;                   // By result.
+  std::vector<Latency> latencies;  // The mean of the values that the source reported.
+};
+
 struct DeviceReport {
   std::string device;
   std::string kind;
   std::string model;
+  std::string driver;
   Answer answer = Answer::kCannotTell;
   std::string reason;
   std::string cure;  // What would settle the doubt that `reason` gives.
@@ -61,7 +68,8 @@ struct DeviceReport {
   std::optional<Figure> peak_memory_bytes;
   std::optional<Figure> energy_joules;  // An estimate excludes idle energy.
   std::vector<EngineReport> engines;
-  std::vector<Neighbour> neighbours;  // The busiest first.
+  std::vector<Neighbour> neighbours;     // The busiest first.
+  std::optional<Executions> executions;  // Of all processes.
 };
 
 // The command, or the processes that were attached to.
@@ -74,6 +82,28 @@ struct CommandReport {
   std::optional<uint64_t> peak_resident_bytes;  // Of the largest process.
   // Of all processes together. A page that several share counts in each.
   std::optional<uint64_t> peak_total_resident_bytes;
+  std::optional<Executions> executions;
+};
+
+// All the spans of time that a command marked with one name.
+struct PhaseReport {
+  std::string name;
+  std::string verdict;
+  double start_seconds = 0;  // Of the first span, from the end of the baseline.
+  double seconds = 0;
+  uint64_t spans = 0;
+  bool approximate = false;       // The spans are too short to time exactly.
+  std::optional<uint64_t> count;  // Of inferences.
+  std::optional<double> seconds_per_inference;
+  std::optional<Figure> joules_per_inference;   // Of the devices that were used.
+  std::optional<double> cpu_ratio;              // 1 is one CPU.
+  std::optional<uint64_t> peak_resident_bytes;  // Of the largest process.
+  std::vector<DeviceReport> devices;
+};
+
+struct Machine {
+  std::string model;
+  std::string os;
 };
 
 struct Bottleneck {
@@ -88,6 +118,8 @@ struct TimelinePoint {
   Gauges busy;         // These three are ratios, by device.
   Gauges own_busy;
   Gauges awake;
+  Gauges memory;  // These two are bytes, by device.
+  Gauges own_memory;
 };
 
 struct ExpectationResult {
@@ -100,11 +132,17 @@ struct Report {
   std::string accelstat_version;
   std::optional<absl::Time> time;  // When the run started.
   std::string verdict;
+  std::string disagreement;  // How the devices contradict the profile, if they do.
+  std::string phase;         // The phase that `verdict` and `expectation` go by, if any.
   std::optional<ExpectationResult> expectation;
+  std::optional<ExpectationResult> max_cpu_share;
+  std::optional<Machine> machine;
   std::optional<CommandReport> command;
   std::optional<double> wall_seconds;
   std::optional<double> baseline_seconds;
+  bool probe_failing = false;  // `devices` may then lack a device.
   std::vector<DeviceReport> devices;
+  std::vector<PhaseReport> phases;
   std::vector<Bottleneck> held_back;
   std::vector<TimelinePoint> timeline;
   std::optional<profiles::Profile> profile;

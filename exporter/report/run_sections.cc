@@ -3,7 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
+#include "exporter/report/figures.h"
 #include "exporter/report/phrases.h"
 #include "exporter/report/sections.h"
 #include "exporter/views/summary.h"
@@ -11,20 +11,6 @@
 
 namespace accelstat {
 namespace {
-
-std::string ByteSize(double bytes) { return Bytes(static_cast<uint64_t>(std::min(bytes, 1e19))); }
-std::string Joules(double joules) {
-  return absl::StrFormat("%.*f J", joules < 99.95 ? 1 : 0, joules);
-}
-
-std::string FormatFigure(const std::optional<Figure>& figure, std::string (*format)(double),
-                         std::string_view own_mark = "") {
-  if (!figure) return "-";
-  std::string value = format(figure->value);
-  if (figure->attribution == Attribution::kOwn) return absl::StrCat(own_mark, value);
-  if (figure->attribution == Attribution::kDevice) return value;
-  return absl::StrCat("~", value, figure->spread > 0 ? " ±" + format(*figure->spread) : "");
-}
 
 std::string ShareOfRun(double seconds, const Report& report) {
   return report.wall_seconds > 0 ? Percent(std::min(seconds / *report.wall_seconds, 1.0)) : "-";
@@ -78,14 +64,15 @@ std::vector<std::vector<std::string>> DeviceRows(const DeviceReport& device, con
   if (rows.empty() && device.awake_seconds) add("awake", *device.awake_seconds);
   if (rows.empty()) rows.push_back({"", "", "-", "-", "-", "", ""});
   rows[0][0] = device.device;
-  rows[0][1] = absl::StrReplaceAll(Name(device.answer), {{"_", " "}});
+  rows[0][1] = AnswerInWords(device.answer);
   rows[0][5] = FormatFigure(device.peak_memory_bytes, ByteSize);
   rows[0][6] = FormatFigure(device.energy_joules, Joules);
   return rows;
 }
 
 Section DeviceSection(const Report& report) {
-  Section section{.columns = {{"Device"},
+  Section section{.title = report.phases.empty() ? "" : "The whole run",
+                  .columns = {{"Device"},
                               {"Used"},
                               {"Engine"},
                               {"Busy", true},
@@ -144,24 +131,60 @@ Section ProcessSection(const Report& report) {
   return section;
 }
 
-}  // namespace
+// Returns a sentence on the counts and on the usual and the worst latency, as `show` gives them.
+std::string ExecutionsSentence(std::string_view subject, const Executions& executions) {
+  Strings parts;
+  for (const auto& [result, count] : executions.counts) {
+    parts.push_back(absl::StrFormat("%.0f %s", count, result));
+  }
+  for (const Latency& latency : executions.latencies) {
+    if (latency.percentile != "p50" && latency.percentile != "p99") continue;
+    parts.push_back(
+        absl::StrCat(latency.scope, " ", latency.percentile, " ", Seconds(latency.seconds)));
+  }
+  return absl::StrCat("Runs ", subject, ": ", absl::StrJoin(parts, ", "));
+}
 
-std::vector<Section> RunSections(const Report& report) {
-  if (!report.wall_seconds) return {};
-  std::vector<Section> sections = {{.sentences = {Overview(report)}}};
-  if (const std::optional<ExpectationResult>& outcome = report.expectation) {
+Section LeadSection(const Report& report) {
+  Section section;
+  Strings& sentences = section.sentences;
+  if (!report.disagreement.empty()) sentences.push_back(report.disagreement);
+  if (report.wall_seconds) sentences.push_back(Overview(report));
+  if (report.command && report.command->executions) {
+    sentences.push_back(ExecutionsSentence("of the command", *report.command->executions));
+  } else {
+    for (const DeviceReport& device : report.devices) {
+      if (!device.executions) continue;
+      sentences.push_back(ExecutionsSentence("on all of " + device.device, *device.executions));
+    }
+  }
+  const auto add_gate = [&](const char* flag, const std::optional<ExpectationResult>& outcome) {
+    if (!outcome) return;
     const char* const met = outcome->met == Answer::kYes  ? "met"
                             : outcome->met == Answer::kNo ? "NOT MET"
                                                           : "cannot tell";
-    sections.front().sentences.push_back(
-        absl::StrCat("--expect=", outcome->expected, ": ", met, " (", outcome->reason, ")"));
-  }
+    sentences.push_back(
+        absl::StrCat(flag, outcome->expected, ": ", met, " (", outcome->reason, ")"));
+  };
+  add_gate("--expect=", report.expectation);
+  add_gate("--max_cpu_share=", report.max_cpu_share);
+  return section;
+}
+
+}  // namespace
+
+std::vector<Section> RunSections(const Report& report) {
+  std::vector<Section> sections = {LeadSection(report)};
+  if (sections.front().sentences.empty()) return {};
   if (!report.devices.empty()) AddLegend(report, sections.emplace_back(DeviceSection(report)));
   if (Section processes = ProcessSection(report); !report.command && !processes.rows.empty()) {
     sections.push_back(std::move(processes));
   }
+  for (Section& section : PhaseSections(report)) sections.push_back(std::move(section));
   if (!report.held_back.empty()) {
-    Section& section = sections.emplace_back(Section{.title = "Likely bottlenecks"});
+    Section& section = sections.emplace_back(
+        Section{.title = report.phase.empty() ? "Likely bottlenecks"
+                                              : "Likely bottlenecks of the whole run"});
     for (const Bottleneck& one : report.held_back) section.sentences.push_back("- " + one.evidence);
   }
   if (!report.notes.empty()) sections.push_back({.sentences = report.notes});

@@ -3,9 +3,11 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "exporter/report/report.h"
+#include "exporter/views/layout.h"
 
 namespace accelstat {
 
@@ -25,7 +27,17 @@ struct Section {
 // Returns the sections on the sampled data, without the verdict.
 std::vector<Section> RunSections(const Report& report);
 
+// Returns the part of RunSections() that is about phases.
+std::vector<Section> PhaseSections(const Report& report);
+
 // Returns the sections on the profile. A table longer than `max_rows` ends in a count of the rest.
 std::vector<Section> ProfileSections(const Report& report, size_t max_rows);
+
+// These lay out a verdict and sections. In HTML, the timelines of a report's `json` come between
+// `first` and `last`.
+std::string SectionsAsText(std::string_view verdict, const std::vector<Section>& sections,
+                           Charset charset);
+std::string SectionsAsHtml(std::string_view verdict, const std::vector<Section>& first,
+                           const std::vector<Section>& last, std::string_view json);
 
 }  // namespace accelstat

@@ -21,6 +21,17 @@ std::optional<uint64_t> MainBytes(const DeviceUse& use, const Device& device) {
   return main->second;
 }
 
+std::optional<uint64_t> WatchedBytes(const Device& device, const Snapshot& snapshot) {
+  std::optional<uint64_t> sum;
+  for (const Process& process : snapshot.processes) {
+    const DeviceUse* const use = process.watched ? FindUse(process, device.name) : nullptr;
+    if (use == nullptr) continue;
+    if (const std::optional<uint64_t> bytes = MainBytes(*use, device))
+      sum = sum.value_or(0) + *bytes;
+  }
+  return sum;
+}
+
 int EngineRank(std::string_view name) {
   if (name == "compute") return 0;
   return name == "render" ? 1 : 2;

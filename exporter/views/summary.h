@@ -16,6 +16,9 @@ Memory MainMemory(const Device& device);
 // Returns the bytes that a process holds in the location of the device's main memory.
 std::optional<uint64_t> MainBytes(const DeviceUse& use, const Device& device);
 
+// Returns the sum of MainBytes() over the watched processes.
+std::optional<uint64_t> WatchedBytes(const Device& device, const Snapshot& snapshot);
+
 // Returns a sort key that puts the compute and render engines first.
 int EngineRank(std::string_view name);
 std::string EngineLabel(const EngineId& id);

@@ -114,5 +114,8 @@ interface SavedReport {
   time?: string;
   baseline_seconds?: number;
   devices: { device: string; model?: string }[];
-  timeline: ({ seconds: number } & Record<"host" | "busy" | "own_busy" | "awake", Record<string, number>>)[];
+  phases?: { name: string; start_seconds: number }[];
+  timeline?: ({ seconds: number } & Partial<Record<TimelineGroup, Record<string, number>>>)[];
 }
+
+type TimelineGroup = "host" | "busy" | "own_busy" | "awake" | "memory" | "own_memory";

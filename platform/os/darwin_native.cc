@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <sys/event.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -36,6 +37,24 @@ bool OpenPipe(std::array<int, 2>& ends) {
   if (pipe(ends.data()) != 0) return false;
   for (const int end : ends) fcntl(end, F_SETFD, FD_CLOEXEC);
   return true;
+}
+
+absl::Time ModificationTime(const struct stat& info) {
+  return absl::TimeFromTimespec(info.st_mtimespec);
+}
+
+FileDescriptor WatchWrites(const std::string& /*path*/, int file) {
+  FileDescriptor notices(kqueue());
+  struct kevent change {};
+  EV_SET(&change, file, EVFILT_VNODE, EV_ADD | EV_CLEAR, NOTE_WRITE | NOTE_ATTRIB, 0, nullptr);
+  if (kevent(notices.get(), &change, 1, nullptr, 0, nullptr) < 0) return FileDescriptor();
+  return notices;
+}
+
+void ClearWriteNotices(int notices) {
+  struct kevent event {};
+  const timespec no_wait{};
+  kevent(notices, nullptr, 0, &event, 1, &no_wait);
 }
 
 NamelessFile OpenNamelessFile() {

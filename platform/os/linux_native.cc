@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <malloc.h>
+#include <sys/inotify.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -47,6 +48,21 @@ void KeepHeapSmall() {
 uint64_t ResidentUnitBytes() { return 1024; }
 
 bool OpenPipe(std::array<int, 2>& ends) { return pipe2(ends.data(), O_CLOEXEC) == 0; }
+
+absl::Time ModificationTime(const struct stat& info) {
+  return absl::TimeFromTimespec(info.st_mtim);
+}
+
+FileDescriptor WatchWrites(const std::string& path, int /*file*/) {
+  FileDescriptor notices(inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
+  if (inotify_add_watch(notices.get(), path.c_str(), IN_MODIFY) < 0) return FileDescriptor();
+  return notices;
+}
+
+void ClearWriteNotices(int notices) {
+  std::array<char, 4096> events{};
+  [[maybe_unused]] const ssize_t size = read(notices, events.data(), events.size());
+}
 
 // A path to our own descriptor works even if a wrapper script closes what it inherits. That path is
 // not readable if we have capabilities, so the child's own descriptor is used then.

@@ -1,6 +1,8 @@
 // The few system calls that differ between Linux and macOS. CMake picks the implementation.
 #pragma once
 
+#include <sys/stat.h>
+
 #include <array>
 #include <ctime>
 #include <memory>
@@ -42,6 +44,13 @@ uint64_t ResidentUnitBytes();
 
 // Both ends are closed on exec.
 bool OpenPipe(std::array<int, 2>& ends);
+
+absl::Time ModificationTime(const struct stat& info);
+
+// Returns a descriptor that a change to the file makes readable, until ClearWriteNotices(). `file`
+// is a descriptor for `path`. The result is -1 on failure.
+FileDescriptor WatchWrites(const std::string& path, int file);
+void ClearWriteNotices(int notices);
 
 // A temporary file that is never left behind. On Linux it needs no writable folder.
 struct NamelessFile {

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from .browser import open_chromium
+from .profile_files import write_profile
 from .staged import end_all, program, staged_run
 
 TESTS = Path(__file__).parents[1]
@@ -24,17 +25,8 @@ def report_on(accelstat, file, *flags, **options):
 @pytest.fixture
 def profile(tmp_path):
     """Constructed: three runs, each with 600 µs on an NPU and four nodes of 100 µs on the CPU."""
-    events = []
-    for run in range(3):
-        nodes = [("fused", "Fused", "Neuron", 600)] + [(n, "Resize", "CPU", 100) for n in NAMES]
-        for index, (name, kind, provider, duration) in enumerate(nodes):
-            facts = {"op_name": kind, "provider": provider + "ExecutionProvider"}
-            times = {"tid": 1, "ts": run * 10_000 + index * 1000, "dur": duration}
-            events.append({"cat": "Node", "name": name + "_kernel_time", "args": facts} | times)
-        events.append({"cat": "Session", "name": "model_run", "ts": run * 10_000, "dur": 5000})
-    file = tmp_path / "profile.json"
-    file.write_text("[\n" + ",\n".join(map(json.dumps, events)) + "\n]\n")
-    return file
+    nodes = [("fused", "Fused", "Neuron", 600)] + [(n, "Resize", "CPU", 100) for n in NAMES]
+    return write_profile(tmp_path / "profile.json", nodes)
 
 
 def test_what_fell_back_to_the_cpu_comes_first(accelstat, profile):
@@ -137,6 +129,17 @@ def test_the_summary_of_a_recording(accelstat, simulate, root, tmp_path):
     assert "whisper (pid 2174)" in accelstat.output("report", file)
 
 
+@pytest.mark.parametrize("name", ["report_version", "diff_version", "accelstat_version"])
+def test_a_name_does_not_change_the_kind_of_a_file(accelstat, simulate, root, tmp_path, name):
+    machine = simulate("155h")
+    with machine.lock, machine.starting(name, cpus=0.1) as process:
+        process.open(machine.devices[0], 1 << 20, compute=0.1)
+    recording = accelstat.output("record", "--rootfs", root, "--count=2", "--interval=100ms", "-")
+    assert report_on(accelstat, "-", input=recording)["verdict"].startswith("busy: gpu0")
+    file = write_profile(tmp_path / "profile.json", [("node", name, "CPU", 100)])
+    assert report_on(accelstat, file)["profile"]["types"][0]["type"] == name
+
+
 @pytest.mark.parametrize("form", ["json", "html"])
 def test_a_version_1_report_loads_without_losing_fields(accelstat, form):
     file = TESTS / "reports/version-1.json"
@@ -150,7 +153,12 @@ def test_a_version_1_report_loads_without_losing_fields(accelstat, form):
 def test_the_html_report(accelstat, simulate, profile, tmp_path, cleanup):
     laptop = simulate("155h")
     end_all(laptop, "python3", "whisper")
-    appear = program(laptop, lambda process: process.open(laptop.devices[1], 1 << 28, npu=0.6))
+
+    def work(process):
+        profile.touch()
+        process.open(laptop.devices[1], 1 << 28, npu=0.6)
+
+    appear = program(laptop, work)
     run = staged_run(accelstat, laptop, appear, f"--profile={profile}", "--expect=npu:30")
     accelstat.output("report", f"--output={tmp_path}/run.html", run.saved)
     (tmp_path / "run.json").write_text(run.saved.read_text())
@@ -164,8 +172,8 @@ def test_the_html_report(accelstat, simulate, profile, tmp_path, cleanup):
 
     assert texts("h1") == [run.verdict]
     titles = [text.split()[0] for text in texts("figure:not([hidden]) figcaption > :first-child")]
-    assert titles == ["gpu0", "npu0", "CPU", "DRAM"]
-    assert len(texts("canvas")) == 4
+    assert titles == ["gpu0", "gpu0", "npu0", "npu0", "CPU", "DRAM"]  # Load, then memory.
+    assert len(texts("canvas")) == 6
     assert {NAMES[0], NAMES[1], NAMES[3]} <= set(texts("td"))
     assert (texts("img"), page.get_log("browser")) == ([], [])
     assert page.execute_script("return performance.getEntriesByType('resource')") == []

@@ -70,6 +70,8 @@ def test_a_command_that_is_missing_or_cannot_be_run(accelstat, tmp_path):
         ("--output=run.pdf", 2, ".json, .csv, .html"),
         ("--expect=tpu", 2, "ane, apu, gpu, neuron, npu"),
         ("--expect=npu:150", 2, "percentage"),
+        ("--max_cpu_share=101", 2, "percentage"),
+        ("--max_cpu_share=5", 2, "--profile"),
         ("--baseline=2", 2, "duration"),
         ("--duration=2s", 2, "--attach"),
         ("--attach=1", 2, "either"),

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "exporter/analysis/expectation.h"
 #include "exporter/analysis/report_builder.h"
 #include "gmock/gmock.h"
 
@@ -30,8 +31,9 @@ Report ReportFor(const Scenario& scenario, const char* expected = "gpu", double 
     if (sample <= 0) snapshot.processes.clear();
     builder.Add(snapshot, {0.1, /*in_baseline=*/sample <= 0});
   }
-  return builder.BuildForCommand(
-      {{.cpu = CpuTime{cpu_seconds}}, 2, 0.1, *Expectation::Parse(expected)});
+  Report report = builder.BuildForCommand({{.cpu = CpuTime{cpu_seconds}}, 2, 0.1});
+  report.expectation = Expectation::Parse(expected)->Check(report, report.probe_failing);
+  return report;
 }
 
 void UseGpu(Snapshot& snapshot, double seconds, double load) {

@@ -26,6 +26,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "exporter/analysis/expectation.h"
 #include "exporter/analysis/run_schedule.h"
 #include "exporter/report/formats.h"
 #include "metrics/registry.h"
@@ -38,6 +39,11 @@ namespace {
 
 constexpr absl::Duration kBaseline = absl::Seconds(2);
 constexpr absl::Duration kScrapeInterval = absl::Minutes(1);
+
+// The phases that every command marks, with their starts in milliseconds. One is shorter than a
+// sample, and one comes twice. verdicts.py has the same list.
+constexpr std::pair<const char*, int> kMarks[] = {
+    {"early", 230}, {"blink", 1310}, {"early", 1340}, {"late", 1470}};
 
 void Emit(std::string_view name, std::string_view text) {
   std::cout << name << ' ' << text.size() << '\n' << text;
@@ -113,9 +119,20 @@ void Run(Stage& stage, SteppedSampler& sampler, absl::Duration interval) {
 
   stage.StartCommand();
   const RunSchedule::Time started = stage.now();
+  schedule.StartCommand(started);
+  size_t marked = 0;
+  const auto take_marks = [&] {
+    for (; marked < std::size(kMarks); ++marked) {
+      const RunSchedule::Time time = started + std::chrono::milliseconds(kMarks[marked].second);
+      if (time > stage.now()) break;
+      schedule.Mark({.name = kMarks[marked].first, .time = time});
+    }
+  };
   for (stage.SleepUntil(schedule.Due()); !stage.exited(); stage.SleepUntil(schedule.Due())) {
+    take_marks();
     schedule.Add(sampler.Sample(), stage.now(), /*in_baseline=*/false);
   }
+  take_marks();
   const RunSchedule::Time exited = stage.now();
   const CommandFacts facts{
       .command = {.name = "infer", .exit_status = 0, .cpu = CpuTime{stage.cpu_seconds(), 0}},
@@ -131,6 +148,9 @@ void Run(Stage& stage, SteppedSampler& sampler, absl::Duration interval) {
   Emit("report", ToJson(report));
   Emit("text", ToPlainText(report, Charset::kAscii));
   Emit("expect", CheckExpectations(report));
+  for (const PhaseReport& phase : report.phases) {
+    Emit("expect", CheckExpectations({.wall_seconds = phase.seconds, .devices = phase.devices}));
+  }
 }
 
 void Serve(Stage& stage, SteppedSampler& sampler, absl::Duration interval) {

@@ -36,6 +36,12 @@ def test_time_per_process_nearly_always_gives_an_answer(verdicts: list[Verdict])
     assert timed and len(unsure) <= 0.05 * len(timed), "\n".join(sorted(unsure))
 
 
+def test_time_per_process_mostly_gives_an_answer_for_a_phase(verdicts: list[Verdict]) -> None:
+    timed = [verdict for verdict in verdicts if verdict.scenario.has_time_per_process]
+    unsure = [one.scenario.name for one in timed if one.last_phase_answer == "cannot_tell"]
+    assert timed and len(unsure) <= 0.25 * len(timed), "\n".join(sorted(unsure))
+
+
 @pytest.mark.skipif(SEED != "", reason="the table is for the default seed")
 def test_the_table_in_the_manual_is_current(verdicts: list[Verdict]) -> None:
     page = table.page_with_table(verdicts)

@@ -1,6 +1,7 @@
 """Compares the report of `run` with the truth."""
 
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,14 @@ INTERVAL_SECONDS = 0.1
 # --expect takes whole percentages here, and some drivers round their load to one.
 ROUNDING_PERCENT = 1
 
+# The spans of the phases that driver.cc marks, in seconds from the command's start.
+PHASES = {
+    "(start)": [(0, 0.23)],
+    "early": [(0.23, 1.31), (1.34, 1.47)],
+    "blink": [(1.31, 1.34)],
+    "late": [(1.47, math.inf)],
+}
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -20,6 +29,7 @@ class Verdict:
     answer: str  # For the scenario's device. "Elsewhere" counts as cannot_tell.
     faults: list[str]
     text: str
+    last_phase_answer: str = "cannot_tell"
 
 
 def _check_device(device: dict[str, Any], busy: float, wall: float) -> list[str]:
@@ -46,20 +56,36 @@ def _check_expectations(answers: str, percent: float) -> list[str]:
     return faults
 
 
+def _check_span(
+    devices: list[dict[str, Any]], expected: str, target: str, busy: float, wall: float
+) -> list[str]:
+    """Checks the report of a whole run, or of one phase."""
+    faults = []
+    for device in devices:
+        faults += _check_device(device, busy if device["device"] == target else 0, wall)
+    expectations = dict(line.split() for line in expected.splitlines())
+    return faults + _check_expectations(expectations[target], 100 * busy / wall)
+
+
+def _answer(devices: list[dict[str, Any]], target: str) -> str:
+    used: str = next(device["used"] for device in devices if device["device"] == target)
+    return used.replace("elsewhere", "cannot_tell")
+
+
 def judge(driver: Driver, scenario: Scenario) -> Verdict:
     outputs = driver.watch(scenario, "run", INTERVAL_SECONDS)
     report, text = json.loads(outputs["report"][0]), outputs["text"][0]
-    devices = {device["device"]: device for device in report["devices"]}
-    target, busy, wall = scenario.device.name, scenario.busy_seconds(), report["wall_seconds"]
-    if target not in devices:
+    devices, phases, target = report["devices"], report["phases"], scenario.device.name
+    if all(device["device"] != target for device in devices):
         return Verdict(scenario, "cannot_tell", [f"{target} is not listed"], text)
-    faults = []
-    for name, device in devices.items():
-        faults += _check_device(device, busy if name == target else 0, wall)
-    expectations = dict(line.split() for line in outputs["expect"][0].splitlines())
-    faults += _check_expectations(expectations[target], 100 * busy / wall)
-    answer = devices[target]["used"].replace("elsewhere", "cannot_tell")
-    return Verdict(scenario, answer, faults, text)
+    whole, *parts = outputs["expect"]
+    faults = _check_span(devices, whole, target, scenario.busy_seconds(), report["wall_seconds"])
+    for phase, expected in zip(phases, parts, strict=True):
+        busy = sum(scenario.busy_seconds(*span) for span in PHASES[phase["name"]])
+        found = _check_span(phase["devices"], expected, target, busy, phase["seconds"])
+        faults += [f"in phase {phase['name']}: {fault}" for fault in found]
+    last_answer = _answer(phases[-1]["devices"], target)
+    return Verdict(scenario, _answer(devices, target), faults, text, last_answer)
 
 
 def judge_all(driver: Driver, scenarios: Sequence[Scenario]) -> list[Verdict]:
