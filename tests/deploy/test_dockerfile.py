@@ -1,4 +1,4 @@
-"""Builds the images of the top Dockerfile from source, and runs them."""
+"""Builds the images of the top Dockerfile from source, and runs them. Use scripts/test-image."""
 
 import json
 import shutil
@@ -20,15 +20,16 @@ def buildah(tmp_path_factory):
     """A buildah with storage of its own, which holds a minimal Debian 12 named localhost/base."""
     folder = tmp_path_factory.mktemp("buildah")
     command = ["buildah", f"--root={folder}/storage", f"--runroot={folder}/run"]
-    command += ["--storage-driver=vfs", "--log-level=error"]
+    command += ["--storage-driver=overlay", "--log-level=error"]
     output(*command, "from", "--name=base", "scratch")
     files = Path(output(*command, "mount", "base").strip())
-    run("unshare", "--mount", "debootstrap", "--variant=minbase", "bookworm", files)
+    run("debootstrap", "--variant=minbase", "bookworm", files)
     for archive in files.glob("var/cache/apt/archives/*.deb"):
         archive.unlink()
     run(*command, "commit", "--rm", "base", "localhost/base")
     yield command
-    shutil.rmtree(folder)
+    output(*command, "rm", "--all")
+    output(*command, "rmi", "--all", "--force")
 
 
 @pytest.fixture(scope="module")
