@@ -12,6 +12,9 @@ std::string ToJson(const Snapshot& snapshot) { return JsonWriter::Write(snapshot
 
 absl::StatusOr<Snapshot> ParseSnapshot(std::string_view json) {
   json = absl::StripAsciiWhitespace(json);
+  if (JsonReader::HasTooManyValues(json)) {
+    return absl::DataLossError("the text has too many values for a snapshot of its size");
+  }
   simdjson::dom::parser parser;
   simdjson::dom::element root;
   if (parser.parse(json.data(), json.size()).get(root) != simdjson::SUCCESS) {
@@ -33,7 +36,7 @@ absl::StatusOr<Snapshot> ParseSnapshot(std::string_view json) {
   if (!root["devices"].is_array())
     return absl::DataLossError("the snapshot has no field 'devices'");
   Snapshot snapshot;
-  if (const std::optional<std::string> field = JsonReader::Read(root, snapshot)) {
+  if (const std::optional<std::string> field = JsonReader::Read(root, json.size(), snapshot)) {
     return absl::DataLossError(absl::StrCat("the field '", *field, "' is damaged"));
   }
   return snapshot;

@@ -1,4 +1,5 @@
 add_library(accelstat_util STATIC
+  json_reader.cc
   json_writer.cc
   line_reader.cc
   parse.cc

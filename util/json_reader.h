@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <concepts>
+#include <cstddef>
 #include <map>
 #include <optional>
 #include <string>
@@ -24,10 +25,17 @@ class JsonReader {
  public:
   using Element = simdjson::dom::element;
 
-  // Returns the name of the first field that has the wrong type or is negative, if any.
+  // Returns true if `json` has far more values than accelstat would write in that many bytes. Call
+  // this before the text is parsed, which takes up to 24 bytes for each value.
+  static bool HasTooManyValues(std::string_view json);
+
+  // Returns the name of the first field that has the wrong type, is negative, or has more items
+  // than a text of `text_bytes` can describe. An empty object takes three bytes of text, but
+  // hundreds as a struct, so without that limit a small file could use up the memory.
   template <typename Struct>
-  static std::optional<std::string> Read(Element element, Struct& value) {
+  static std::optional<std::string> Read(Element element, size_t text_bytes, Struct& value) {
     JsonReader reader;
+    reader.bytes_left_ = kBytesAlwaysAllowed + kMaxBytesPerTextByte * text_bytes;
     if (!reader.Value(element, value)) return "";
     return std::move(reader.bad_field_);
   }
@@ -45,6 +53,16 @@ class JsonReader {
   void Flag(std::string_view key, bool& value) { Field(key, value); }
 
  private:
+  static constexpr size_t kMaxBytesPerTextByte = 8;
+  static constexpr size_t kBytesAlwaysAllowed = size_t{8} << 20U;
+
+  // Returns false if the result may not grow by `bytes`.
+  bool Spend(size_t bytes) {
+    if (bytes > bytes_left_) return false;
+    bytes_left_ -= bytes;
+    return true;
+  }
+
   template <typename T>
   bool Value(Element element, std::optional<T>& value) {
     return Value(element, value.emplace());
@@ -53,7 +71,8 @@ class JsonReader {
   template <typename T>
   bool Value(Element element, std::vector<T>& items) {
     simdjson::dom::array array;
-    if (element.get(array) != simdjson::SUCCESS) return false;
+    if (element.get(array) != simdjson::SUCCESS || !Spend(array.size() * sizeof(T))) return false;
+    items.reserve(array.size());
     for (const Element item : array) {
       if (!Value(item, items.emplace_back())) return false;
     }
@@ -63,7 +82,10 @@ class JsonReader {
   template <typename T>
   bool Value(Element element, std::map<std::string, T>& fields) {
     simdjson::dom::object object;
-    if (element.get(object) != simdjson::SUCCESS) return false;
+    constexpr size_t kNodeBytes = sizeof(std::pair<std::string, T>) + 4 * sizeof(void*);
+    if (element.get(object) != simdjson::SUCCESS || !Spend(object.size() * kNodeBytes)) {
+      return false;
+    }
     for (const auto field : object) {
       if (!Value(field.value, fields[CleanText(field.key)])) return false;
     }
@@ -117,6 +139,7 @@ class JsonReader {
 
   simdjson::dom::object object_;
   std::optional<std::string> bad_field_;
+  size_t bytes_left_ = 0;
 };
 
 }  // namespace accelstat

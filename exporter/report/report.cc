@@ -222,6 +222,9 @@ void Fields(auto& io, Like<Report> auto& report) {
 std::string ToJson(const Report& report) { return JsonWriter::Write(report) + "\n"; }
 
 absl::StatusOr<Report> ParseReport(std::string_view json) {
+  if (JsonReader::HasTooManyValues(json)) {
+    return absl::DataLossError("the text has too many values for a report of its size");
+  }
   simdjson::dom::parser parser;
   simdjson::dom::element root;
   int64_t version = 0;
@@ -234,7 +237,7 @@ absl::StatusOr<Report> ParseReport(std::string_view json) {
         absl::StrCat("the report has format version ", version, ", which needs a newer accelstat"));
   }
   Report report;
-  if (const std::optional<std::string> field = JsonReader::Read(root, report)) {
+  if (const std::optional<std::string> field = JsonReader::Read(root, json.size(), report)) {
     return absl::DataLossError(absl::StrCat("the report's field '", *field, "' is damaged"));
   }
   if (report.verdict.empty()) return absl::DataLossError("the report has no field 'verdict'");

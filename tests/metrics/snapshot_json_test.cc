@@ -29,5 +29,28 @@ TEST(SnapshotJson, NestingIsRefusedPastItsLimit) {
   EXPECT_FALSE(parse(1'000'000).ok());
 }
 
+TEST(SnapshotJson, EmptyObjectsAreRefusedBeforeTheyFillTheMemory) {
+  const auto complaint = [](int devices, size_t spaces) {
+    std::string json = R"({"version":1,"time":"2026-01-01T00:00:00Z","accelstat_version":"0.1.0",)";
+    absl::StrAppend(&json, std::string(spaces, ' '), R"("devices":[{})");
+    for (int i = 1; i < devices; ++i) json += ",{}";
+    return std::string(ParseSnapshot(json + "]}").status().message());
+  };
+  EXPECT_EQ(complaint(1000, 0), "");
+  EXPECT_EQ(complaint(40'000, 0), "the field 'devices' is damaged");
+  EXPECT_EQ(complaint(100'000, 0), "the text has too many values for a snapshot of its size");
+  EXPECT_EQ(complaint(100'000, 1 << 20), "the field 'devices' is damaged");
+}
+
+TEST(SnapshotJson, LargeSnapshotOfTheShortestRealRecordsIsRead) {
+  Snapshot snapshot{.time = absl::UnixEpoch(), .accelstat_version = "0.1.0"};
+  snapshot.processes.assign(20'000, {.pid = 1, .labels = {"a"}});
+  snapshot.groups.assign(20'000, {.labels = {"a"}});
+  snapshot.processes[0].script = std::string(1 << 20, ',');
+  const absl::StatusOr<Snapshot> read = ParseSnapshot(ToJson(snapshot));
+  ASSERT_EQ(read.status(), absl::OkStatus());
+  EXPECT_EQ(read->groups.size(), 20'000);
+}
+
 }  // namespace
 }  // namespace accelstat
