@@ -11,6 +11,7 @@ add_library(accelstat_metrics STATIC
   merge.cc
   meter.cc
   placeholders.cc
+  presence_tracker.cc
   process_tracker.cc
   registry.cc
   runtime_use.cc

@@ -61,6 +61,17 @@ ProbeState Assembler::StateOf(const ProbeResult& result) {
   return state;
 }
 
+PresenceTracker::Reporters Assembler::ListReporters(const std::vector<ProbeResult>& results) const {
+  PresenceTracker::Reporters reporters;
+  for (const ProbeResult& result : results) {
+    if (!result.readings) continue;
+    for (const DeviceReading& device : result.readings->devices) {
+      reporters[devices_.NameOf(device.bus_id)].insert(result.name);
+    }
+  }
+  return reporters;
+}
+
 std::vector<OwnerWork> Assembler::MatchOwners(const std::vector<ProbeResult>& results,
                                               const std::vector<ClientWork>& clients) const {
   std::vector<OwnerWork> owners;
@@ -105,6 +116,7 @@ Snapshot Assembler::Assemble(const std::vector<ProbeResult>& results, Instant no
     if (!result.readings) ++history_[result.name].errors;
   }
   Snapshot snapshot = AssembleLatest(WithoutReplacedPlaceholders(results), now);
+  presence_.Update(ListReporters(results), snapshot);
   doubts_.Update(snapshot, timing_, now);
   snapshot.time = wall_time;
   return snapshot;

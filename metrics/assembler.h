@@ -12,6 +12,7 @@
 #include "metrics/device_tracker.h"
 #include "metrics/doubt_tracker.h"
 #include "metrics/host_tracker.h"
+#include "metrics/presence_tracker.h"
 #include "metrics/process_tracker.h"
 #include "metrics/readings.h"
 #include "metrics/snapshot.h"
@@ -55,6 +56,7 @@ class Assembler {
   Snapshot AssembleLatest(const std::vector<ProbeResult>& results, Instant now);
   void CountEarlier(const std::vector<ProbeResult>& results, Instant now);
   ProbeState StateOf(const ProbeResult& result);
+  PresenceTracker::Reporters ListReporters(const std::vector<ProbeResult>& results) const;
   std::vector<OwnerWork> MatchOwners(const std::vector<ProbeResult>& results,
                                      const std::vector<ClientWork>& clients) const;
 
@@ -63,6 +65,7 @@ class Assembler {
   std::map<std::string, ProbeHistory> history_;
   ClientTracker clients_;
   DeviceTracker devices_;
+  PresenceTracker presence_;
   ProcessTracker processes_;
   DoubtTracker doubts_;
   HostTracker host_;

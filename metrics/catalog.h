@@ -37,6 +37,9 @@ using enum MetricType;
 inline constexpr MetricInfo kAll[] = {
     {"accel_device_info", kGauge, "device, kind, vendor, model, driver, bus_id",
      "Always 1. Describes a device."},
+    {"accel_device_present", kGauge, "device",
+     "1 while a device is there, and 0 from when it vanishes until it returns or accelstat "
+     "restarts."},
     {"accel_device_cores", kGauge, "device",
      "Number of cores, for a device whose figures cover all its cores together.", "cores",
      &DeviceGauges::cores},
@@ -121,6 +124,8 @@ inline constexpr MetricInfo kAll[] = {
      "Memory that processes hold, by purpose."},
     {"accel_process_cpu_seconds_total", kCounter, "mode, who",
      "CPU time of processes that hold or have held a device, or are watched."},
+    {"accel_process_groups_overflow", kGauge, "",
+     "Groups of living processes that are summed under (other) because of --max_process_groups."},
     {"accel_processes_unreadable", kGauge, "",
      "Processes whose use of devices cannot be read, usually for lack of privilege."},
     {"accel_models_loaded", kGauge, "device, who",

@@ -103,18 +103,51 @@ void ProcessTracker::Totals::Add(const std::string& device, const ClientWork& cl
   }
 }
 
-ProcessTracker::Group& ProcessTracker::GroupOf(const Process& process) {
-  const GroupKey key{process.labels, options_.pid_label ? process.pid : std::nullopt};
-  if (const auto group = groups_.find(key); group != groups_.end()) return group->second;
-  const GroupKey other{{.process = "(other)"}, std::nullopt};
-  const size_t named = groups_.size() - groups_.count(other);
-  return groups_[named < static_cast<size_t>(options_.max_groups) ? key : other];
+// Returns false if every group has a living process.
+bool ProcessTracker::DropLongestEndedGroup(const std::set<GroupKey>& living) {
+  auto oldest = groups_.end();
+  for (auto group = groups_.begin(); group != groups_.end(); ++group) {
+    if (living.contains(group->first) || group->first == OtherKey()) continue;
+    if (oldest == groups_.end() || group->second.seen < oldest->second.seen) oldest = group;
+  }
+  if (oldest == groups_.end()) return false;
+  groups_.erase(oldest);
+  return true;
 }
 
-Process ProcessTracker::UpdateOwner(const OwnerWork& work, const Timing& timing, Instant now) {
+bool ProcessTracker::HasFreeSlot() const {
+  return groups_.size() - groups_.count(OtherKey()) < static_cast<size_t>(options_.max_groups);
+}
+
+// Makes a group for each living owner that has none, at the cost of the groups that have ended.
+// Returns the number of groups for which there is still no room.
+int ProcessTracker::AdmitLiving(const std::vector<OwnerWork>& owners,
+                                const std::vector<GroupKey>& keys,
+                                const std::set<GroupKey>& withheld) {
+  std::set<GroupKey> living = withheld;
+  std::vector<const GroupKey*> waiting;
+  for (size_t i = 0; i < owners.size(); ++i) {
+    if (!owners[i].reading->exited && living.insert(keys[i]).second && !groups_.contains(keys[i])) {
+      waiting.push_back(&keys[i]);
+    }
+  }
+  size_t admitted = 0;
+  while (admitted < waiting.size() && (HasFreeSlot() || DropLongestEndedGroup(living))) {
+    groups_.try_emplace(*waiting[admitted++]);
+  }
+  return static_cast<int>(waiting.size() - admitted);
+}
+
+ProcessTracker::Group& ProcessTracker::GroupOf(const GroupKey& key) {
+  if (const auto group = groups_.find(key); group != groups_.end()) return group->second;
+  return groups_[HasFreeSlot() ? key : OtherKey()];
+}
+
+Process ProcessTracker::UpdateOwner(const OwnerWork& work, const GroupKey& key,
+                                    const Timing& timing, Instant now) {
   const OwnerReading& reading = *work.reading;
   Process process{.pid = reading.pid,
-                  .labels = CleanLabels(reading.labels),
+                  .labels = key.first,
                   .script = CleanText(reading.script),
                   .user = CleanText(reading.user),
                   .resident_bytes = reading.resident_bytes,
@@ -127,7 +160,7 @@ Process ProcessTracker::UpdateOwner(const OwnerWork& work, const Timing& timing,
                   .busiest_thread_ratio = reading.busiest_thread_ratio};
   Owner& owner = owners_[reading.key];
   owner.seen = now;
-  Group& group = GroupOf(process);
+  Group& group = GroupOf(key);
   group.seen = now;
   group.alive = group.alive || !reading.exited;
   group.probe = work.probe;
@@ -171,12 +204,25 @@ void ProcessTracker::Update(const std::vector<OwnerWork>& owners,
     }
     group.alive = false;
   }
+  std::vector<GroupKey> keys;
+  keys.reserve(owners.size());
   for (const OwnerWork& work : owners) {
-    (work.reading->exited ? snapshot.exited : snapshot.processes)
-        .push_back(UpdateOwner(work, timing, now));
+    keys.emplace_back(CleanLabels(work.reading->labels),
+                      options_.pid_label ? work.reading->pid : std::nullopt);
   }
-  std::stable_sort(snapshot.processes.begin(), snapshot.processes.end(),
-                   [](const Process& left, const Process& right) { return left.pid < right.pid; });
+  snapshot.groups_overflow = AdmitLiving(owners, keys, withheld);
+  snapshot.processes.reserve(owners.size());
+  for (size_t i = 0; i < owners.size(); ++i) {
+    (owners[i].reading->exited ? snapshot.exited : snapshot.processes)
+        .push_back(UpdateOwner(owners[i], keys[i], timing, now));
+  }
+  const auto by_pid = [](const Process& left, const Process& right) {
+    return left.pid < right.pid;
+  };
+  // A sort moves every process several times, even if they are in order.
+  if (!std::is_sorted(snapshot.processes.begin(), snapshot.processes.end(), by_pid)) {
+    std::stable_sort(snapshot.processes.begin(), snapshot.processes.end(), by_pid);
+  }
 
   const auto expired = [&](const auto& entry) { return now - entry.second.seen > kRetention; };
   std::erase_if(owners_, expired);

@@ -17,7 +17,9 @@ namespace accelstat {
 
 struct GroupingOptions {
   bool pid_label = false;
-  int max_groups = 100;  // Further groups are summed as "(other)". 0 leaves out all processes.
+  // Living groups come before ended ones, and further groups are summed as "(other)". 0 leaves out
+  // all processes.
+  int max_groups = 100;
 };
 
 // An owner, with its clients' work since the last update.
@@ -61,8 +63,14 @@ class ProcessTracker {
   };
   using GroupKey = std::pair<ProcessLabels, std::optional<int>>;
 
-  Group& GroupOf(const Process& process);
-  Process UpdateOwner(const OwnerWork& work, const Timing& timing, Instant now);
+  static GroupKey OtherKey() { return {{.process = "(other)"}, std::nullopt}; }
+  bool HasFreeSlot() const;
+  bool DropLongestEndedGroup(const std::set<GroupKey>& living);
+  int AdmitLiving(const std::vector<OwnerWork>& owners, const std::vector<GroupKey>& keys,
+                  const std::set<GroupKey>& withheld);
+  Group& GroupOf(const GroupKey& key);
+  Process UpdateOwner(const OwnerWork& work, const GroupKey& key, const Timing& timing,
+                      Instant now);
 
   GroupingOptions options_;
   std::map<std::string, Owner> owners_;

@@ -104,6 +104,7 @@ void AddDevice(const Device& device, Families& out) {
   AddGauges<DeviceGauges>(device, out, name);
   out.Add("accel_device_info", 1,
           {name, device.kind, device.vendor, device.model, device.driver, device.bus_id});
+  out.Add("accel_device_present", 1, {name});
   out.Add("accel_device_utilization_ratio", device.utilization_ratio, {name});
   if (IsLoadIncomplete(device)) out.Add("accel_device_busy_incomplete", 1, {name});
   for (const Engine& engine : device.engines) {
@@ -213,7 +214,11 @@ void AddHost(const Host& host, Families& out) {
 std::vector<prometheus::MetricFamily> Registry::Collect() const {
   Families out;
   for (const Device& device : snapshot_->devices) AddDevice(device, out);
+  for (const std::string& name : snapshot_->missing_devices) {
+    out.Add("accel_device_present", 0, {name});
+  }
   for (const ProcessGroup& group : snapshot_->groups) AddGroup(group, out);
+  out.Add("accel_process_groups_overflow", snapshot_->groups_overflow);
   out.Add("accel_processes_unreadable", snapshot_->processes_unreadable);
   if (snapshot_->host) AddHost(*snapshot_->host, out);
   for (const ProbeState& probe : snapshot_->probes) {

@@ -278,6 +278,12 @@ struct Source {
   std::string device;  // The device concerned, if any. A probe gives a bus id here.
 };
 
+// The source by which a probe lists its devices. While it fails, an unlisted device may still
+// exist.
+inline constexpr std::string_view kDevicesSource = "devices";
+// The source that names the processes whose files cannot be read because the read hangs.
+inline constexpr std::string_view kHungProcessesSource = "hung processes";
+
 struct ProbeState {
   std::string name;
   bool present = false;  // The probe's hardware is there.
@@ -304,8 +310,10 @@ struct Snapshot {
   std::string accelstat_version;
   std::optional<Host> host;
   std::vector<Device> devices;
+  std::vector<std::string> missing_devices;  // The names of the devices that have vanished.
   std::vector<Process> processes;
   std::vector<ProcessGroup> groups;
+  std::optional<int> groups_overflow;  // How many living groups are summed under "(other)".
   std::optional<int> processes_unreadable;
   std::vector<ProbeState> probes;
   // These two are not part of the JSON form.

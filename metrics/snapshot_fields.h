@@ -241,8 +241,10 @@ void Fields(auto& io, Like<Snapshot> auto& snapshot) {
   io.Field("accelstat_version", snapshot.accelstat_version);
   io.Field("host", snapshot.host);
   io.Field("devices", snapshot.devices);
+  RareField(io, "missing_devices", snapshot.missing_devices);
   io.Field("processes", snapshot.processes);
   io.Field("groups", snapshot.groups);
+  io.Field("groups_overflow", snapshot.groups_overflow);
   io.Field("processes_unreadable", snapshot.processes_unreadable);
   io.Field("probes", snapshot.probes);
 }

@@ -204,6 +204,16 @@ groups:
           summary: A driver reports part of an accelerator as unhealthy.
           description: "{{ $labels.device }} on {{ $labels.instance }} is unhealthy: {{ $labels.reason }}."
 
+      # A driver that is reloaded or resets its device is back well within five minutes.
+      - alert: AccelDeviceMissing
+        expr: accel_device_present == 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: An accelerator has vanished.
+          description: "{{ $labels.device }} on {{ $labels.instance }} is no longer listed by its driver."
+
       # An APU gives only the results of runs. Neuron also counts errors by type.
       - alert: AccelExecutionErrors
         expr: |

@@ -321,6 +321,7 @@ def test_each_alert_matches_a_healthy_fleet_when_its_threshold_is_inverted(clust
         "AccelSharedMemoryNearlyFull": ("> 0.95", "> 0"),
         "AccelHardwareErrors": ("> 0", ">= 0"),
         "AccelDeviceUnhealthy": ("== 1", "== 0"),
+        "AccelDeviceMissing": ("== 0", "== 1"),
         "AccelExecutionErrors": ("> 0", ">= 0"),
         "AccelProbeDown": ("< 0.5", "> 0.5"),
         "AccelExporterDown": ("== 0", "== 1"),

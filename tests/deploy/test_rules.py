@@ -235,6 +235,14 @@ OTHERS = {
         [gauge("unhealthy", (0, 1), reason="hbm")],
         [gauge("unhealthy", 0, reason="hbm")],
     ),
+    "AccelDeviceMissing": (
+        [gauge("device_present", (1, 0), device="gpu0")],
+        [
+            gauge("device_present", 1, device="gpu0"),
+            gauge("device_present", (0, 1), device="gpu0"),
+            series("accel_device_present", ["1x117", "0x2"], device="gpu0"),
+        ],
+    ),
     "AccelExecutionErrors": (
         [
             counter("executions", 0.1, result="timed_out"),

@@ -147,7 +147,59 @@ TEST_F(AssemblerTest, GroupsBeyondTheLimitAreSummedAsOther) {
   Assemble({Clients({"a", "b", "c"}, 0)});
   EXPECT_THAT(Assemble({Clients({"a", "b", "c"}, 250)}),
               AllOf(Contains(Pair(Busy("process='a'"), 0.25)),
-                    Contains(Pair(Busy("process='(other)'"), 0.5))));
+                    Contains(Pair(Busy("process='(other)'"), 0.5)),
+                    Contains(Pair("process_groups_overflow", 2))));
+  EXPECT_THAT(Assemble({Clients({"a", "b", "b"}, 250)}),
+              Contains(Pair("process_groups_overflow", 1)));
+  EXPECT_THAT(Assemble({Clients({"b"}, 250)}), AllOf(Contains(Key(Busy("process='b'"))),
+                                                     Contains(Pair("process_groups_overflow", 0))));
+}
+
+TEST_F(AssemblerTest, LivingProcessTakesTheSlotOfTheGroupThatEndedFirst) {
+  for (int job = 199; job >= 100; --job) Assemble({Clients({absl::StrCat("job", job)}, 0)});
+  EXPECT_THAT(
+      Assemble({Clients({"server"}, 250)}),
+      AllOf(Contains(Pair(Busy("process='server'"), 0.25)),
+            Contains(Pair("process_groups_overflow", 0)), Not(Contains(Key(HasSubstr("(other)")))),
+            Not(Contains(Key(HasSubstr("job199")))), Contains(Key(HasSubstr("job198")))));
+  EXPECT_EQ(snapshot.groups.size(), 100);
+}
+
+TEST_F(AssemblerTest, NewProcessTakesNoSlotFromOneThatIsListedAfterItOrWhoseProbeIsDown) {
+  options.grouping.max_groups = 1;
+  Assemble({Clients({"old"}, 0), Readings()});
+  EXPECT_THAT(Assemble({Clients({"new", "old"}, 0), Readings()}),
+              AllOf(Contains(Key(Busy("process='old'"))), Not(Contains(Key(HasSubstr("'new'"))))));
+  EXPECT_THAT(Assemble({std::nullopt, Clients({"new"}, 0)}),
+              Contains(Pair("process_groups_overflow", 1)));
+}
+
+TEST_F(AssemblerTest, VanishedDeviceIsMissingUntilItReturns) {
+  constexpr char kPresent[] = "device_present{device='gpu0'}";
+  EXPECT_THAT(Assemble({Clients({}, 0)}), Contains(Pair(kPresent, 1)));
+  EXPECT_THAT(Assemble({Readings()}), Contains(Pair(kPresent, 0)));
+  now += absl::Hours(24);
+  EXPECT_THAT(Assemble({std::nullopt}), Contains(Pair(kPresent, 0)));
+  EXPECT_THAT(SeriesOf(*ParseSnapshot(ToJson(snapshot))), Contains(Pair(kPresent, 0)));
+  EXPECT_THAT(Assemble({Clients({}, 0)}), Contains(Pair(kPresent, 1)));
+}
+
+TEST_F(AssemblerTest, DeviceIsNotMissingWhileItsProbeCannotListIt) {
+  const Source listing{std::string(kDevicesSource), SourceState::kFailing};
+  Assemble({Clients({}, 0), Readings()});
+  for (const std::optional<Readings>& blind : std::vector<std::optional<Readings>>{
+           std::nullopt, Readings{.failed = true}, Readings{.sources = {listing}}}) {
+    EXPECT_THAT(Assemble({blind, Readings()}), Not(Contains(Key(HasSubstr("device_present")))));
+  }
+}
+
+TEST_F(AssemblerTest, PlaceholderThatGivesWayHasNotVanished) {
+  const Readings placeholder{
+      .devices = {{.bus_id = "node", .family = "npu", .vendor = "v", .placeholder = true}}};
+  Assemble({std::nullopt, placeholder});
+  Assemble({Readings{.devices = {{.bus_id = "b", .family = "npu", .vendor = "v"}}}, placeholder});
+  EXPECT_EQ(snapshot.devices.size(), 1);
+  EXPECT_THAT(snapshot.missing_devices, ::testing::IsEmpty());
 }
 
 TEST_F(AssemblerTest, LimitOfZeroLeavesOutProcessesButNotTheirWork) {

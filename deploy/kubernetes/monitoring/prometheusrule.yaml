@@ -188,6 +188,15 @@ spec:
         for: 5m
         labels:
           severity: critical
+      - alert: AccelDeviceMissing
+        annotations:
+          description: '{{ $labels.device }} on {{ $labels.instance }} is no longer listed
+            by its driver.'
+          summary: An accelerator has vanished.
+        expr: accel_device_present == 0
+        for: 5m
+        labels:
+          severity: critical
       - alert: AccelExecutionErrors
         annotations:
           description: '{{ or $labels.pod $labels.container $labels.process }} on {{ $labels.instance

@@ -96,7 +96,8 @@ TEST_F(MacLibrariesTest, RosettaOmitsValuesBasedOnPagesOrTicks) {
   mac.SetNumbers("sysctl.proc_translated", 1);
   options.watch = *WatchList::Parse("launchd");
   SampleLive();
-  EXPECT_FALSE(Has("device_info") || Has("process_") || Has("host_memory_available"));
+  EXPECT_FALSE(Has("device_info") || Has("process_cpu") || Has("process_attached") ||
+               Has("host_memory_available"));
   EXPECT_THAT(Doctor("memory"), HasSubstr("build it for arm64"));
 }
 
