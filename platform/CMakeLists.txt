@@ -33,6 +33,7 @@ add_library(accelstat_platform STATIC
   process/command_line.cc
   process/container_names.cc
   process/descriptors.cc
+  process/file_reader.cc
   process/holder_tracker.cc
   process/pid_finder.cc
   process/process_scanner.cc

@@ -44,6 +44,7 @@ add_executable(unit_tests
   platform/probes/nvidia/sleep_policy_test.cc
   platform/probes/other/other_probe_test.cc
   platform/process/containers_test.cc
+  platform/process/file_reader_test.cc
   platform/process/process_files_test.cc
   platform/process/process_scanner_test.cc
   platform/sampler/sampler_test.cc

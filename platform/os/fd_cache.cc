@@ -19,10 +19,12 @@ constexpr std::chrono::seconds kUnusedAfter(5);
 
 // The kernel regenerates these files at each read from offset 0. Others, such as Neuron's and those
 // in debugfs, may fix their contents or take a lock when they are opened.
-constexpr std::string_view kCachedPrefixes[] = {
-    "/proc/stat",          "/proc/meminfo",           "/proc/loadavg",     "/proc/pressure/",
-    "/sys/class/drm/",     "/sys/class/accel/",       "/sys/class/hwmon/", "/sys/class/powercap/",
-    "/sys/class/thermal/", "/sys/devices/system/cpu/"};
+constexpr std::string_view kCachedPrefixes[] = {"/proc/stat",          "/proc/meminfo",
+                                                "/proc/loadavg",       "/proc/pressure/",
+                                                "/sys/class/drm/",     "/sys/class/accel/",
+                                                "/sys/class/hwmon/",   "/sys/class/powercap/",
+                                                "/sys/class/thermal/", "/sys/devices/system/cpu/",
+                                                "/sys/module/"};
 
 // Leaves enough descriptors for connections and other reads.
 size_t MaxCachedFiles() {

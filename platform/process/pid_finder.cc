@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "platform/os/files.h"
 
 namespace accelstat {
 namespace {
 
-// Beyond this many new ids a listing is cheaper.
-constexpr int kMaxTries = 128;
+// Beyond this many new ids, a listing of a few hundred processes is cheaper.
+constexpr int kMaxTries = 512;
 
 std::optional<int> ReadLastId(Os& os) {
   if (!os.OwnPid()) return std::nullopt;
@@ -19,11 +18,12 @@ std::optional<int> ReadLastId(Os& os) {
   return id > 0 ? id : std::nullopt;  // Sandboxes such as gVisor always say 0.
 }
 
-// Returns false if nothing has that id. Threads take ids too, and have a hidden folder.
+// Returns false if no process has that id. Threads take ids too, but only a process has a CPU clock
+// under its id (pid_for_clock() in kernel/time/posix-cpu-timers.c). A clock costs far less to read
+// than a file in /proc.
 bool TryId(Os& os, int id, std::vector<int>& pids) {
-  const absl::StatusOr<std::string> status = os.Read(absl::StrCat("/proc/", id, "/status"), 0, 512);
-  if (!status.ok()) return false;
-  if (ParseInteger<int>(FindValue(*status, "Tgid", ':').value_or("")) == id) pids.push_back(id);
+  if (!os.CpuClock(id).ok()) return false;
+  pids.push_back(id);
   return true;
 }
 

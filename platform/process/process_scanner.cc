@@ -19,8 +19,8 @@ constexpr absl::Duration kYouth = absl::Seconds(10);
 // Half of the shortest interval.
 constexpr absl::Duration kSameSample = absl::Milliseconds(50);
 
-// A process that hangs in its driver can block a read of its cmdline. Probes that are only waiting
-// for that scan give up before the sampler would mark them as stuck too.
+// A read of /proc can hang. Probes that are only waiting for that scan give up before the sampler
+// would mark them as stuck too.
 constexpr absl::Duration kStuckScan = absl::Milliseconds(1800);
 
 constexpr double kMaxCpus = 8192;
@@ -40,6 +40,15 @@ ProcessScanner::ProcessScanner(std::shared_ptr<Os> os, std::vector<std::string> 
       interval_(interval) {}
 
 std::shared_ptr<const ScanResult> ProcessScanner::Scan(const std::vector<int>& wanted) {
+  return ScanInTurn(wanted, /*search=*/true);
+}
+
+std::shared_ptr<const ScanResult> ProcessScanner::ScanKnownHolders() {
+  return ScanInTurn({}, /*search=*/false);
+}
+
+std::shared_ptr<const ScanResult> ProcessScanner::ScanInTurn(const std::vector<int>& wanted,
+                                                             bool search) {
   std::unique_lock lock(mutex_);
   while (scanning_since_) {
     if (os_->Now() - *scanning_since_ > kStuckScan) {
@@ -56,12 +65,30 @@ std::shared_ptr<const ScanResult> ProcessScanner::Scan(const std::vector<int>& w
     scanning_since_.reset();
     scanned_.notify_all();
   };
+  if (search || !result_) last_sign_of_open_ = now;
   return ScanExclusively(wanted, now);
+}
+
+// The search outlasts its cause: a descriptor shows only when the driver's open() has returned, and
+// a client that ends can free its buffers late, which hides the next client's open from a count.
+bool ProcessScanner::IsSearching(Instant now) const {
+  return last_sign_of_open_ && now - *last_sign_of_open_ <= std::max(kYouth, 2 * interval_);
+}
+
+void ProcessScanner::VisitActive(bool sweep, Instant now) {
+  for (const int pid : std::vector(active_.begin(), active_.end())) {
+    VisitOrDrop(pid, entries_.at(pid), sweep, now);
+  }
 }
 
 std::shared_ptr<const ScanResult> ProcessScanner::ScanExclusively(const std::vector<int>& wanted,
                                                                   Instant now) {
-  if (result_ && now - result_time_ < kSameSample && !Want(wanted)) return result_;
+  if (result_ && now - result_time_ < kSameSample && !Want(wanted) &&
+      (result_searched_ || !IsSearching(now))) {
+    return result_;
+  }
+
+  if (!result_searched_ && now - result_time_ >= kSameSample) nothing_opened_as_of_ = last_search_;
 
   auto result = std::make_shared<ScanResult>();
   const bool sweep = !last_sweep_ || now + interval_ - *last_sweep_ > kSweepPeriod;
@@ -70,9 +97,11 @@ std::shared_ptr<const ScanResult> ProcessScanner::ScanExclusively(const std::vec
   if (sweep) {
     for (const auto& [pid, entry] : entries_) active_.insert(pid);
   }
-  for (const int pid : std::vector(active_.begin(), active_.end())) {
-    VisitOrDrop(pid, entries_.at(pid), sweep, now);
-  }
+  const bool was_searching = IsSearching(now);
+  VisitActive(sweep, now);
+  // A holder has left. If another process has taken its place, the probe's count did not change.
+  result_searched_ = IsSearching(now);
+  if (result_searched_ && !was_searching) VisitActive(/*sweep=*/false, now);
   if (watch_.is_family()) FindFamily(now);
   result->processes.reserve(active_.size());
   for (const int pid : active_) {
@@ -135,7 +164,15 @@ bool ProcessScanner::Entry::IsYoung(Instant now) const {
   return born_after && now - *born_after <= kYouth;
 }
 
+bool ProcessScanner::IsHolder(int pid) const {
+  const auto entry = entries_.find(pid);
+  return entry != entries_.end() && entry->second.followed &&
+         !entry->second.followed->descriptors.empty();
+}
+
 void ProcessScanner::Drop(int pid) {
+  if (IsHolder(pid)) last_sign_of_open_ = os_->Now();
+  files_.Forget(pid);
   entries_.erase(pid);
   active_.erase(pid);
   for (const bool denied : {false, true}) unreadable_.erase({denied, pid});
@@ -143,7 +180,11 @@ void ProcessScanner::Drop(int pid) {
 
 void ProcessScanner::VisitOrDrop(int pid, Entry& entry, bool sweep, Instant now) {
   if (!entry.readable.ok()) unreadable_.erase({absl::IsPermissionDenied(entry.readable), pid});
-  if (!Visit(pid, entry, sweep, now)) return Drop(pid);
+  const auto held = [&] { return entry.followed ? entry.followed->descriptors.size() : 0; };
+  const size_t held_before = held();
+  const bool alive = Visit(pid, entry, sweep, now);
+  if (held() < held_before) last_sign_of_open_ = now;
+  if (!alive) return Drop(pid);
   if (!entry.readable.ok()) unreadable_.insert({absl::IsPermissionDenied(entry.readable), pid});
   if (entry.followed || entry.in_family || entry.IsYoung(now)) {
     active_.insert(pid);
@@ -152,26 +193,52 @@ void ProcessScanner::VisitOrDrop(int pid, Entry& entry, bool sweep, Instant now)
   }
 }
 
-// Returns false once the process is gone.
+// Decides how much of a process to read. Returns false once the process is gone.
 bool ProcessScanner::Visit(int pid, Entry& entry, bool sweep, Instant now) {
   const bool is_new = std::exchange(entry.is_new, false);
-  bool examine = is_new || entry.IsYoung(now) || sweep || entry.in_family;
+  const bool searched = (is_new || entry.IsYoung(now)) && IsSearching(now);
+  const bool examine = searched || (sweep && !is_new) || entry.in_family;
   // A process that has not run is skipped, unless its container's name or a failed read may have
   // changed in the meantime.
   const bool settled = entry.readable.ok() || absl::IsPermissionDenied(entry.readable);
-  if (examine && !HasRun(pid, entry) && !is_new && settled && !entry.followed &&
-      !watch_.NeedsContainers()) {
-    if (entry.readable.ok()) entry.known_as_of = now;
-    examine = false;
+  const bool unchanged = examine && !HasRun(pid, entry) && !is_new && settled;
+  if (unchanged && entry.followed && entry.in_family && entry.followed->owner.cpu) {
+    CarryOver(pid, entry, now);
+    return true;
   }
-  if (!examine && !entry.followed) return true;
+  if (unchanged && !entry.followed && !watch_.NeedsContainers()) {
+    if (entry.readable.ok()) entry.known_as_of = now;
+    return true;
+  }
+  if (!examine && !is_new && !entry.followed) return true;
+  if (searched && entry.known_as_of) {
+    entry.known_as_of = std::max(entry.known_as_of, nothing_opened_as_of_);
+  }
+  return ReadProcess(pid, entry, examine, now);
+}
 
+// Repeats the figures of a process that has not run, without a read. A command can have thousands
+// of waiting descendants, which `run` samples ten times a second.
+void ProcessScanner::CarryOver(int pid, Entry& entry, Instant now) {
+  OwnerReading& owner = entry.followed->owner;
+  if (owner.cpu) owner.cpu->user.time = owner.cpu->system.time = now;
+  if (entry.threads) {
+    owner.busiest_thread_ratio = entry.threads->BusiestWhileIdle(*os_, FolderOf(pid));
+  }
+  if (entry.readable.ok()) entry.known_as_of = now;
+  containers_.Label(*os_, entry.followed->container, owner.labels);
+}
+
+// Reads a process's stat, and its descriptors if `examine` is set or they may have changed. Returns
+// false once the process is gone.
+bool ProcessScanner::ReadProcess(int pid, Entry& entry, bool examine, Instant now) {
   const std::string folder = FolderOf(pid);
   const absl::StatusOr<ProcessStat> read = ReadAndParse(*os_, folder + "/stat", ParseProcessStat);
   if (absl::IsNotFound(read.status()) && absl::IsNotFound(os_->List(folder).status())) return false;
   const std::optional<ProcessStat> stat = read.ok() ? std::optional(*read) : std::nullopt;
   if (stat) {
     if (entry.start_ticks && entry.start_ticks != stat->start_ticks) {
+      files_.Forget(pid);
       entry = Entry{.known_as_of = entry.known_as_of, .born_after = now, .is_new = false};
       examine = true;
     }
@@ -183,14 +250,17 @@ bool ProcessScanner::Visit(int pid, Entry& entry, bool sweep, Instant now) {
       return true;
     }
   }
-  if (!examine) {
+  if (!examine && !entry.followed) {
+    examine = !stat || IsHolder(entry.parent);
+  } else if (!examine) {
     // A process that ran another program or closed a descriptor may have opened a new one.
     const FollowedProcess& process = *entry.followed;
+    const auto still_open = [&](const Descriptor& known) {
+      return IsStillOpen(*os_, process.folder, known);
+    };
     examine = (stat && stat->name != process.owner.labels.process) ||
-              !std::all_of(process.descriptors.begin(), process.descriptors.end(),
-                           [&](const Descriptor& known) {
-                             return IsStillOpen(*os_, process.folder, known);
-                           });
+              (IsSearching(now) &&
+               !std::all_of(process.descriptors.begin(), process.descriptors.end(), still_open));
   }
   if (examine) Examine(pid, stat, entry, now);
   if (entry.followed) {
@@ -259,9 +329,10 @@ void ProcessScanner::Describe(int pid, const std::optional<ProcessStat>& stat, E
   const bool of_interest = holds_node || entry.wanted || entry.followed || entry.in_family;
   if (!of_interest && !watch_.HasPatterns()) return;
   const std::string folder = FolderOf(pid);
-  const Command command = ParseCommandLine(os_->Read(folder + "/cmdline", 0, 4096).value_or(""));
   ProcessLabels labels = entry.followed ? entry.followed->owner.labels : ProcessLabels();
   labels.process = stat ? stat->name : ReadWord(*os_, folder + "/comm").value_or(labels.process);
+  const Command command = ParseCommandLine(
+      OrEmpty(files_.Read({folder + "/cmdline", pid, labels.process, /*first_bytes=*/4096})));
   if (!of_interest && !watch_.NeedsContainers() && !watch_.Matches(labels, command)) return;
   const absl::StatusOr<std::string> cgroup = ReadFile(*os_, folder + "/cgroup");
   ContainerId container = ParseCgroup(OrEmpty(cgroup));

@@ -15,6 +15,7 @@
 #include "metrics/readings.h"
 #include "platform/os/os.h"
 #include "platform/process/container_names.h"
+#include "platform/process/file_reader.h"
 #include "platform/process/pid_finder.h"
 #include "platform/process/process_stat.h"
 #include "platform/process/scan_result.h"
@@ -36,6 +37,15 @@ class ProcessScanner {
   // thread's scan is stuck, the result is an error without processes.
   std::shared_ptr<const ScanResult> Scan(const std::vector<int>& wanted = {});
 
+  // The same, for a probe that knows that none of its devices has been opened or closed since its
+  // last call. Once no probe has called Scan() for ten seconds, descriptors are left until the next
+  // sweep. A child of a holder is still examined at once, since it inherits descriptors without
+  // opening anything.
+  std::shared_ptr<const ScanResult> ScanKnownHolders();
+
+  // For the probes' own reads of fdinfo.
+  ProcessFileReader& files() { return files_; }
+
  private:
   struct Entry {
     bool IsYoung(Instant now) const;
@@ -53,12 +63,18 @@ class ProcessScanner {
     std::unique_ptr<ThreadLoad> threads;
   };
 
+  std::shared_ptr<const ScanResult> ScanInTurn(const std::vector<int>& wanted, bool search);
   std::shared_ptr<const ScanResult> ScanExclusively(const std::vector<int>& wanted, Instant now);
+  bool IsSearching(Instant now) const;
+  void VisitActive(bool sweep, Instant now);
   bool Want(const std::vector<int>& pids);
   absl::Status FindNew(bool sweep, Instant now);
   void Drop(int pid);
   void VisitOrDrop(int pid, Entry& entry, bool sweep, Instant now);
   bool Visit(int pid, Entry& entry, bool sweep, Instant now);
+  bool ReadProcess(int pid, Entry& entry, bool examine, Instant now);
+  bool IsHolder(int pid) const;
+  void CarryOver(int pid, Entry& entry, Instant now);
   void FindFamily(Instant now);
   bool HasRun(int pid, Entry& entry);
   void Examine(int pid, const std::optional<ProcessStat>& stat, Entry& entry, Instant now);
@@ -72,6 +88,7 @@ class ProcessScanner {
   const std::vector<std::string> node_prefixes_;
   const WatchList watch_;
   const absl::Duration interval_;
+  ProcessFileReader files_{os_};
 
   std::mutex mutex_;
   std::condition_variable scanned_;
@@ -85,6 +102,10 @@ class ProcessScanner {
   std::set<std::pair<bool, int>> unreadable_;  // (denied, pid), so that other errors sort first.
   uint64_t serial_ = 0;
   std::optional<Instant> last_search_;
+  // When a device may last have been opened, or a holder last exited or closed one.
+  std::optional<Instant> last_sign_of_open_;
+  std::optional<Instant> nothing_opened_as_of_;  // The last earlier sample that needed no search.
+  bool result_searched_ = false;  // The scan that gave `result_` examined new and young processes.
   std::optional<Instant> last_sweep_;
   std::shared_ptr<const ScanResult> result_;
   Instant result_time_;

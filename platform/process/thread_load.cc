@@ -8,10 +8,16 @@
 #include "platform/process/process_stat.h"
 
 namespace accelstat {
+namespace {
+
+constexpr absl::Duration kShortestSpan = absl::Milliseconds(450);
+
+}  // namespace
 
 std::optional<double> ThreadLoad::Busiest(Os& os, const std::string& folder) {
   const Instant now = os.Now();
-  if (time_ && now - *time_ < absl::Milliseconds(450)) return busiest_;
+  ran_since_read_ = time_ && now - *time_ < kShortestSpan;
+  if (ran_since_read_) return busiest_;
   const std::optional<Instant> then = std::exchange(time_, now);
   const std::map<int, uint64_t> before = std::exchange(ticks_, {});
   busiest_.reset();
@@ -24,6 +30,15 @@ std::optional<double> ThreadLoad::Busiest(Os& os, const std::string& folder) {
     if (!then || earlier == before.end() || ticks < earlier->second) continue;
     const double seconds = static_cast<double>(ticks - earlier->second) / os.TicksPerSecond();
     busiest_ = std::clamp(seconds / absl::ToDoubleSeconds(now - *then), busiest_.value_or(0), 1.0);
+  }
+  return busiest_;
+}
+
+std::optional<double> ThreadLoad::BusiestWhileIdle(Os& os, const std::string& folder) {
+  if (ran_since_read_) return Busiest(os, folder);
+  if (const Instant now = os.Now(); time_ && now - *time_ >= kShortestSpan) {
+    time_ = now;
+    busiest_ = 0;
   }
   return busiest_;
 }

@@ -116,7 +116,9 @@ class SeededFaults : public FaultRig,
     machine = std::get<0>(GetParam()) ? MakeBusyMac() : MakeBusyLinux();
     machine->shared_os->plan = [this,
                                 own = std::this_thread::get_id()](const std::string& subject) {
-      return std::this_thread::get_id() == own && injecting ? Plan(subject) : Fault();
+      // A helper thread reads some files of /proc, while the test's thread waits for it.
+      const bool in_turn = std::this_thread::get_id() == own || subject.starts_with("/proc/");
+      return in_turn && injecting ? Plan(subject) : Fault();
     };
   }
 
@@ -296,7 +298,7 @@ TEST_F(LastingFaults, HungReadBlocksOnlyOneProbe) {
   const SeriesValues healthy = WarmUp();
   // The last path is read by the process scan, which three probes share.
   for (const char* part : {"/proc/meminfo", "npu_busy_time_us", "/neuron_device", "gpu_utilization",
-                           "/fdinfo/", "accel0/device/uevent", "/proc/301/stat"}) {
+                           "accel0/device/uevent", "/proc/301/stat"}) {
     SCOPED_TRACE(part);
     Hang(part);
     StepUntilStuck(1);

@@ -130,7 +130,9 @@ TEST_F(Gaps, OnlyProcessesAreRead) {
   os.touched.clear();
   Skip();
   EXPECT_THAT(os.touched, ::testing::Contains("/proc/100/fdinfo/5"));
-  EXPECT_THAT(os.touched, ::testing::Each(::testing::MatchesRegex("/proc(/[0-9]+/.*)?")));
+  EXPECT_THAT(
+      os.touched,
+      ::testing::Each(::testing::MatchesRegex("/proc(/[0-9]+/.*)?|/sys/module/i915/refcnt")));
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import uuid
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -43,6 +44,7 @@ class Machine(Simulation):
             command = [name, *arguments]
             process = Process(self.tree, pid, name[:15], command, uid, cgroup, uptime, cpus, parent)
             yield process
+            self.count_module_references()
             process.appear()
             self.processes.append(process)
 
@@ -63,6 +65,14 @@ class Machine(Simulation):
             f"{uid.replace('-', '_')}.slice/cri-containerd-{digest}.scope"
         )
 
+    def count_module_references(self) -> None:
+        """Each open file holds a reference on its driver's module. Inherited ones hold no more."""
+        counts: Counter[str] = Counter()
+        for device in self.devices:
+            counts[device.driver] += len(device.clients)
+        for driver, count in counts.items():
+            self.tree.write(f"/sys/module/{driver}/refcnt", count)
+
     def advance_machine(self, seconds: float) -> None:
         held = {client.id for process in self.processes for client in process.clients.values()}
         gpu_watts, used_bytes = None, sum(p.resident_bytes for p in self.processes)
@@ -74,6 +84,7 @@ class Machine(Simulation):
             if isinstance(device, IntelGpu) and not device.chip.discrete:
                 gpu_watts = device.watts
                 used_bytes += sum(client.memory_bytes for client in device.clients)
+        self.count_module_references()
         for process in self.processes:
             process.advance(seconds)
         self.host.advance(seconds, sum(p.cpus for p in self.processes), used_bytes, gpu_watts)

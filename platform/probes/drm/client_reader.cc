@@ -54,12 +54,11 @@ bool HasWorked(const Fdinfo& before, const Fdinfo& after) {
 
 }  // namespace
 
-void ClientReader::ReadFdinfo(Os& os, const std::string& path,
+void ClientReader::TakeFdinfo(const std::string& path, const ProcessFileReader::Result& read,
                               const std::vector<DrmDevice>& devices, SleepGuard& guard,
                               FileState& state) {
   OpenFile& file = state.file;
-  const absl::StatusOr<std::string> text = ReadFile(os, path);
-  const Instant now = os.Now();
+  const absl::StatusOr<std::string>& text = read.text;
   absl::StatusOr<Fdinfo> info = text.ok() ? ParseFdinfo(*text) : text.status();
   file.info.reset();
   file.failure = info.status();
@@ -84,12 +83,13 @@ void ClientReader::ReadFdinfo(Os& os, const std::string& path,
   }
   file.bus_id = bus_id;
   file.id = id;
-  file.time = now;
+  file.time = read.time;
   file.sleep_count = guard.SleepCount(bus_id);
   file.info = state.last_info = *std::move(info);
 }
 
-std::vector<OpenFile> ClientReader::Read(Os& os, SleepGuard& guard, const ScanResult& scan,
+std::vector<OpenFile> ClientReader::Read(Os& os, ProcessFileReader& reader, SleepGuard& guard,
+                                         const ScanResult& scan,
                                          const std::vector<DrmDevice>& devices) {
   std::map<Key, FileState> earlier = std::exchange(states_, {});
   std::vector<std::pair<std::string, FileState*>> paths;
@@ -121,8 +121,7 @@ std::vector<OpenFile> ClientReader::Read(Os& os, SleepGuard& guard, const ScanRe
     guard.RecordActivity(closed.file.bus_id);  // Closing the node woke the device.
   }
 
-  std::vector<OpenFile> files;
-  files.reserve(paths.size());
+  std::vector<ProcessFileReader::Request> requests;
   std::map<const DrmDevice*, PowerState> power_states;
   for (const auto& [path, state] : paths) {
     OpenFile& file = state->file;
@@ -136,7 +135,17 @@ std::vector<OpenFile> ClientReader::Read(Os& os, SleepGuard& guard, const ScanRe
         power_states[device] = guard.CheckBeforeRead(*device, "drm");
       file.power_state = power_states[device];
     }
-    if (file.power_state == PowerState::kAwake) ReadFdinfo(os, path, devices, guard, *state);
+    if (file.power_state != PowerState::kAwake) continue;
+    requests.push_back({path, file.process->owner.pid, file.process->owner.labels.process});
+  }
+
+  const std::vector<ProcessFileReader::Result> results = reader.ReadAll(requests);
+  auto result = results.begin();
+  std::vector<OpenFile> files;
+  files.reserve(paths.size());
+  for (const auto& [path, state] : paths) {
+    const OpenFile& file = state->file;
+    if (file.power_state == PowerState::kAwake) TakeFdinfo(path, *result++, devices, guard, *state);
     if (!absl::IsCancelled(file.failure)) files.push_back(file);
   }
   return files;

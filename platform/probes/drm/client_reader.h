@@ -9,6 +9,7 @@
 
 #include "platform/linux/drm/fdinfo.h"
 #include "platform/linux/drm/sleep_guard.h"
+#include "platform/process/file_reader.h"
 #include "platform/process/scan_result.h"
 
 namespace accelstat {
@@ -30,8 +31,8 @@ struct OpenFile {
 class ClientReader {
  public:
   // Returns the open files in the order of `scan`. They point into `scan`.
-  std::vector<OpenFile> Read(Os& os, SleepGuard& guard, const ScanResult& scan,
-                             const std::vector<DrmDevice>& devices);
+  std::vector<OpenFile> Read(Os& os, ProcessFileReader& reader, SleepGuard& guard,
+                             const ScanResult& scan, const std::vector<DrmDevice>& devices);
 
  private:
   using Key = std::pair<std::string, int>;  // The owner's key and the descriptor's number.
@@ -40,8 +41,9 @@ class ClientReader {
     OpenFile file;
     std::optional<Fdinfo> last_info;
   };
-  static void ReadFdinfo(Os& os, const std::string& path, const std::vector<DrmDevice>& devices,
-                         SleepGuard& guard, FileState& state);
+  static void TakeFdinfo(const std::string& path, const ProcessFileReader::Result& read,
+                         const std::vector<DrmDevice>& devices, SleepGuard& guard,
+                         FileState& state);
 
   std::map<Key, FileState> states_;
 };

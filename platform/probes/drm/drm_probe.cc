@@ -9,6 +9,7 @@
 #include "platform/probe.h"
 #include "platform/probes/drm/client_reader.h"
 #include "platform/probes/drm/device_clients.h"
+#include "platform/probes/drm/open_counts.h"
 #include "platform/process/holder_tracker.h"
 
 namespace accelstat {
@@ -20,6 +21,11 @@ struct ClientScan {
   std::vector<OpenFile> files;  // These point into `scan`.
 };
 
+bool IsSameClient(const OpenFile& a, const OpenFile& b) {
+  return a.process->owner.pid == b.process->owner.pid && a.bus_id == b.bus_id && a.id == b.id &&
+         a.failure.code() == b.failure.code();
+}
+
 bool OnlyCountsChanged(const ClientScan& before, const ClientScan& after) {
   const auto same_process = [](const FollowedProcess& a, const FollowedProcess& b) {
     return a.owner.key == b.owner.key && a.owner.labels == b.owner.labels && a.owner.cpu &&
@@ -29,9 +35,8 @@ bool OnlyCountsChanged(const ClientScan& before, const ClientScan& after) {
     const auto engines = [](const OpenFile& file) {
       return file.info ? file.info->engines.size() : 0;
     };
-    return a.process->owner.pid == b.process->owner.pid && a.bus_id == b.bus_id && a.id == b.id &&
-           a.sleep_count == b.sleep_count && a.power_state == b.power_state &&
-           a.failure.code() == b.failure.code() && engines(a) == engines(b);
+    return IsSameClient(a, b) && a.sleep_count == b.sleep_count && a.power_state == b.power_state &&
+           engines(a) == engines(b);
   };
   const std::vector<FollowedProcess>& old = before.scan->processes;
   const std::vector<FollowedProcess>& now = after.scan->processes;
@@ -48,6 +53,7 @@ class DrmProbe final : public Probe {
     DrmDevices listing = context_.drm_devices->Get();
     if (listing.devices != listing_.devices) FindIgnored(listing.devices);
     listing_ = std::move(listing);
+    open_counts_.Watch(DriversToWatch());
     latest_ = ScanClients();
     return BuildReadings();
   }
@@ -65,10 +71,34 @@ class DrmProbe final : public Probe {
   }
 
  private:
+  // Returns nothing if sysfs may not list every device.
+  std::optional<std::set<std::string>> DriversToWatch() const {
+    if (!listing_.failure.ok()) return std::nullopt;
+    if (listing_.devices.empty() && !context_.os->List("/sys/module").ok()) return std::nullopt;
+    std::set<std::string> drivers;
+    for (const DrmDevice& device : listing_.devices) {
+      const bool runs_work = !device.WorkNode().empty() || devices_.contains(device.bus_id);
+      if (runs_work && !ignored_.contains(device.bus_id)) drivers.insert(device.driver);
+    }
+    for (const auto& [bus_id, clients] : devices_) {
+      if (clients.device().folder.empty()) return std::nullopt;
+    }
+    return drivers;
+  }
+
   ClientScan ScanClients() {
-    ClientScan result{context_.scanner->Scan()};
-    result.files =
-        reader_.Read(*context_.os, *context_.sleep_guard, *result.scan, listing_.devices);
+    if (!open_counts_.MayHaveChanged(*context_.os)) {
+      ClientScan known = ReadClients(context_.scanner->ScanKnownHolders());
+      // A close cancels an open in the count, but shows in the closed client's fdinfo.
+      if (absl::c_equal(latest_.files, known.files, IsSameClient)) return known;
+    }
+    return ReadClients(context_.scanner->Scan());
+  }
+
+  ClientScan ReadClients(std::shared_ptr<const ScanResult> scan) {
+    ClientScan result{std::move(scan)};
+    result.files = reader_.Read(*context_.os, context_.scanner->files(), *context_.sleep_guard,
+                                *result.scan, listing_.devices);
     std::erase_if(result.files,
                   [&](const OpenFile& file) { return ignored_.contains(file.bus_id); });
     return result;
@@ -108,11 +138,14 @@ class DrmProbe final : public Probe {
         .present = !devices_.empty(),
         .failed = !devices_.empty() && !scan->status.ok(),
         .devices = reserved_names_,
-        .sources = {Diagnose("devices", status,
+        .sources = {Diagnose(std::string(kDevicesSource), status,
                              {absl::StrCat(devices_.size(), " found"),
                               "If the machine has one, check that a driver is bound: lspci -k"}),
                     DiagnoseScan(*scan)}};
     if (scan->container_names) readings.sources.push_back(*scan->container_names);
+    if (std::optional<Source> hung = context_.scanner->files().Diagnosis()) {
+      readings.sources.push_back(*std::move(hung));
+    }
     if (scan->status.ok()) readings.processes_unreadable = scan->unreadable;
 
     std::map<std::string_view, std::vector<const OpenFile*>> by_device;
@@ -160,6 +193,7 @@ class DrmProbe final : public Probe {
   }
 
   const ProbeContext context_;
+  OpenCounts open_counts_;
   ClientReader reader_;
   DrmDevices listing_;
   ClientScan latest_;

@@ -43,7 +43,9 @@ class IntelProbe final : public Probe {
     readings.can_wait = pause == absl::InfiniteDuration();
     next_read_ = os_.Now() + pause;
     // If the listing failed, a device that seems to be missing may exist.
-    if (!found.failure.ok()) readings.sources.push_back(Diagnose("devices", found.failure, {}));
+    if (!found.failure.ok()) {
+      readings.sources.push_back(Diagnose(std::string(kDevicesSource), found.failure, {}));
+    }
     if (found.failure.ok() || !devices_.empty()) {
       readings.sources.insert(readings.sources.end(), readiness_.begin(), readiness_.end());
     }

@@ -24,10 +24,12 @@ std::optional<uint8_t> DeviceNumberOf(const Descriptor& descriptor) {
 
 // A write-only descriptor is a control channel for the whole node, and attaches its process to no
 // device: see IS_NEURON_DEVICE_FREE_ACCESS in the driver's neuron_cdev.c.
-bool Attaches(Os& os, const FollowedProcess& process, const Descriptor& descriptor) {
+bool Attaches(Os& os, ProcessFileReader& files, const FollowedProcess& process,
+              const Descriptor& descriptor) {
   constexpr uint64_t kWriteOnly = 1;  // Linux's O_WRONLY.
   const std::string fdinfo =
-      OrEmpty(ReadFile(os, absl::StrCat(process.folder, "/fdinfo/", descriptor.number)));
+      OrEmpty(files.Read({absl::StrCat(process.folder, "/fdinfo/", descriptor.number),
+                          process.owner.pid, process.owner.labels.process}));
   const std::optional<uint64_t> flags =
       ParseInteger(FindValue(fdinfo, "flags", ':').value_or(""), 8);
   // The process may have exited since the scan.
@@ -162,7 +164,8 @@ std::set<int> Applications::AddHolder(Os& os, const FollowedProcess& process, Re
   std::set<int> devices;
   for (const Descriptor& descriptor : process.descriptors) {
     const std::optional<uint8_t> number = DeviceNumberOf(descriptor);
-    if (!number || devices.contains(*number) || !Attaches(os, process, descriptor)) continue;
+    if (!number || devices.contains(*number) || !Attaches(os, *files_, process, descriptor))
+      continue;
     devices.insert(*number);
     holders_.AddClient(process, DeviceKey(*number), os.Now(), out);
   }

@@ -6,12 +6,15 @@
 
 #include "platform/probes/neuron/chips.h"
 #include "platform/probes/neuron/monitor.h"
+#include "platform/process/file_reader.h"
 #include "platform/process/holder_tracker.h"
 
 namespace accelstat::neuron {
 
 class Applications {
  public:
+  explicit Applications(ProcessFileReader& files) : files_(&files) {}
+
   // Adds the applications to `out`. `view` must be fresh. `cpus` is the number of CPUs, or 0.
   // Returns the devices that are held by a process whose application could not be found.
   std::set<int> AddReadings(Os& os, const MonitorView& view, const Topology& topology,
@@ -33,6 +36,7 @@ class Applications {
   void Identify(const ApplicationTotals& app, const MonitorView& view, const ScanResult& scan,
                 State& state);
 
+  ProcessFileReader* files_;
   std::map<int, State> states_;  // By serial.
   HolderTracker holders_;
 };

@@ -328,7 +328,7 @@ class NeuronProbe final : public Probe {
   std::set<std::pair<int, std::string>> ecc_in_sysfs_;
   Sysfs sysfs_;
   MissedWork missed_work_;
-  Applications applications_;
+  Applications applications_{scanner_->files()};
   std::unique_ptr<Monitor> monitor_;
 };
 

@@ -59,7 +59,8 @@ class OtherProbe final : public Probe {
   explicit OtherProbe(ProbeContext context) : context_(std::move(context)) {}
 
   Readings Read() override {
-    const std::shared_ptr<const ScanResult> scan = context_.scanner->Scan();
+    const std::shared_ptr<const ScanResult> scan =
+        devices_.empty() ? context_.scanner->ScanKnownHolders() : context_.scanner->Scan();
     const DrmDevices drm = context_.drm_devices->Get();
     if (drm.devices != drm_ || os_.Now() >= next_search_) {
       drm_ = drm.devices;
@@ -118,7 +119,9 @@ class OtherProbe final : public Probe {
   bool DrmProbeMisses(const Hold& hold) {
     if (drm_left_out_) return true;
     const std::string path = absl::StrCat(hold.process->folder, "/fdinfo/", BaseName(hold.link));
-    const std::string text = OrEmpty(ReadFile(os_, path));
+    const OwnerReading& owner = hold.process->owner;
+    const std::string text =
+        OrEmpty(context_.scanner->files().Read({path, owner.pid, owner.labels.process}));
     return absl::StrContains(text, "mnt_id:") && !absl::StrContains(text, "drm-");
   }
 

@@ -1,3 +1,4 @@
+#include "absl/strings/str_replace.h"
 #include "tests/support/rig.h"
 
 namespace accelstat {
@@ -36,7 +37,7 @@ TEST_F(Scan, NewProcessIsFoundWithoutAListingAndItsThreadsAreNot) {
     SetProcess(id, "app");
     SetDescriptor(id, 5, I915Client(id, 0));
   }
-  os.Set("/proc/101/status", "Tgid:\t100");
+  os.cpu_clocks[100] = absl::ZeroDuration();  // A thread has no such clock.
   os.touched.clear();
   EXPECT_EQ(Sample().processes.size(), 1);
   EXPECT_THAT(os.touched, Not(Contains("/proc")));
@@ -103,6 +104,132 @@ TEST_F(Scan, ContainerWithoutTheHostsProcessesIsNamed) {
   os.links["/proc/1/ns/pid"] = "pid:[4026532700]";
   Sample();
   EXPECT_THAT(Doctor("all processes"), ContainsRegex("^denied: .*container.*--pid=host"));
+}
+
+TEST_F(Scan, DescendantThatHasNotRunIsReportedWithoutARead) {
+  options.watch = WatchList::DescendantsOf(1);
+  UseShortcuts(100);
+  SetProcess(100, "worker");
+  os.Set("/proc/100/task/100/stat", os.files["/proc/100/stat"]);
+  os.cpu_clocks[100] = absl::Seconds(3);
+  Sample();
+  os.touched.clear();
+  for (int second = 0; second < 20; ++second) Sample();
+  EXPECT_THAT(os.touched, Not(Contains(StartsWith("/proc/100/"))));
+  EXPECT_EQ(snapshot.processes.back().cpu_ratio, 0);
+  EXPECT_EQ(snapshot.processes.back().busiest_thread_ratio, 0);
+
+  SetProcess(100, "worker", 50);
+  os.Set("/proc/100/task/100/stat", os.files["/proc/100/stat"]);
+  SetDescriptor(100, 5, I915Client(1, 0.25));
+  os.cpu_clocks[100] += absl::Milliseconds(500);
+  Sample();
+  EXPECT_EQ(snapshot.processes.back().cpu_ratio, 0.5);
+  EXPECT_EQ(snapshot.processes.back().busiest_thread_ratio, 0.5);
+  EXPECT_EQ(Value("device_utilization_ratio{device='gpu0'}"), 0.25);
+}
+
+// A GPU with one client, whose driver's reference count has stood still for a while.
+class QuietDriver : public Scan {
+ protected:
+  QuietDriver() {
+    AddCard(1, "i915", "0000:00:02.0");
+    SetReferences(1);
+    SetProcess(50, "holder");
+    SetDescriptor(50, 5, I915Client(1, 0));
+    for (int second = 0; second < 15; ++second) Sample();  // The last sweep has just passed.
+    os.touched.clear();
+  }
+
+  void SetReferences(int count) { os.Set("/sys/module/i915/refcnt", count); }
+
+  void StartClient() {
+    SetProcess(100, "app", 0, 101'550);
+    SetDescriptor(100, 5, I915Client(2, 0.25));
+  }
+
+  static constexpr char kBusy[] =
+      "process_busy_seconds_total{device='gpu0',engine='render',process='app'}";
+};
+
+TEST_F(QuietDriver, NoDescriptorsAreRead) {
+  SetProcess(100, "app");
+  for (int second = 0; second < 5; ++second) Sample();
+  EXPECT_THAT(os.touched, Not(Contains("/proc/100/fd")));
+  EXPECT_THAT(os.touched, Not(Contains("/proc/50/fd/5")));
+}
+
+TEST_F(QuietDriver, NewClientShowsInTheNextSample) {
+  StartClient();
+  SetReferences(2);
+  Sample();
+  EXPECT_EQ(Value(kBusy), 0.25);
+}
+
+TEST_F(QuietDriver, YoungProcessThatOpensLaterShowsInTheNextSampleWithItsLoad) {
+  SetProcess(100, "app");
+  for (int second = 0; second < 5; ++second) Sample();
+  SetDescriptor(100, 5, I915Client(2, 0.25));
+  SetReferences(2);
+  Sample();
+  EXPECT_EQ(Value("device_utilization_ratio{device='gpu0'}"), 0.25);
+}
+
+TEST_F(QuietDriver, SlowOpenIsFoundAsSoonAsItReturns) {
+  SetProcess(100, "app");
+  SetReferences(2);
+  for (int second = 0; second < 3; ++second) Sample();
+  SetDescriptor(100, 5, I915Client(2, 0.25));
+  Sample();
+  EXPECT_EQ(Value(kBusy), 0.25);
+}
+
+TEST_F(QuietDriver, ClientThatReplacesOneThatExitedShowsInTheNextSample) {
+  EndProcess(50);
+  StartClient();
+  Sample();
+  EXPECT_EQ(Value(kBusy), 0.25);
+}
+
+TEST_F(QuietDriver, ClientThatReplacesAClosedOneOfAHigherPidShowsInTheNextSample) {
+  os.Remove("/proc/50/fd/5");
+  os.Remove("/proc/50/fdinfo/5");
+  SetProcess(40, "app");
+  SetDescriptor(40, 5, I915Client(2, 0.25));
+  Sample();
+  EXPECT_EQ(Value(kBusy), 0.25);
+}
+
+TEST_F(QuietDriver, ClosedDescriptorWhoseNumberIsReusedIsNoFailure) {
+  SetDescriptor(50, 5, "pos:\t0\n", "/tmp/log");
+  StartClient();
+  Sample();
+  EXPECT_EQ(Value(kBusy), 0.25);
+  EXPECT_EQ(Value("process_attached{device='gpu0',process='holder'}"), 0);
+  EXPECT_EQ(Value("probe_errors_total{probe='drm'}"), 0);
+}
+
+TEST_F(QuietDriver, ChildThatInheritsADescriptorShowsInTheNextSample) {
+  SetProcess(100, "app");
+  os.files["/proc/100/stat"] =
+      absl::StrReplaceAll(os.files["/proc/100/stat"], {{") S 1 ", ") S 50 "}});
+  SetDescriptor(100, 5, I915Client(1, 0));
+  Sample();
+  EXPECT_THAT(os.touched, Contains("/proc/100/fdinfo/5"));
+}
+
+TEST_F(QuietDriver, OpenThatAFreedBufferHidesIsFoundWithinFifteenSecondsWithAllItsWork) {
+  StartClient();
+  for (int second = 0; second < 14; ++second) Sample();
+  EXPECT_EQ(Value(kBusy), 0.25);
+}
+
+TEST_F(QuietDriver, SecondDeviceWithABuiltInDriverKeepsTheSearchOn) {
+  AddCard(2, "amdgpu", "0000:03:00.0", "1002:744C");
+  for (int second = 0; second < 13; ++second) Sample();
+  StartClient();
+  Sample();
+  EXPECT_EQ(Value(kBusy), 0.25);
 }
 
 }  // namespace
