@@ -27,6 +27,7 @@ add_library(accelstat_exporter OBJECT
   cli/report_flags.cc
   cli/sampling_flags.cc
   cli/security_flags.cc
+  commands/change_log.cc
   commands/diff.cc
   commands/doctor.cc
   commands/record.cc

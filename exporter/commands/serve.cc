@@ -6,6 +6,7 @@
 #include "exporter/cli/output.h"
 #include "exporter/cli/sampling_flags.h"
 #include "exporter/cli/security_flags.h"
+#include "exporter/commands/change_log.h"
 #include "exporter/commands/commands.h"
 #include "exporter/http/routes.h"
 #include "exporter/http/server.h"
@@ -30,7 +31,11 @@ absl::Status Serve(const Operands& /*operands*/) {
   if (!sampler.ok()) return sampler.status();
 
   PageHistory history((*sampler)->interval());
-  SampleLoop loop(*std::move(sampler), [&](const Snapshot& snapshot) { history.Add(snapshot); });
+  ChangeLog changes;
+  SampleLoop loop(*std::move(sampler), [&](const Snapshot& snapshot) {
+    history.Add(snapshot);
+    changes.Add(snapshot);
+  });
   Routes routes(loop, history, security->token);
   absl::StatusOr<std::unique_ptr<HttpServer>> server = HttpServer::Listen(
       *address, security->tls, [&](const Request& request) { return routes.Answer(request); });
@@ -38,6 +43,7 @@ absl::Status Serve(const Operands& /*operands*/) {
   PrintMessage(absl::StrCat("serving ", security->tls ? "https://" : "http://",
                             address->host.empty() ? "0.0.0.0" : address->host, ":",
                             (*server)->port(), "/metrics, and a live page at /"));
+  changes.StartPrinting();
 
   (*server)->ServeUntilReadable(signals.descriptor());
   loop.RequestStop();

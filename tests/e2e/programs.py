@@ -120,11 +120,14 @@ class Server:
         return eventually(lambda: (found := self.metrics()).find(name, **labels) and found)
 
     def stop(self):
-        """Fails unless it exits cleanly, which a sanitizer's finding prevents."""
+        """Fails unless it exits cleanly, which a sanitizer's finding prevents. Returns its log."""
         self.process.terminate()
-        _, complaints = self.process.communicate(timeout=PATIENCE_SECONDS)
+        _, text = self.process.communicate(timeout=PATIENCE_SECONDS)
+        change = r"(?m)^accelstat: ((?:probe|device|hung processes:|no process hangs) .*)\n"
+        complaints = re.sub(change, "", text)
         status = self.process.returncode
         assert (status, complaints) == (0, ""), f"exit status {status}: {complaints}"
+        return re.findall(change, text)
 
 
 class Accelstat:
