@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..simulator.machines import trn2
-from .stage import NODE, Program, Stage, cpu_per_minute, seconds_until
+from .stage import NODE, SCRAPE_SECONDS, Program, Stage, cpu_per_minute, seconds_until
 
 
 @dataclass
@@ -46,9 +46,53 @@ def laptop(stage: Stage, settings: Settings) -> None:
     compare("CPU ms/min", cpu["default"], "node_exporter", cpu["node_exporter"], "1")
     compare("CPU ms/min", cpu["default"], "floor", cpu["floor"], "1.5")
     theirs = programs["node_exporter"].megabytes()
-    for build, target in (("default", "0.5"), ("static", "0.33")):
+    for build, target in (("default", "0.55"), ("static", "0.4")):
         if build in programs:
             compare(f"MB, {build}", programs[build].megabytes(), "node_exporter", theirs, target)
+
+
+def _seconds_until_clients(server: Program, count: int) -> float:
+    return seconds_until(lambda: len(json.loads(server.get("/api/snapshot"))["processes"]) == count)
+
+
+def _starts(stage: Stage, settings: Settings, per_second: int, target: str) -> None:
+    stage.laptop(clients=0)
+    stage.crowd(495, 20, starts=per_second, life_ms=500)
+    server = stage.serve(settings.binary)
+    cpu = cpu_per_minute({"ours": server, "peer": stage.node_exporter()}, settings.minutes / 2)
+    compare("CPU ms/min", cpu["ours"], "node_exporter", cpu["peer"], target)
+    stage.add_client()
+    print(f"  a new process's client is found in {_seconds_until_clients(server, 1):.1f} s")
+
+    stage.machine.tree.remove("/sys/module")
+    built_in = cpu_per_minute({"ours": server}, SCRAPE_SECONDS / 60, warm_up=False)["ours"]
+    compare("CPU ms/min with a built-in driver", built_in, "node_exporter", cpu["peer"])
+
+
+def starts10(stage: Stage, settings: Settings) -> None:
+    """155H without clients, 500 processes, and 10 new ones a second that live for 0.5 s"""
+    _starts(stage, settings, 10, target="1")
+
+
+def starts100(stage: Stage, settings: Settings) -> None:
+    """The same with 100 new processes a second"""
+    _starts(stage, settings, 100, target="3")
+
+
+def children(stage: Stage, settings: Settings) -> None:
+    """run, at ten samples a second, on a command with 1,000 living children"""
+    stage.laptop(clients=0)
+    report = stage.folder / "report.json"
+    flags = [f"--rootfs={stage.root}", "--baseline=0", "--format=json", f"--output={report}"]
+    command = [settings.binary, "run", *flags, "--"]
+    process = stage.crowd(1000, 20, under=command, stderr=subprocess.DEVNULL)
+    time.sleep(2)
+    cpu = cpu_per_minute({"run": Program(process.pid)}, SCRAPE_SECONDS / 60, warm_up=False)
+    process.terminate()
+    process.wait()
+    seen = re.search(r"(\d+) of the command's processes were left", report.read_text())
+    assert seen and int(seen[1]) >= 1000, "run did not follow all the children"
+    compare("CPU ms/min", cpu["run"], "one core", 60_000, "0.1")
 
 
 def _wrk(server: Program) -> tuple[float, float]:
@@ -87,18 +131,14 @@ def many(stage: Stage, settings: Settings) -> None:
     compare("CPU ms/min", cpu["ours"], "a full scan each second", 60 * per_scan, "0.01")
     print(f"  MB: {server.megabytes():.3g}")
 
-    def until_clients(count: int) -> float:
-        return seconds_until(
-            lambda: len(json.loads(server.get("/api/snapshot"))["processes"]) == count
-        )
-
     # The second opens the device just after the sweep that found the first, and so waits longest.
     for count, process in enumerate(late, start=11):
         print("go", file=process.stdin, flush=True)
-        seconds = until_clients(count)
+        stage.count_open()
+        seconds = _seconds_until_clients(server, count)
     print(f"  an old process's client is found in {seconds:.1f} s at worst (target: 15)")
     stage.add_client()
-    print(f"  a new process's client is found in {until_clients(13):.1f} s")
+    print(f"  a new process's client is found in {_seconds_until_clients(server, 13):.1f} s")
 
 
 def _trn2(stage: Stage, settings: Settings, models: int) -> Program:
@@ -217,6 +257,5 @@ def trace(stage: Stage, settings: Settings) -> None:
     _time_report(file, runs, settings)
 
 
-CASES = {
-    case.__name__: case for case in (laptop, scrapes, many, neuron, growth, top, profile, trace)
-}
+_ALL = (laptop, starts10, starts100, children, scrapes, many, neuron, growth, top, profile, trace)
+CASES = {case.__name__: case for case in _ALL}

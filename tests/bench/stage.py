@@ -4,7 +4,7 @@ import ctypes
 import re
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,13 +76,24 @@ class Stage(ExitStack):
         assert (found := re.search(r"address=(\S+)", Path(log.name).read_text()))
         return Program(process.pid, found[1])
 
-    def crowd(self, processes: int, descriptors: int) -> None:
-        process = self.start(self.tools / "crowd", processes, descriptors, stdout=subprocess.PIPE)
+    def crowd(
+        self,
+        processes: int,
+        descriptors: int,
+        starts: int = 2,
+        life_ms: int = 200,
+        under: Sequence[object] = (),
+        **options: Any,
+    ) -> "subprocess.Popen[str]":
+        """`starts` is the number of new processes a second. `under` is a command that runs them."""
+        command = [*under, self.tools / "crowd", processes, descriptors, starts, life_ms]
+        process = self.start(*command, stdout=subprocess.PIPE, **options)
         assert process.stdout and process.stdout.readline() == "ready\n"
+        return process
 
     def laptop(self, clients: int) -> None:
         """The simulated 155H's /sys, which stands still, beside the real /proc."""
-        machine = laptop(self.root)
+        machine = self.machine = laptop(self.root)
         machine.advance(1)
         self.gpu = machine.devices[0]
         self.gpu.tree.write(f"{self.gpu.folder}/power/control", "on")  # So that it is always read.
@@ -101,6 +112,12 @@ class Stage(ExitStack):
         command = f"exec perl -e 'select(undef, undef, undef, 0.5) while 1' 3<{NODE}"
         pid = self.start("sh", "-c", command).pid
         self.sample_files += [self.make_client(pid), Path(f"/proc/{pid}/stat")]
+        self.count_open()
+
+    def count_open(self) -> None:
+        """Raises the reference count of the driver's module, as the kernel does in open()."""
+        self.gpu.clients.append(Client(self.gpu, {}, 0))
+        self.machine.count_module_references()
 
     def make_client(self, pid: int) -> Path:
         """Covers a real process's fdinfo with that of a client of the GPU on descriptor 3."""
@@ -114,22 +131,27 @@ class Stage(ExitStack):
         return Path(f"/proc/{pid}/fdinfo/3")
 
 
-def cpu_per_minute(programs: dict[str, Program], minutes: float) -> dict[str, float]:
-    """In milliseconds, after a first round that is not counted. Servers are scraped."""
+def cpu_per_minute(
+    programs: dict[str, Program], minutes: float, warm_up: bool = True
+) -> dict[str, float]:
+    """In milliseconds. The warm-up is a first round that is not counted. Servers are scraped."""
+    rounds = max(round(60 * minutes / SCRAPE_SECONDS), 1)
 
-    def scrape_for(seconds: float) -> None:
-        for _ in range(round(seconds / SCRAPE_SECONDS)):
+    def scrape(times: int) -> None:
+        for _ in range(times):
             due = time.monotonic() + SCRAPE_SECONDS
             for program in programs.values():
                 if program.address:
                     program.get(gzip=True)
             time.sleep(max(due - time.monotonic(), 0))
 
-    time.sleep(1)
-    scrape_for(SCRAPE_SECONDS)
+    if warm_up:
+        time.sleep(1)
+        scrape(1)
     before = {name: program.cpu_seconds() for name, program in programs.items()}
-    scrape_for(60 * minutes)
-    return {n: (p.cpu_seconds() - before[n]) * 1000 / minutes for n, p in programs.items()}
+    scrape(rounds)
+    scale = 1000 * 60 / (rounds * SCRAPE_SECONDS)
+    return {n: (p.cpu_seconds() - before[n]) * scale for n, p in programs.items()}
 
 
 def seconds_until(happened: Callable[[], bool]) -> float:
