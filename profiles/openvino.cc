@@ -94,14 +94,11 @@ void OpenVinoReport::ReadLine(std::string_view saved_line, bool unfinished) {
     table_is_open_ = false;
   } else if (separator_ == 0) {
     is_benchmark_ = is_benchmark_ || IsFromBenchmarkApp(line);
-  } else if (ReadRow(line)) {
-    return;
-  } else if (std::ranges::count(SplitCells(line, separator_), "Total") > 0 &&
-             !absl::StrContains(line, "EXECUTED")) {
-    table_is_open_ = false;
-  } else if (table_is_open_ && line != "\"" &&
-             !line.empty()) {  // Python's sorted report splits its header.
-    ++skipped_;
+  } else if (!ReadRow(line)) {
+    const bool is_total = std::ranges::count(SplitCells(line, separator_), "Total") > 0;
+    if (is_total && !absl::StrContains(line, "EXECUTED")) table_is_open_ = false;
+    // Python's sorted report splits its header, which leaves a quote on a line of its own.
+    if (table_is_open_ && line != "\"" && !line.empty()) ++skipped_;
   }
 }
 
