@@ -74,7 +74,7 @@ _accelstat() {
     run:--profile:*) _accelstat_paths default -f "$current" ;;
     run:--output:*) _accelstat_paths default -f "$current" ;;
     run:--format:*) words='table json csv html' ;;
-    run:--profile_device:*) words='CPU GPU NPU' ;;
+    run:--profile_device:*) words='CPU GPU NPU MPS' ;;
     run:--intrusive:*) words='xe_pmu apu_ftrace apu_clock mali_proc' ;;
     run:--neuron_monitor:*) _accelstat_paths default -f "$current" ;;
     run:--powermetrics:*) _accelstat_paths default -f "$current" ;;
@@ -96,12 +96,12 @@ _accelstat() {
     report::*) _accelstat_paths default -f "$current" ;;
     report:--output:*) _accelstat_paths default -f "$current" ;;
     report:--format:*) words='table json csv html' ;;
-    report:--profile_device:*) words='CPU GPU NPU' ;;
+    report:--profile_device:*) words='CPU GPU NPU MPS' ;;
     diff::-*) words='--output= --format= --overwrite --profile_device= --help --version' ;;
     diff::*) _accelstat_paths default -f "$current" ;;
     diff:--output:*) _accelstat_paths default -f "$current" ;;
     diff:--format:*) words='table json csv html' ;;
-    diff:--profile_device:*) words='CPU GPU NPU' ;;
+    diff:--profile_device:*) words='CPU GPU NPU MPS' ;;
     doctor::-*) words='--capture= --overwrite --probes= --intrusive= --neuron_monitor= --neuron_rtd= --powermetrics= --nvml= --rootfs= --from_capture= --help --version' ;;
     doctor:--capture:*) _accelstat_paths default -f "$current" ;;
     doctor:--intrusive:*) words='xe_pmu apu_ftrace apu_clock mali_proc' ;;

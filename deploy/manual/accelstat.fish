@@ -107,7 +107,7 @@ complete -c accelstat -n '__accelstat_in run' -l interval -x -d 'Time between sa
 complete -c accelstat -n '__accelstat_in run' -l output -rF -d 'Save the report'
 complete -c accelstat -n '__accelstat_in run' -l format -x -a 'table json csv html' -d 'table, json, csv or html'
 complete -c accelstat -n '__accelstat_in run' -l overwrite -d 'Replace the output file if it exists'
-complete -c accelstat -n '__accelstat_in run' -l profile_device -x -a 'CPU GPU NPU' -d 'CPU, GPU or NPU, for profiles that name no device (OpenVINO)'
+complete -c accelstat -n '__accelstat_in run' -l profile_device -x -a 'CPU GPU NPU MPS' -d 'CPU, GPU, NPU or MPS, for profiles that name no device (OpenVINO, PyTorch)'
 complete -c accelstat -n '__accelstat_in run' -l probes -x -d 'The probes to use'
 complete -c accelstat -n '__accelstat_in run' -l intrusive -x -a 'xe_pmu apu_ftrace apu_clock mali_proc' -d 'Enable sources that cost power or change system state: xe_pmu, apu_ftrace, apu_clock, mali_proc'
 complete -c accelstat -n '__accelstat_in run' -l neuron_monitor -rF -d 'The neuron-monitor program to start, if it is not found automatically'
@@ -151,7 +151,7 @@ complete -c accelstat -n '__accelstat_in report' -l phase -x -d 'Base the verdic
 complete -c accelstat -n '__accelstat_in report' -l output -rF -d 'Save the report'
 complete -c accelstat -n '__accelstat_in report' -l format -x -a 'table json csv html' -d 'table, json, csv or html'
 complete -c accelstat -n '__accelstat_in report' -l overwrite -d 'Replace the output file if it exists'
-complete -c accelstat -n '__accelstat_in report' -l profile_device -x -a 'CPU GPU NPU' -d 'CPU, GPU or NPU, for profiles that name no device (OpenVINO)'
+complete -c accelstat -n '__accelstat_in report' -l profile_device -x -a 'CPU GPU NPU MPS' -d 'CPU, GPU, NPU or MPS, for profiles that name no device (OpenVINO, PyTorch)'
 complete -c accelstat -n '__accelstat_in report' -l help -d 'Print the flags and some examples'
 complete -c accelstat -n '__accelstat_in report' -l version -d 'Print the version'
 
@@ -160,7 +160,7 @@ complete -c accelstat -n '__accelstat_in diff' -F
 complete -c accelstat -n '__accelstat_in diff' -l output -rF -d 'Save the report'
 complete -c accelstat -n '__accelstat_in diff' -l format -x -a 'table json csv html' -d 'table, json, csv or html'
 complete -c accelstat -n '__accelstat_in diff' -l overwrite -d 'Replace the output file if it exists'
-complete -c accelstat -n '__accelstat_in diff' -l profile_device -x -a 'CPU GPU NPU' -d 'CPU, GPU or NPU, for profiles that name no device (OpenVINO)'
+complete -c accelstat -n '__accelstat_in diff' -l profile_device -x -a 'CPU GPU NPU MPS' -d 'CPU, GPU, NPU or MPS, for profiles that name no device (OpenVINO, PyTorch)'
 complete -c accelstat -n '__accelstat_in diff' -l help -d 'Print the flags and some examples'
 complete -c accelstat -n '__accelstat_in diff' -l version -d 'Print the version'
 

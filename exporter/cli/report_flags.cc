@@ -11,7 +11,8 @@
 #include "util/status.h"
 
 DEFINE_string(output, "", "Save the report. The extension sets the format: .json, .csv or .html.");
-DEFINE_string(profile_device, "", "CPU, GPU or NPU, for profiles that name no device (OpenVINO).");
+DEFINE_string(profile_device, "",
+              "CPU, GPU, NPU or MPS, for profiles that name no device (OpenVINO, PyTorch).");
 DEFINE_string(expect, "",
               "Exit with 3 if the command did not use this device, or 4 if that is unknown. "
               "Examples: npu, gpu, ane0, or npu:50 for busy at least half of the time.");
