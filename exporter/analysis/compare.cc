@@ -168,7 +168,10 @@ void FigureTable::AddReport(const Report& report,
     AddExecutions(command->executions);
   }
   AddDevices(report.devices, report.wall_seconds.value_or(0));
-  for (const PhaseReport& phase : report.phases) AddPhase(phase);
+  for (const PhaseReport& phase : report.phases) {
+    // A command that marks a phase at once has no time before it to speak of.
+    if (&phase != &report.phases.front() || !phase.approximate) AddPhase(phase);
+  }
   if (report.profile) AddProfile(*report.profile);
 }
 

@@ -138,6 +138,7 @@ void PhaseTracker::AddDevice(const Observation& whole, const Device& device,
     part.own_peak_bytes = std::max(part.own_peak_bytes, WatchedBytes(device, snapshot));
     if (entered_ > shown_until) continue;
     part.certain.AddStepOf(whole, device, snapshot, step, phase.seconds + now - span_start_);
+    if (whole.command().running > 0) part.certain_seconds += step.seconds;
   }
   // A late probe can hide the command's processes, whose work then shows in a later sample.
   if (whole.command().running == 0) return;

@@ -17,6 +17,8 @@ namespace accelstat {
 struct PhaseOnDevice {
   Observation certain;   // The steps that can show only work of this phase.
   Observation possible;  // The steps that can show any work of this phase.
+  // The length of the certain steps, without those that wait for late counts after the exit.
+  double certain_seconds = 0;
   std::optional<uint64_t> own_peak_bytes;
 };
 

@@ -55,7 +55,7 @@ void BoundBusyTime(const DeviceReport& most, double seconds, DeviceReport& repor
 std::optional<Figure> PhaseEnergy(const PhaseBound& least, const PhaseBound& most, double seconds) {
   const std::optional<Figure>& inner = least.report.energy_joules;
   const std::optional<Figure>& outer = most.report.energy_joules;
-  if (!inner || !outer || !(least.seconds > 0)) return std::nullopt;
+  if (!inner || !outer) return std::nullopt;
   const double high = std::max(outer->value, inner->value);
   const double value = std::clamp(inner->value * seconds / least.seconds, inner->value, high);
   return Figure{value, Attribution::kEstimate,
@@ -113,7 +113,7 @@ DeviceReport JudgeDeviceInPhase(const PhaseObservation& phase, const DeviceRepor
   const auto found = phase.devices.find(whole.device);
   if (found == phase.devices.end()) return DescribeNoUse(whole, {}, phase.seconds);
   const PhaseOnDevice& part = found->second;
-  const PhaseBound least = JudgePart(part.certain, run, phase.seconds);
+  const PhaseBound least{JudgePart(part.certain, run, phase.seconds).report, part.certain_seconds};
   const PhaseBound most =
       JudgePart(part.possible, run, std::max(part.possible.seconds(), phase.seconds));
   bool used = least.report.answer == Answer::kYes && least.seconds > 0;

@@ -106,7 +106,7 @@ std::string FormatChange(const ComparedFigure& figure) {
   if (!figure.change || figure.unit == "ratio") return "";
   if (*figure.change == 0) return "0%";
   const auto is_rough = [](const ComparedValue& side) { return side.estimate || side.unseen; };
-  return absl::StrCat(is_rough(*figure.before) || is_rough(*figure.after) ? "~" : "",
+  return absl::StrCat(is_rough(*figure.before) || is_rough(*figure.after) ? "about " : "",
                       *figure.change < 0 ? "-" : "+", Percent(std::abs(*figure.change)));
 }
 

@@ -31,25 +31,39 @@ def example_with(word):
     return code
 
 
-def test_loading_does_not_dilute_inference(accelstat, simulate, root):
+@pytest.fixture
+def load_then_infer(accelstat, simulate, root):
+    """Runs a command that loads for 2 s, and then makes 100 inferences on one device."""
     laptop = simulate("155h")
     end_all(laptop, "python3", "whisper")
-
-    def load_then_infer(process):
-        (marks,) = root.glob("accelstat-phases-*")
-
-        def story():
-            with marks.open("a", buffering=1) as file:
-                print("load", file=file)
-                yield 2
-                print("infer 100", file=file)
-                process.open(laptop.devices[0], GIB, compute=0.8)
-
-        laptop.tell(story())
-
     accelstat.environment["TMPDIR"] = str(root)
-    flags = ["--phase=infer", "--expect=gpu:55"]
-    run = staged_run(accelstat, laptop, program(laptop, load_then_infer), *flags, seconds=4)
+
+    def story(process, device, loads):
+        (marks,) = root.glob("accelstat-phases-*")
+        with marks.open("a", buffering=1) as file:
+            print("load", file=file)
+            yield 2
+            print("infer 100", file=file)
+            process.open(laptop.devices[device], GIB, **loads)
+
+    def run(device, expected, seconds, **loads):
+        appear = program(laptop, lambda process: laptop.tell(story(process, device, loads)))
+        flags = ["--phase=infer", f"--expect={expected}"]
+        return staged_run(accelstat, laptop, appear, *flags, seconds=2 + seconds)
+
+    return run
+
+
+def test_waiting_for_a_late_source_does_not_dilute_a_phases_energy(load_then_infer):
+    run = load_then_infer(1, "npu:40", seconds=3.5, npu=0.8)
+    assert (run.verdict, run.status) == ("in phase infer: ran on npu0 (estimate), not on gpu0", 0)
+    # The NPU did nothing in the other phases.
+    joules = run.report["phases"][-1]["joules_per_inference"]["value"] * 100
+    assert joules == pytest.approx(run.devices["npu0"]["energy_joules"]["value"], rel=0.1)
+
+
+def test_loading_does_not_dilute_inference(accelstat, load_then_infer):
+    run = load_then_infer(0, "gpu:55", seconds=2, compute=0.8)
     assert (run.verdict, run.status) == ("in phase infer: ran on gpu0 (compute), not on npu0", 0)
     _, load, infer = run.report["phases"]
     assert [load["seconds"], infer["seconds"]] == pytest.approx([2, 2], abs=0.3)

@@ -39,7 +39,7 @@ def test_time_per_process_nearly_always_gives_an_answer(verdicts: list[Verdict])
 def test_time_per_process_mostly_gives_an_answer_for_a_phase(verdicts: list[Verdict]) -> None:
     timed = [verdict for verdict in verdicts if verdict.scenario.has_time_per_process]
     unsure = [one.scenario.name for one in timed if one.last_phase_answer == "cannot_tell"]
-    assert timed and len(unsure) <= 0.25 * len(timed), "\n".join(sorted(unsure))
+    assert timed and len(unsure) <= 0.15 * len(timed), "\n".join(sorted(unsure))
 
 
 @pytest.mark.skipif(SEED != "", reason="the table is for the default seed")
