@@ -15,7 +15,7 @@ INTERVAL_SECONDS = 0.1
 ROUNDING_PERCENT = 1
 
 # The spans of the phases that driver.cc marks, in seconds from the command's start.
-PHASES = {
+PHASES: dict[str, list[tuple[float, float]]] = {
     "(start)": [(0, 0.23)],
     "early": [(0.23, 1.31), (1.34, 1.47)],
     "blink": [(1.31, 1.34)],
