@@ -89,7 +89,10 @@ def test_table_compares_the_truth_with_accelstat_and_nvidia_smi(check, accelstat
     for case in ("30 %", "80 %", "holds memory", "short burst"):
         assert rows[case, "device busy"][-1] == rows[case, "process busy"][-1] == "ok", case
     assert rows["80 %", "memory"] == ["-", "32.0 MiB", "32.0 MiB", "ok"]
-    assert float(rows["cost of serve", "resident memory"][1].split()[0]) > 1
+    assert rows["80 %", "power"][-1] == "ok"
+    resident = rows["cost of serve", "resident memory"]
+    ours, theirs = (float(cell.split()[0]) for cell in resident[1:3])
+    assert 0 < theirs < ours / 2  # The fake nvidia-smi is only a shell.
     captured = accelstat.snapshot(f"--from_capture={tmp_path}/capture.txt")
     assert len(captured["processes"]) == 2
 

@@ -123,6 +123,7 @@ class NvidiaGpu(NvidiaDevice):
         self._ring: deque[str] = deque(maxlen=RING_LENGTH)
         self._latest = [0, 0, 0]
         self._instance_seconds = [0.0] * 7
+        self._power_steps: deque[tuple[float, float]] = deque(maxlen=60)  # The newest first.
         self._calls = 0
 
     def run(self, process: Process, memory_bytes: int, **loads: float) -> Client:
@@ -161,13 +162,24 @@ class NvidiaGpu(NvidiaDevice):
         model = self.model
         # A context alone raises the clocks, and so the power.
         share = 0.08 + 0.92 * min(self.load("compute"), 1) if self.clients else 0
-        self.watts = model.idle_watts + share * (model.limit_watts - model.idle_watts)
-        self.joules += self.watts * seconds
+        watts = model.idle_watts + share * (model.limit_watts - model.idle_watts)
+        self.joules += watts * seconds
+        self._note_power(watts, seconds)
         # The load fills the MIG instances in turn.
         left = self.load("compute") * sum(self.mig_slices)
         for index, slices in enumerate(self.mig_slices):
             self._instance_seconds[index] += min(left / slices, 1) * seconds
             left = max(left - slices, 0)
+
+    def _note_power(self, watts: float, seconds: float) -> None:
+        """NVML gives the mean over the last second."""
+        if seconds > 0:
+            self._power_steps.appendleft((watts, seconds))
+        joules = covered = 0.0
+        for step_watts, step_seconds in self._power_steps:
+            part = min(step_seconds, 1 - covered)
+            joules, covered = joules + step_watts * part, covered + part
+        self.watts = joules / covered if covered else watts
 
     def _take_samples(self, seconds: float, pids: dict[int, int]) -> None:
         """Each sample gives an engine's load in whole percent, and names one of its processes."""
