@@ -37,7 +37,8 @@ def shortened_rules():
 
 def shipped_relabelling():
     chart = CHECKOUT / "deploy" / "helm" / "accelstat"
-    command = ["helm", "template", "accelstat", chart, "--set=podMonitor.enabled=true"]
+    values = "--set=podMonitor.enabled=true,image.repository=accelstat"
+    command = ["helm", "template", "accelstat", chart, values]
     manifests = yaml.safe_load_all(subprocess.check_output(command))
     (monitor,) = (m for m in manifests if m and m["kind"] == "PodMonitor")
     (endpoint,) = monitor["spec"]["podMetricsEndpoints"]
