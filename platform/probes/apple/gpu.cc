@@ -48,22 +48,31 @@ void ShareOutEnergy(const DeltaTracker::Counts& nanojoules, const std::map<int, 
   }
 }
 
+// Returns as much of `backlog` as fits into the `awake` time, and leaves a limited rest for later.
+absl::Duration TakeFromBacklog(absl::Duration awake, absl::Duration& backlog) {
+  const absl::Duration counted = std::min(backlog, awake);
+  backlog = std::min(backlog - counted, kMaxBacklog);
+  return counted;
+}
+
 }  // namespace
 
-// The driver's Device Utilization % is no share of time: it has read 67 at a true 23 %, and 8 at
-// full load. The clients' time is close, but counts overlapping command buffers twice, so the
-// awake time bounds it.
-void Gpu::AddLoad(const Gains& gains, Instant now, DeviceReading& device) {
+// Returns for how long the GPU was awake since the clients were last read.
+absl::Duration Gpu::AwakeSinceLastRead(Instant now, const DeviceReading& device) {
   std::optional<Count> awake;
   if (!device.awake.empty()) awake = device.awake.begin()->second;
   absl::Duration most = now - clients_read_.value_or(now);
   if (awake && awake_) most *= ShareBetween(*awake_, *awake).value_or(1);
   awake_ = awake;
+  return most;
+}
 
+// The driver's Device Utilization % is no share of time: it has read 67 at a true 23 %, and 8 at
+// full load. The clients' time is close, but counts overlapping command buffers twice, so the
+// awake time bounds it.
+void Gpu::AddLoad(const Gains& gains, absl::Duration awake, Instant now, DeviceReading& device) {
   for (const auto& [pid, gain] : gains) backlog_ += absl::Nanoseconds(gain);
-  const absl::Duration counted = std::min(backlog_, most);
-  busy_ += counted;
-  backlog_ = std::min(backlog_ - counted, kMaxBacklog);
+  busy_ += TakeFromBacklog(awake, backlog_);
   const auto nanoseconds = static_cast<uint64_t>(absl::ToInt64Nanoseconds(busy_));
   device.engines = {{{"gpu"}, Basis::kClients, {{nanoseconds, now, KernelTimeRule(1e-9)}}}};
 }
@@ -112,13 +121,15 @@ absl::StatusOr<Gpu::Gains> Gpu::ReadClients(Processes& processes) {
 void Gpu::AddClients(const Gains& gains, const CoalitionGains& coalitions, Processes& processes,
                      DeviceReading& device, Readings& out) {
   const Instant now = os_.Now();
-  AddLoad(gains, now, device);
+  const absl::Duration awake = AwakeSinceLastRead(now, device);
+  AddLoad(gains, awake, now, device);
   if (coalitions.gpu_nanojoules) ShareOutEnergy(*coalitions.gpu_nanojoules, gains, processes);
   const std::optional<Instant> before = std::exchange(clients_read_, now);
   for (const auto& [pid, gain] : gains) {
     Processes::Process& process = *processes.Find(pid);
-    process.gpu_ns += gain;
-    process.tracked = process.tracked || process.gpu_ns > 0;
+    process.gpu_backlog += absl::Nanoseconds(gain);
+    process.gpu_ns += absl::ToInt64Nanoseconds(TakeFromBacklog(awake, process.gpu_backlog));
+    process.tracked = process.tracked || gain > 0;
     if (!process.tracked) continue;
     // This sum restarts from 0 if the process was missing from a response.
     const Count busy{process.gpu_ns, now, DeviceTimeRule(1e-9, kMaxQueues)};

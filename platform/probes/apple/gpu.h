@@ -29,7 +29,8 @@ class Gpu {
   absl::StatusOr<Gains> ReadClients(Processes& processes);
   void AddClients(const Gains& gains, const CoalitionGains& coalitions, Processes& processes,
                   DeviceReading& device, Readings& out);
-  void AddLoad(const Gains& gains, Instant now, DeviceReading& device);
+  absl::Duration AwakeSinceLastRead(Instant now, const DeviceReading& device);
+  void AddLoad(const Gains& gains, absl::Duration awake, Instant now, DeviceReading& device);
 
   Os& os_;
   ClockTables tables_;

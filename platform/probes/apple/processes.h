@@ -33,6 +33,7 @@ class Processes {
     bool tracked = false;  // A tracked process is reported until it exits.
     uint64_t neural_bytes = 0;
     uint64_t gpu_ns = 0;          // Since we started.
+    absl::Duration gpu_backlog;   // Reported time that did not fit into the GPU's awake time yet.
     uint64_t gpu_nanojoules = 0;  // Since we started.
     // The last CPU time read before tracking began, so that the first reading already has a rate.
     struct Baseline {
