@@ -79,7 +79,12 @@ class NvidiaProbe final : public Probe {
   // Only the driver's own folder is listed, so that a machine without a card pays next to nothing.
   Reply FindGpus() {
     std::set<std::string> bus_ids;
-    for (const std::string& name : OrEmpty(os_.List(kDriverFolder))) {
+    const absl::StatusOr<std::vector<std::string>> names = os_.List(kDriverFolder);
+    // A listing that fails does not show that the known GPUs are gone.
+    if (!names.ok() && !absl::IsNotFound(names.status()) && !present_.empty()) {
+      return {names.status()};
+    }
+    for (const std::string& name : OrEmpty(names)) {
       if (absl::c_count(name, ':') == 2) bus_ids.insert(name);
     }
     Reply found;
