@@ -19,6 +19,7 @@ add_library(accelstat_profiles STATIC
   pytorch_trace.cc
   reader.cc
   reasons.cc
+  rknn.cc
   self_time.cc
   shares.cc
   tflite.cc

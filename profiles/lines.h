@@ -47,6 +47,7 @@ std::unique_ptr<LineFormat> MakeNeuronParser();
 std::unique_ptr<LineFormat> MakeOnnxRuntimeLogParser();
 std::unique_ptr<LineFormat> MakeTorchTableParser(const ReadOptions& options);
 std::unique_ptr<LineFormat> MakeLlamaParser();
+std::unique_ptr<LineFormat> MakeRknnParser();
 
 inline constexpr std::string_view kEndsEarlyNote =
     "The profile ends early, so operators may be missing.";

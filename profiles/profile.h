@@ -140,8 +140,8 @@ struct Session {
 };
 
 struct Profile {
-  // onnxruntime, tflite, openvino, pytorch, llama.cpp, tensorflow, neuron_profiler or coreml_plan.
-  // The formats of a merged profile are joined by `+`.
+  // onnxruntime, tflite, openvino, pytorch, llama.cpp, tensorflow, rknn, neuron_profiler or
+  // coreml_plan. The formats of a merged profile are joined by `+`.
   std::string format;
   Unit unit = Unit::kSeconds;
   std::optional<uint64_t> runs;  // If unset, and entries have a `total`, `per_run` is that total.

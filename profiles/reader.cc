@@ -99,10 +99,11 @@ class FormatDetector {
   const std::unique_ptr<LineFormat> neuron_ = MakeNeuronParser();
   const std::unique_ptr<LineFormat> onnxruntime_log_ = MakeOnnxRuntimeLogParser();
   const std::unique_ptr<LineFormat> llama_ = MakeLlamaParser();
+  const std::unique_ptr<LineFormat> rknn_ = MakeRknnParser();
   // A log may hold several formats, so the more detailed ones come first.
-  const std::array<LineFormat*, 7> formats_ = {&openvino_,    tflite_.get(), torch_table_.get(),
-                                               coreml_.get(), neuron_.get(), onnxruntime_log_.get(),
-                                               llama_.get()};
+  const std::array<LineFormat*, 8> formats_ = {
+      &openvino_,  tflite_.get(), torch_table_.get(),     coreml_.get(),
+      rknn_.get(), neuron_.get(), onnxruntime_log_.get(), llama_.get()};
   JsonRecords json_{{.record = [this](simdjson::dom::object record) { return ReadRecord(record); },
                      .list = [this] { openvino_.StartTable(); }}};
   bool is_blank_ = true;
