@@ -16,6 +16,8 @@ struct Accounting {
   bool users_hidden = false;
   // Names a kind of work that the time per process leaves out. See ClientReading::uncounted.
   std::string uncounted_work;
+  // Names the engine whose busy time includes that of all the other engines that run models.
+  std::string total_engine;
   // A client's time is counted only when its work is switched out, which steady work may never be.
   bool omits_running_work = false;
   // How long after the work the busy time shows it, for a source that is read rarely.
@@ -27,6 +29,8 @@ struct Accounting {
   // These two say that a zero does not prove that the device was idle.
   bool busy_misses_work = false;
   bool awake_misses_work = false;
+  // Every job raises an interrupt, so a count that stands still proves that the device was idle.
+  bool interrupt_per_job = false;
 
   // Merely having the device open raises its power, so a rise in power is no sign of work.
   bool holding_raises_power = false;

@@ -4,6 +4,21 @@
 
 namespace accelstat {
 
+namespace {
+
+// Takes what the owner's other clients list off the `memory` of a client that may repeat it.
+void SubtractRepeats(const ClientReading& client, const std::vector<const ClientReading*>& clients,
+                     std::vector<Region>& memory) {
+  for (const ClientReading* other : clients) {
+    if (other == &client || other->owner != client.owner || other->bus_id != client.bus_id)
+      continue;
+    std::map<Location, uint64_t> listed = BytesByLocation(other->memory);
+    for (Region& region : memory) region.bytes -= std::min(region.bytes, listed[region.location]);
+  }
+}
+
+}  // namespace
+
 void AddWork(std::vector<EngineWork>& sum, const EngineWork& more) {
   const auto same = FindEngine(sum, more.id);
   if (same == sum.end()) {
@@ -58,6 +73,7 @@ std::vector<ClientWork> ClientTracker::Update(const std::vector<const ClientRead
                     .lists_models = reading->models.has_value(),
                     .closed = reading->closed,
                     .uncounted = reading->uncounted};
+    work.unread = reading->unread;
     for (Region& region : work.memory) region.name = CleanText(region.name);
     if (reading->energy) {
       const double gained = client.energy.Advance(*reading->energy, timing, reading->opened_after);
@@ -79,6 +95,7 @@ std::vector<ClientWork> ClientTracker::Update(const std::vector<const ClientRead
       for (const auto& [id, counter] : client.engines) AddWork(*work.engines, {.id = id});
       client.engines_listed = reading->time;
     }
+    if (reading->repeats_memory) SubtractRepeats(*reading, clients, work.memory);
     works.push_back(std::move(work));
   }
   std::erase_if(clients_, [&](const auto& entry) { return now - entry.second.seen > kRetention; });

@@ -33,6 +33,7 @@ struct ClientWork {
   bool closed = false;
   bool uncounted = false;
   // LateCounts sets these two.
+  bool unread = false;        // See ClientReading::unread.
   bool stalled = false;       // The client may be running work that its count does not show yet.
   bool load_unknown = false;  // The same, and there are no earlier steps to give its ratio.
   std::optional<CounterValue> energy_joules;  // Holds the gain since the last update.

@@ -56,6 +56,9 @@ bool ProvesAsleep(const Accounting& accounting, const Evidence& evidence) {
 
 // Returns whether a source that would have shown unattributed work showed none.
 bool ProvesQuiet(const Accounting& accounting, const Evidence& evidence) {
+  if (accounting.interrupt_per_job && evidence.interrupts == 0) return true;
+  // Work that is not counted can overlap counted work, and then adds nothing to the device's total.
+  if (evidence.uncounted && !accounting.total_engine.empty()) return false;
   if (evidence.unattributed_seconds) {
     return !accounting.busy_misses_work && !HasUnattributedWork(evidence);
   }
@@ -84,6 +87,8 @@ std::optional<Doubt> FindDoubt(const Accounting& accounting, const Evidence& evi
   if (evidence.stalled) return Doubt::kLate;
   if (evidence.unreadable) return Doubt::kUnreadable;
   if (evidence.timed && evidence.own_seconds >= kMinWorkSeconds) return std::nullopt;
+  // The subject's own count is exact, and another process explains the rest of the device's time.
+  if (evidence.timed && evidence.has_uncounted_holder) return std::nullopt;
   if (unattributed) return Doubt::kUnattributed;
   if (!evidence.timed || accounting.users_hidden) return Doubt::kNoBusyTime;
   // Only awake time, or the device's total, tells a count that is stalled from one that is idle.

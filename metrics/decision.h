@@ -75,6 +75,8 @@ struct Evidence {
   std::optional<double> joules;
   std::optional<double> interrupts;
 
+  bool has_uncounted_holder = false;  // Of any process, the subject included.
+
   Rises rises;
   // Another process whose time is not counted has the device open, or could have caused the rises.
   bool has_untimed_neighbour = false;

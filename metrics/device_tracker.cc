@@ -12,7 +12,8 @@ namespace accelstat {
 namespace {
 
 Device Describe(const DeviceReading& reading) {
-  Device device{.kind = reading.family == "gpu" ? "gpu" : "npu",
+  const bool is_own_kind = reading.family == "gpu" || reading.family == kVideoKind;
+  Device device{.kind = is_own_kind ? reading.family : "npu",
                 .vendor = CleanText(reading.vendor),
                 .model = CleanText(reading.model),
                 .driver = CleanText(reading.driver),
@@ -108,6 +109,7 @@ void DeviceTracker::AddEngines(const DeviceReading& reading,
   for (const EngineReading& engine : reading.engines) remember(engine.id);
   for (const EngineWork& work : sum.engines) remember(work.id);
 
+  bool lacks_a_core = false;
   for (EngineState& engine : state.engines) {
     const auto own = FindEngine(reading.engines, engine.id);
     // Cores can be renumbered, and the old numbers must not then show as idle cores.
@@ -120,7 +122,9 @@ void DeviceTracker::AddEngines(const DeviceReading& reading,
         engine.flops.Advance(own->flops, timing);
         device.engines.back().flops = {engine.flops.total(), engine.flops.rate()};
       }
-    } else if (clients_give_time) {
+    } else if (!clients_give_time || engine.id.name == reading.accounting.total_engine) {
+      lacks_a_core = lacks_a_core || engine.id.core;
+    } else {
       // The clients cover this span, so the device's count must not add it again when it returns.
       engine.own = CounterSum();
       const auto work = FindEngine(sum.engines, engine.id);
@@ -141,7 +145,7 @@ void DeviceTracker::AddEngines(const DeviceReading& reading,
   const std::optional<ClassLoad> busiest = Busiest(LoadByClass(device.engines));
   if (sum.any_load_unknown && !HasOwnBusyTime(device)) {
     device.clients_incomplete = true;
-  } else if (busiest && all_known) {
+  } else if (busiest && all_known && !lacks_a_core) {
     device.utilization_ratio = busiest->ratio;
     for (const Engine& engine : device.engines) {
       if (engine.id.name == busiest->name) device.utilization_basis = engine.basis;

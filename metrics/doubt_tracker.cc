@@ -70,7 +70,7 @@ DoubtTracker::Totals DoubtTracker::TotalsOf(const Device& device, Instant now) {
   if (HasOwnBusyTime(device)) {
     totals.unattributed_seconds = -device.attributed_seconds;
     for (const Engine& engine : device.engines) {
-      if (engine.id.RunsModels()) *totals.unattributed_seconds += engine.busy_seconds;
+      if (AddsToModelTime(engine.id, device)) *totals.unattributed_seconds += engine.busy_seconds;
     }
   }
   for (const Awake& awake : device.awake) {
@@ -113,8 +113,20 @@ void DoubtTracker::Update(Snapshot& snapshot, const Timing& timing, Instant now)
     if (process.service || !process.members.empty()) sharers.push_back(&process);
   }
   for (const Device& device : snapshot.devices) {
+    if (device.kind == kVideoKind) continue;
     const bool had_slept = MostlySlept(history_[device.name]);
-    const Evidence of_device = DeviceEvidence(device, timing, now);
+    Evidence of_device = DeviceEvidence(device, timing, now);
+    of_device.has_uncounted_holder = absl::c_any_of(snapshot.processes, [&](const Process& one) {
+      const DeviceUse* const use = FindUse(one, device.name);
+      return use != nullptr && use->attached && use->uncounted;
+    });
+    Accounting accounting = device.accounting;
+    // A service without time of its own may hold the device for any process.
+    accounting.users_hidden =
+        accounting.users_hidden || absl::c_any_of(sharers, [&](const Process* one) {
+          const DeviceUse* const use = FindUse(*one, device.name);
+          return one->service && use != nullptr && use->attached && !use->timed;
+        });
     const Instant start = history_[device.name].front().time;
     for (Process& process : snapshot.processes) {
       Evidence evidence = of_device;
@@ -131,7 +143,7 @@ void DoubtTracker::Update(Snapshot& snapshot, const Timing& timing, Instant now)
         evidence.own_seconds = SecondsSince(*use, start, evidence.seconds);
         evidence.others_seconds = std::max(evidence.others_seconds - evidence.own_seconds, 0.0);
       }
-      const std::optional<Doubt> doubt = Decide(device.accounting, evidence).doubt;
+      const std::optional<Doubt> doubt = Decide(accounting, evidence).doubt;
       if (!doubt) continue;
       process.busy_unknown[device.name] = *doubt;
       ClearZeroRatios(process, device.name);

@@ -19,6 +19,7 @@ inline constexpr char kMemoryBandwidthUnit[] = "memory_bandwidth";
 struct DeviceGauges {
   std::optional<int> cores;
   Gauges queue_depths;
+  std::optional<bool> unified_memory;
   Gauges activity_ratios;  // By unit: see kSmUnit and the two names after it.
   std::optional<double> energy_age_seconds;
   std::optional<double> power_limit_watts;
@@ -44,6 +45,7 @@ struct HostGauges {
   std::optional<int> thermal_pressure;
   std::optional<int> memory_pressure_level;
   std::optional<double> dram_transfers_per_second;
+  std::optional<double> dram_frequency_hertz;
 };
 
 }  // namespace accelstat

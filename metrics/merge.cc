@@ -43,7 +43,7 @@ void CopyClean(const Struct& from, Struct& to) {
 // A flaw that any probe declares is kept.
 void MergeAccounting(Accounting& best, const Accounting& other) {
   using A = Accounting;
-  Fill(best, other, &A::uncounted_work, &A::media_parts);
+  Fill(best, other, &A::uncounted_work, &A::total_engine, &A::media_parts);
   for (const auto flaw : {&A::users_hidden, &A::omits_running_work, &A::busy_misses_work,
                           &A::awake_misses_work, &A::holding_raises_power}) {
     best.*flaw = best.*flaw || other.*flaw;
@@ -122,7 +122,8 @@ void Merge(DeviceReading& best, const DeviceReading& other) {
 void Merge(HostReading& best, const HostReading& other) {
   FillGauges<HostGauges>(best.gauges, other.gauges);
   FillOne(best.gauges.model, other.gauges.model);
-  Fill(best, other, &HostReading::cpu_energy, &HostReading::dram_energy);
+  Fill(best, other, &HostReading::cpu_energy, &HostReading::dram_energy,
+       &HostReading::package_energy, &HostReading::dram_traffic);
 }
 
 }  // namespace accelstat

@@ -12,6 +12,16 @@ Count LoadIntegrator::Add(double ratio, Instant now) {
           .epoch = epoch_};
 }
 
+std::vector<Count> RateIntegrator::Add(std::optional<double> per_second, Instant now) {
+  const Instant last = last_.value_or(now);
+  last_ = per_second ? std::optional(now) : std::nullopt;
+  if (!per_second) return {};
+  if (!sum_) sum_ = Summed{.since = now};
+  sum_->total += *per_second * absl::ToDoubleSeconds(now - last);
+  sum_->rate = per_second;
+  return {{.time = now, .summed = sum_}};
+}
+
 void Meter::Add(double amount, absl::Duration length) {
   sum_.total += amount;
   if (length <= absl::ZeroDuration()) return sum_.rate.reset();

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "metrics/counter.h"
 
@@ -24,6 +25,18 @@ class LoadIntegrator {
   std::optional<Instant> last_;
   uint64_t nanoseconds_ = 0;
   uint64_t epoch_ = 0;
+};
+
+// Integrates an instantaneous rate, such as watts, into a count, such as joules.
+class RateIntegrator {
+ public:
+  // Assumes that the rate has been `per_second` since the last call. An unknown rate gives no
+  // count, and the time until the next call is then not counted.
+  std::vector<Count> Add(std::optional<double> per_second, Instant now);
+
+ private:
+  std::optional<Instant> last_;
+  std::optional<Summed> sum_;
 };
 
 // Adds up amounts that each cover a span of time. The rate is computed over the latest spans that

@@ -3,3 +3,4 @@
 "video", "video_enhance", "copy",                // Intel, and the names for any new chip.
 "dec", "enc", "enc_1", "jpeg", "vpe", "dma",     // amdgpu. NVIDIA GPUs have the first two.
 "tfu", "cache_clean", "cpu",                     // v3d.
+"av1_dec", "jpeg_enc", "rga2", "rga3",           // Rockchip.

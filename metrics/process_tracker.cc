@@ -55,10 +55,11 @@ void AddEvidence(const std::vector<const ClientWork*>& clients, Instant now, Dev
     use.first_attached = std::min(use.first_attached, now);
     use.last_attached = now;
     use.timed = true;
-    use.stalled = use.uncounted = false;
+    use.stalled = use.unread = use.uncounted = false;
   }
   for (const ClientWork* client : clients) {
     use.stalled = use.stalled || client->stalled;
+    use.unread = use.unread || client->unread;
     use.uncounted = use.uncounted || client->uncounted;
     use.timed = use.timed && client->engines;
     if (!client->engines) continue;

@@ -84,6 +84,10 @@ struct ClientReading {
   bool closed = false;  // The client is gone, and is listed only for its final counts.
   // The client's process can submit the work that Accounting::uncounted_work names.
   bool uncounted = false;
+  // The counts were not read while the device was last awake, so that it could fall asleep.
+  bool unread = false;
+  // The owner's other clients on the device may list some of `memory` too. Only the rest counts.
+  bool repeats_memory = false;
   std::optional<Count> energy;
 };
 

@@ -64,10 +64,15 @@ const DeviceUse* FindUse(const Process& process, const std::string& device) {
   return nullptr;
 }
 
+bool AddsToModelTime(const EngineId& engine, const Device& device) {
+  const std::string& total = device.accounting.total_engine;
+  return total.empty() ? engine.RunsModels() : engine.name == total;
+}
+
 bool HasOwnBusyTime(const Device& device) {
   bool any = false;
   for (const Engine& engine : device.engines) {
-    if (!engine.id.RunsModels()) continue;
+    if (!AddsToModelTime(engine.id, device)) continue;
     if (engine.basis == Basis::kClients) return false;
     any = true;
   }

@@ -103,9 +103,12 @@ struct Latency {
   double seconds = 0;
 };
 
+// The kind, and the family, of a device that only codes video or draws. Verdicts ignore it.
+inline constexpr char kVideoKind[] = "video";
+
 struct Device : DeviceGauges {
   std::string name;  // gpu0, npu0, ...
-  std::string kind;  // gpu or npu.
+  std::string kind;  // gpu, npu or video.
   std::string vendor;
   std::string model;
   std::string driver;
@@ -166,10 +169,11 @@ struct DeviceUse {
   std::optional<int> models_loaded;
   std::optional<CounterValue> energy_joules;  // An estimate. Groups have no rate.
 
-  // The rest is evidence for Decide(), and is not part of the JSON form. The first three are as of
+  // The rest is evidence for Decide(), and is not part of the JSON form. The first four are as of
   // the last time that the process was attached.
   bool timed = false;      // Each of the process's clients gives its busy time.
   bool stalled = false;    // A client may be running work that its count does not show yet.
+  bool unread = false;     // See ClientReading::unread.
   bool uncounted = false;  // See ClientReading::uncounted.
   // On the monotonic clock. Only work on an engine that runs models counts.
   absl::Duration first_attached = absl::InfiniteDuration();
@@ -327,6 +331,9 @@ const DeviceUse* FindUse(const Process& process, const std::string& device);
 // Returns whether the device itself, rather than the sum over its clients, gives the busy time of
 // the engines that run models.
 bool HasOwnBusyTime(const Device& device);
+
+// Returns whether the engine's time is a term of the sum that gives the device's time on models.
+bool AddsToModelTime(const EngineId& engine, const Device& device);
 
 // Returns whether the device's load is a sum over clients that may be too low.
 bool IsLoadIncomplete(const Device& device);

@@ -70,6 +70,7 @@ void Fields(auto& io, Like<Latency> auto& latency) {
 void Fields(auto& io, Like<Accounting> auto& accounting) {
   io.Flag("users_hidden", accounting.users_hidden);
   io.Field("uncounted_work", accounting.uncounted_work);
+  io.Field("total_engine", accounting.total_engine);
   RareField(io, "delay_seconds", accounting.delay_seconds);
   RareField(io, "sampling_seconds", accounting.sampling_seconds);
   io.Flag("busy_misses_work", accounting.busy_misses_work);

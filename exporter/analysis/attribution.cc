@@ -17,6 +17,8 @@ constexpr size_t kMaxNeighbours = 20;
 // A smaller rise, as a share of the run, may be a compositor's extra work when the command prints.
 constexpr double kNoticeableShare = 0.05;
 
+constexpr double kSampledLoadError = 0.1;
+
 Figure ToEstimate(const Increase& increase, bool has_baseline) {
   return {increase.amount, Attribution::kEstimate,
           has_baseline ? std::optional(increase.spread) : std::nullopt};
@@ -153,19 +155,30 @@ double SamplingSpread(double own_seconds, double others_seconds) {
   return 3 * std::sqrt(total * kSampleSeconds * share * (1 - share));
 }
 
+void AddEstimatedTime(const DeviceObservation& seen, const RunEvidence& found,
+                      const RunContext& run, DeviceReport& report) {
+  Increase increase = found.busy_increase;
+  // The increase is a sum over cores, whereas a command's time is that of its busiest core.
+  const bool has_cores = !report.engines.empty() && report.engines.front().id.core;
+  const auto busiest = BusiestSeconds(report.engines, &EngineReport::device_seconds);
+  if (has_cores && busiest) increase.amount = std::min(increase.amount, *busiest);
+  // A sampled load may change between two samples.
+  if (HasSampledLoad(seen.last)) {
+    increase.spread += kSampledLoadError * increase.amount + run.interval_seconds;
+  }
+  report.busy_seconds = ToEstimate(increase, run.has_baseline);
+  // On a full device, the command may have displaced the load that was subtracted as baseline.
+  double missed = seen.unattributed.baseline_rate() * seen.full_seconds;
+  // The device's load may have been unknown for a part of the run.
+  if (seen.unattributed.seconds() > 0) missed += seen.seen_seconds - seen.unattributed.seconds();
+  if (missed > kMinWorkSeconds) report.unseen_seconds = increase.spread + missed;
+}
+
 void AddTime(const Decision& decision, const DeviceObservation& seen, const RunEvidence& found,
              const RunContext& run, DeviceReport& report) {
   if (decision.answer == Answer::kYes && decision.signal) {
     if (decision.signal == Signal::kBusyTime) {
-      report.busy_seconds = ToEstimate(found.busy_increase, run.has_baseline);
-      // On a full device, the command may have displaced the load that was subtracted as baseline.
-      const double displaced = seen.unattributed.baseline_rate() * seen.full_seconds;
-      if (displaced > 0) report.unseen_seconds = found.busy_increase.spread + displaced;
-      // A sampled load can be unreadable for a while, and the work of that time is lost.
-      const double unread = seen.seen_seconds - seen.unattributed.seconds();
-      if (found.accounting.sampling_seconds > 0 && unread > run.interval_seconds / 2) {
-        report.unseen_seconds = found.busy_increase.spread + displaced + unread;
-      }
+      AddEstimatedTime(seen, found, run, report);
     } else if (decision.signal == Signal::kAwakeTime) {
       report.awake_seconds = ToEstimate(found.awake_increase, run.has_baseline);
     }
@@ -202,20 +215,25 @@ void AddMemoryAndEnergy(const DeviceObservation& seen, DeviceReport& report) {
 // Returns whether the device may have begun to work for someone else, as it does for a client's
 // server. That claims no work for the command, so a weaker sign is enough than for "yes".
 bool WorkedForAnother(const DeviceReport& report, const Decision& decision,
-                      const RunEvidence& found, const RunContext& run) {
+                      const DeviceObservation& seen, const RunEvidence& found,
+                      const RunContext& run) {
   if (!report.neighbours.empty() && report.neighbours.front().rose) return true;
   const Evidence& evidence = found.evidence;
   if (evidence.holds) return false;
   const Rises& rises = evidence.rises;
   if (rises.busy_seconds >= kMinWorkSeconds || decision.signal) return true;
-  if (evidence.unattributed_seconds && !found.accounting.busy_misses_work) return false;
+  // The busy time cannot rise if it was unknown during the baseline, or if the device is full.
+  const bool could_rise =
+      seen.unattributed.AboveBaseline() && seen.full_seconds < evidence.seconds / 2;
+  if (evidence.unattributed_seconds && !found.accounting.busy_misses_work && could_rise)
+    return false;
   // Video that has a part of its own does not keep the other parts awake.
   const double explained = found.accounting.media_parts.empty() ? rises.counted_seconds : 0;
   const double noise = kNoticeableShare * evidence.seconds + 2 * found.accounting.wake_seconds;
   if (rises.awake_seconds - explained > noise) return true;
   // A rival whose work no source shows may have started, unless the device slept.
   const bool slept = !found.accounting.awake_misses_work && evidence.awake_seconds &&
-                     *evidence.awake_seconds <= noise;
+                     *evidence.awake_seconds <= std::min(noise, evidence.seconds / 2);
   return run.has_baseline && evidence.contested && !slept;
 }
 
@@ -249,7 +267,7 @@ DeviceReport JudgeDevice(const DeviceObservation& seen, const RunContext& run) {
   AddTime(decision, seen, found, run, report);
   LimitTimes(run.wall_seconds, report);
   if (decision.answer != Answer::kYes && run.idle &&
-      WorkedForAnother(report, decision, found, run)) {
+      WorkedForAnother(report, decision, seen, found, run)) {
     report.answer = Answer::kElsewhere;
     report.reason = "another process started using this device, perhaps for " + run.command;
     report.cure = "Use --attach on that process.";

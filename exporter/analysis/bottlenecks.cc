@@ -77,8 +77,11 @@ void AddForDevice(const DeviceReport& device, const DeviceObservation& seen, boo
     found.Add("throttling", absl::StrCat(name, " was throttled (", reason, ")"), seconds,
               kMinorShare);
   }
-  const std::optional<uint64_t> total = MainMemory(seen.last).total_bytes;
-  if (total > 0U && seen.peak_bytes >= *total - *total / 20) {
+  const Memory memory = MainMemory(seen.last);
+  const std::optional<uint64_t> total = memory.total_bytes;
+  const bool spills_freely =
+      seen.last.unified_memory == true && memory.location == Location::kDevice;
+  if (!spills_freely && total > 0U && seen.peak_bytes >= *total - *total / 20) {
     found.list.push_back({"memory", absl::StrCat("the memory of ", name,
                                                  " filled up: ", BytesOf(seen.peak_bytes, total))});
   }

@@ -18,11 +18,6 @@ constexpr double kNeighbourNoise = 0.02;
 // A neighbour whose CPU time rises by this share of the run may have started to work.
 constexpr double kNeighbourCpuShare = 0.03;
 
-bool HasSampledLoad(const Device& device) {
-  return std::any_of(device.engines.begin(), device.engines.end(),
-                     [](const Engine& engine) { return engine.basis == Basis::kSampled; });
-}
-
 bool IsUntimed(const Holder& holder) { return holder.untimed_seconds > 0.1 * holder.held_seconds; }
 
 double BusiestModelSeconds(const std::map<EngineId, double>& engine_seconds) {
@@ -49,6 +44,7 @@ RunEvidence DeviceTotals(const DeviceObservation& seen) {
 void AddNeighbour(const Holder& holder, const RunContext& run, RunEvidence& found) {
   Evidence& evidence = found.evidence;
   evidence.others_seconds += holder.busy.total();
+  evidence.has_uncounted_holder = evidence.has_uncounted_holder || holder.uncounted;
   const bool untimed = IsUntimed(holder) || holder.uncounted || holder.stalled_seconds > 0;
   if (!untimed) return;
   evidence.has_untimed_neighbour = true;
@@ -91,8 +87,12 @@ Increase AddHolders(const DeviceObservation& seen, const RunContext& run, RunEvi
   }
   evidence.held_seconds = held_seconds;
   evidence.timed = evidence.holds && !any_untimed;
-  evidence.stalled = found.stalled_seconds > 0;
   evidence.own_seconds = BusiestModelSeconds(own_seconds);
+  evidence.stalled = found.stalled_seconds > 0;
+  if (evidence.awake_seconds && !found.accounting.awake_misses_work) {
+    const double unexplained = std::max(*evidence.awake_seconds - evidence.own_seconds, 0.0);
+    found.stalled_seconds = std::min(found.stalled_seconds, unexplained);
+  }
   // A sum over clients loses the work of a client that few samples saw.
   evidence.too_brief =
       evidence.holds && !evidence.unattributed_seconds && held_seconds < 3 * run.interval_seconds;
@@ -132,6 +132,11 @@ void AddRises(const DeviceObservation& seen, const RunContext& run, const Increa
 }
 
 }  // namespace
+
+bool HasSampledLoad(const Device& device) {
+  return std::any_of(device.engines.begin(), device.engines.end(),
+                     [](const Engine& engine) { return engine.basis == Basis::kSampled; });
+}
 
 bool IsKnown(const BaselinedCounter& counter, const DeviceObservation& seen) {
   return counter.seconds() > 0 && counter.seconds() >= 0.9 * seen.seen_seconds;

@@ -45,5 +45,6 @@ RunEvidence GatherDeviceEvidence(const DeviceObservation& seen);
 // Returns whether `counter` was readable for nearly all of the time that the device was present.
 bool IsKnown(const BaselinedCounter& counter, const DeviceObservation& seen);
 bool HasEnergy(const DeviceObservation& seen);
+bool HasSampledLoad(const Device& device);
 
 }  // namespace accelstat

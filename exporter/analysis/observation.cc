@@ -53,7 +53,8 @@ void AddAttachment(const DeviceUse& use, bool moved, Step step, Holder& holder) 
   holder.uncounted = holder.uncounted || use.uncounted;
   // The count and the awake time are not read at once, so one sample cannot end a stall.
   const bool was_stalled = std::exchange(holder.was_stalled, use.stalled);
-  const bool stalled = !moved && (use.stalled || was_stalled);
+  // A count that is not read again before the command exits is lost, as a stalled one is.
+  const bool stalled = !moved && (use.stalled || was_stalled || (use.unread && holder.own));
   holder.stalled_seconds = stalled ? holder.stalled_seconds + step.seconds : 0;
 }
 
@@ -78,7 +79,9 @@ void Observation::Add(const Snapshot& snapshot, Step step) {
   }
   if (has_command_) AddCommand(snapshot, step);
   AddHost(snapshot, step);
-  for (const Device& device : snapshot.devices) AddDevice(device, snapshot, step);
+  for (const Device& device : snapshot.devices) {
+    if (device.kind != kVideoKind) AddDevice(device, snapshot, step);
+  }
   std::erase_if(last_values_,
                 [&](const auto& last) { return clock_ - last.second.time > kCounterTtlSeconds; });
   started_ = true;
@@ -271,11 +274,11 @@ void Observation::AddDevice(const Device& device, const Snapshot& snapshot, Step
     const double delta = Delta(EngineCounterKey(device.name, engine.id), engine.busy_seconds);
     double& seconds = seen.engine_seconds[engine.id];
     seconds += step.in_baseline ? 0 : std::min(delta, seconds_ - seconds);
-    if (!engine.id.RunsModels()) continue;
+    if (engine.id.RunsModels()) busiest = std::max(busiest, engine.busy_ratio.value_or(0));
+    if (!AddsToModelTime(engine.id, device)) continue;
     total.delta += delta;
     total.rate = total.rate && engine.busy_ratio ? std::optional(*total.rate + *engine.busy_ratio)
                                                  : std::nullopt;
-    busiest = std::max(busiest, engine.busy_ratio.value_or(0));
   }
   if (total.rate) *total.rate -= attributed.rate.value_or(0);
   if (HasOwnBusyTime(device))

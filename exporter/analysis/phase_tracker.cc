@@ -102,7 +102,9 @@ void PhaseTracker::Mark(const std::string& name, std::optional<uint64_t> count, 
 void PhaseTracker::Add(const Observation& whole, const Snapshot& snapshot, Step step) {
   if (!baseline_) return;
   AddCommand(whole, snapshot, step);
-  for (const Device& device : snapshot.devices) AddDevice(whole, device, snapshot, step);
+  for (const Device& device : snapshot.devices) {
+    if (device.kind != kVideoKind) AddDevice(whole, device, snapshot, step);
+  }
 }
 
 void PhaseTracker::AddCommand(const Observation& whole, const Snapshot& snapshot, Step step) {

@@ -88,6 +88,7 @@ std::string DramExtras(const Host& host) {
   if (host.dram_transfers_per_second) {
     absl::StrAppendFormat(&dram, ", %.0f MT/s", *host.dram_transfers_per_second / 1e6);
   }
+  if (host.dram_frequency_hertz) dram += ", " + Megahertz(host.dram_frequency_hertz);
   if (const auto watts = RateOf(host.dram_energy_joules)) dram += ", " + Watts(watts);
   if (host.swap_used_bytes > 0U) dram += ", swap " + Bytes(host.swap_used_bytes);
   return dram;

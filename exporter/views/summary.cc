@@ -7,6 +7,12 @@
 namespace accelstat {
 
 Memory MainMemory(const Device& device) {
+  // A model on an APU is in the reserved memory or in the shared one, whichever had room for it.
+  if (device.unified_memory == true && !device.memory.empty()) {
+    return *std::max_element(
+        device.memory.begin(), device.memory.end(),
+        [](const Memory& a, const Memory& b) { return a.used_bytes < b.used_bytes; });
+  }
   // Some drivers list a device region even on a chip that has none.
   for (const Memory& memory : device.memory) {
     if (memory.total_bytes > 0U || memory.used_bytes > 0U) return memory;

@@ -10,7 +10,8 @@
 
 namespace accelstat {
 
-// Returns the device's own memory if it has any, else the system memory that it uses.
+// Returns the device's own memory if it has any, else the system memory that it uses. With
+// unified memory, returns the one of which more is in use.
 Memory MainMemory(const Device& device);
 
 // Returns the bytes that a process holds in the location of the device's main memory.

@@ -155,7 +155,12 @@ class Panel {
   /** @param {Host | undefined} host */
   #describeHost(host) {
     const rate = host?.dram_transfers_per_second;
-    const about = [host?.cpus && `${host.cpus} CPUs`, rate && `DRAM at ${inUnit(" MT/s", 1e6, 0)(rate)}`];
+    const clock = host?.dram_frequency_hertz;
+    const about = [
+      host?.cpus && `${host.cpus} CPUs`,
+      rate && `DRAM at ${inUnit(" MT/s", 1e6, 0)(rate)}`,
+      clock && `DRAM at ${inUnit(" MHz", 1e6, 0)(clock)}`,
+    ];
     this.#about.textContent = about.filter(Boolean).join(" · ");
     const thermal = ["", "moderate", "heavy", "trapping", "sleeping"][host?.thermal_pressure ?? 0];
     const alarms = [thermal && `Thermal pressure: ${thermal}`, (host?.memory_pressure_level ?? 1) > 1 && "Memory pressure"];

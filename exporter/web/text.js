@@ -66,8 +66,9 @@ function keyOf(process) {
   return `${process.pid ?? 0}:${process.application ?? ""}:${process.process ?? ""}`;
 }
 
-/** @param {Device} device Returns the device's own memory if it has any, else the system memory it uses. */
+/** @param {Device} device Must match MainMemory() in exporter/views/summary.h. */
 function mainMemory(device) {
+  if (device.unified_memory) return [...device.memory].sort((a, b) => (b.used_bytes ?? 0) - (a.used_bytes ?? 0)).at(0);
   return device.memory.find((memory) => memory.total_bytes || memory.used_bytes) ?? device.memory.at(0);
 }
 

@@ -13,6 +13,7 @@ interface Device extends Runs {
   utilization_ratio?: number;
   utilization_basis?: string;
   clients_incomplete: boolean;
+  unified_memory?: boolean;
   sampling_seconds?: number;
   engines: { engine: string; basis: string; flops?: { per_second?: number } }[];
   awake: { ratio?: number }[];
@@ -71,6 +72,7 @@ interface Host {
   memory_total_bytes?: number;
   memory_available_estimated: boolean;
   dram_transfers_per_second?: number;
+  dram_frequency_hertz?: number;
   thermal_pressure?: number;
   memory_pressure_level?: number;
 }

@@ -100,7 +100,7 @@ DeviceReading DescribeDevice(Os& os, const DrmDevice& device) {
 }
 
 bool IsOnlyADisplay(Os& os, const DrmDevice& device) {
-  if (device.driver == "vmwgfx") return true;
+  if (device.driver == "vmwgfx" || device.driver == "rockchip-drm") return true;
   if (!device.driver.starts_with("virtio")) return false;
   // With feature bit 0, VIRTIO_GPU_F_VIRGL, the guest's work runs on the host's GPU.
   std::string folder = device.folder + "/device";

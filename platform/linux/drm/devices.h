@@ -37,8 +37,9 @@ DrmDevices FindDrmDevices(Os& os);
 // Returns a reading with only the device's names filled in. This is slow, so keep the result.
 DeviceReading DescribeDevice(Os& os, const DrmDevice& device);
 
-// Returns true for a virtual machine's display that has a render node but is no accelerator. Other
-// displays, such as ast, mgag200, qxl, bochs, hyperv_drm and simpledrm, have no WorkNode().
+// Returns true for a virtual machine's or a board's display that has a render node but is no
+// accelerator. Other displays, such as ast, mgag200, qxl, bochs, hyperv_drm and simpledrm, have no
+// WorkNode().
 bool IsOnlyADisplay(Os& os, const DrmDevice& device);
 
 // Returns true if the driver's fdinfo gives no figures, and its work can come through other nodes.

@@ -41,6 +41,7 @@ constexpr Driver kDrivers[] = {
      .family = "gpu",
      .reports_time = true,
      .omits_idle_engines = true,
+     .autosuspend_delay = absl::Seconds(5),
      .uncounted_work = "ROCm work",
      .uncounted_node = "/dev/kfd",
      .caveat = "the driver leaves out ROCm work"},

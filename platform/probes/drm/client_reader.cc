@@ -135,6 +135,9 @@ std::vector<OpenFile> ClientReader::Read(Os& os, ProcessFileReader& reader, Slee
         power_states[device] = guard.CheckBeforeRead(*device, "drm");
       file.power_state = power_states[device];
     }
+    if (file.power_state != PowerState::kSuspended) {
+      file.unread = file.power_state == PowerState::kIdle;
+    }
     if (file.power_state != PowerState::kAwake) continue;
     requests.push_back({path, file.process->owner.pid, file.process->owner.labels.process});
   }

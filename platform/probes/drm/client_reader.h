@@ -25,6 +25,7 @@ struct OpenFile {
   Instant time;                // When `info` was read.
   int sleep_count = 0;         // SleepGuard::SleepCount() when `info` was read.
   PowerState power_state = PowerState::kAwake;
+  bool unread = false;   // The device has been awake since `info` was read.
   absl::Status failure;  // Why `info` is missing. NotFound if fdinfo has no DRM keys.
 };
 

@@ -124,6 +124,7 @@ std::optional<ClientReading> DeviceClients::ClientOf(const OpenFile& file, Insta
     return client;
   }
   ClientReading client = ToClientReading(*file.info, identity_.family, file.time);
+  client.unread = file.unread;
   if (profiling_ == false) client.engines.reset();  // Frozen times would look like idleness.
   if (!client.engines) return client;
   for (ClientEngineReading& engine : *client.engines) {
