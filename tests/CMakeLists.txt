@@ -21,6 +21,7 @@ add_executable(unit_tests
   platform/os/fd_cache_test.cc
   platform/os/library_test.cc
   platform/os/supervisor_test.cc
+  platform/probes/amd/amd_probe_test.cc
   platform/probes/apple/ane_test.cc
   platform/probes/apple/captures_test.cc
   platform/probes/apple/energy_test.cc
@@ -43,6 +44,7 @@ add_executable(unit_tests
   platform/probes/neuron/sysfs_test.cc
   platform/probes/nvidia/sleep_policy_test.cc
   platform/probes/other/other_probe_test.cc
+  platform/probes/rockchip/rockchip_probe_test.cc
   platform/process/containers_test.cc
   platform/process/file_reader_test.cc
   platform/process/process_files_test.cc
@@ -59,6 +61,7 @@ add_executable(unit_tests
   profiles/reader_test.cc
   profiles/reading.cc
   profiles/reasons_test.cc
+  profiles/rknn_test.cc
   profiles/runtime_captures_test.cc
   profiles/tflite_test.cc
   support/busy_linux.cc

@@ -39,7 +39,7 @@ _accelstat() {
     show:--tls_client_cert:*) _accelstat_paths default -f "$current" ;;
     show:--tls_client_key:*) _accelstat_paths default -f "$current" ;;
     show:--token_file:*) _accelstat_paths default -f "$current" ;;
-    show:--intrusive:*) words='xe_pmu apu_ftrace apu_clock mali_proc' ;;
+    show:--intrusive:*) words='xe_pmu apu_ftrace apu_clock mali_proc mali_devfreq' ;;
     show:--neuron_monitor:*) _accelstat_paths default -f "$current" ;;
     show:--powermetrics:*) _accelstat_paths default -f "$current" ;;
     show:--nvml:*) _accelstat_paths default -f "$current" ;;
@@ -50,7 +50,7 @@ _accelstat() {
     serve:--tls_key:*) _accelstat_paths default -f "$current" ;;
     serve:--tls_client_ca:*) _accelstat_paths default -f "$current" ;;
     serve:--token_file:*) _accelstat_paths default -f "$current" ;;
-    serve:--intrusive:*) words='xe_pmu apu_ftrace apu_clock mali_proc' ;;
+    serve:--intrusive:*) words='xe_pmu apu_ftrace apu_clock mali_proc mali_devfreq' ;;
     serve:--neuron_monitor:*) _accelstat_paths default -f "$current" ;;
     serve:--powermetrics:*) _accelstat_paths default -f "$current" ;;
     serve:--nvml:*) _accelstat_paths default -f "$current" ;;
@@ -63,7 +63,7 @@ _accelstat() {
     top:--tls_client_cert:*) _accelstat_paths default -f "$current" ;;
     top:--tls_client_key:*) _accelstat_paths default -f "$current" ;;
     top:--token_file:*) _accelstat_paths default -f "$current" ;;
-    top:--intrusive:*) words='xe_pmu apu_ftrace apu_clock mali_proc' ;;
+    top:--intrusive:*) words='xe_pmu apu_ftrace apu_clock mali_proc mali_devfreq' ;;
     top:--neuron_monitor:*) _accelstat_paths default -f "$current" ;;
     top:--powermetrics:*) _accelstat_paths default -f "$current" ;;
     top:--nvml:*) _accelstat_paths default -f "$current" ;;
@@ -75,7 +75,7 @@ _accelstat() {
     run:--output:*) _accelstat_paths default -f "$current" ;;
     run:--format:*) words='table json csv html' ;;
     run:--profile_device:*) words='CPU GPU NPU MPS' ;;
-    run:--intrusive:*) words='xe_pmu apu_ftrace apu_clock mali_proc' ;;
+    run:--intrusive:*) words='xe_pmu apu_ftrace apu_clock mali_proc mali_devfreq' ;;
     run:--neuron_monitor:*) _accelstat_paths default -f "$current" ;;
     run:--powermetrics:*) _accelstat_paths default -f "$current" ;;
     run:--nvml:*) _accelstat_paths default -f "$current" ;;
@@ -86,7 +86,7 @@ _accelstat() {
     record:--tls_client_cert:*) _accelstat_paths default -f "$current" ;;
     record:--tls_client_key:*) _accelstat_paths default -f "$current" ;;
     record:--token_file:*) _accelstat_paths default -f "$current" ;;
-    record:--intrusive:*) words='xe_pmu apu_ftrace apu_clock mali_proc' ;;
+    record:--intrusive:*) words='xe_pmu apu_ftrace apu_clock mali_proc mali_devfreq' ;;
     record:--neuron_monitor:*) _accelstat_paths default -f "$current" ;;
     record:--powermetrics:*) _accelstat_paths default -f "$current" ;;
     record:--nvml:*) _accelstat_paths default -f "$current" ;;
@@ -104,7 +104,7 @@ _accelstat() {
     diff:--profile_device:*) words='CPU GPU NPU MPS' ;;
     doctor::-*) words='--capture= --overwrite --probes= --intrusive= --neuron_monitor= --neuron_rtd= --powermetrics= --nvml= --rootfs= --from_capture= --help --version' ;;
     doctor:--capture:*) _accelstat_paths default -f "$current" ;;
-    doctor:--intrusive:*) words='xe_pmu apu_ftrace apu_clock mali_proc' ;;
+    doctor:--intrusive:*) words='xe_pmu apu_ftrace apu_clock mali_proc mali_devfreq' ;;
     doctor:--neuron_monitor:*) _accelstat_paths default -f "$current" ;;
     doctor:--powermetrics:*) _accelstat_paths default -f "$current" ;;
     doctor:--nvml:*) _accelstat_paths default -f "$current" ;;

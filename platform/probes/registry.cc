@@ -16,6 +16,8 @@ std::vector<ProbeSpec> ProbeSpecs() {
   ADD_PROBE(AppleProbeSpec);
   ADD_PROBE(MediatekProbeSpec);
   ADD_PROBE(NvidiaProbeSpec);
+  ADD_PROBE(AmdProbeSpec);
+  ADD_PROBE(RockchipProbeSpec);
   ADD_PROBE(DrmProbeSpec);
   ADD_PROBE(OtherProbeSpec);
   ADD_PROBE(LinuxWatchProbeSpec);

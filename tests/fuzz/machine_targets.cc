@@ -5,6 +5,8 @@
 #include "platform/linux/pci_bus.h"
 #include "platform/linux/pci_names.h"
 #include "platform/linux/proc_files.h"
+#include "platform/probes/amd/gpu_metrics.h"
+#include "platform/probes/amd/sensors.h"
 #include "platform/probes/apple/clock_tables.h"
 #include "platform/probes/apple/power_sample.h"
 #include "platform/probes/mediatek/board.h"
@@ -13,6 +15,7 @@
 #include "platform/probes/neuron/monitor_line.h"
 #include "platform/probes/neuron/monitor_totals.h"
 #include "platform/probes/neuron/script_metrics.h"
+#include "platform/probes/rockchip/load_files.h"
 #include "platform/process/cgroup.h"
 #include "platform/process/command_line.h"
 #include "platform/process/process_stat.h"
@@ -44,6 +47,20 @@ void ProcessFiles(std::string_view input) {
   ParseCommandLine(input);
   const ContainerId container = ParseCgroup(input);
   Require(container.id.empty() || container.id.size() == 64, "a container's id has 64 digits");
+}
+
+void AmdFiles(std::string_view input) {
+  amd::ParseClockLevels(input);
+  const absl::StatusOr<amd::GpuMetrics> metrics = amd::ParseGpuMetrics(input, 0x15bf);
+  if (!metrics.ok()) return;
+  Require(metrics->gpu_ratio <= 1 && metrics->npu_ratio <= 1, "a load is at most 1");
+}
+
+void RockchipFiles(std::string_view input) {
+  rockchip::ParseNpuLoad(input);
+  RequireAmount(rockchip::ParseDevfreqLoad(input));
+  for (const auto& core : rockchip::ParseMppLoad(input)) RequireAmount(core.ratio);
+  for (const auto& core : rockchip::ParseRgaLoad(input)) RequireAmount(core.ratio);
 }
 
 void BoardFiles(std::string_view input) {
@@ -120,6 +137,8 @@ std::vector<Target> MachineTargets() {
       {"drm", DrmFiles, "../shared/captures/drm/fdinfo/*"},
       {"host", HostFiles, "../shared/captures/host/stat-* ../shared/captures/host/meminfo-*"},
       {"process", ProcessFiles, "../shared/captures/host/pid-* ../shared/captures/host/cgroup-*"},
+      {"amd", AmdFiles, "../shared/captures/amd/*.bin"},
+      {"rockchip", RockchipFiles, "../shared/captures/rockchip/*.txt"},
       {"board", BoardFiles, "../shared/captures/mediatek/gpufreq*"},
       {"apu_log", ApuLog, "../shared/captures/mediatek/constructed/*"},
       {"neuron_monitor", MonitorLines, "../shared/captures/neuron/*.jsonl"},

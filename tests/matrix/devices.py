@@ -78,8 +78,10 @@ class Drm(Device):
 
 @dataclass(frozen=True)
 class Rocm(Device):
+    index: int = 0
+
     def open(self, machine: Any, process: Any, video: bool) -> SetLoad:
-        client = machine.devices[0].run_rocm(process, 500 * MIB, 0)
+        client = machine.devices[self.index].run_rocm(process, 500 * MIB, 0)
         return lambda load: client.loads.update({ROCM: load})
 
 
@@ -96,6 +98,15 @@ class Cuda(Device):
         gpu = machine.devices[self.index]
         client = gpu.run(process, 500 * MIB)
         return lambda load: client.loads.update({"video" if video else "compute": load})
+
+
+@dataclass(frozen=True)
+class Rknpu(Device):
+    """Each process runs its model on the first core."""
+
+    def open(self, machine: Any, process: Any, video: bool) -> SetLoad:
+        machine.use_npu(process, 0, 0)
+        return lambda load: machine.use_npu(process, 0, load)
 
 
 @dataclass(frozen=True)

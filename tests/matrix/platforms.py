@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from ..simulator.genio import DENIED_TO_SHELL
-from .devices import Access, Ane, AppleGpu, Apu, Cuda, Device, Drm, Mali, Neuron, Rocm, Vp6
+from .devices import Access, Ane, AppleGpu, Apu, Cuda, Device, Drm, Mali, Neuron, Rknpu, Rocm, Vp6
 
 NOBODY, ROOT, ANYONE = Access.NOBODY, Access.ROOT, Access.ANYONE
 NNAPI = "android.hardware.neuralnetworks-shim-service-mtk"
@@ -89,7 +89,7 @@ PLATFORMS = {
             Drm("gpu1", per_process=ANYONE, has_video=True, index=1),
         ),
     ),
-    # No probe reads gpu_busy_percent, and the desktop keeps the card awake.
+    # An idle ROCm process keeps the card awake, and can even make its load read full.
     "radeon": Platform("Radeon with ROCm", (Rocm("gpu0", activity=NOBODY, desktop=True),)),
     # Under MIG a container may see only some instances, and under WSL2 the load can stick at 0.
     "h100-node": _nvidia(
@@ -107,6 +107,13 @@ PLATFORMS = {
     ),
     "l40s-mps": _nvidia("L40S with MPS", Cuda("gpu0"), root=True, workloads=FEW),
     "wsl2": _nvidia("RTX 4090 under WSL2", Cuda("gpu0", activity=NOBODY), root=True, workloads=FEW),
+    "radeon-headless": Platform("Radeon that sleeps", (Rocm("gpu0", activity=NOBODY),)),
+    "strix-halo": Platform(
+        "Ryzen AI Max+ 395",
+        (Rocm("gpu0", activity=NOBODY, desktop=True, index=1), Drm("npu0", engine="npu")),
+    ),
+    "rk3588": Platform("RK3588, vendor kernel", (Rknpu("npu0"),)),
+    "rk3588-mainline": Platform("RK3588, mainline kernel", (Rknpu("npu0"),)),
     "inf2": Platform("Inferentia2", (Neuron("neuron0", per_process=ANYONE),)),
     "inf2-nomonitor": Platform(
         "Inferentia2 without neuron-monitor", (Neuron("neuron0", activity=NOBODY),)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from .amd_gpu import strix_halo
 from .device import GIB
 from .genio import android_phone, genio
 from .host import Host
@@ -78,6 +79,7 @@ def fleet(root: Path) -> dict[str, Simulation]:
         "mini-pc": lunar_lake(root / "mini-pc"),
         "arc": _troubled_arc_node(root / "arc"),
         "h100": _h100_at_its_power_cap(root / "h100"),
+        "strix": strix_halo(root / "strix"),
         "inf2": inf2(root / "inf2"),
         "trn2": _small_trn2(root / "trn2"),
         "genio": genio(root / "genio", 700),

@@ -25,6 +25,7 @@ class Host:
         self.memory_bytes = memory_bytes
         self.uptime = 90_000.0
         self.busy_seconds = 4_000.0
+        self.other_watts = 0.0  # Of parts of the package that have no zone of their own.
         self.joules = {"package-0": 262_100.0, "core": 9_000.0}  # The first wraps soon.
         tree.write_all(
             "/proc",
@@ -81,7 +82,8 @@ class Host:
             self._advance_energy(seconds, 3 * cpus, gpu_watts)
 
     def _advance_energy(self, seconds: float, core_watts: float, gpu_watts: float | None) -> None:
-        zones = {"package-0": 4 + core_watts + (gpu_watts or 0), "core": core_watts}
+        package_watts = 4 + core_watts + (gpu_watts or 0) + self.other_watts
+        zones = {"package-0": package_watts, "core": core_watts}
         if gpu_watts is not None:
             zones["uncore"] = gpu_watts
         for index, (zone, watts) in enumerate(zones.items()):

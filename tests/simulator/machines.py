@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from .amd_gpu import Radeon
+from .amd_gpu import radeon, strix_halo
 from .device import CURRENT_KERNEL, GIB, MIB, Device, Kernel
 from .genio import android_phone, genio
 from .host import Host
@@ -15,6 +15,7 @@ from .machine import Machine
 from .neuron import INF2, TRN2, NeuronNode
 from .nvidia import h100_node, l40s_mps, rtx_laptop, wsl2
 from .other import add_unread_cards
+from .rockchip import rk3588
 from .story import Simulation, Story
 from .tree import Tree
 
@@ -67,19 +68,6 @@ def lunar_lake(root: Path) -> Machine:
     _install_runtimes(tree)
     with machine.starting("python3", "chat.py", cpus=1) as process:
         process.open(gpu, 4300 * MIB, compute=1)
-    return machine
-
-
-def radeon(root: Path) -> Machine:
-    """A desktop whose Radeon RX 7900 XTX is kept full by ROCm."""
-    tree, kernel = Tree(root), (6, 12)
-    machine = Machine(Host(tree, kernel, "desktop with a Radeon", [5_000_000] * 16, 62 * GIB))
-    gpu = Radeon(tree, kernel, "0000:03:00.0", card=1)
-    machine.devices = [gpu]
-    with machine.starting("gnome-shell", cpus=0.02) as process:
-        process.open(gpu, 310 * MIB, gfx=0.002)
-    with machine.starting("ollama", "serve", cpus=1) as process:
-        gpu.run_rocm(process, 18 * GIB, load=1)
     return machine
 
 
@@ -168,6 +156,10 @@ MACHINES: dict[str, Callable[[Path], Simulation]] = {
     "258v": lunar_lake,
     "arc-node": arc_node,
     "radeon": radeon,
+    "radeon-headless": partial(radeon, with_desktop=False),
+    "strix-halo": strix_halo,
+    "rk3588": rk3588,
+    "rk3588-mainline": partial(rk3588, mainline=True),
     "h100-node": h100_node,
     "rtx-laptop": rtx_laptop,
     "l40s-mps": l40s_mps,

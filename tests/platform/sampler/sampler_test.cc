@@ -127,8 +127,8 @@ TEST(SampleLoop, ScrapeHasANewSnapshotTakenOnlyIfTheLatestIsTooOld) {
 TEST(ProbeList, NamesWhatToKeepOrToLeaveOut) {
   EXPECT_THAT(*ParseProbeList("all"), ElementsAre());
   EXPECT_THAT(*ParseProbeList("-intel"), ElementsAre("intel"));
-  EXPECT_THAT(*ParseProbeList("host, intel"),
-              ElementsAre("apple", "drm", "mediatek", "neuron", "other"));
+  EXPECT_THAT(*ParseProbeList("host, intel"), ElementsAre("amd", "apple", "drm", "mediatek",
+                                                          "neuron", "nvidia", "other", "rockchip"));
   EXPECT_THAT(ParseProbeList("cuda").status().message(), ::testing::HasSubstr("'cuda'"));
   EXPECT_FALSE(ParseProbeList("host,-host").ok());
 }

@@ -148,7 +148,7 @@ TEST_F(OtherProbe, UsbCoralIsFollowedToItsNewNode) {
 }
 
 TEST_F(OtherProbe, ListsOnlyWhatLeftOutProbesWouldHaveRead) {
-  options.left_out = {"drm", "neuron"};
+  options.left_out = {"amd", "drm", "neuron"};
   AddCard(1, "i915", "0000:00:02.0");
   AddCard(2, "amdgpu", "0000:03:00.0", "1002:744C");
   Hold("/dev/neuron0");

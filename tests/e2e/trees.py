@@ -1,0 +1,26 @@
+"""Builds a root from the captures that have a line `path:value` for each line of each file."""
+
+from collections import defaultdict
+
+
+def write_listing(tree, folder, listing):
+    """Writes the files of `listing` under `folder`."""
+    files = defaultdict(list)
+    for line in listing.read_text().splitlines():
+        path, _, value = line.partition(":")
+        files[path].append(value)
+    tree.write_all(folder, {path: "\n".join(lines) for path, lines in files.items()})
+
+
+def loads(device):
+    """Returns a device's busy percentages by engine, or by core if it has cores."""
+    return {
+        engine.get("core", engine["engine"]): round(100 * engine["busy_ratio"], 3)
+        for engine in device["engines"]
+    }
+
+
+def sources(snapshot, probe):
+    """Returns a probe's sources by device and name."""
+    listed = next(one for one in snapshot["probes"] if one["probe"] == probe)["sources"]
+    return {(source.get("device"), source["source"]): source for source in listed}
