@@ -13,7 +13,7 @@ groups:
         expr: |
           max without (engine) (avg without (device, core) (sum without (container, process, tag, pid) (
             rate(accel_process_busy_seconds_total{pod!="",
-              engine!~"video|video_enhance|copy|dec|enc|enc_1|jpeg|vpe|dma|tfu|cache_clean|cpu"}[2m])
+              engine!~"video|video_enhance|copy|dec|enc|enc_1|jpeg|vpe|dma|tfu|cache_clean|cpu|av1_dec|jpeg_enc|rga2|rga3"}[2m])
           )))
 
       # A process's workload is its pod, or else its container, or else its name. So a data loader
@@ -33,7 +33,7 @@ groups:
           sum without (device, engine, core, container, process, tag, pid) (
             label_replace(label_replace(label_replace(
               rate(accel_process_busy_seconds_total{process!="(other)",
-                engine!~"video|video_enhance|copy|dec|enc|enc_1|jpeg|vpe|dma|tfu|cache_clean|cpu"}[5m]),
+                engine!~"video|video_enhance|copy|dec|enc|enc_1|jpeg|vpe|dma|tfu|cache_clean|cpu|av1_dec|jpeg_enc|rga2|rga3"}[5m]),
               "workload", "$1", "process", "(.+)"),
               "workload", "$1", "container", "(.+)"),
               "workload", "$1", "pod", "(.+)")
@@ -164,6 +164,8 @@ groups:
         expr: |
           accel_memory_used_bytes / accel_memory_total_bytes
           * ignoring (basis) group_left (basis) accel_memory_info > 0.95
+          unless on (instance, device, location)
+            label_replace(accel_memory_unified == 1, "location", "device", "", "")
         for: 10m
         labels:
           severity: warning
@@ -178,6 +180,7 @@ groups:
           1 - accel_host_memory_available_bytes / accel_host_memory_total_bytes > 0.95
           and on (instance) (
             accel_device_info unless on (instance, device) accel_memory_info{location="device"}
+            or accel_memory_unified == 1
           )
         for: 10m
         labels:

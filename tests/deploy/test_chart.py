@@ -62,6 +62,7 @@ def test_schema_rejects_an_invalid_value(key, values):
         ("Set both seccompProfile", {"seccompProfile": {"localhostProfile": "perf.json"}}),
         ("Unconfined needs mode: full", UNPRIVILEGED | {"seccompProfile": {"type": "Unconfined"}}),
         ("needs image.variant: static", EKS | {"image": {"variant": "glibc"}}),
+        ("amd.privileged needs mode: full", UNPRIVILEGED | {"amd": {"privileged": True}}),
         ("needs image.variant: glibc", {"nvidia": ON}),
         ("privileged needs nvidia.enabled", {"nvidia": {"privileged": True}}),
         ("nvidia.privileged needs mode: full", VARIANTS["nvidia-mig"] | UNPRIVILEGED),
@@ -140,6 +141,11 @@ def test_no_variant_has_more_privileges_than_it_needs(variant):
     privileged = [c["name"] for c in containers if c["securityContext"].get("privileged")]
     needs_it = variant in ("eks", "eks-secured", "vram", "nvidia-mig")
     assert privileged == (["accelstat"] if needs_it else [])
+
+
+def test_amd_value_makes_the_container_privileged():
+    (container,) = pod_of(render({"amd": {"privileged": True}}))["containers"]
+    assert container["securityContext"]["privileged"]
 
 
 def test_nvidia_values_see_every_gpu_and_request_none():

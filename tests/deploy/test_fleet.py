@@ -102,6 +102,8 @@ BUSY = {
     "arc gpu0": 0.6,
     "arc gpu1": 0.5 + 0.3,
     "h100 gpu0": 0.6,
+    "strix gpu0": 0.82,
+    "strix npu0": 0.4,
     "inf2 neuron0": (0.75 + 0.4) / 2,
     "trn2 neuron0": (0.9 + 0.7) / 4,
     "trn2 neuron1": 0,
@@ -116,6 +118,8 @@ BUSY = {
 ARC_WATTS = 35 + 155 * 0.6 + 20 + 130 * 0.8
 LAPTOP_WATTS = 0.1 + 15.9 * 0.72 + 0.4 + 6 * 0.35
 H100_WATTS = 70 + 630 * (0.08 + 0.92 * 0.6)
+STRIX_WATTS = 1.5 + 60 * 0.82 + 4 * 0.4
+MAC_WATTS = 12 * 0.66 + 5 * 0.4
 ARC_CPUS = 1.1 + 0.4 + 0.2 + 2.5
 NEURON_BYTES = (2 + 1 + 2) * 300 * MIB + 4 * 64 * MIB
 
@@ -125,11 +129,11 @@ STAT_PANELS = [
         "fleet",
         None,
         {
-            "Nodes": 11,
+            "Nodes": 12,
             "Accelerators": len(BUSY) + 3,
             "Mean busy": sum(BUSY.values()) / len(BUSY),
             "No busy figure": 3,
-            "Power": H100_WATTS + ARC_WATTS + 2 * LAPTOP_WATTS + 14 + 12 * 0.66 + 5 * 0.4,
+            "Power": H100_WATTS + ARC_WATTS + 2 * LAPTOP_WATTS + 14 + STRIX_WATTS + MAC_WATTS,
             "Probes down": 0,
         },
     ),

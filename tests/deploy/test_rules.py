@@ -71,6 +71,9 @@ def memory(used, location="device", basis="measured"):
     return found + (gauge("memory_total_bytes", 100, **labels) if location == "device" else [])
 
 
+UNIFIED = gauge("memory_unified", device="gpu0")
+
+
 def dram(available):
     return gauge("host_memory_total_bytes", 100) + gauge("host_memory_available_bytes", available)
 
@@ -214,9 +217,12 @@ OTHERS = {
         [gauge("host_thermal_pressure", 2)],
         [gauge("host_thermal_pressure", 1)],
     ),
-    "AccelMemoryNearlyFull": ([memory(96), memory(96, basis="clients")], [memory(92)]),
+    "AccelMemoryNearlyFull": (
+        [memory(96), memory(96, basis="clients")],
+        [memory(92), memory(96) + UNIFIED],
+    ),
     "AccelSharedMemoryNearlyFull": (
-        [BUSY_GPU + memory(50, "system") + dram(3)],
+        [BUSY_GPU + memory(50, "system") + dram(3), BUSY_GPU + memory(50) + UNIFIED + dram(3)],
         [BUSY_GPU + memory(50, "system") + dram(10), BUSY_GPU + memory(50) + dram(3), dram(3)],
     ),
     "AccelHardwareErrors": (

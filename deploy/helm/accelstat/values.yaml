@@ -58,6 +58,10 @@ neuron:
   # Adds the metrics of AWS's own exporter, under their original names. Needs the monitor.
   compat: false
 
+amd:
+  # Needed for the memory of ROCm processes on a node with several AMD GPUs. Needs the full mode.
+  privileged: false
+
 nvidia:
   # Has NVIDIA's container runtime add NVML and the GPUs' nodes to the pod, which takes no GPU from
   # the workloads. Needs the glibc image. values-nvidia.yaml sets both.

@@ -19,7 +19,7 @@ spec:
       - expr: |
           max without (engine) (avg without (device, core) (sum without (container, process, tag, pid) (
             rate(accel_process_busy_seconds_total{pod!="",
-              engine!~"video|video_enhance|copy|dec|enc|enc_1|jpeg|vpe|dma|tfu|cache_clean|cpu"}[2m])
+              engine!~"video|video_enhance|copy|dec|enc|enc_1|jpeg|vpe|dma|tfu|cache_clean|cpu|av1_dec|jpeg_enc|rga2|rga3"}[2m])
           )))
         record: pod:accel_utilization:rate2m
       - expr: |
@@ -35,7 +35,7 @@ spec:
           sum without (device, engine, core, container, process, tag, pid) (
             label_replace(label_replace(label_replace(
               rate(accel_process_busy_seconds_total{process!="(other)",
-                engine!~"video|video_enhance|copy|dec|enc|enc_1|jpeg|vpe|dma|tfu|cache_clean|cpu"}[5m]),
+                engine!~"video|video_enhance|copy|dec|enc|enc_1|jpeg|vpe|dma|tfu|cache_clean|cpu|av1_dec|jpeg_enc|rga2|rga3"}[5m]),
               "workload", "$1", "process", "(.+)"),
               "workload", "$1", "container", "(.+)"),
               "workload", "$1", "pod", "(.+)")
@@ -154,6 +154,8 @@ spec:
         expr: |
           accel_memory_used_bytes / accel_memory_total_bytes
           * ignoring (basis) group_left (basis) accel_memory_info > 0.95
+          unless on (instance, device, location)
+            label_replace(accel_memory_unified == 1, "location", "device", "", "")
         for: 10m
         labels:
           severity: warning
@@ -166,6 +168,7 @@ spec:
           1 - accel_host_memory_available_bytes / accel_host_memory_total_bytes > 0.95
           and on (instance) (
             accel_device_info unless on (instance, device) accel_memory_info{location="device"}
+            or accel_memory_unified == 1
           )
         for: 10m
         labels:

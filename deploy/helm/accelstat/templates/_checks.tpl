@@ -2,7 +2,7 @@
 {{- define "accelstat.checks" -}}
 {{- with .Values -}}
   {{- if eq .mode "unprivileged" -}}
-    {{- range $name, $set := dict "watch" .watch "nvidia.privileged" (.nvidia).privileged "intel.vram.enabled" .intel.vram.enabled "neuron.hostConfig" .neuron.hostConfig "neuron.monitor.enabled" .neuron.monitor.enabled -}}
+    {{- range $name, $set := dict "watch" .watch "amd.privileged" (.amd).privileged "nvidia.privileged" (.nvidia).privileged "intel.vram.enabled" .intel.vram.enabled "neuron.hostConfig" .neuron.hostConfig "neuron.monitor.enabled" .neuron.monitor.enabled -}}
       {{- if $set -}}
         {{- fail (printf "%s needs mode: full" $name) -}}
       {{- end -}}

@@ -60,6 +60,9 @@ privileged: true
 {{- else if (.Values.nvidia).privileged }}
 # Lets NVML list the processes of MIG instances.
 privileged: true
+{{- else if (.Values.amd).privileged }}
+# KFD says which GPU a ROCm process uses only to a container that may open that GPU.
+privileged: true
 {{- else if and $vram.enabled (not $vram.resource) }}
 # Lets accelstat open /dev/dri without Intel's device plugin.
 privileged: true
