@@ -39,7 +39,7 @@ class RknnTables final : public LineFormat {
       EndTable();
       in_table_ = true;
       has_times_ = absl::StrContains(line, "Time(us)");
-      cycle_columns_ = absl::StrContains(line, "DDR Cycles") ? 3 : 1;
+      cycle_columns_ = absl::StrContains(line, "Cycles(") ? 1 : 3;
     } else if (absl::StrContains(line, "Total Operator Elapsed")) {
       has_total_ = true;
       EndTable();

@@ -60,9 +60,8 @@ CARDS = {
         "top": 2900,
         "memory": [(514580480, 536870912), (3946811392, 16441004032)],
     },
-    "phoenix": {
+    "phoenix": {  # The table's 0.585 W are those of a rail that feeds the CPU's cores too.
         "loads": {"gpu": 0, "video": 0},
-        "watts": 0.585,
         "celsius": {"edge": 25},
         "megahertz": {"gpu": 800},
         "top": 2700,
@@ -114,7 +113,7 @@ def test_card(card, read, name):
     "name, percent, watts, package, celsius, megahertz",
     [
         ("strix-point", 3, 1.536, 9.839, {"edge": 38.12}, 849),
-        ("phoenix", 0.79, 0.585, 3.401, {"edge": 25}, 800),
+        ("phoenix", 0.79, None, 3.401, {"edge": 25}, 800),
         ("rx9070", 25, 49, None, {"edge": 48, "junction": 52, "mem": 72}, 900),
         ("rx7600s", 0, 1, None, {"edge": 53, "junction": 54, "mem": 60}, 0),
     ],
@@ -127,7 +126,7 @@ def test_table_stands_in_for_missing_files(
     machine.tree.remove(f"{folder}/gpu_busy_percent")
     snapshot = read()
     found = figures(snapshot["devices"][0])
-    assert (found["loads"]["gpu"], found["watts"]) == (approx(percent), watts)
+    assert (found["loads"]["gpu"], found.get("watts")) == (approx(percent), watts)
     assert (found["celsius"], found["megahertz"]) == (celsius, {"gpu": megahertz})
     assert "throttled" not in found
     assert snapshot["host"].get("package_energy_joules", {}).get("per_second") == package

@@ -59,6 +59,15 @@ TEST(RknnTest, RepeatedTablesGiveMeansAndIgnoreTheConversion) {
   EXPECT_THAT(NotesOf(profile), HasSubstr("2 tables"));
 }
 
+TEST(RknnTest, ThreeColumnsOfCyclesAreNotTakenForTheTime) {
+  const Profile profile = ReadValid(
+      "ID OpType DataType Target InputShape OutputShape DDRCycles NPUCycles MaxCycles Time(us) "
+      "FullName\n"
+      "1  Conv   INT8     NPU    (1,3,8,8)  (1,3,8,8)   900       400       900       30       "
+      "Conv:a\n");
+  EXPECT_MICROSECONDS(EntryOf(profile.types, "Conv").cost.per_run, 30);
+}
+
 TEST(RknnTest, CutTableSaysSo) {
   const std::string text = kRknnTimed;
   const Profile profile = ReadValid(text.substr(0, text.find("670") + 2));

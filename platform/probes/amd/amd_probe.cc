@@ -55,14 +55,13 @@ class AmdProbe final : public Probe {
 
     absl::StatusOr<GpuMetrics> apu = absl::NotFoundError("amdgpu does not drive this APU's GPU");
     if (!gpus.empty()) {
-      const absl::StatusOr<std::vector<RocmUse>> found = kfd_.Read(os_, gpus);
-      const std::vector<RocmUse> uses = OrEmpty(found);
+      const RocmUses rocm = kfd_.Read(os_, gpus);
       for (Gpu& gpu : gpus_) {
         const auto is_here = [&](const RocmUse& use) { return use.bus_id == gpu.device().bus_id; };
-        gpu.Read(absl::c_any_of(uses, is_here), out);
+        gpu.Read(absl::c_any_of(rocm.uses, is_here), out);
         if (gpu.is_apu()) apu = gpu.metrics();
       }
-      AddRocmClients(uses, found.status(), out);
+      AddRocmClients(rocm.uses, rocm.failure, out);
     }
     for (Npu& npu : npus_) npu.Read(apu, out);
     for (DeviceReading& device : out.devices) {
@@ -83,7 +82,7 @@ class AmdProbe final : public Probe {
     }
     for (const FollowedProcess& process : scan->processes) {
       for (const RocmUse& use : uses) {
-        if (status.ok() && process.owner.pid == use.pid) AddRocmClient(process, use, out);
+        if (!scan->container_pids && process.owner.pid == use.pid) AddRocmClient(process, use, out);
       }
     }
     holders_.AddOwners(*scan, out);

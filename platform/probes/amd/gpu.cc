@@ -70,7 +70,7 @@ bool Gpu::UpdateValues() {
     values_ = sensors_.Read();
     DropFalseValues(now);
     // No client's count shows ROCm work, so the guard would otherwise take the card for idle.
-    if (OrEmpty(values_.gpu_ratio) > 0) guard_.RecordActivity(device_.bus_id);
+    if (OrEmpty(values_.gpu_ratio) >= kIdleRatio) guard_.RecordActivity(device_.bus_id);
   }
   UpdateThrottling();
   return state == PowerState::kSuspended;

@@ -77,7 +77,8 @@ GpuMetrics ParseOlderApu(const Table& table, uint16_t pci_device) {
   metrics.gpu_ratio = table.Ratio(28, 10'000);
   metrics.video_ratio = table.Ratio(30, 10'000);
   metrics.package_watts = table.Scaled(40, 1000);
-  metrics.gpu_watts = table.Scaled(46, 1000);
+  // average_gfx_power is not used. It is the rail VDDCR_VDD, which feeds the CPU's cores too: see
+  // smu_v13_0_4_ppt.c and smu13_driver_if_v13_0_4.h.
   return metrics;
 }
 
@@ -94,7 +95,7 @@ std::optional<double> MeanOfNpuColumns(const Table& table) {
 // Version 3.0: Strix and later APUs.
 GpuMetrics ParseNewerApu(const Table& table) {
   GpuMetrics metrics{.gpu_ratio = table.Ratio(42, 100),
-                     .video_ratio = table.Ratio(44, 100),
+                     .video_ratio = table.Ratio(44, 10'000),
                      .gpu_watts = table.Scaled<uint32_t>(124, 1000),
                      .package_watts = table.Scaled<uint32_t>(112, 1000),
                      .gpu_hertz = table.Millions(174),
@@ -149,6 +150,8 @@ std::map<std::string, bool> ThrottleReasons(uint64_t bits, bool hotspot_is_hot) 
   constexpr uint64_t kPowerAndCurrent = 0x00ff'00ff;
   constexpr uint64_t kTemperature = uint64_t{0xffff} << 32U;
   constexpr uint64_t kHotspot = uint64_t{1} << 36U;
+  constexpr uint64_t kCpuCores = uint64_t{1} << 33U;
+  bits &= ~kCpuCores;
   if (!hotspot_is_hot) bits &= ~kHotspot;
   return {{"power_cap", (bits & kPowerAndCurrent) != 0}, {"thermal", (bits & kTemperature) != 0}};
 }

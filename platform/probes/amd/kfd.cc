@@ -46,8 +46,7 @@ void Kfd::ReadTopology(Os& os, const std::vector<DrmDevice>& gpus) {
   }
 }
 
-void Kfd::ReadProcess(Os& os, int pid, const std::vector<DrmDevice>& gpus,
-                      std::vector<RocmUse>& uses) {
+void Kfd::ReadProcess(Os& os, int pid, const std::vector<DrmDevice>& gpus, RocmUses& found) {
   const std::string folder = absl::StrCat(kKfdProcesses, "/", pid);
   for (const std::string& file : OrEmpty(ListNumbered(os, folder, "vram_"))) {
     const std::string id(absl::StripPrefix(file, "vram_"));
@@ -57,26 +56,25 @@ void Kfd::ReadProcess(Os& os, int pid, const std::vector<DrmDevice>& gpus,
     if (use.vram_bytes.value_or(0) == 0 && !GpusWithQueues(os, folder).contains(id)) continue;
     // A container that is not given the GPU cannot read its id, but one GPU needs none.
     if (!bus_ids_.contains(id) && gpus.size() > 1) {
-      has_unknown_gpu_ = true;
+      found.failure = topology_failure_.ok()
+                          ? absl::DataLossError("KFD's topology names no GPU with the id " + id)
+                          : topology_failure_;
       continue;
     }
     use.bus_id = bus_ids_.contains(id) ? bus_ids_.at(id) : gpus.front().bus_id;
-    uses.push_back(std::move(use));
+    found.uses.push_back(std::move(use));
   }
 }
 
-absl::StatusOr<std::vector<RocmUse>> Kfd::Read(Os& os, const std::vector<DrmDevice>& gpus) {
+RocmUses Kfd::Read(Os& os, const std::vector<DrmDevice>& gpus) {
   const absl::StatusOr<std::vector<std::string>> pids = ListNumbered(os, kKfdProcesses, "");
-  if (!pids.ok()) return pids.status();
-  std::vector<RocmUse> uses;
-  if (pids->empty()) return uses;
+  RocmUses found{.failure = pids.status()};
+  if (!pids.ok() || pids->empty()) return found;
   if (discovery_.Due(os.Now())) ReadTopology(os, gpus);
-  has_unknown_gpu_ = false;
   for (const std::string& name : *pids) {
-    if (const std::optional<int> pid = ParseInteger<int>(name)) ReadProcess(os, *pid, gpus, uses);
+    if (const std::optional<int> pid = ParseInteger<int>(name)) ReadProcess(os, *pid, gpus, found);
   }
-  if (has_unknown_gpu_ && uses.empty() && !topology_failure_.ok()) return topology_failure_;
-  return uses;
+  return found;
 }
 
 void RedactTopology(std::string_view request, std::string& response) {

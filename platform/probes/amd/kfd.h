@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "absl/status/statusor.h"
+#include "absl/status/status.h"
 #include "platform/linux/drm/devices.h"
 #include "platform/os/os.h"
 #include "util/rate_limiter.h"
@@ -23,19 +23,22 @@ struct RocmUse {
   std::optional<uint64_t> vram_bytes;
 };
 
+struct RocmUses {
+  std::vector<RocmUse> uses;
+  absl::Status failure;  // Why some may be missing. NotFound if the kernel has no KFD.
+};
+
 class Kfd {
  public:
-  // Returns NotFound if the kernel has no KFD.
-  absl::StatusOr<std::vector<RocmUse>> Read(Os& os, const std::vector<DrmDevice>& gpus);
+  RocmUses Read(Os& os, const std::vector<DrmDevice>& gpus);
 
  private:
   void ReadTopology(Os& os, const std::vector<DrmDevice>& gpus);
-  void ReadProcess(Os& os, int pid, const std::vector<DrmDevice>& gpus, std::vector<RocmUse>& uses);
+  void ReadProcess(Os& os, int pid, const std::vector<DrmDevice>& gpus, RocmUses& found);
 
   RateLimiter discovery_{absl::Seconds(30)};
   std::map<std::string, std::string> bus_ids_;  // By KFD's id of the GPU.
   absl::Status topology_failure_;
-  bool has_unknown_gpu_ = false;
 };
 
 // Removes the GPUs' serial numbers from the topology, for a capture.

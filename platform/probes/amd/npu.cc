@@ -62,8 +62,12 @@ void Npu::Read(const absl::StatusOr<GpuMetrics>& metrics, Readings& out) {
   };
   add_source("busy time", load, "the GPU's gpu_metrics, sampled; the mean over the NPU's columns");
   add_source("awake time", awake.status(), "runtime PM");
-  add_source("power", sensors, "the GPU's gpu_metrics, sampled");
-  add_source("clock", sensors, "the GPU's gpu_metrics");
+  const auto status_of = [&](const std::optional<double>& field) {
+    return sensors.ok() && !field ? absl::NotFoundError("the firmware leaves this field unfilled")
+                                  : sensors;
+  };
+  add_source("power", status_of(table.npu_watts), "the GPU's gpu_metrics, sampled");
+  add_source("clock", status_of(table.npu_hertz), "the GPU's gpu_metrics");
 }
 
 }  // namespace accelstat::amd

@@ -98,7 +98,7 @@ absl::Status Npu::ReadInterrupts(DeviceReading& device) {
   if (counts.empty()) return absl::NotFoundError("/proc/interrupts has no line for the NPU");
   const uint64_t total = std::accumulate(counts.begin(), counts.end(), uint64_t{0});
   interrupts_ = total;
-  if (total != before) last_interrupt_ = os_.Now();
+  if (total != before) last_progress_ = os_.Now();
   device.interrupts = {total, os_.Now(), {.max_per_second = 1e6, .restarts = true}};
   device.accounting.interrupt_per_job = true;
   return absl::OkStatus();
@@ -117,7 +117,8 @@ absl::Status Npu::ReadLoad(bool suspended, DeviceReading& device) {
   }
   const Instant now = os_.Now();
   const bool is_busy = absl::c_any_of(ratios, [](std::optional<double> one) { return one > 0; });
-  if (is_busy && !suspended && interrupts_ && now - last_interrupt_ > kHungAfter) {
+  if (!is_busy) last_progress_ = now;
+  if (is_busy && !suspended && interrupts_ && now - last_progress_ > kHungAfter) {
     ratios.clear();
     failure = absl::DataLossError("the load is stuck: no job has ended for 10 s, so one has hung");
   } else if (!ratios.empty()) {

@@ -52,7 +52,7 @@ class Npu {
   const NpuLayout layout_;
   std::vector<LoadIntegrator> loads_;  // For each core that has ever been listed.
   std::optional<uint64_t> interrupts_;
-  Instant last_interrupt_;
+  Instant last_progress_;  // When a job last ended, or the load was last 0.
   TemperatureSensors zones_ = TemperatureSensors::OfBlock({"npu"});
   HolderTracker holders_;
 };

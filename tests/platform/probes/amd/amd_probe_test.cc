@@ -2,6 +2,7 @@
 
 #include <cerrno>
 
+#include "platform/probes/amd/gpu_metrics.h"
 #include "tests/support/rig.h"
 #include "util/posix.h"
 
@@ -52,6 +53,7 @@ TEST_F(AmdProbe, RefusalOfASleepingCardDoesNotAskForRoot) {
 }
 
 TEST_F(AmdProbe, IdleCardIsLeftAloneForLongerThanItsAutosuspendDelay) {
+  os.Set(card + "gpu_busy_percent", 1);
   int longest_pause = 0;
   for (int second = 0, pause = 0; second < 30; ++second) {
     os.touched.clear();
@@ -91,6 +93,11 @@ TEST_F(AmdProbe, RocmMemoryThatFdinfoAlsoListsCountsOnce) {
     Sample();
     EXPECT_EQ(Value(memory), std::max(listed_kib, 10) * 1024);
   }
+}
+
+TEST(AmdThrottling, HotCpuCoresAreNoThrottlingOfTheGpu) {
+  EXPECT_FALSE(amd::ThrottleReasons(uint64_t{1} << 33U, /*hotspot_is_hot=*/true).at("thermal"));
+  EXPECT_TRUE(amd::ThrottleReasons(uint64_t{1} << 36U, /*hotspot_is_hot=*/true).at("thermal"));
 }
 
 TEST_F(AmdProbe, WithSeveralGpusAnUnreadableTopologyIsExplained) {

@@ -40,6 +40,14 @@ TEST_F(RockchipProbe, LoadOfAHungJobIsAbsent) {
   EXPECT_THAT(Doctor("busy time", "npu0"), HasSubstr("hung"));
 }
 
+TEST_F(RockchipProbe, LongJobAfterAnIdleSpellIsNotHung) {
+  os.Set(kRknpuLoad, "NPU load: 0%");
+  for (int second = 0; second < 20; ++second) Sample();
+  os.Set(kRknpuLoad, "NPU load: 99%");
+  Sample();
+  EXPECT_NEAR(Value(kRknpuRatio), 0.99, 1e-6);
+}
+
 TEST_F(RockchipProbe, DeniedDebugfsGivesWayToProcfsAndNeverToDevfreq) {
   os.Deny(kRknpuLoad);
   Sample();
