@@ -66,8 +66,8 @@ Section OperatorSection(const Comparison& comparison, bool moved, size_t max_row
                               {"Change", true}}};
   size_t rows = 0;
   for (const ComparedOperator& one : comparison.operators) {
-    const std::optional<double> before = one.before ? one.before->seconds : std::nullopt;
-    const std::optional<double> after = one.after ? one.after->seconds : std::nullopt;
+    const std::optional<double> before = one.before.value_or(OperatorUse()).seconds;
+    const std::optional<double> after = one.after.value_or(OperatorUse()).seconds;
     const bool same = one.status == "kept" && before == after;
     if (moved == (one.status == "kept") || same || ++rows > max_rows) continue;
     const double change = after.value_or(0) - before.value_or(0);
