@@ -11,10 +11,19 @@ from .programs import PATIENCE_SECONDS, start
 COMMAND = ["sh", "-c", "echo $$ $PPID; read line; exit 0"]
 
 
+def use_up_simulated_pids(machine):
+    """Starts processes until the next real pids are none that `machine` has given out."""
+    while True:
+        with subprocess.Popen(["true"]) as process:
+            if not any(0 < other.pid - process.pid < 200 for other in machine.processes):
+                return
+
+
 def staged_run(accelstat, machine, appear, *flags, seconds=2.2):
     """`appear(pid, parent)` adds the command to `machine`, and returns a function to remove it."""
     variables = machine.variables | {"ACCELSTAT_ROOTFS": str(machine.tree.root)}
     saved = machine.tree.path("/report.json")
+    use_up_simulated_pids(machine)
     process = start(
         accelstat.cleanup,
         [accelstat.binary, "run", f"--output={saved}", "--overwrite", *flags, "--", *COMMAND],

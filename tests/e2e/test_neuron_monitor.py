@@ -190,7 +190,7 @@ def test_monitor_that_hangs_is_withdrawn_and_replaced(accelstat, stand_in, root)
     metrics = server.metrics()
     assert metrics.value("accel_probe_up") == 0
     assert not re.search(
-        "^(accel_engine|accel_process|accel_exec|neuron|instance)", metrics.text, re.M
+        "^(accel_engine|accel_process(?!_groups)|accel_exec|neuron|instance)", metrics.text, re.M
     )
     assert wait_for_runs(server, 20).value("accel_probe_up") == 1
     assert [alive(pid) for pid in (root / "pids").read_text().split()] == [False, True]

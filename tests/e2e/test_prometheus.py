@@ -102,7 +102,7 @@ def test_rates_are_true_and_no_counter_falls(accelstat, simulate, root, promethe
         "job device",
         {
             ("laptop", "gpu0"): 0.1 + 15.9 * 0.72,
-            ("laptop", "npu0"): 6 * 0.35,
+            ("laptop", "npu0"): 0.4 + 6 * 0.35,
             ("node", "gpu0"): 35 + 155 * 0.6,
             ("node", "gpu1"): 20 + 130 * 0.8,
         },

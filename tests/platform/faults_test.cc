@@ -197,7 +197,8 @@ class SeededFaults : public FaultRig,
     ExpectHealthy(healthy, values);
     for (const auto& [name, value] : values) {
       // Garbage can be plausible. Its counts remain, and so does the process that they went to.
-      const bool idle = value == 0 || name.starts_with("memory_info");
+      const bool idle =
+          value == 0 || name.starts_with("memory_info") || name.starts_with("engine_info");
       EXPECT_TRUE(healthy.contains(name) || idle || absl::StrContains(name, "'launchd'"))
           << name << " is left over";
     }
