@@ -84,7 +84,7 @@ TEST_F(AmdProbe, HighLoadAfterAWakeIsBelievedOnlyAfter15Seconds) {
 TEST_F(AmdProbe, RocmMemoryThatFdinfoAlsoListsCountsOnce) {
   const std::string memory =
       "process_memory_bytes{device='gpu0',location='device',process='ollama'}";
-  UseRocm("7", 10 * 1024);
+  UseRocm("7", uint64_t{10} * 1024);
   for (const int listed_kib : {0, 10, 12}) {
     SetDescriptor(100, 5,
                   absl::StrCat("drm-driver:\tamdgpu\ndrm-client-id:\t1\ndrm-pdev:\t0000:03:00.0\n"
