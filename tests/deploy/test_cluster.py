@@ -19,6 +19,9 @@ def cluster(tmp_path_factory):
         cluster.kubectl_ok(
             "label", "namespace", "strict", "pod-security.kubernetes.io/enforce=restricted"
         )
+        # NVIDIA's GPU operator would have made this class.
+        runtime = {"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "handler": "nvidia"}
+        cluster.kubectl_ok("apply", resources=[runtime | {"metadata": {"name": "nvidia"}}])
         yield cluster
 
 

@@ -64,7 +64,7 @@ def test_each_capability_is_needed_to_see_another_users_process(run_pod, without
         if without:
             spec["containers"][0]["securityContext"]["capabilities"]["add"].remove(without)
 
-    holder = "setpriv --reuid=1000 --regid=1000 --clear-groups sleep 600 3>/dev/neuron0"
+    holder = "setpriv --reuid=1000 --regid=1000 --clear-groups sleep 600 3<>/dev/neuron0"
     workload = f"unshare --mount sh -ec 'mount -t tmpfs tmpfs /dev; exec {holder}'"
     pod = run_pod(EKS_SYSFS | {"watch": ["sleep"]}, "inf2", take_away, workload=workload)
     pod.until("accel_process_cpu_seconds_total", process="sleep")
