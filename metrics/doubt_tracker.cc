@@ -152,6 +152,8 @@ void DoubtTracker::Update(Snapshot& snapshot, const Timing& timing, Instant now)
       // A device that has just resumed seems awake throughout, so each burst of a neighbour would
       // renew this doubt. A count that is really stalled still is in the next sample.
       if (doubt == Doubt::kLate && had_slept) continue;
+      // The same holds for a count that has just moved, but is too new to give a ratio.
+      if (doubt == Doubt::kLate && evidence.own_seconds >= kMinWorkSeconds) continue;
       for (const std::optional<int> pid : {process.pid, std::optional<int>()}) {
         held_[{process.labels, pid, device.name}] = {*doubt, now};
       }
