@@ -13,7 +13,7 @@ struct Load {
   std::string label;  // An engine class, `core 3`, or `awake`.
   std::optional<double> ratio;
   bool awake = false;     // The ratio is time powered on, not load.
-  bool at_least = false;  // A sum over processes, some of which cannot be read.
+  bool at_least = false;  // A sum over processes that may leave out some work.
   std::optional<int> core;
   std::optional<double> flops;
 };

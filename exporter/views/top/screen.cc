@@ -114,7 +114,7 @@ Element Help(const View& view) {
   add("", "");
   add("awake", "Time powered on: an upper bound on load, shown if load is unknown");
   add(view.style.charset == Charset::kUtf8 ? "≥" : ">",
-      "A sum over processes, some of which cannot be read");
+      "A sum over processes that may leave out some work");
   add("~  -  !", "~ estimate, - unknown (see doctor), ! throttled or unhealthy");
   add("CPU", "User+system, as shares of all CPUs. In the list, 100% is one CPU");
   add("", "");
