@@ -117,7 +117,15 @@ class Server:
 
     def until(self, name, **labels):
         """The first scrape that has such a series."""
-        return eventually(lambda: (found := self.metrics()).find(name, **labels) and found)
+        return self.metrics_when(lambda metrics: metrics.find(name, **labels))
+
+    def metrics_when(self, condition):
+        """The first scrape that meets `condition`. The next scrape may not meet it."""
+        return eventually(lambda: condition(found := self.metrics()) and found)
+
+    def snapshot_when(self, condition):
+        """The first snapshot that meets `condition`. The next snapshot may not meet it."""
+        return eventually(lambda: condition(found := self.snapshot()) and found)
 
     def stop(self):
         """Fails unless it exits cleanly, which a sanitizer's finding prevents. Returns its log."""

@@ -5,7 +5,7 @@ from pytest import approx
 
 from ..simulator.amd_gpu import ROCM, AmdGpu
 from ..simulator.device import GIB, MIB
-from .programs import eventually, watch_opens
+from .programs import watch_opens
 from .staged import end_all, program, staged_run
 from .trees import loads, sources
 
@@ -55,19 +55,15 @@ def test_a_sleeping_card_is_not_read_and_its_first_load_is_not_believed(
     waking += [p for p in folder.glob("hwmon/*/*") if not p.name.endswith(("name", "_label"))]
     opened = watch_opens(waking, cleanup)
     server = accelstat.serve("--rootfs", root, "--interval=100ms")
-    device = eventually(lambda: loads(server.snapshot()["devices"][0]) and server.snapshot())
-    device = device["devices"][0]
+    snapshot = server.snapshot_when(lambda s: any("utilization_ratio" in d for d in s["devices"]))
+    (device,) = snapshot["devices"]
     assert (loads(device), device["memory"][0]["used_bytes"]) == ({"gpu": 0}, 16 * MIB)
     assert "power_watts" not in device and not opened()
 
     with machine.starting("rocminfo") as process:
         gpu.run_rocm(process, MIB, 0)
 
-    def awake():
-        snapshot = server.snapshot()
-        return "power_watts" in snapshot["devices"][0] and snapshot
-
-    snapshot = eventually(awake)
+    snapshot = server.snapshot_when(lambda s: "power_watts" in s["devices"][0])
     assert not [one for one in snapshot["devices"][0]["engines"] if one["engine"] == "gpu"]
     assert "just woken up" in sources(snapshot, "amd")["gpu0", "busy time"]["detail"]
     assert opened()

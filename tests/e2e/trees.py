@@ -13,11 +13,12 @@ def write_listing(tree, folder, listing):
 
 
 def loads(device):
-    """Returns a device's busy percentages by engine, or by core if it has cores."""
-    return {
-        engine.get("core", engine["engine"]): round(100 * engine["busy_ratio"], 3)
-        for engine in device["engines"]
-    }
+    """Returns a device's busy percentages by engine, or by core if it has cores.
+
+    A load that is not known yet, as in a server's first snapshot, is None.
+    """
+    ratios = {e.get("core", e["engine"]): e.get("busy_ratio") for e in device["engines"]}
+    return {name: ratio and round(100 * ratio, 3) for name, ratio in ratios.items()}
 
 
 def sources(snapshot, probe):
