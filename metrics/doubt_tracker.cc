@@ -113,7 +113,7 @@ void DoubtTracker::Update(Snapshot& snapshot, const Timing& timing, Instant now)
     if (process.service || !process.members.empty()) sharers.push_back(&process);
   }
   for (const Device& device : snapshot.devices) {
-    if (device.kind == kVideoKind) continue;
+    if (!RunsModels(device)) continue;
     const bool had_slept = MostlySlept(history_[device.name]);
     Evidence of_device = DeviceEvidence(device, timing, now);
     of_device.has_uncounted_holder = absl::c_any_of(snapshot.processes, [&](const Process& one) {

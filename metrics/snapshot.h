@@ -103,7 +103,7 @@ struct Latency {
   double seconds = 0;
 };
 
-// The kind, and the family, of a device that only codes video or draws. Verdicts ignore it.
+// The kind, and the family, of a device that only codes video or draws.
 inline constexpr char kVideoKind[] = "video";
 
 struct Device : DeviceGauges {
@@ -337,6 +337,9 @@ bool AddsToModelTime(const EngineId& engine, const Device& device);
 
 // Returns whether the device's load is a sum over clients that may be too low.
 bool IsLoadIncomplete(const Device& device);
+
+// Verdicts ignore a device that runs no models.
+inline bool RunsModels(const Device& device) { return device.kind != kVideoKind; }
 
 bool RunsModels(const Awake& part, const Device& device);
 // Returns the highest awake ratio among the parts that run models.

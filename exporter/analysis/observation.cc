@@ -80,7 +80,7 @@ void Observation::Add(const Snapshot& snapshot, Step step) {
   if (has_command_) AddCommand(snapshot, step);
   AddHost(snapshot, step);
   for (const Device& device : snapshot.devices) {
-    if (device.kind != kVideoKind) AddDevice(device, snapshot, step);
+    if (RunsModels(device)) AddDevice(device, snapshot, step);
   }
   std::erase_if(last_values_,
                 [&](const auto& last) { return clock_ - last.second.time > kCounterTtlSeconds; });

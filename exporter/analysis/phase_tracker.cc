@@ -102,9 +102,7 @@ void PhaseTracker::Mark(const std::string& name, std::optional<uint64_t> count, 
 void PhaseTracker::Add(const Observation& whole, const Snapshot& snapshot, Step step) {
   if (!baseline_) return;
   AddCommand(whole, snapshot, step);
-  for (const Device& device : snapshot.devices) {
-    if (device.kind != kVideoKind) AddDevice(whole, device, snapshot, step);
-  }
+  for (const Device& device : snapshot.devices) AddDevice(whole, device, snapshot, step);
 }
 
 void PhaseTracker::AddCommand(const Observation& whole, const Snapshot& snapshot, Step step) {
@@ -124,6 +122,9 @@ void PhaseTracker::AddCommand(const Observation& whole, const Snapshot& snapshot
 
 void PhaseTracker::AddDevice(const Observation& whole, const Device& device,
                              const Snapshot& snapshot, Step step) {
+  const auto seen = absl::c_find_if(whole.devices(),
+                                    [&](const auto& one) { return one.last.name == device.name; });
+  if (seen == whole.devices().end()) return;
   const double now = whole.seconds();
   // This step shows work from `shown_until` on.
   double& shown_until = shown_until_.try_emplace(device.name, -HUGE_VAL).first->second;
@@ -144,8 +145,6 @@ void PhaseTracker::AddDevice(const Observation& whole, const Device& device,
   }
   // A late probe can hide the command's processes, whose work then shows in a later sample.
   if (whole.command().running == 0) return;
-  const auto seen = absl::c_find_if(whole.devices(),
-                                    [&](const auto& one) { return one.last.name == device.name; });
   shown_until = std::max(shown_until, now - LagSeconds(*seen, snapshot, step));
 }
 

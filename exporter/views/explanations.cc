@@ -124,7 +124,7 @@ void AddMissingOfDevice(const Device& device, const Snapshot& snapshot, MissingF
     }
     missing.Add(device, kOwnLoadFigure.name, why);
   }
-  if (device.kind == kVideoKind) return;
+  if (!RunsModels(device)) return;
   add_if(!MainMemory(device).used_bytes, kDeviceMemoryFigure);
   add_if(lacks_own_memory, kOwnMemoryFigure);
   add_if(!device.power_watts && !device.power_ratio, kPowerFigure);
