@@ -9,6 +9,7 @@ add_library(accelstat_platform STATIC
   linux/drm/drivers.cc
   linux/drm/fdinfo.cc
   linux/drm/sleep_guard.cc
+  linux/interrupts.cc
   linux/mali/gpu.cc
   linux/pci_bus.cc
   linux/pci_names.cc

@@ -5,7 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "platform/linux/proc_files.h"
+#include "platform/linux/interrupts.h"
 
 namespace accelstat::mediatek {
 namespace {
@@ -80,12 +80,8 @@ absl::StatusOr<bool> ReadIsRunning(Os& os, const std::string& remote_processor) 
   return ParseError(remote_processor + "/state", QuoteRedacted(*state));
 }
 
-absl::StatusOr<Count> ReadInterrupts(Os& os, const std::vector<std::string_view>& names) {
-  const absl::StatusOr<std::string> text = ReadFile(os, "/proc/interrupts", kLargeFileBytes);
-  if (!text.ok()) return text.status();
-  const std::vector<uint64_t> counts = ParseInterrupts(*text, names);
-  if (counts.empty()) return absl::NotFoundError("/proc/interrupts has no line for the APU");
-  return Count{counts.front(), os.Now(), {.max_per_second = 1e6, .restarts = true}};
+InterruptLines FirstLineOf(std::vector<std::string_view> suffixes) {
+  return {.device = "APU", .suffixes = std::move(suffixes), .only_first = true};
 }
 
 }  // namespace
@@ -156,7 +152,8 @@ void Apu::ReadApusys(ProcessScanner& scanner, DeviceReading& device, Readings& o
   if (!power) KeepWorst(awake, power_devices_.status());
 
   // The firmware answers each command with this interrupt: see apusys_rv/apu_ipi.c.
-  const absl::Status interrupts = Store(ReadInterrupts(os_, {" apu_ipi"}), device.interrupts);
+  const absl::Status interrupts =
+      Store(ReadInterrupts(os_, FirstLineOf({" apu_ipi"})), device.interrupts);
 
   load_.ReadCommands(power, device.interrupts, scanner);
   const std::shared_ptr<const ScanResult> scan = scanner.Scan(load_.UnidentifiedPids());
@@ -192,7 +189,7 @@ void Apu::ReadRemoteProcessor(DeviceReading& device, const BoardSources& sources
   sources.Add("state", Store(ReadIsRunning(os_, remote_processor_), device.firmware_running),
               remote_processor_);
   sources.Add("interrupts",
-              Store(ReadInterrupts(os_, {"pu-remoteproc", ".apu"}), device.interrupts),
+              Store(ReadInterrupts(os_, FirstLineOf({"pu-remoteproc", ".apu"})), device.interrupts),
               kInterruptsGive);
 }
 

@@ -1,12 +1,11 @@
 #include "platform/probes/rockchip/npu.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
-#include "platform/linux/proc_files.h"
+#include "platform/linux/interrupts.h"
 #include "platform/linux/runtime_pm.h"
 #include "platform/linux/sysfs.h"
 #include "platform/probes/rockchip/load_files.h"
@@ -89,17 +88,14 @@ bool Npu::ReadAwakeTime(DeviceReading& device, const BoardSources& sources) {
   return suspended;
 }
 
-absl::Status Npu::ReadInterrupts(DeviceReading& device) {
+absl::Status Npu::AddInterrupts(DeviceReading& device) {
   const std::optional<uint64_t> before = std::exchange(interrupts_, std::nullopt);
-  const absl::StatusOr<std::string> text = ReadFile(os_, "/proc/interrupts", kLargeFileBytes);
-  if (!text.ok()) return text.status();
-  const std::vector<uint64_t> counts =
-      ParseInterrupts(*text, {layout_.names.begin(), layout_.names.end()});
-  if (counts.empty()) return absl::NotFoundError("/proc/interrupts has no line for the NPU");
-  const uint64_t total = std::accumulate(counts.begin(), counts.end(), uint64_t{0});
-  interrupts_ = total;
-  if (total != before) last_progress_ = os_.Now();
-  device.interrupts = {total, os_.Now(), {.max_per_second = 1e6, .restarts = true}};
+  const absl::StatusOr<Count> count = ReadInterrupts(
+      os_, {.device = "NPU", .suffixes = {layout_.names.begin(), layout_.names.end()}});
+  if (!count.ok()) return count.status();
+  interrupts_ = count->raw;
+  if (interrupts_ != before) last_progress_ = count->time;
+  device.interrupts = *count;
   device.accounting.interrupt_per_job = true;
   return absl::OkStatus();
 }
@@ -183,7 +179,7 @@ void Npu::Read(const ScanResult& scan, Readings& out) {
   device.accounting.wake_seconds = mainline ? kMainlineWakeSeconds : kVendorWakeSeconds;
 
   const bool suspended = ReadAwakeTime(device, sources);
-  sources.Add("interrupts", ReadInterrupts(device), "/proc/interrupts; each job raises one");
+  sources.Add("interrupts", AddInterrupts(device), "/proc/interrupts; each job raises one");
   sources.Add("busy time", ReadLoad(suspended, device), "rknpu/load, sampled",
               mainline ? "Awake time is a close upper bound with this driver."
                        : "Mount debugfs, also in a container: /sys/kernel/debug. The driver must "

@@ -42,7 +42,7 @@ class Npu {
  private:
   // Returns whether every core is suspended.
   bool ReadAwakeTime(DeviceReading& device, const BoardSources& sources);
-  absl::Status ReadInterrupts(DeviceReading& device);
+  absl::Status AddInterrupts(DeviceReading& device);
   absl::Status ReadLoad(bool suspended, DeviceReading& device);
   absl::Status ReadClock(bool suspended, DeviceReading& device);
   void AddHolders(const ScanResult& scan, Readings& out);
