@@ -13,6 +13,7 @@
 #include "profiles/fields.h"
 #include "profiles/lines.h"
 #include "profiles/node_table.h"
+#include "util/parse.h"
 
 namespace accelstat::profiles {
 namespace {

@@ -8,6 +8,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "util/parse.h"
 
 namespace accelstat::profiles {
 namespace {
@@ -55,12 +56,6 @@ std::optional<uint64_t> ParseCount(std::string_view text) {
   uint32_t value = 0;
   if (!absl::SimpleAtoi(text, &value)) return std::nullopt;
   return value;
-}
-
-std::optional<std::string_view> After(std::string_view text, std::string_view mark) {
-  const size_t at = text.find(mark);
-  if (at == std::string_view::npos) return std::nullopt;
-  return text.substr(at + mark.size());
 }
 
 std::string_view Between(std::string_view text, std::string_view open, std::string_view close) {

@@ -14,9 +14,6 @@ std::optional<double> ValidAmount(double value);
 std::optional<double> ParseAmount(std::string_view text);
 std::optional<uint64_t> ParseCount(std::string_view text);
 
-// Returns the text after the first occurrence of `mark`.
-std::optional<std::string_view> After(std::string_view text, std::string_view mark);
-
 // Returns the text between the first `open` and the next `close`. Returns "" if either is missing,
 // so that a truncated number is not mistaken for a smaller one.
 std::string_view Between(std::string_view text, std::string_view open, std::string_view close);

@@ -15,6 +15,7 @@
 #include "profiles/lines.h"
 #include "profiles/node_table.h"
 #include "profiles/onnxruntime_providers.h"
+#include "util/parse.h"
 
 namespace accelstat::profiles {
 namespace {

@@ -11,6 +11,7 @@
 #include "absl/strings/strip.h"
 #include "profiles/fields.h"
 #include "profiles/trace_event.h"
+#include "util/parse.h"
 
 namespace accelstat::profiles {
 namespace {

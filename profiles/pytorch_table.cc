@@ -18,6 +18,7 @@
 #include "profiles/lines.h"
 #include "profiles/node_table.h"
 #include "profiles/pytorch_operators.h"
+#include "util/parse.h"
 
 namespace accelstat::profiles {
 namespace {

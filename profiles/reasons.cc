@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "profiles/fields.h"
+#include "util/parse.h"
 
 namespace accelstat::profiles {
 namespace {

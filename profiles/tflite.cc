@@ -19,6 +19,7 @@
 #include "profiles/lines.h"
 #include "profiles/node_table.h"
 #include "profiles/tflite_delegates.h"
+#include "util/parse.h"
 
 namespace accelstat::profiles {
 namespace {

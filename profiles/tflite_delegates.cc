@@ -8,6 +8,7 @@
 #include "absl/strings/strip.h"
 #include "profiles/fields.h"
 #include "profiles/node_table.h"
+#include "util/parse.h"
 
 namespace accelstat::profiles {
 namespace {

@@ -17,6 +17,12 @@ std::optional<std::string_view> FindValue(std::string_view text, std::string_vie
   return std::nullopt;
 }
 
+std::optional<std::string_view> After(std::string_view text, std::string_view mark) {
+  const size_t at = text.find(mark);
+  if (at == std::string_view::npos) return std::nullopt;
+  return text.substr(at + mark.size());
+}
+
 std::string_view BaseName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 }  // namespace accelstat

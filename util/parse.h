@@ -22,6 +22,9 @@ std::optional<Integer> ParseInteger(std::string_view text, int base = 10) {
 std::optional<std::string_view> FindValue(std::string_view text, std::string_view key,
                                           char separator);
 
+// Returns the text after the first occurrence of `mark`.
+std::optional<std::string_view> After(std::string_view text, std::string_view mark);
+
 // Returns what follows the last slash.
 std::string_view BaseName(std::string_view path);
 

@@ -34,9 +34,8 @@ void BoardSources::Add(std::string name, const absl::Status& status, std::string
 }
 
 std::optional<uint64_t> NumberAfter(std::string_view text, std::string_view label) {
-  const size_t at = text.find(label);
-  if (at == std::string_view::npos) return std::nullopt;
-  text.remove_prefix(std::min(text.find_first_not_of(' ', at + label.size()), text.size()));
+  text = After(text, label).value_or("");
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
   return ParseInteger(text.substr(0, text.find_first_not_of("0123456789")));
 }
 

@@ -24,11 +24,6 @@ std::optional<double> ParsePercent(std::string_view text, char unit = '%') {
   return percent >= 0 && percent <= 100 ? std::optional(percent / 100) : std::nullopt;
 }
 
-std::string_view After(std::string_view text, std::string_view label) {
-  const size_t at = text.find(label);
-  return at == std::string_view::npos ? "" : text.substr(at + label.size());
-}
-
 }  // namespace
 
 std::optional<std::vector<std::optional<double>>> ParseNpuLoad(std::string_view text) {
@@ -41,7 +36,7 @@ std::optional<std::vector<std::optional<double>>> ParseNpuLoad(std::string_view 
     if (!core || *core >= kMaxNpuCores) continue;
     // This form is used only for two or more cores.
     loads.resize(std::max<size_t>({loads.size(), *core + 1, 2}));
-    loads[*core] = ParsePercent(After(parts[i], ":"));
+    loads[*core] = ParsePercent(After(parts[i], ":").value_or(""));
   }
   if (loads.empty()) return std::nullopt;
   return loads;
@@ -51,9 +46,9 @@ std::vector<CoreLoad> ParseMppLoad(std::string_view text) {
   std::vector<CoreLoad> cores;
   for (std::string_view line : absl::StrSplit(text, '\n')) {
     line = absl::StripAsciiWhitespace(line);
-    if (!absl::StrContains(line, " load:")) continue;
-    cores.push_back(
-        {std::string(line.substr(0, line.find(' '))), ParsePercent(After(line, " load:"))});
+    const std::optional<std::string_view> load = After(line, " load:");
+    if (!load) continue;
+    cores.push_back({std::string(line.substr(0, line.find(' '))), ParsePercent(*load)});
   }
   return cores;
 }
@@ -74,7 +69,9 @@ std::vector<CoreLoad> ParseRgaLoad(std::string_view text) {
   std::vector<CoreLoad> cores;
   for (std::string_view line : absl::StrSplit(WithoutRgaClients(text), '\n')) {
     line = absl::StripAsciiWhitespace(line);
-    if (line.starts_with("scheduler[")) cores.push_back({std::string(After(line, "]: "))});
+    if (line.starts_with("scheduler[")) {
+      cores.push_back({std::string(After(line, "]: ").value_or(""))});
+    }
     if (absl::ConsumePrefix(&line, "load =") && !cores.empty()) {
       cores.back().ratio = ParsePercent(line);
     }
