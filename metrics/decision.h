@@ -92,6 +92,11 @@ struct Decision {
   std::optional<Signal> signal;
 };
 
+// Notes that a service holds the device. Without time of its own, it may work for any process.
+inline void NoteService(bool timed, Accounting& accounting) {
+  if (!timed) accounting.users_hidden = true;
+}
+
 // "No" needs proof, and "yes" needs work: docs/run.md gives the rules in words.
 Decision Decide(const Accounting& accounting, const Evidence& evidence);
 

@@ -121,12 +121,10 @@ void DoubtTracker::Update(Snapshot& snapshot, const Timing& timing, Instant now)
       return use != nullptr && use->attached && use->uncounted;
     });
     Accounting accounting = device.accounting;
-    // A service without time of its own may hold the device for any process.
-    accounting.users_hidden =
-        accounting.users_hidden || absl::c_any_of(sharers, [&](const Process* one) {
-          const DeviceUse* const use = FindUse(*one, device.name);
-          return one->service && use != nullptr && use->attached && !use->timed;
-        });
+    for (const Process* sharer : sharers) {
+      const DeviceUse* const use = FindUse(*sharer, device.name);
+      if (sharer->service && use != nullptr && use->attached) NoteService(use->timed, accounting);
+    }
     const Instant start = history_[device.name].front().time;
     for (Process& process : snapshot.processes) {
       Evidence evidence = of_device;

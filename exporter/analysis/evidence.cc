@@ -79,8 +79,7 @@ Increase AddHolders(const DeviceObservation& seen, const RunContext& run, RunEvi
       shared += rise;
       if (found.service.empty() || rise.amount > most_shared) found.service = holder.name;
       most_shared = std::max(most_shared, rise.amount);
-      // A service without time of its own may hold the device for the command.
-      found.accounting.users_hidden = found.accounting.users_hidden || IsUntimed(holder);
+      NoteService(/*timed=*/!IsUntimed(holder), found.accounting);
     } else {
       AddNeighbour(holder, run, found);
     }
