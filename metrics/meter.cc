@@ -1,5 +1,7 @@
 #include "metrics/meter.h"
 
+#include <utility>
+
 namespace accelstat {
 
 Count LoadIntegrator::Add(double ratio, Instant now) {
@@ -12,12 +14,18 @@ Count LoadIntegrator::Add(double ratio, Instant now) {
           .epoch = epoch_};
 }
 
+double RateIntegrator::Advance(std::optional<double> per_second, Instant now) {
+  const std::optional<double> before = std::exchange(last_rate_, per_second);
+  const double seconds = absl::ToDoubleSeconds(now - std::exchange(last_time_, now));
+  if (!before || !per_second) return 0;
+  return (rule_ == Rule::kLatestReading ? *per_second : (*before + *per_second) / 2) * seconds;
+}
+
 std::vector<Count> RateIntegrator::Add(std::optional<double> per_second, Instant now) {
-  const Instant last = last_.value_or(now);
-  last_ = per_second ? std::optional(now) : std::nullopt;
+  const double amount = Advance(per_second, now);
   if (!per_second) return {};
   if (!sum_) sum_ = Summed{.since = now};
-  sum_->total += *per_second * absl::ToDoubleSeconds(now - last);
+  sum_->total += amount;
   sum_->rate = per_second;
   return {{.time = now, .summed = sum_}};
 }

@@ -30,12 +30,22 @@ class LoadIntegrator {
 // Integrates an instantaneous rate, such as watts, into a count, such as joules.
 class RateIntegrator {
  public:
-  // Assumes that the rate has been `per_second` since the last call. An unknown rate gives no
-  // count, and the time until the next call is then not counted.
+  // What the rate is taken to have been between two readings.
+  enum class Rule { kLatestReading, kMeanOfBothReadings };
+
+  RateIntegrator() = default;
+  explicit RateIntegrator(Rule rule) : rule_(rule) {}
+
+  // Returns the amount since the last call. The time before and after an unknown rate gives none.
+  double Advance(std::optional<double> per_second, Instant now);
+
+  // Advances, and returns the sum of the amounts. An unknown rate gives no count.
   std::vector<Count> Add(std::optional<double> per_second, Instant now);
 
  private:
-  std::optional<Instant> last_;
+  Rule rule_ = Rule::kLatestReading;
+  std::optional<double> last_rate_;
+  Instant last_time_;
   std::optional<Summed> sum_;
 };
 

@@ -10,6 +10,7 @@ add_executable(unit_tests
   metrics/counter_property_test.cc
   metrics/counter_test.cc
   metrics/late_counts_test.cc
+  metrics/meter_test.cc
   metrics/snapshot_json_test.cc
   platform/capture/capture_test.cc
   platform/faults_test.cc

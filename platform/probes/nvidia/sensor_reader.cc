@@ -69,17 +69,15 @@ void SensorReader::AddEnergy(uint64_t epoch, SensorReadings& out) {
   const Instant now = os_.Now();
   const std::optional<double> watts = WattsOf(Get(nvml::kPower, "power", out));
   const Reply counter = Ask(os_, nvml::kEnergy, bus_id_);
-  const std::optional<Power> before = std::exchange(last_power_, std::nullopt);
-  if (watts) last_power_ = {*watts, now, epoch};
+  if (std::exchange(power_epoch_, epoch) != epoch) power_.Advance(std::nullopt, now);
+  const double integrated_joules = power_.Advance(watts, now);
   energy_.rate = watts;
   if (const std::optional<uint64_t> millijoules = counter.value.count()) {
     energy_.total += counter_.Advance({*millijoules, now, EnergyRule(1e-3)}, timing_);
     if (!watts) energy_.rate = counter_.rate();
     out.sources.push_back(counter.ToSource("energy", "NVML's energy counter", bus_id_));
   } else if (watts && counter.unsupported()) {  // Before Volta there is no counter.
-    if (before && before->epoch == epoch) {
-      energy_.total += (before->watts + *watts) / 2 * absl::ToDoubleSeconds(now - before->time);
-    }
+    energy_.total += integrated_joules;
     out.sources.push_back(Reply().ToSource("energy", "NVML's power, integrated", bus_id_));
   } else {
     out.sources.push_back(counter.ToSource("energy", "", bus_id_));

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "metrics/meter.h"
 #include "metrics/readings.h"
 #include "platform/probes/nvidia/nvml.h"
 
@@ -25,12 +25,6 @@ class SensorReader {
   SensorReadings Read(uint64_t epoch);
 
  private:
-  struct Power {
-    double watts;
-    Instant time;
-    uint64_t epoch;
-  };
-
   // Makes a query, and adds its Source.
   ValueTree Get(const LibraryTopic& topic, const char* source, SensorReadings& out);
   void AddEnergy(uint64_t epoch, SensorReadings& out);
@@ -41,7 +35,8 @@ class SensorReader {
   const Timing timing_{.started = os_.Now(), .interval = absl::Milliseconds(500)};
   Counter counter_;
   Summed energy_{.since = -absl::InfiniteDuration()};
-  std::optional<Power> last_power_;
+  RateIntegrator power_{RateIntegrator::Rule::kMeanOfBothReadings};
+  uint64_t power_epoch_ = 0;
 };
 
 }  // namespace accelstat::nvidia
