@@ -45,10 +45,12 @@ void Gpu::DropFalseValues(Instant now) {
 }
 
 void Gpu::UpdateThrottling() {
-  const GpuMetrics table = OrEmpty(values_.metrics);
   throttled_.clear();
-  if (table.throttle_bits)
+  if (!values_.metrics.ok()) return throttle_counts_.clear();
+  const GpuMetrics& table = *values_.metrics;
+  if (table.throttle_bits) {
     throttled_ = ThrottleReasons(*table.throttle_bits, values_.hotspot_is_hot);
+  }
   const auto before = std::exchange(throttle_counts_, table.throttle_counts);
   for (const auto& [reason, count] : throttle_counts_) {
     if (before.contains(reason)) throttled_[reason] = count > before.at(reason);
@@ -114,11 +116,12 @@ void Gpu::AddPackage(Readings& out) {
   const Instant now = os_.Now();
   HostReading host;
   host.package_energy = package_energy_.Add(values_.package_watts, now);
-  const Gauges traffic = OrEmpty(values_.metrics).dram_bytes_per_second;
-  for (const auto& [direction, rate] : traffic) {
-    host.dram_traffic[direction] = dram_traffic_[direction].Add(rate, now);
+  if (values_.metrics.ok()) {
+    for (const auto& [direction, rate] : values_.metrics->dram_bytes_per_second) {
+      host.dram_traffic[direction] = dram_traffic_[direction].Add(rate, now);
+    }
   }
-  if (!host.package_energy.empty() || !traffic.empty()) out.host = std::move(host);
+  if (!host.package_energy.empty() || !host.dram_traffic.empty()) out.host = std::move(host);
 }
 
 void Gpu::Read(bool held_by_rocm, Readings& out) {
@@ -155,12 +158,12 @@ void Gpu::Read(bool held_by_rocm, Readings& out) {
              is_apu() ? "gpu_metrics, sampled; without the CPU" : "hwmon, sampled");
   add_source("clocks", values_.shader_clock.status(), "hwmon");
   add_source("temperature", values_.temperatures_celsius.status(), "hwmon");
-  const GpuMetrics table = OrEmpty(values_.metrics);
+  const absl::StatusOr<GpuMetrics>& table = values_.metrics;
   const bool lacks_throttling =
-      values_.metrics.ok() && !table.throttle_bits && table.throttle_counts.empty();
+      table.ok() && !table->throttle_bits && table->throttle_counts.empty();
   add_source("throttling",
              lacks_throttling ? absl::NotFoundError("this chip's gpu_metrics has no such field")
-                              : values_.metrics.status(),
+                              : table.status(),
              "gpu_metrics");
 }
 
