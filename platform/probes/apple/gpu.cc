@@ -12,9 +12,6 @@ namespace {
 
 constexpr char kGpuClass[] = "AGXAccelerator";
 
-// Command queues run in parallel, so a process can gain more than one second per second.
-constexpr double kMaxQueues = 64;
-
 // The clients' time and the awake time are not read at one instant, so a little time that exceeds
 // the awake time is kept for the next sample.
 constexpr absl::Duration kMaxBacklog = absl::Milliseconds(100);
@@ -132,7 +129,7 @@ void Gpu::AddClients(const Gains& gains, const CoalitionGains& coalitions, Proce
     process.tracked = process.tracked || gain > 0;
     if (!process.tracked) continue;
     // This sum restarts from 0 if the process was missing from a response.
-    const Count busy{process.gpu_ns, now, DeviceTimeRule(1e-9, kMaxQueues)};
+    const Count busy{process.gpu_ns, now, DeviceTimeRule(1e-9)};
     out.clients.push_back(BusyClient(device, process.key, "gpu", busy, before));
     if (coalitions.gpu_nanojoules) {
       out.clients.back().energy = ClientEnergy(process.gpu_nanojoules, now);
