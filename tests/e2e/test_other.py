@@ -6,7 +6,8 @@ from ..simulator.device import CURRENT_KERNEL, GIB
 from ..simulator.host import Host
 from ..simulator.machine import Machine
 from ..simulator.nvidia_gpu import NvidiaDevice as Nvidia
-from ..simulator.other import Coral, Hailo, add_mainline_rockchip_npu
+from ..simulator.other import Coral, Hailo
+from ..simulator.rockchip import add_rocket_node
 from ..simulator.tree import Tree
 from .staged import end_all, program, staged_run
 
@@ -70,7 +71,7 @@ def test_control_node_alone_is_no_use_of_a_card(accelstat, laptop):
 
 
 def test_mainline_rockchip_npu_is_listed(accelstat, board, root):
-    node = add_mainline_rockchip_npu(board.tree)
+    node = add_rocket_node(board.tree)
     with board.starting("detector") as process:
         process.hold(node)
     snapshot = accelstat.snapshot("--rootfs", root)

@@ -65,13 +65,3 @@ def add_unread_cards(machine: Machine, kernel: Kernel) -> Machine:
     with machine.starting("frigate", cpus=0.3) as process:
         process.open(hailo, 20 * MIB, npu=0.4)
     return machine
-
-
-def add_mainline_rockchip_npu(tree: Tree) -> str:
-    """The rocket driver hangs its node on a stand-in device without a driver. Returns the node."""
-    parent = "/sys/devices/platform/rknn"
-    tree.write(f"{parent}/uevent", "MODALIAS=platform:rknn")
-    tree.link_to(f"{parent}/accel/accel0/device", parent)
-    tree.link_to("/sys/class/accel/accel0", f"{parent}/accel/accel0")
-    tree.write("/dev/accel/accel0", b"")
-    return "/dev/accel/accel0"

@@ -19,6 +19,21 @@ CAMERA_PASSWORD = "hunter2"
 JOBS_PER_BUSY_SECOND = 100  # Each raises an interrupt.
 
 
+def _add_node(tree: Tree, device: str, kind: str, name: str) -> str:
+    folder = f"{PLATFORM}/{device}/{kind}/{name}"
+    tree.link_to(f"{folder}/device", f"{PLATFORM}/{device}")
+    tree.link_to(f"/sys/class/{kind}/{name}", folder)
+    node = f"/dev/{'dri' if kind == 'drm' else kind}/{name}"
+    tree.write(node, b"")
+    return node
+
+
+def add_rocket_node(tree: Tree) -> str:
+    """Returns the node of the mainline driver, whose parent is a stand-in without a driver."""
+    tree.write(f"{PLATFORM}/rknn/uevent", "MODALIAS=platform:rknn")
+    return _add_node(tree, "rknn", "accel", "accel0")
+
+
 class PowerDomain:
     """The runtime PM of one platform device."""
 
@@ -59,7 +74,7 @@ class Rk3588(Machine):
             files = {"type": zone, "temp": 50_000 + 2000 * number}
             tree.write_all(f"/sys/class/thermal/thermal_zone{number}", files)
         self._add_device("display-subsystem", "rockchip-drm")
-        self._add_node("display-subsystem", "drm", "card0")
+        _add_node(self.tree, "display-subsystem", "drm", "card0")
         self.npu_power = self._add_mainline_npu() if mainline else self._add_vendor_devices()
 
     def _add_device(self, name: str, driver: str) -> None:
@@ -67,14 +82,6 @@ class Rk3588(Machine):
         self.tree.link_to(f"/sys/bus/platform/devices/{name}", f"{PLATFORM}/{name}")
         self.tree.link_to(f"/sys/bus/platform/drivers/{driver}/{name}", f"{PLATFORM}/{name}")
         self.tree.link_to(f"{PLATFORM}/{name}/driver", f"/sys/bus/platform/drivers/{driver}")
-
-    def _add_node(self, device: str, kind: str, name: str) -> str:
-        folder = f"{PLATFORM}/{device}/{kind}/{name}"
-        self.tree.link_to(f"{folder}/device", f"{PLATFORM}/{device}")
-        self.tree.link_to(f"/sys/class/{kind}/{name}", folder)
-        node = f"/dev/{'dri' if kind == 'drm' else kind}/{name}"
-        self.tree.write(node, b"")
-        return node
 
     def _add_devfreq(self, name: str, hertz: int) -> None:
         # The NPU's `load` is always 100, and a read of any other disturbs its governor.
@@ -86,18 +93,16 @@ class Rk3588(Machine):
         self.tree.write_all(f"/sys/class/devfreq/{name}", files)
 
     def _add_mainline_npu(self) -> list[PowerDomain]:
-        """The rocket driver hangs its node on a stand-in device without a driver."""
         for core in CORES:
             self._add_device(core, "rocket")
-        self.tree.write(f"{PLATFORM}/rknn/uevent", "MODALIAS=platform:rknn")
-        self.npu_node = self._add_node("rknn", "accel", "accel0")
+        self.npu_node = add_rocket_node(self.tree)
         return [PowerDomain(self.tree, core, off_delay=0.05) for core in CORES]
 
     def _add_vendor_devices(self) -> list[PowerDomain]:
-        self._add_node("display-subsystem", "drm", "renderD128")
+        _add_node(self.tree, "display-subsystem", "drm", "renderD128")
         self._add_device(CORES[0], "RKNPU")
-        self._add_node(CORES[0], "drm", "card1")
-        self.npu_node = self._add_node(CORES[0], "drm", "renderD129")
+        _add_node(self.tree, CORES[0], "drm", "card1")
+        self.npu_node = _add_node(self.tree, CORES[0], "drm", "renderD129")
         self._add_devfreq(CORES[0], 1_000_000_000)
         self.tree.write(f"{DEBUGFS}/rknpu/freq", 1_000_000_000)  # A read powers the NPU up.
 
