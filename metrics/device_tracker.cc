@@ -11,9 +11,13 @@
 namespace accelstat {
 namespace {
 
+// Every other family, such as ane or neuron, is a vendor's name for an NPU.
+std::string KindOf(const std::string& family) {
+  return family == "gpu" || family == kVideoKind ? family : "npu";
+}
+
 Device Describe(const DeviceReading& reading) {
-  const bool is_own_kind = reading.family == "gpu" || reading.family == kVideoKind;
-  Device device{.kind = is_own_kind ? reading.family : "npu",
+  Device device{.kind = KindOf(reading.family),
                 .vendor = CleanText(reading.vendor),
                 .model = CleanText(reading.model),
                 .driver = CleanText(reading.driver),

@@ -148,9 +148,9 @@ void DoubtTracker::Update(Snapshot& snapshot, const Timing& timing, Instant now)
       // The first sample spans no time, so its doubts are about nothing that happened.
       if (evidence.seconds == 0) continue;
       // A device that has just resumed seems awake throughout, so each burst of a neighbour would
-      // renew this doubt. A count that is really stalled still is in the next sample.
+      // renew this doubt. If the count has stalled, the next sample shows that too.
       if (doubt == Doubt::kLate && had_slept) continue;
-      // The same holds for a count that has just moved, but is too new to give a ratio.
+      // A count that has just moved, but is too new to give a ratio, also waits for that sample.
       if (doubt == Doubt::kLate && evidence.own_seconds >= kMinWorkSeconds) continue;
       for (const std::optional<int> pid : {process.pid, std::optional<int>()}) {
         held_[{process.labels, pid, device.name}] = {*doubt, now};

@@ -17,7 +17,8 @@ constexpr size_t kMaxNeighbours = 20;
 // A smaller rise, as a share of the run, may be a compositor's extra work when the command prints.
 constexpr double kNoticeableShare = 0.05;
 
-constexpr double kSampledLoadError = 0.1;
+// A sampled load may change between two samples. Its integral is assumed to be off by this share.
+constexpr double kSampledLoadRelativeError = 0.1;
 
 Figure ToEstimate(const Increase& increase, bool has_baseline) {
   return {increase.amount, Attribution::kEstimate,
@@ -162,9 +163,8 @@ void AddEstimatedTime(const DeviceObservation& seen, const RunEvidence& found,
   const bool has_cores = !report.engines.empty() && report.engines.front().id.core;
   const auto busiest = BusiestSeconds(report.engines, &EngineReport::device_seconds);
   if (has_cores && busiest) increase.amount = std::min(increase.amount, *busiest);
-  // A sampled load may change between two samples.
   if (HasSampledLoad(seen.last)) {
-    increase.spread += kSampledLoadError * increase.amount + run.interval_seconds;
+    increase.spread += kSampledLoadRelativeError * increase.amount + run.interval_seconds;
   }
   report.busy_seconds = ToEstimate(increase, run.has_baseline);
   // On a full device, the command may have displaced the load that was subtracted as baseline.
