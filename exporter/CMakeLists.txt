@@ -37,6 +37,7 @@ add_library(accelstat_exporter OBJECT
   commands/show.cc
   commands/top.cc
   commands/top_receiver.cc
+  feed/gzip_writer.cc
   feed/live_feed.cc
   feed/recording_feed.cc
   feed/remote_feed.cc

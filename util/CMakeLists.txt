@@ -1,4 +1,5 @@
 add_library(accelstat_util STATIC
+  byte_reader.cc
   json_reader.cc
   json_writer.cc
   line_reader.cc

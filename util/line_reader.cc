@@ -1,11 +1,6 @@
 #include "util/line_reader.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-#include <zlib.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -23,14 +18,37 @@ void AppendUtf8(uint32_t code, std::string& text) {
     text += static_cast<char>(0x80U | (code >> (6 * left) & 0x3fU));
 }
 
+// Returns the position of the first CR or LF from `start` on, or the size of `text`. find() is far
+// faster than find_first_of(), and the blocks bound its search for an ending that the file lacks.
+size_t FindLineEnding(std::string_view text, size_t start) {
+  constexpr size_t kBlockBytes = 1024;
+  for (; start < text.size(); start += kBlockBytes) {
+    const std::string_view block = text.substr(start, kBlockBytes);
+    const size_t feed = block.find('\n');
+    const size_t ending = std::min(feed, block.substr(0, feed).find('\r'));
+    if (ending != std::string_view::npos) return start + ending;
+  }
+  return text.size();
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<LineReader>> LineReader::Open(const std::string& path) {
-  FileDescriptor file(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                  : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
-  if (file.get() < 0) return ErrnoError(errno, "read", path);
-  return std::unique_ptr<LineReader>(
-      new LineReader(std::move(file), path == "-" ? "standard input" : path));
+  absl::StatusOr<ByteReader> bytes = ByteReader::Open(path);
+  if (!bytes.ok()) return bytes.status();
+  return std::unique_ptr<LineReader>(new LineReader(*std::move(bytes)));
+}
+
+std::unique_ptr<LineReader> LineReader::Fork() const {
+  std::unique_ptr<LineReader> fork(new LineReader(bytes_.Fork()));
+  fork->chunk_bytes_ = size_t{32} << 10U;
+  fork->encoding_ = encoding_;
+  fork->raw_ = raw_;
+  fork->text_ = text_.substr(start_);
+  fork->peeked_ = peeked_;
+  fork->after_return_ = after_return_;
+  fork->number_ = number_;
+  return fork;
 }
 
 void LineReader::DecodeUtf16() {
@@ -54,57 +72,15 @@ void LineReader::DecodeUtf16() {
   raw_.erase(0, at);
 }
 
-// gzread() would wait for a full buffer, which stalls a recording that arrives through a pipe.
-absl::StatusOr<size_t> LineReader::ReadChunk(char* out, size_t bytes) {
-  if (!gzip_) {
-    const ssize_t size = read(file_.get(), out, bytes);
-    if (size < 0) return ErrnoError(errno, "read", name_);
-    return size;
-  }
-  gzip_->next_out = reinterpret_cast<Bytef*>(out);
-  gzip_->avail_out = static_cast<uInt>(bytes);
-  while (true) {
-    const int result = inflate(gzip_.get(), Z_NO_FLUSH);
-    if (result == Z_STREAM_END) inflateReset(gzip_.get());  // Files may have been concatenated.
-    const bool is_damaged = result != Z_OK && result != Z_STREAM_END && result != Z_BUF_ERROR;
-    if (!is_damaged && gzip_->avail_out < bytes) return bytes - gzip_->avail_out;
-    if (is_damaged) break;
-    if (gzip_->avail_in > 0) continue;
-    compressed_.resize(bytes);
-    const ssize_t size = read(file_.get(), compressed_.data(), bytes);
-    if (size < 0) return ErrnoError(errno, "read", name_);
-    if (size == 0 && gzip_->total_in == 0) return 0;
-    if (size == 0) break;
-    gzip_->next_in = reinterpret_cast<Bytef*>(compressed_.data());
-    gzip_->avail_in = static_cast<uInt>(size);
-  }
-  return absl::DataLossError(
-      absl::StrCat("cannot read ", name_,
-                   ": the gzip data is cut off or damaged. gunzip may recover its start"));
-}
-
-absl::Status LineReader::Fill() {
-  constexpr size_t kChunkBytes = size_t{256} << 10U;
+void LineReader::Fill() {
   const size_t kept = raw_.size();
-  raw_.resize(kept + kChunkBytes);
-  const absl::StatusOr<size_t> size = ReadChunk(&raw_[kept], kChunkBytes);
+  raw_.resize(kept + chunk_bytes_);
+  const absl::StatusOr<size_t> size = bytes_.Read(&raw_[kept], chunk_bytes_);
   raw_.resize(kept + size.value_or(0));
-  if (!size.ok()) return size.status();
-  at_end_ = *size == 0;
+  failure_ = size.status();
+  at_end_ = raw_.size() == kept;
   if (encoding_ == Encoding::kUnknown) {
-    if (raw_.size() < 3 && !at_end_) return absl::OkStatus();
-    if (raw_.starts_with("\x1f\x8b") && !gzip_) {
-      gzip_.reset(new z_stream{}, [](z_stream* stream) {
-        inflateEnd(stream);
-        delete stream;
-      });
-      inflateInit2(gzip_.get(), MAX_WBITS + 16);  // 16 selects gzip. inflate() reports a failure.
-      compressed_ = std::exchange(raw_, "");
-      gzip_->next_in = reinterpret_cast<Bytef*>(compressed_.data());
-      gzip_->avail_in = static_cast<uInt>(compressed_.size());
-      at_end_ = false;
-      return absl::OkStatus();
-    }
+    if (raw_.size() < 3 && !at_end_) return;
     encoding_ = raw_.starts_with("\xff\xfe")   ? Encoding::kUtf16Little
                 : raw_.starts_with("\xfe\xff") ? Encoding::kUtf16Big
                                                : Encoding::kUtf8;
@@ -117,15 +93,19 @@ absl::Status LineReader::Fill() {
     text_ += raw_;
     raw_.clear();
   }
-  return absl::OkStatus();
 }
 
 absl::StatusOr<std::string_view> LineReader::Peek(size_t bytes) {
   text_.erase(0, std::exchange(start_, 0));
-  while (!at_end_ && text_.size() < bytes + kMark.size()) {
-    if (absl::Status status = Fill(); !status.ok()) return status;
-  }
+  while (!at_end_ && text_.size() < bytes + kMark.size()) Fill();
   if (!std::exchange(peeked_, true) && text_.starts_with(kMark)) text_.erase(0, kMark.size());
+  if (!failure_.ok()) return failure_;
+  return text_;
+}
+
+absl::StatusOr<std::string_view> LineReader::PeekReadable(size_t bytes) {
+  absl::StatusOr<std::string_view> text = Peek(bytes);
+  if (text_.empty()) return text;
   return text_;
 }
 
@@ -140,31 +120,30 @@ absl::StatusOr<std::string_view> LineReader::Next() {
     if (start_ < text_.size() && std::exchange(after_return_, false) && text_[start_] == '\n') {
       searched = ++start_;
     }
-    const auto ending = std::find_if(text_.begin() + static_cast<std::ptrdiff_t>(searched),
-                                     text_.end(), [](char c) { return c == '\n' || c == '\r'; });
-    const auto end = static_cast<size_t>(ending - text_.begin());
-    if (ending != text_.end() || (at_end_ && end > start_)) {
+    const size_t end = FindLineEnding(text_, searched);
+    if (end < text_.size() || (at_end_ && failure_.ok() && end > start_)) {
       std::string_view line = std::string_view(text_).substr(start_, end - start_);
-      ended_ = ending != text_.end();
-      after_return_ = ended_ && *ending == '\r';
+      ended_ = end < text_.size();
+      after_return_ = ended_ && text_[end] == '\r';
       start_ = std::min(end + 1, text_.size());
       ++number_;
       // A later line has a byte-order mark too if two files were concatenated.
       if (line.starts_with(kMark)) line.remove_prefix(kMark.size());
       return line;
     }
+    if (!failure_.ok()) {
+      start_ = text_.size();
+      return std::exchange(failure_, absl::OkStatus());
+    }
     if (at_end_) return absl::OutOfRangeError("the file has ended");
     text_.erase(0, std::exchange(start_, 0));
     searched = text_.size();
-    absl::Status status =
-        searched <= kMaxLineBytes
-            ? Fill()
-            : absl::DataLossError(absl::StrCat("cannot read ", name_, ": line ", number_ + 1,
-                                               " is over 64 MiB long"));
-    if (!status.ok()) {
+    if (searched <= kMaxLineBytes) {
+      Fill();
+    } else {
       at_end_ = true;
-      text_.clear();
-      return status;
+      failure_ = absl::DataLossError(
+          absl::StrCat("cannot read ", name(), ": line ", number_ + 1, " is over 64 MiB long"));
     }
   }
 }

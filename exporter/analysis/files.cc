@@ -96,7 +96,7 @@ absl::StatusOr<Report> SummariseRecording(std::unique_ptr<LineReader> file) {
 absl::StatusOr<Report> ReportOnFile(const std::string& path, const profiles::ReadOptions& options) {
   absl::StatusOr<std::unique_ptr<LineReader>> file = LineReader::Open(path);
   if (!file.ok()) return file.status();
-  const absl::StatusOr<std::string_view> start = (*file)->Peek(kSniffBytes);
+  const absl::StatusOr<std::string_view> start = (*file)->PeekReadable(kSniffBytes);
   if (!start.ok()) return start.status();
   const bool is_html = absl::StripLeadingAsciiWhitespace(*start).starts_with('<');
   if (HasTopLevelKey(*start, kReportVersionField) || HasTopLevelKey(*start, kDiffVersionField) ||

@@ -30,7 +30,7 @@ int WriteOrUndo(int file, std::string_view text) {
     } else if (const int error = errno; error != EINTR) {
       // With O_APPEND, `start` may not be the file's end.
       const bool can_undo = start >= 0 && (fcntl(file, F_GETFL) & O_APPEND) == 0;
-      [[maybe_unused]] const bool undone = can_undo && ftruncate(file, start) == 0;
+      if (can_undo && ftruncate(file, start) == 0) lseek(file, start, SEEK_SET);
       return error;
     }
   }

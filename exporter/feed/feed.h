@@ -15,6 +15,9 @@ namespace accelstat {
 
 using SnapshotPointer = std::shared_ptr<const Snapshot>;
 
+// A replay shortens longer gaps, such as a suspend, to this.
+inline constexpr absl::Duration kLongestReplayGap = absl::Seconds(2);
+
 // Not thread-safe.
 class Feed {
  public:

@@ -4,6 +4,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "exporter/feed/feed.h"
+#include "exporter/feed/skipped_lines.h"
 #include "metrics/snapshot_json.h"
 
 namespace accelstat {
@@ -11,9 +12,6 @@ namespace {
 
 // A recording whose start was cut off begins with one bad line. Many mean another kind of file.
 constexpr uint64_t kMaxLeadingBadLines = 10;
-
-// Replay shortens longer gaps, such as a suspend, to this.
-constexpr absl::Duration kLongestReplayGap = absl::Seconds(2);
 
 class RecordingFeed final : public Feed {
  public:
@@ -31,7 +29,9 @@ class RecordingFeed final : public Feed {
   Clock::time_point Due() const override { return due_; }
 
   absl::StatusOr<SnapshotPointer> Take() override {
-    if (!next_ && !failure_.ok()) return std::exchange(failure_, absl::OkStatus());
+    // A cut costs only the last snapshot, as it does in a plain file, and Skipped() reports it.
+    if (!next_ && !failure_.ok() && !lines_->bytes().cut_off())
+      return std::exchange(failure_, absl::OkStatus());
     if (!next_) return absl::OutOfRangeError("the recording has ended");
     SnapshotPointer snapshot = std::exchange(next_, nullptr);
     ReadAhead(UINT64_MAX);
@@ -45,28 +45,32 @@ class RecordingFeed final : public Feed {
 
   std::string Skipped() const override {
     if (skipped_ == 0) return "";
-    return absl::StrCat("skipped line ", first_skipped_, " of ", lines_->name(),
-                        skipped_ > 1 ? absl::StrCat(" and ", skipped_ - 1, " more") : "", ": ",
-                        first_cause_);
+    return DescribeSkipped(lines_->name(), first_skipped_, skipped_, first_cause_);
   }
 
  private:
+  void Skip(uint64_t line, std::string_view cause) {
+    if (++skipped_ > 1) return;
+    first_skipped_ = line;
+    first_cause_ = cause;
+  }
+
   void ReadAhead(uint64_t max_skipped) {
     while (!next_ && skipped_ < max_skipped) {
       const absl::StatusOr<std::string_view> line = lines_->Next();
       if (!line.ok()) {
         if (!absl::IsOutOfRange(line.status())) failure_ = line.status();
+        if (lines_->bytes().cut_off()) Skip(lines_->number() + 1, kGzipCutOff);
         return;
       }
       if (absl::StripAsciiWhitespace(*line).empty()) continue;
       absl::StatusOr<Snapshot> snapshot = ParseSnapshot(*line);
       if (snapshot.ok()) {
         next_ = std::make_shared<const Snapshot>(*std::move(snapshot));
-      } else if (++skipped_ == 1) {
-        first_skipped_ = lines_->number();
-        first_cause_ = *line == "{"
-                           ? "expected one snapshot per line, not indented JSON. Try: jq -c"
-                           : snapshot.status().message();
+      } else {
+        Skip(lines_->number(), *line == "{"
+                                   ? "expected one snapshot per line, not indented JSON. Try: jq -c"
+                                   : snapshot.status().message());
       }
     }
   }
