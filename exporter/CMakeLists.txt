@@ -71,6 +71,7 @@ add_library(accelstat_exporter OBJECT
   views/layout.cc
   views/loads.cc
   views/memory_tree.cc
+  views/natural_order.cc
   views/summary.cc
   views/table/diagnosis.cc
   views/table/table.cc

@@ -78,6 +78,30 @@ std::optional<double> SumOfRates(const std::map<std::string, CounterValue>& coun
   return sum;
 }
 
+std::pair<double, uint64_t> UserRank(const Process& process, const DeviceUse& use,
+                                     const Snapshot& snapshot) {
+  const auto load_of = [](const DeviceUse* one) {
+    return one == nullptr ? 0 : Busiest(LoadByClass(one->engines)).value_or(ClassLoad()).ratio;
+  };
+  const Device* const device = FindDevice(snapshot, use.device);
+  if (device == nullptr) return {load_of(&use), 0};
+  double unclaimed = 0;
+  if (process.busy_unknown.contains(use.device)) {
+    unclaimed = device->utilization_ratio.value_or(AwakeRatio(*device).value_or(0));
+    for (const Process& other : snapshot.processes)
+      unclaimed -= load_of(FindUse(other, use.device));
+  }
+  return {load_of(&use) + std::max(unclaimed, 0.0), MainBytes(use, *device).value_or(0)};
+}
+
+std::string ShortNameOf(const Process& process) {
+  for (const std::string* name : {&process.labels.tag, &process.labels.pod, &process.script,
+                                  &process.labels.process, &process.application}) {
+    if (!name->empty()) return *name;
+  }
+  return absl::StrCat(process.pid.value_or(0));
+}
+
 const Device* FindDevice(const Snapshot& snapshot, const std::string& name) {
   for (const Device& device : snapshot.devices) {
     if (device.name == name) return &device;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "metrics/snapshot.h"
 
@@ -39,6 +40,14 @@ inline std::optional<double> RateOf(const std::optional<CounterValue>& counter) 
 
 // Returns nullopt if there are no counters, or if any rate is unknown.
 std::optional<double> SumOfRates(const std::map<std::string, CounterValue>& counters);
+
+// Returns a key that is highest for the process most likely to be a device's main user. A process
+// whose busy time may leave out work is ranked as if it had the load that no process accounts for.
+std::pair<double, uint64_t> UserRank(const Process& process, const DeviceUse& use,
+                                     const Snapshot& snapshot);
+
+// Returns the one name that best tells a process from others: its tag, pod, script or program.
+std::string ShortNameOf(const Process& process);
 
 // Returns null if there is no such device.
 const Device* FindDevice(const Snapshot& snapshot, const std::string& name);

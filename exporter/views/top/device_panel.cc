@@ -188,18 +188,38 @@ Element DensePanel(const View& view, const std::vector<ShownDevice>& devices, in
   return ftxui::vbox(std::move(rows));
 }
 
+size_t MinimumRows(const std::vector<ShownDevice>& devices) {
+  size_t rows = 0;
+  for (const ShownDevice& shown : devices) rows += 1 + shown.loads.size();
+  return rows;
+}
+
+// Drops the engines that have done nothing for as long as the graphs remember. Keeps each device's
+// first engine, and all cores.
+void DropUnusedEngines(const View& view, std::vector<ShownDevice>& devices) {
+  for (ShownDevice& shown : devices) {
+    const auto is_unused = [&](const Load& load) {
+      const History::Values* const values = LoadHistory(view, shown, load);
+      return !load.core && !load.at_least && load.ratio == 0 && values != nullptr &&
+             std::none_of(values->begin(), values->end(), [](float value) { return value > 0; });
+    };
+    shown.loads.erase(std::remove_if(shown.loads.begin() + 1, shown.loads.end(), is_unused),
+                      shown.loads.end());
+  }
+}
+
 }  // namespace
 
 Element DevicePanel(const View& view, int columns, int target_rows, int max_rows) {
-  const std::vector<ShownDevice> devices = ShownDevices(view);
+  std::vector<ShownDevice> devices = ShownDevices(view);
   if (devices.empty()) {
     return Text(view.style, view.Chosen() != nullptr
                                 ? "This process has used no accelerator."
                                 : "No accelerator found. To see what was tried: accelstat doctor");
   }
-  size_t min_rows = 0;
-  for (const ShownDevice& shown : devices) min_rows += 1 + shown.loads.size();
-  if (std::cmp_greater(min_rows, max_rows)) return DensePanel(view, devices, columns, max_rows);
+  if (std::cmp_greater(MinimumRows(devices), target_rows)) DropUnusedEngines(view, devices);
+  if (std::cmp_greater(MinimumRows(devices), max_rows))
+    return DensePanel(view, devices, columns, max_rows);
 
   constexpr DetailLevel kDetailLevels[] = {{true},
                                            {true, true},

@@ -6,7 +6,7 @@
 namespace accelstat::top {
 
 // Returns a bar and a graph for each engine or core. Exceeds `target_rows` only to give each engine
-// its own row. If that would exceed `max_rows`, a device's engines share a row.
+// that is in use its own row. If that would exceed `max_rows`, a device's engines share a row.
 Element DevicePanel(const View& view, int columns, int target_rows, int max_rows);
 
 // Returns a row each for the machine's CPU, the selected processes' CPU and the DRAM. `with_extras`

@@ -6,6 +6,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "exporter/views/details.h"
+#include "exporter/views/explanations.h"
+#include "exporter/views/natural_order.h"
 #include "exporter/views/summary.h"
 #include "exporter/views/top/panels.h"
 #include "exporter/views/units.h"
@@ -29,6 +31,7 @@ struct ProcessRow {
   const Process* process = nullptr;
   std::optional<ClassLoad> load;
   std::optional<uint64_t> bytes;
+  std::pair<double, uint64_t> rank = {-1, 0};  // The highest UserRank().
   std::array<std::string, kListColumns> cells;
 };
 
@@ -41,6 +44,7 @@ ProcessRow MakeProcessRow(const Process& process, const Snapshot& snapshot, Char
     const std::optional<ClassLoad> load = Busiest(LoadByClass(use.engines));
     const bool busier = load && (!row.load || load->ratio > row.load->ratio);
     if (busier) row.load = load;
+    row.rank = std::max(row.rank, UserRank(process, use, snapshot));
     if (busier) mark = IsLoadEstimated(use, snapshot) ? " ~" : " ";
     if (busier || &use == &process.devices.front()) device = use.device;
     if (word == "-" || (word != "unknown" && use.attached)) word = WordForNoLoad(process, use);
@@ -72,7 +76,7 @@ ProcessRow MakeProcessRow(const Process& process, const Snapshot& snapshot, Char
 bool ComesFirst(const ProcessRow& a, const ProcessRow& b, SortKey key) {
   switch (key) {
     case SortKey::kLoad:
-      return (a.load ? a.load->ratio : -1) > (b.load ? b.load->ratio : -1);
+      return a.rank > b.rank;
     case SortKey::kMemory:
       return a.bytes > b.bytes;
     case SortKey::kCpu:
@@ -80,11 +84,11 @@ bool ComesFirst(const ProcessRow& a, const ProcessRow& b, SortKey key) {
     case SortKey::kPid:
       return a.process->pid < b.process->pid;
     case SortKey::kName:
-      return a.cells[kNameColumn] < b.cells[kNameColumn];
+      return NaturalLess(a.cells[kNameColumn], b.cells[kNameColumn]);
     case SortKey::kPod:
       break;
   }
-  return a.cells[kPodColumn] < b.cells[kPodColumn];
+  return NaturalLess(a.cells[kPodColumn], b.cells[kPodColumn]);
 }
 
 std::vector<ProcessRow> VisibleProcessRows(const View& view) {
@@ -112,6 +116,31 @@ std::array<std::string, kListColumns> Titles(const View& view) {
   titles.at(kSorted[static_cast<size_t>(view.sort)]) +=
       descending ? (utf8 ? "▼" : "v") : (utf8 ? "▲" : "^");
   return titles;
+}
+
+// An empty list proves nothing if accelstat cannot see every process that uses a device.
+std::string_view WhyNoProcess(const View& view) {
+  if (!view.filter.empty()) return "No process matches.";
+  const Snapshot& snapshot = *view.snapshot;
+  const bool hidden = snapshot.processes_unreadable > 0 ||
+                      std::any_of(snapshot.devices.begin(), snapshot.devices.end(),
+                                  [](const Device& one) { return one.accounting.users_hidden; });
+  return hidden ? "No process is listed, but some may be hidden (see doctor)."
+                : "No process has an accelerator open.";
+}
+
+// Returns the selected process's details, and in the remaining room why its load is unknown.
+std::string DetailLine(const View& view, const Process& process, std::string lead, int columns) {
+  std::vector<std::string> details = ProcessDetails(process, *view.snapshot);
+  details.insert(details.begin(), std::move(lead));
+  std::string line = JoinFitting(details, columns);
+  for (const auto& [name, doubt] : process.busy_unknown) {
+    const Device* const device = FindDevice(*view.snapshot, name);
+    if (device == nullptr || static_cast<int>(Columns(line)) + 24 > columns) continue;
+    absl::StrAppend(&line, "  ", name, ": ",
+                    ExplainDoubt(doubt, *device, SourcesOf(*device, *view.snapshot)).cause);
+  }
+  return Shorten(line, columns);
 }
 
 }  // namespace
@@ -150,14 +179,12 @@ Element ProcessPanel(View& view, int columns, int rows) {
     lines.push_back(row == cursor.row ? ftxui::underlined(ftxui::bold(element)) : element);
   }
   if (listed.empty()) {
-    lines.push_back(Text(view.style, view.filter.empty() ? "No process has an accelerator open."
-                                                         : "No process matches."));
+    lines.push_back(Text(view.style, WhyNoProcess(view)));
   } else if (with_details) {
     const Process& process = *listed[cursor.row].process;
-    std::vector<std::string> details = ProcessDetails(process, *view.snapshot);
-    details.insert(details.begin(), absl::StrCat(cursor.row + 1, "/", count, " ", NameOf(process)));
+    const std::string lead = absl::StrCat(cursor.row + 1, "/", count, " ", NameOf(process));
     lines.push_back(ftxui::filler());
-    lines.push_back(Text(view.style, JoinFitting(details, columns)));
+    lines.push_back(Text(view.style, DetailLine(view, process, lead, columns)));
   }
   return ftxui::vbox(std::move(lines));
 }
