@@ -35,10 +35,15 @@ add_library(accelstat_exporter OBJECT
   commands/run.cc
   commands/serve.cc
   commands/show.cc
+  commands/show_machines.cc
   commands/top.cc
-  commands/top_receiver.cc
+  commands/top_player.cc
+  commands/top_sessions.cc
   feed/gzip_writer.cc
+  feed/indexed_recording.cc
   feed/live_feed.cc
+  feed/machines.cc
+  feed/receiver.cc
   feed/recording_feed.cc
   feed/remote_feed.cc
   http/client.cc
@@ -72,12 +77,14 @@ add_library(accelstat_exporter OBJECT
   views/loads.cc
   views/memory_tree.cc
   views/natural_order.cc
+  views/overview.cc
   views/summary.cc
   views/table/diagnosis.cc
   views/table/table.cc
   views/top/device_panel.cc
   views/top/host_panel.cc
   views/top/keys.cc
+  views/top/overview_screen.cc
   views/top/process_panel.cc
   views/top/screen.cc
   views/top/terminal.cc

@@ -3,6 +3,8 @@ add_executable(unit_tests
   exporter/http_test.cc
   exporter/keys_test.cc
   exporter/live_view_test.cc
+  exporter/overview_test.cc
+  exporter/replay_test.cc
   exporter/run_test.cc
   exporter/table_test.cc
   metrics/assembler_test.cc

@@ -159,7 +159,8 @@ absl::StatusOr<Invocation> ParseArguments(std::span<const std::string_view> argu
       } else {
         return UsageError(origin, " needs a value: ", origin, "=", flag->value);
       }
-      settings[name] = {origin, std::string(text)};
+      const bool repeated = flag->repeatable && settings.contains(name);
+      settings[name] = {origin, absl::StrCat(repeated ? settings[name].value + "\n" : "", text)};
     }
   }
   const CliCommand& command = *invocation.command;

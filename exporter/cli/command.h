@@ -15,6 +15,7 @@ struct FlagSpec {
   std::string_view value;               // The value's placeholder in --help. Empty for a switch.
   const char* default_value = nullptr;  // Overrides the flag's default for this command.
   const char* description = nullptr;    // Overrides the flag's help for this command.
+  bool repeatable = false;              // The flag's value has a line for each time it is given.
 };
 
 // The positional arguments.

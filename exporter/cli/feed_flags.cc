@@ -1,7 +1,13 @@
 #include "exporter/cli/feed_flags.h"
 
+#include <set>
 #include <utility>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "exporter/cli/arguments.h"
 #include "exporter/cli/output.h"
 #include "exporter/cli/sampling_flags.h"
@@ -10,26 +16,107 @@
 #include "util/status.h"
 
 DEFINE_string(url, "",
-              "Read from a remote accelstat serve: HOST, HOST:PORT or https://HOST/PREFIX.");
+              "Read from a remote accelstat serve: HOST, HOST:PORT or https://HOST/PREFIX. For "
+              "several machines, repeat the flag or use commas.");
 DEFINE_string(replay, "", "Read a recording instead of this machine.");
 DECLARE_string(from_capture);
 
 namespace accelstat {
+namespace {
+
+absl::Status CheckOneSource() {
+  const int sources =
+      int{!FLAGS_url.empty()} + int{!FLAGS_replay.empty()} + int{!FLAGS_from_capture.empty()};
+  if (sources <= 1) return absl::OkStatus();
+  return absl::InvalidArgumentError("use only one of --url, --replay and --from_capture");
+}
+
+std::string_view WithoutScheme(std::string_view url) {
+  return absl::StripPrefix(absl::StripPrefix(url, "http://"), "https://");
+}
+
+absl::StatusOr<std::unique_ptr<Feed>> RemoteFeedFromFlags() {
+  const absl::StatusOr<absl::Duration> interval = IntervalFromFlags();
+  if (!interval.ok()) return interval.status();
+  absl::StatusOr<Credentials> credentials = CredentialsFromFlags();
+  if (!credentials.ok()) return credentials.status();
+  absl::StatusOr<Url> url = ParseUrl(FLAGS_url, credentials->NeedTls());
+  if (!url.ok()) return BadFlag("url", url.status().message());
+  if (absl::Status status = UseMachinesToken(*url, *credentials); !status.ok()) return status;
+  return OpenRemote(*std::move(url), *std::move(credentials), *interval);
+}
+
+}  // namespace
 
 std::vector<FlagSpec> WithFeedFlags(std::vector<FlagSpec> flags) {
   flags.insert(flags.end(),
-               {{"url", "URL"},
+               {{.name = "url", .value = "URL", .repeatable = true},
                 {"replay", "FILE"},
                 {"tls_cert", "FILE", nullptr, "The server or CA certificate to trust for --url."},
                 {"tls_client_cert", "FILE"},
                 {"tls_client_key", "FILE"},
-                {"token_file", "FILE", nullptr, "The file with the bearer token for --url."}});
+                {"token_file", "FILE", nullptr,
+                 "The file with the bearer token for --url, or a folder with a file for each HOST "
+                 "or HOST:PORT."}});
   return WithSamplingFlags(std::move(flags));
 }
 
+std::vector<std::string> SplitUrls(std::string_view list) {
+  std::vector<std::string> urls;
+  for (const std::string_view line : absl::StrSplit(list, '\n')) {
+    bool in_path = false;
+    for (const std::string_view piece : absl::StrSplit(line, ',')) {
+      const std::string_view url = absl::StripAsciiWhitespace(piece);
+      if (in_path && !piece.starts_with(' ') && WithoutScheme(url) == url) {
+        absl::StrAppend(&urls.back(), ",", url);
+        continue;
+      }
+      urls.emplace_back(url);
+      in_path = absl::StrContains(absl::StripSuffix(WithoutScheme(url), "/"), '/');
+    }
+  }
+  std::erase(urls, "");
+  return urls;
+}
+
+bool UrlIsList() {
+  return FLAGS_url.find_first_of(",\n") != std::string::npos &&
+         SplitUrls(FLAGS_url) != std::vector{FLAGS_url};
+}
+
+absl::StatusOr<std::vector<NamedFeed>> MachineFeedsFromFlags() {
+  if (absl::Status status = CheckOneSource(); !status.ok()) return status;
+  const absl::StatusOr<absl::Duration> interval = IntervalFromFlags();
+  if (!interval.ok()) return interval.status();
+  const absl::StatusOr<Credentials> shared = CredentialsFromFlags();
+  if (!shared.ok()) return shared.status();
+  std::vector<NamedFeed> feeds;
+  std::set<std::string> seen;
+  for (const std::string& text : SplitUrls(FLAGS_url)) {
+    absl::StatusOr<Url> url = ParseUrl(text, shared->NeedTls());
+    if (!url.ok()) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("bad --url '", text, "': ", url.status().message()));
+    }
+    if (!seen.insert(url->ToString()).second) continue;
+    Credentials credentials = *shared;
+    if (absl::Status status = UseMachinesToken(*url, credentials); !status.ok()) return status;
+    feeds.push_back({text, MakeRemoteFeed(*std::move(url), std::move(credentials), *interval)});
+  }
+  if (feeds.empty()) return BadFlag("url", "the list has no URL");
+  return feeds;
+}
+
+absl::StatusOr<std::unique_ptr<LineReader>> ReplayFileFromFlags() {
+  if (absl::Status status = CheckOneSource(); !status.ok()) return status;
+  return LineReader::Open(FLAGS_replay);
+}
+
 absl::StatusOr<FeedChoice> FeedFromFlags(uint64_t count, bool paced) {
-  if (int{!FLAGS_url.empty()} + int{!FLAGS_replay.empty()} + int{!FLAGS_from_capture.empty()} > 1) {
-    return absl::InvalidArgumentError("use only one of --url, --replay and --from_capture");
+  if (absl::Status status = CheckOneSource(); !status.ok()) return status;
+  if (UrlIsList()) {
+    return absl::InvalidArgumentError(
+        "this command reads one machine, but --url is a list. Run it once for each machine");
   }
   FeedChoice choice{.origin = FLAGS_url + FLAGS_replay + FLAGS_from_capture,
                     .recorded = !FLAGS_replay.empty() || !FLAGS_from_capture.empty()};
@@ -37,12 +124,7 @@ absl::StatusOr<FeedChoice> FeedFromFlags(uint64_t count, bool paced) {
   if (!FLAGS_replay.empty()) {
     status = Store(OpenRecording(FLAGS_replay, paced), choice.feed);
   } else if (!FLAGS_url.empty()) {
-    const absl::StatusOr<absl::Duration> interval = IntervalFromFlags();
-    if (!interval.ok()) return interval.status();
-    const absl::StatusOr<Credentials> credentials = CredentialsFromFlags();
-    if (!credentials.ok()) return credentials.status();
-    status = Store(OpenRemote(FLAGS_url, *credentials, *interval), choice.feed);
-    if (absl::IsInvalidArgument(status)) return BadFlag("url", status.message());
+    status = Store(RemoteFeedFromFlags(), choice.feed);
   } else {
     std::unique_ptr<Sampler> sampler;
     status = Store(SamplerFromFlags(), sampler);

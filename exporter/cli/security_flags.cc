@@ -1,5 +1,8 @@
 #include "exporter/cli/security_flags.h"
 
+#include <sys/stat.h>
+
+#include "absl/strings/str_cat.h"
 #include "exporter/cli/arguments.h"
 #include "exporter/cli/output.h"
 #include "gflags/gflags.h"
@@ -32,6 +35,11 @@ absl::Status OpenTokenIfSet(std::shared_ptr<TokenFile>& token) {
                                   : Store(OpenTokenFile(FLAGS_token_file, PrintMessage), token);
 }
 
+bool TokenFileIsFolder() {
+  struct stat info {};
+  return stat(FLAGS_token_file.c_str(), &info) == 0 && S_ISDIR(info.st_mode);
+}
+
 }  // namespace
 
 absl::StatusOr<ServerSecurity> ServerSecurityFromFlags() {
@@ -61,9 +69,19 @@ absl::StatusOr<Credentials> CredentialsFromFlags() {
   if (status.ok() && FLAGS_tls_client_cert.empty() && !FLAGS_tls_client_key.empty()) {
     status = absl::InvalidArgumentError("--tls_client_key needs --tls_client_cert");
   }
-  if (status.ok()) status = OpenTokenIfSet(credentials.token);
+  if (status.ok() && !TokenFileIsFolder()) status = OpenTokenIfSet(credentials.token);
   if (!status.ok()) return status;
   return credentials;
+}
+
+absl::Status UseMachinesToken(const Url& url, Credentials& credentials) {
+  if (!TokenFileIsFolder()) return absl::OkStatus();
+  const std::string of_host = absl::StrCat(FLAGS_token_file, "/", url.host);
+  for (const std::string& path : {absl::StrCat(of_host, ":", url.port), of_host}) {
+    const absl::Status status = Store(OpenTokenFile(path, PrintMessage), credentials.token);
+    if (!absl::IsNotFound(status)) return status;
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace accelstat

@@ -19,4 +19,8 @@ absl::StatusOr<ServerSecurity> ServerSecurityFromFlags();
 
 absl::StatusOr<Credentials> CredentialsFromFlags();
 
+// If --token_file is a folder, sets the token to its file HOST:PORT, or else HOST, if either
+// exists.
+absl::Status UseMachinesToken(const Url& url, Credentials& credentials);
+
 }  // namespace accelstat

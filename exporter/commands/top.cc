@@ -1,13 +1,14 @@
 #include <cstdlib>
+#include <functional>
+#include <utility>
 
 #include "absl/strings/str_join.h"
 #include "exporter/cli/feed_flags.h"
 #include "exporter/cli/output.h"
 #include "exporter/cli/sampling_flags.h"
 #include "exporter/commands/commands.h"
-#include "exporter/commands/top_receiver.h"
+#include "exporter/commands/top_sessions.h"
 #include "exporter/views/top/keys.h"
-#include "exporter/views/top/screen.h"
 #include "exporter/views/top/terminal.h"
 #include "gflags/gflags.h"
 #include "platform/probes/selection.h"
@@ -17,20 +18,45 @@ DECLARE_string(replay);
 namespace accelstat {
 namespace {
 
-void RunEventLoop(top::Terminal& terminal, top::Receiver& receiver, const StopSignals& signals,
-                  top::View& view) {
+void RunEventLoop(top::Terminal& terminal, top::Session& session, const StopSignals& signals) {
   while (!signals.stopped()) {
-    receiver.Deliver(view);
     const auto [columns, rows] = terminal.Size();
-    terminal.Draw(top::Render(view, columns, rows));
-    const std::optional<std::string> input = terminal.Wait(signals.descriptor());
+    const absl::Duration wait = session.Update(columns);
+    terminal.Draw(session.Draw(columns, rows));
+    const std::optional<std::string> input = terminal.Wait(signals.descriptor(), wait);
     if (!input) return;
     for (const std::string_view key : top::SplitKeys(*input)) {
-      const top::Request request = top::Press(key, view);
-      if (request == top::Request::kQuit) return;
-      receiver.SetPaused(view.paused, /*step=*/request == top::Request::kStep);
+      if (!session.Handle(key)) return;
     }
   }
+}
+
+// The source has been opened by now, so that its errors never show in full-screen mode.
+absl::Status RunSession(const StopSignals& signals,
+                        const std::function<std::unique_ptr<top::Session>()>& start) {
+  absl::StatusOr<std::unique_ptr<top::Terminal>> terminal = top::Terminal::Take();
+  if (!terminal.ok()) return terminal.status();
+  const std::unique_ptr<top::Session> session = start();
+  RunEventLoop(**terminal, *session, signals);
+  terminal->reset();
+  session->Finish();
+  return absl::OkStatus();
+}
+
+absl::Status TopOnRecording(top::View view, absl::Duration interval, const StopSignals& signals) {
+  absl::StatusOr<std::unique_ptr<LineReader>> lines = ReplayFileFromFlags();
+  if (!lines.ok()) return lines.status();
+  // A pipe can only be played in order. For a file, opening the feed checks that it is a recording.
+  const bool can_seek = (*lines)->bytes().RegularSize().has_value();
+  absl::StatusOr<std::unique_ptr<Feed>> feed =
+      OpenRecording(can_seek ? (*lines)->Fork() : std::exchange(*lines, nullptr), /*paced=*/true);
+  if (!feed.ok()) return feed.status();
+  view.origin = FLAGS_replay;
+  view.recorded = true;
+  return RunSession(signals, [&] {
+    return can_seek ? top::MakeReplaySession(std::move(view), **lines)
+                    : top::MakeStreamSession(std::move(view), *std::move(feed), interval);
+  });
 }
 
 // Returns the probe's flag whose values, which are addresses, `top` also takes as operands.
@@ -56,36 +82,36 @@ absl::Status Top(const Operands& addresses) {
   const absl::StatusOr<absl::Duration> interval = IntervalFromFlags();
   if (!interval.ok()) return interval.status();
   const StopSignals signals(/*pass_on=*/false);
+  const char* const no_color = std::getenv("NO_COLOR");  // NOLINT(concurrency-mt-unsafe)
+  const top::Style style{OutputCharset(), no_color == nullptr || *no_color == '\0'};
+  if (!FLAGS_replay.empty()) return TopOnRecording({.style = style}, *interval, signals);
+  if (UrlIsList()) {
+    absl::StatusOr<std::vector<NamedFeed>> feeds = MachineFeedsFromFlags();
+    if (!feeds.ok()) return feeds.status();
+    return RunSession(
+        signals, [&] { return top::MakeMachinesSession(style, *std::move(feeds), *interval); });
+  }
   absl::StatusOr<FeedChoice> choice = FeedFromFlags(0, /*paced=*/true);
   if (!choice.ok()) return choice.status();
-
-  const char* const no_color = std::getenv("NO_COLOR");  // NOLINT(concurrency-mt-unsafe)
-  top::View view{.style = {OutputCharset(), no_color == nullptr || *no_color == '\0'},
-                 .origin = choice->origin,
-                 .recorded = choice->recorded};
-  absl::StatusOr<std::unique_ptr<top::Terminal>> terminal = top::Terminal::Take();
-  if (!terminal.ok()) return terminal.status();
-  top::Receiver receiver(std::move(choice->feed), *interval, top::Terminal::Wake);
-  RunEventLoop(**terminal, receiver, signals, view);
-  terminal->reset();
-  if (!view.skipped.empty()) PrintMessage(view.skipped);
-  // Local probes may have system state to restore, but a remote request is not worth waiting for.
-  if (!receiver.Stop(absl::Milliseconds(view.origin.empty() ? 8000 : 100)))
-    std::_Exit(EXIT_SUCCESS);
-  return absl::OkStatus();
+  return RunSession(signals, [&] {
+    return top::MakeStreamSession(
+        {.style = style, .origin = choice->origin, .recorded = choice->recorded},
+        std::move(choice->feed), *interval);
+  });
 }
 
 }  // namespace
 
 CliCommand TopCommand() {
   static const std::string usage = absl::StrCat("[", OperandFlag().top_operand, "...]");
-  return {.name = "top",
-          .summary = "Show a live view in the terminal. Press ? for the keys.",
-          .operands = {usage, 0, SIZE_MAX},
-          .flags = WithFeedFlags({}),
-          .examples = {"accelstat top", "accelstat top --url=board",
-                       "accelstat top --replay=run.jsonl"},
-          .run = Top};
+  return {
+      .name = "top",
+      .summary = "Show a live view in the terminal. Press ? for the keys.",
+      .operands = {usage, 0, SIZE_MAX},
+      .flags = WithFeedFlags({}),
+      .examples = {"accelstat top", "accelstat top --url=board",
+                   "accelstat top --url=board-1,board-2", "accelstat top --replay=run.jsonl.gz"},
+      .run = Top};
 }
 
 }  // namespace accelstat

@@ -47,8 +47,11 @@ std::unique_ptr<Feed> MakeLiveFeed(std::unique_ptr<Sampler> sampler, uint64_t co
 absl::StatusOr<std::unique_ptr<Feed>> OpenRecording(const std::string& path, bool paced);
 absl::StatusOr<std::unique_ptr<Feed>> OpenRecording(std::unique_ptr<LineReader> lines, bool paced);
 
-// Returns InvalidArgument for a bad `url`, and another error if no accelstat server responds there.
-absl::StatusOr<std::unique_ptr<Feed>> OpenRemote(const std::string& url, Credentials credentials,
+// Fails if no accelstat server responds at `url`.
+absl::StatusOr<std::unique_ptr<Feed>> OpenRemote(Url url, Credentials credentials,
                                                  absl::Duration interval);
+
+// Returns a feed that has not asked the server yet. Its errors give only the cause, not the URL.
+std::unique_ptr<Feed> MakeRemoteFeed(Url url, Credentials credentials, absl::Duration interval);
 
 }  // namespace accelstat

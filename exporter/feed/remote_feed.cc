@@ -16,6 +16,7 @@ class RemoteFeed final : public Feed {
   }
 
   absl::Status Start() {
+    error_prefix_ = absl::StrCat("cannot read ", url_.ToString(), ": ");
     absl::StatusOr<SnapshotPointer> first = Take();
     first_ = first.value_or(nullptr);
     if (first_) due_ = {};
@@ -29,7 +30,7 @@ class RemoteFeed final : public Feed {
     due_ = Clock::now() + absl::ToChronoNanoseconds(interval_);
     if (first_) return std::exchange(first_, nullptr);
     const auto failure = [&](std::string_view cause) {
-      return absl::UnavailableError(absl::StrCat("cannot read ", url_.ToString(), ": ", cause));
+      return absl::UnavailableError(absl::StrCat(error_prefix_, cause));
     };
     const absl::StatusOr<HttpResponse> response = HttpGet(url_, credentials_);
     if (!response.ok()) return failure(response.status().message());
@@ -56,6 +57,7 @@ class RemoteFeed final : public Feed {
   Url url_;
   const Credentials credentials_;
   const absl::Duration interval_;
+  std::string error_prefix_;
   SnapshotPointer first_;
   std::optional<absl::Time> last_time_;
   Clock::time_point due_;
@@ -63,13 +65,15 @@ class RemoteFeed final : public Feed {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Feed>> OpenRemote(const std::string& url, Credentials credentials,
+absl::StatusOr<std::unique_ptr<Feed>> OpenRemote(Url url, Credentials credentials,
                                                  absl::Duration interval) {
-  absl::StatusOr<Url> parsed = ParseUrl(url, credentials.NeedTls());
-  if (!parsed.ok()) return parsed.status();
-  auto feed = std::make_unique<RemoteFeed>(*std::move(parsed), std::move(credentials), interval);
+  auto feed = std::make_unique<RemoteFeed>(std::move(url), std::move(credentials), interval);
   if (absl::Status status = feed->Start(); !status.ok()) return status;
   return feed;
+}
+
+std::unique_ptr<Feed> MakeRemoteFeed(Url url, Credentials credentials, absl::Duration interval) {
+  return std::make_unique<RemoteFeed>(std::move(url), std::move(credentials), interval);
 }
 
 }  // namespace accelstat

@@ -10,6 +10,7 @@
 #include "exporter/http/token.h"
 #include "exporter/report/formats.h"
 #include "exporter/views/csv.h"
+#include "exporter/views/overview.h"
 #include "exporter/views/table/diagnosis.h"
 #include "exporter/views/table/table.h"
 #include "exporter/views/top/screen.h"
@@ -117,6 +118,7 @@ void Snapshots(std::string_view input) {
   }
   if (!view.snapshot) return;
   view.history.ToJson(0, absl::Seconds(1), absl::Seconds(1));
+  RequireClean(RenderOverview({{"board", Link::kUp, "", view.snapshot}}, Charset::kUtf8));
   view.tree = input.size() % 2 == 0;
   Render(view, 20 + static_cast<int>(input.size() % 101), 30);
 }

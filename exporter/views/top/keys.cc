@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <utility>
 
 #include "exporter/views/loads.h"
 #include "exporter/views/top/tree_panel.h"
@@ -47,9 +48,15 @@ constexpr std::pair<std::string_view, std::string_view> kKeyHelp[] = {
     {"s  r", "Sort the processes by the next column, or in reverse"},
     {"/", "Filter the processes. Enter keeps the filter, and Esc clears it"},
     {"f", "Show FLOPS instead of percent, where the device counts them"},
-    {"v", "Hide or show the devices"},
-    {"Space  n", "Pause a replay, or step to its next sample"},
-    {"?  q", "Show this help, or quit"}};
+    {"v", "Hide or show the devices"}};
+
+// Each pair of keys seeks backwards and forwards by the same distance.
+constexpr std::pair<std::string_view, absl::Duration> kSeekKeys[] = {
+    {",.", absl::Seconds(10)},
+    {"<>", absl::Minutes(1)},
+    {"[]", absl::Minutes(10)},
+    {"{}", absl::Hours(1)},
+    {"gG", absl::InfiniteDuration()}};
 
 Key IdentifyKey(std::string_view bytes) {
   for (const auto& [known, key] : kKeyBytes) {
@@ -100,6 +107,24 @@ void Fold(Key key, View& view) {
   }
 }
 
+Request PressReplayLetter(char key, View& view) {
+  if (key == ' ' || key == 'p') view.paused = !view.paused;
+  if (key == 'n' || (key == 'b' && view.playback)) {
+    view.paused = true;
+    return key == 'n' ? Request::kStep : Request::kStepBack;
+  }
+  if (!view.playback) return Request::kNone;
+  Playback& playback = *view.playback;
+  if (key == '+' || key == '=') playback.speed = std::min(playback.speed * 2, 256.0);
+  if (key == '-') playback.speed = std::max(playback.speed / 2, 0.25);
+  for (const auto& [keys, distance] : kSeekKeys) {
+    if (key != keys.front() && key != keys.back()) continue;
+    playback.seek_distance = key == keys.front() ? -distance : distance;
+    return Request::kSeek;
+  }
+  return Request::kNone;
+}
+
 Request PressLetter(char key, View& view) {
   if (key == 'q') return Request::kQuit;
   if (key == '?') view.help = true;
@@ -116,15 +141,26 @@ Request PressLetter(char key, View& view) {
     view.open_depth = view.open_depth == INT_MAX ? 0 : INT_MAX;
     view.toggled.clear();
   }
-  if (!view.recorded) return Request::kNone;
-  if (key == ' ' || key == 'p') view.paused = !view.paused;
-  if (key == 'n') view.paused = true;
-  return key == 'n' ? Request::kStep : Request::kNone;
+  return view.recorded ? PressReplayLetter(key, view) : Request::kNone;
 }
 
 }  // namespace
 
-std::span<const std::pair<std::string_view, std::string_view>> KeyHelp() { return kKeyHelp; }
+HelpRows KeyHelp(const View& view) {
+  HelpRows rows(std::begin(kKeyHelp), std::end(kKeyHelp));
+  if (view.playback) {
+    rows.insert(rows.end(),
+                {{"Space n b", "Pause the replay, or step to the next or the previous sample"},
+                 {", .  < >", "Seek by 10 s (so do Left and Right outside the tree), or 1 min"},
+                 {"[ ]  { }", "Seek by 10 min, or by 1 h"},
+                 {"g G  + -", "Go to the start or the end. Double or halve the speed"}});
+  } else if (view.recorded) {
+    rows.emplace_back("Space  n", "Pause the replay, or step to its next sample");
+  }
+  if (view.one_of_several) rows.emplace_back("Esc", "Go back to the list of machines");
+  rows.emplace_back("?  q", "Show this help, or quit");
+  return rows;
+}
 
 std::vector<std::string_view> SplitKeys(std::string_view input) {
   std::vector<std::string_view> keys;
@@ -152,12 +188,27 @@ Request Press(std::string_view bytes, View& view) {
   } else if (key == Key::kTab) {
     view.tree = !view.tree;
   } else if (key == Key::kEscape) {
+    if (view.filter.empty() && view.one_of_several) return Request::kBack;
     view.filter.clear();
+  } else if (view.playback && !view.tree && (key == Key::kLeft || key == Key::kRight)) {
+    return PressReplayLetter(key == Key::kLeft ? ',' : '.', view);
   } else if (key == Key::kEnter || key == Key::kLeft || key == Key::kRight) {
     Fold(key, view);
   } else {
     Move(key, view.tree ? view.tree_cursor : view.process_cursor);
   }
+  return Request::kNone;
+}
+
+Request Press(std::string_view bytes, OverviewView& view) {
+  const Key key = IdentifyKey(bytes);
+  if (std::exchange(view.help, false)) return Request::kNone;
+  if (bytes == "q") return Request::kQuit;
+  if (key == Key::kEnter) return Request::kOpen;
+  if (bytes == "?") view.help = true;
+  if (bytes == "x") view.by_machine = !view.by_machine.value_or(view.shown_by_machine);
+  Move(key, view.cursor);
+  view.FollowCursor();
   return Request::kNone;
 }
 

@@ -6,19 +6,20 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "exporter/views/details.h"
+#include "exporter/views/summary.h"
 #include "exporter/views/top/keys.h"
 #include "exporter/views/top/panels.h"
 #include "exporter/views/top/tree_panel.h"
-#include "ftxui/screen/screen.hpp"
 #include "util/text.h"
 
 namespace accelstat::top {
 namespace {
 
 Element TitleLine(const View& view, int columns) {
-  const char* const state = view.ended ? "END " : view.paused ? "PAUSED " : "REPLAY ";
+  const char* state = view.ended ? "END " : view.paused ? "PAUSED " : "REPLAY ";
+  if (view.playback && view.playback->seeking) state = "SEEKING ";
   std::string right = view.recorded ? absl::StrCat(state, view.received, "  ") : "";
-  std::vector<std::string> phrases;
+  std::vector<std::string> phrases = {CleanText(view.origin)};
   if (view.snapshot) {
     right += absl::FormatTime(view.recorded ? "%F %T" : "%T", view.snapshot->time,
                               absl::LocalTimeZone());
@@ -33,21 +34,13 @@ Element TitleLine(const View& view, int columns) {
                       Text(view.style, right)});
 }
 
-std::string TabName(const Process& process) {
-  for (const std::string* name : {&process.labels.tag, &process.labels.pod, &process.script,
-                                  &process.labels.process, &process.application}) {
-    if (!name->empty()) return Shorten(*name, 20);
-  }
-  return absl::StrCat(process.pid.value_or(0));
-}
-
 Element Tabs(const View& view, int columns) {
   std::vector<std::string> names = {"1:all"};
   size_t chosen = 0;
   const Process* const chosen_process = view.Chosen();
   for (const Process& process : view.snapshot->processes) {
     if (&process == chosen_process) chosen = names.size();
-    names.push_back(absl::StrCat(names.size() + 1, ":", TabName(process)));
+    names.push_back(absl::StrCat(names.size() + 1, ":", Shorten(ShortNameOf(process), 20)));
   }
   // Show as many tabs before the selected tab as fit, and then as many after it.
   int room = columns - 4;
@@ -89,11 +82,30 @@ Elements Warnings(const View& view, int columns, bool all_notes) {
   return lines;
 }
 
+std::string ClockText(absl::Duration duration) {
+  const int64_t seconds = absl::ToInt64Seconds(duration + absl::Milliseconds(500));
+  return absl::StrFormat("%d:%02d:%02d", seconds / 3600, seconds / 60 % 60, seconds % 60);
+}
+
+// Returns the speed and the place of a replay. The length has a + while it is still growing.
+Element Timeline(const Style& style, const Playback& playback, int columns) {
+  const double share = playback.length > absl::ZeroDuration()
+                           ? absl::FDivDuration(playback.position, playback.length)
+                           : 1;
+  const int bar = std::max(columns - 76, 0) / 2;
+  return ftxui::hbox(
+      {Text(style, absl::StrFormat(" %gx %s/%s%s", playback.speed, ClockText(playback.position),
+                                   ClockText(playback.length), playback.length_known ? "" : "+")),
+       Text(style, bar > 2 ? " " : ""), Bar(style, share, bar > 2 ? bar : 0, Hue::kLoad)});
+}
+
 Element Footer(const View& view, int columns) {
   if (view.typing) return Text(view.style, "Filter: " + view.filter + "_");
   std::vector<std::string> hints = {"? help", "q quit"};
   if (!view.filter.empty()) hints.push_back("FILTER " + view.filter + " (Esc clears)");
+  if (view.filter.empty() && view.one_of_several) hints.emplace_back("Esc machines");
   if (view.recorded) hints.emplace_back(view.paused ? "Space play  n step" : "Space pause");
+  if (view.playback) hints.insert(hints.end(), {"< > seek", "+ - speed"});
   hints.emplace_back("a/d tabs");
   if (view.tree) {
     hints.insert(hints.end(), {"Tab processes", "Enter fold", "x fold all"});
@@ -101,25 +113,19 @@ Element Footer(const View& view, int columns) {
     hints.insert(hints.end(), {"Tab memory and models", "s sort", "/ filter"});
   }
   hints.insert(hints.end(), {"f FLOPS", "v devices"});
-  return ftxui::dim(Text(view.style, JoinFitting(hints, columns)));
+  if (!view.playback) return ftxui::dim(Text(view.style, JoinFitting(hints, columns)));
+  const Element timeline = Timeline(view.style, *view.playback, columns);
+  timeline->ComputeRequirement();
+  const int room = columns - timeline->requirement().min_x;
+  return ftxui::hbox(
+      {ftxui::dim(Text(view.style, JoinFitting(hints, room))), ftxui::filler(), timeline});
 }
 
 Element Help(const View& view) {
-  Elements lines = {Text(view.style, "")};
-  const auto add = [&](std::string_view key, std::string_view meaning) {
-    lines.push_back(ftxui::hbox(
-        {ftxui::bold(Cell(view.style, absl::StrCat(" ", key), -12)), Text(view.style, meaning)}));
-  };
-  for (const auto& [key, meaning] : KeyHelp()) add(key, meaning);
-  add("", "");
-  add("awake", "Time powered on: an upper bound on load, shown if load is unknown");
-  add(view.style.charset == Charset::kUtf8 ? "≥" : ">",
-      "A sum over processes that may leave out some work");
-  add("~  -  !", "~ estimate, - unknown (see doctor), ! throttled or unhealthy");
-  add("CPU", "User+system, as shares of all CPUs. In the list, 100% is one CPU");
-  add("", "");
-  add("", "Press any key to go back.");
-  return ftxui::vbox(std::move(lines));
+  HelpRows rows = KeyHelp(view);
+  rows.emplace_back("", "");
+  rows.emplace_back("CPU", "User+system, as shares of all CPUs. In the list, 100% is one CPU");
+  return HelpPanel(view.style, std::move(rows));
 }
 
 Element Body(View& view, int columns, int rows) {
@@ -151,20 +157,13 @@ std::string Render(View& view, int columns, int rows) {
   Elements parts = Warnings(view, columns, rows >= 30);
   parts.insert(parts.begin(), TitleLine(view, columns));
   const int body_rows = std::max(rows - static_cast<int>(parts.size()) - 1, 0);
-  Element body;
-  if (columns < 50 || rows < 12) {
-    body = Text(view.style, "Enlarge to 50x12.");
-  } else if (view.help) {
-    body = Help(view);
-  } else {
-    body = view.snapshot ? Body(view, columns, body_rows)
-                         : Text(view.style, "Taking the first samples...");
-  }
+  Element body = TooSmall(view.style, columns, rows);
+  if (!body && view.help) body = Help(view);
+  if (!body && view.snapshot) body = Body(view, columns, body_rows);
+  if (!body) body = Text(view.style, view.error.empty() ? "Taking the first samples..." : "");
   parts.push_back(body | ftxui::size(ftxui::HEIGHT, ftxui::EQUAL, body_rows));
   parts.push_back(Footer(view, columns));
-  ftxui::Screen screen(columns, rows);
-  ftxui::Render(screen, ftxui::vbox(std::move(parts)));
-  return screen.ToString();
+  return ToFrame(std::move(parts), columns, rows);
 }
 
 }  // namespace accelstat::top

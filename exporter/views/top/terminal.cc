@@ -126,14 +126,14 @@ void Terminal::Draw(const std::string& frame) {
   shown_ = std::move(lines);
 }
 
-std::optional<std::string> Terminal::Wait(int other) {
+std::optional<std::string> Terminal::Wait(int other, absl::Duration longest) {
   std::array<pollfd, 3> waits = {
       {{STDIN_FILENO, POLLIN}, {terminal_pipe[0], POLLIN}, {other, POLLIN}}};
   std::array<char, 256> bytes;
   std::string input;
   // An escape byte is the Escape key only if no more of a sequence follows within this time.
   constexpr int kEscapeMilliseconds = 60;
-  for (int timeout = 1000;
+  for (int timeout = static_cast<int>(absl::ToInt64Milliseconds(longest));
        poll(waits.data(), waits.size(), timeout) > 0 && waits[0].revents != 0;) {
     const ssize_t size = read(STDIN_FILENO, bytes.data(), bytes.size());
     if (size == 0 || (size < 0 && errno != EINTR && errno != EAGAIN)) return std::nullopt;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
 
 namespace accelstat::top {
 
@@ -29,9 +30,9 @@ class Terminal {
   // Writes the lines that differ from the last frame's.
   void Draw(const std::string& frame);
 
-  // Waits up to a second for keys, a resize, Wake() or input on the descriptor `other`. Returns the
-  // bytes that were typed, or nothing if the terminal has closed.
-  std::optional<std::string> Wait(int other);
+  // Waits up to `longest` for keys, a resize, Wake() or input on the descriptor `other`. Returns
+  // the bytes that were typed, or nothing if the terminal has closed.
+  std::optional<std::string> Wait(int other, absl::Duration longest);
 
  private:
   Terminal() = default;

@@ -31,10 +31,22 @@ struct Cursor {
   void Fit(int rows, int shown);
 };
 
+// The state of a replay that can seek.
+struct Playback {
+  absl::Duration position;  // Since the first snapshot.
+  absl::Duration length;    // Of the part that has been indexed.
+  bool length_known = false;
+  bool seeking = false;
+  double speed = 1;
+  absl::Duration seek_distance;  // What the last Request::kSeek asks for.
+};
+
 struct View {
   Style style;
   std::string origin;  // A URL or a file. Empty for this machine.
   bool recorded = false;
+  bool one_of_several = false;  // Esc goes back to the list of machines.
+  std::optional<Playback> playback;
 
   std::shared_ptr<const Snapshot> snapshot;  // Null until the first one arrives.
   History history{1000};

@@ -118,6 +118,31 @@ Element GaugeRow(const Style& style, const Gauge& gauge, int columns, int height
   return ftxui::hbox({line, Graph(style, gauge.values, gauge.top, height, gauge.hue)});
 }
 
+Element HelpPanel(const Style& style, HelpRows rows) {
+  rows.insert(rows.end(),
+              {{"awake", "Time powered on: an upper bound on load, shown if load is unknown"},
+               {style.charset == Charset::kUtf8 ? "≥" : ">",
+                "A sum over processes that may leave out some work"},
+               {"~  -  !", "~ estimate, - unknown (see doctor), ! throttled or unhealthy"},
+               {"", "Press any key to go back."}});
+  Elements lines = {Text(style, "")};
+  for (const auto& [term, meaning] : rows) {
+    lines.push_back(ftxui::hbox(
+        {ftxui::bold(Cell(style, absl::StrCat(" ", term), -12)), Text(style, meaning)}));
+  }
+  return ftxui::vbox(std::move(lines));
+}
+
+Element TooSmall(const Style& style, int columns, int rows) {
+  return columns < 50 || rows < 12 ? Text(style, "Enlarge to 50x12.") : nullptr;
+}
+
+std::string ToFrame(Elements parts, int columns, int rows) {
+  ftxui::Screen screen(columns, rows);
+  ftxui::Render(screen, ftxui::vbox(std::move(parts)));
+  return screen.ToString();
+}
+
 int RowsOf(const Element& element) {
   element->ComputeRequirement();
   return element->requirement().min_y;

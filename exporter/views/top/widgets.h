@@ -2,7 +2,10 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "exporter/views/top/view.h"
 #include "ftxui/dom/elements.hpp"
@@ -40,6 +43,16 @@ struct Gauge {
   std::string note;  // Shown instead of the bar if `ratio` is unknown.
 };
 Element GaugeRow(const Style& style, const Gauge& gauge, int columns, int height = 1);
+
+// Returns a help screen: the rows, which are keys or terms with their meanings, and the marks.
+using HelpRows = std::vector<std::pair<std::string_view, std::string_view>>;
+Element HelpPanel(const Style& style, HelpRows rows);
+
+// Returns a request for a larger terminal, or null if this one is large enough.
+Element TooSmall(const Style& style, int columns, int rows);
+
+// Stacks `parts` on a screen, and returns its lines, separated by CR LF.
+std::string ToFrame(Elements parts, int columns, int rows);
 
 // Returns the number of rows that `element` needs.
 int RowsOf(const Element& element);
