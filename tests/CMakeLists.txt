@@ -86,6 +86,11 @@ target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h>)
 # The tests take longer to optimise than to run.
 target_compile_options(unit_tests PRIVATE -O0)
 
+# A static binary preloads nothing, and a sanitizer's runtime must be the first library.
+if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT ACCELSTAT_STATIC AND NOT ACCELSTAT_SANITIZE)
+  add_subdirectory(pacer)
+endif()
+
 include(GoogleTest)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                      PROPERTIES LABELS unit)

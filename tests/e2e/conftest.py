@@ -11,6 +11,7 @@ import pytest
 
 from ..simulator.machines import MACHINES
 from ..simulator.nvml import find_stand_in_beside
+from ..simulator.pacer import install_pacer
 from .programs import Accelstat, Prometheus
 
 CHECKOUT = Path(__file__).parents[2]
@@ -22,6 +23,9 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     find_stand_in_beside(Path(config.getoption("--binary")))
+    # After each system call, the simulator's thread waits this long for a test that computes.
+    # A tick makes hundreds of calls, so Python's default of 5 ms would make it very late.
+    sys.setswitchinterval(0.0002)
     # A child inherits a signal that is ignored, as under nohup, but not one that is caught.
     for stop in (signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
         if signal.getsignal(stop) == signal.SIG_IGN:
@@ -64,7 +68,9 @@ def folder(cleanup):
 
 @pytest.fixture
 def accelstat(request, root, cleanup):
-    return Accelstat(Path(request.config.getoption("--binary")).resolve(), cleanup)
+    program = Accelstat(Path(request.config.getoption("--binary")).resolve(), cleanup)
+    program.environment |= install_pacer(program.binary, root)
+    return program
 
 
 @pytest.fixture

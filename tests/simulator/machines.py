@@ -31,6 +31,8 @@ def _transcode_now_and_then(machine: Machine, gpu: Device) -> Story:
         with machine.starting("ffmpeg", "-i", "clip.mp4", cpus=0.3) as process:
             process.open(gpu, 180 * MIB, video=0.25)
         yield 8
+        if machine.keeps_processes:
+            return
         machine.end(process)
         yield 4
 
