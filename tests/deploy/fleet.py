@@ -14,9 +14,10 @@ from pathlib import Path
 
 import yaml
 
-from ..e2e.programs import eventually, fetch, free_port, start
+from ..e2e.programs import calm_moment, eventually, fetch, free_port, start
 from ..simulator.fleet import PODS, fleet
 from ..simulator.kube_state import exposition
+from ..simulator.pacer import install_pacer
 
 CHECKOUT = Path(__file__).parents[2]
 RULES = CHECKOUT / "deploy" / "prometheus" / "rules.yml"
@@ -77,15 +78,12 @@ def run_machines(cleanup, machines):
     stop = threading.Event()
 
     def run():
-        last = dict.fromkeys(machines, time.monotonic())
         while not stop.wait(0.1):
-            for name, machine in machines.items():
-                now = time.monotonic()
-                machine.advance(now - last[name])
-                last[name] = now
+            for machine in machines.values():
+                machine.tick()
 
     for machine in machines.values():
-        machine.advance(0)
+        machine.tick()
     thread = threading.Thread(target=run)
     thread.start()
     cleanup.callback(thread.join)
@@ -143,7 +141,8 @@ def scrape_fleet(accelstat, root, folder, cleanup):
     nodes = {}
     for name, machine in machines.items():
         flags = ["--rootfs", machine.tree.root, "--watch=ollama"]
-        nodes[name] = accelstat.serve(*flags, variables=machine.variables).address
+        variables = machine.variables | install_pacer(accelstat.binary, machine.tree.root)
+        nodes[name] = accelstat.serve(*flags, variables=variables).address
 
     # No file can simulate DRAM traffic, because it comes from perf_event_open.
     began = time.monotonic()
@@ -181,7 +180,7 @@ def scrape_fleet(accelstat, root, folder, cleanup):
     for server in servers.values():
         eventually(lambda: len(server.rows("accel_build_info")) == len(nodes))
         eventually(lambda: len(server.rows("count by (instance) (accel_executions_total)")) == 4)
-    time.sleep(WINDOW_SECONDS + 6)
+    time.sleep(WINDOW_SECONDS + 7)
     for server in servers.values():
-        server.time = time.time() - 1
+        server.time = calm_moment(server.address, WINDOW_SECONDS)
     return servers

@@ -32,7 +32,7 @@ def serve(cleanup, *command):
 
 
 def assert_serves(server):
-    assert server.metrics().value("accel_host_cpus") >= 1
+    assert server.until("accel_host_cpus").value("accel_host_cpus") >= 1
     assert b"uPlot" in server.get("/").body
 
 
@@ -97,4 +97,4 @@ def can_read_another_users_process(cleanup, privilege, *command):
     # A change of user clears the signal that --kill-child sets, so set the signal again.
     privilege = [*privilege, "--pdeathsig=KILL"]
     server = serve(cleanup, *alone, "bash", "-c", script, "-", *privilege, *command)
-    return server.metrics().value("accel_processes_unreadable") == 0
+    return server.until("accel_processes_unreadable").value("accel_processes_unreadable") == 0

@@ -51,9 +51,10 @@ def test_full_mode_gives_each_pods_load(run_pod):
 @pytest.mark.parametrize("machine", ["arc-node", "155h"])
 def test_mounts_leave_out_no_series_that_the_whole_host_gives(run_pod, accelstat, machine):
     pod = run_pod({}, machine)
+    pod.node.keeps_processes = True
     outside = accelstat.serve("--rootfs", pod.node.tree.root)
-    wanted = series(outside.until("accel_device_utilization_ratio"))
-    eventually(lambda: series(pod.metrics()) >= wanted)
+    outside.until("accel_device_utilization_ratio")
+    eventually(lambda: series(outside.metrics()) <= series(pod.metrics()))
 
 
 @pytest.mark.parametrize("without", [None, "SYS_PTRACE", "DAC_READ_SEARCH"])

@@ -3,7 +3,6 @@
 from ..simulator.device import GIB
 from ..simulator.nvidia import with_gpus
 from ..simulator.nvidia_gpu import H100
-from .programs import eventually
 
 
 class Node:
@@ -44,7 +43,3 @@ def causes(snapshot, device="gpu0"):
 
 def loads(snapshot):
     return [device.get("utilization_ratio") for device in snapshot["devices"]]
-
-
-def until(server, condition):
-    return eventually(lambda: condition(snapshot := server.snapshot()) and snapshot)

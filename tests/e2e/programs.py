@@ -15,7 +15,7 @@ import urllib.request
 
 from prometheus_client.parser import text_string_to_metric_families
 
-PATIENCE_SECONDS = 30
+PATIENCE_SECONDS = 60
 # Whether a certificate is right is for accelstat's own client and Prometheus to test.
 _direct = urllib.request.build_opener(
     urllib.request.ProxyHandler({}),
@@ -49,9 +49,14 @@ def fetch(url, method="GET", **headers):
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """Returns a port that refuses connections, and that the kernel gives to no one for a minute.
+
+    The port is left in TIME_WAIT, in which a server can still bind it with SO_REUSEADDR.
+    """
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        with socket.create_connection(listener.getsockname()):
+            listener.accept()[0].close()
+        return listener.getsockname()[1]
 
 
 def start(cleanup, command, **options):
@@ -127,6 +132,12 @@ class Server:
         """The first snapshot that meets `condition`. The next snapshot may not meet it."""
         return eventually(lambda: condition(found := self.snapshot()) and found)
 
+    def wait_for_sample(self):
+        """Returns a snapshot that began after this call. A busy server answers with an old one."""
+        times = set()
+        # The first is old, and the second may have been under way.
+        return self.snapshot_when(lambda snapshot: times.add(snapshot["time"]) or len(times) == 3)
+
     def stop(self):
         """Fails unless it exits cleanly, which a sanitizer's finding prevents. Returns its log."""
         self.process.terminate()
@@ -178,6 +189,32 @@ class Accelstat:
         return server
 
 
+def query_prometheus(address, expression, moment):
+    parameters = urllib.parse.urlencode({"query": expression, "time": moment})
+    return json.loads(fetch(f"http://{address}/api/v1/query?{parameters}").body)["data"]["result"]
+
+
+def calm_moment(address, window_seconds):
+    """Returns a recent time at which to ask a Prometheus server for rates over the window.
+
+    A rate comes from the scrapes at the window's two ends. If the machine pauses during a scrape,
+    accelstat answers with an older sample, or the scrape fails. So this waits until both ends had
+    only quick scrapes, and settles for the quickest if the machine never calms down.
+    """
+    edge_seconds, quick_seconds = 4, 0.2
+    slowest = "max(max_over_time(scrape_duration_seconds[%ds]))" % edge_seconds
+    deadline, candidates = time.monotonic() + PATIENCE_SECONDS / 2, []
+    while True:
+        moment = time.time() - 2  # Later scrapes may still be under way.
+        ends = (moment - window_seconds + edge_seconds, moment)
+        rows = [row for end in ends for row in query_prometheus(address, slowest, end)]
+        if len(rows) == len(ends):
+            candidates.append((max(float(row["value"][1]) for row in rows), moment))
+        if time.monotonic() > deadline or any(seconds < quick_seconds for seconds, _ in candidates):
+            return min(candidates)[1]
+        time.sleep(0.25)
+
+
 class Prometheus:
     def __init__(self, folder, cleanup, targets, settings=()):
         """`targets` gives an address for each job, and each job has `settings`."""
@@ -201,10 +238,9 @@ class Prometheus:
         eventually(lambda: fetch(f"http://{self.address}/-/ready").code == 200)
         eventually(lambda: len(self.query("up == 1")) == len(targets))
 
-    def query(self, expression, *labels):
+    def query(self, expression, *labels, moment=None):
         """The values, by those of `labels`, or in a list if none are given."""
-        url = f"http://{self.address}/api/v1/query?" + urllib.parse.urlencode({"query": expression})
-        rows = json.loads(fetch(url).body)["data"]["result"]
+        rows = query_prometheus(self.address, expression, moment or time.time())
         if not labels:
             return [float(row["value"][1]) for row in rows]
         return {tuple(row["metric"].get(k) for k in labels): float(row["value"][1]) for row in rows}

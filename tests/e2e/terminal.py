@@ -56,21 +56,25 @@ class Terminal:
     def text(self, *options):
         return self.tmux("capture-pane", "-p", *options)
 
-    def wait(self, pattern, absent=None):
-        """The first screen that has `pattern`, and not `absent`."""
+    def wait(self, *patterns, absent=None, where=lambda text: True):
+        """The first screen that has all `patterns`, lacks `absent`, and meets `where`.
+
+        A screen may be half drawn, so wait for all that a test expects of it.
+        """
 
         def look():
             text = self.text()
             return (
-                re.search(pattern, text, re.M)
+                all(re.search(pattern, text, re.M) for pattern in patterns)
                 and not (absent and re.search(absent, text, re.M))
+                and where(text)
                 and text
             )
 
         try:
             return eventually(look)
         except AssertionError:
-            raise AssertionError(f"no {pattern!r} without {absent!r} in:\n{self.text()}") from None
+            raise AssertionError(f"no {patterns} without {absent!r} in:\n{self.text()}") from None
 
     def modes(self):
         return self.tmux("display", "-p", "#{alternate_on} #{cursor_flag} #{wrap_flag}")

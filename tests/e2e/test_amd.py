@@ -29,7 +29,7 @@ def test_rocm_work_is_an_estimate(accelstat, simulate):
     appear = program(machine, lambda process: machine.devices[0].run_rocm(process, GIB, 0.6))
     run = staged_run(accelstat, machine, appear, "--expect=gpu:30")
     assert (run.verdict, run.status) == ("ran on gpu0 (estimate)", 0)
-    assert run.devices["gpu0"]["busy_seconds"]["value"] / run.wall == approx(0.6, abs=0.1)
+    assert run.devices["gpu0"]["busy_seconds"]["value"] / run.seconds == approx(0.6, abs=0.1)
 
 
 def test_a_load_that_an_idle_rocm_process_pins_is_no_work(accelstat, simulate):

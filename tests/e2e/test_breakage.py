@@ -12,6 +12,7 @@ from ..simulator.machines import MACHINES
 from .programs import eventually
 
 TESTS = Path(__file__).parents[1]
+PRESENT = "accel_device_present"
 
 
 @contextmanager
@@ -39,7 +40,7 @@ def named(machine, name):
 
 
 def present(server):
-    return server.metrics().by("device", "accel_device_present")
+    return server.metrics().by("device", PRESENT)
 
 
 def test_a_device_that_comes_and_goes_shows_in_the_metrics_and_the_log(accelstat, laptop, root):
@@ -52,8 +53,8 @@ def test_a_device_that_comes_and_goes_shows_in_the_metrics_and_the_log(accelstat
     aside.rename(link)
     eventually(lambda: present(server) == {"gpu0": 1, "npu0": 1})
     link.rename(aside)
-    eventually(lambda: present(server) == {"gpu0": 1, "npu0": 0})
-    assert not server.metrics().find("accel_device_info", device="npu0")
+    metrics = server.metrics_when(lambda m: m.by("device", PRESENT) == {"gpu0": 1, "npu0": 0})
+    assert not metrics.find("accel_device_info", device="npu0")
     aside.rename(link)
     eventually(lambda: present(server) == {"gpu0": 1, "npu0": 1})
     lines = [line for line in server.stop() if line.startswith("device npu0 (")]
@@ -85,18 +86,24 @@ def test_a_probe_that_sticks_and_recovers_is_logged_once_each_way(accelstat, lap
 
 
 @pytest.mark.parametrize("file", ["fdinfo/3", "cmdline"])
-def test_a_process_that_hangs_is_named_and_costs_only_itself(accelstat, laptop, root, file):
+def test_a_process_that_hangs_is_named_and_costs_only_itself(accelstat, simulate, root, file):
+    laptop = simulate("155h")  # On a machine that stands still, the GPU's counts seem stalled.
     shell = named(laptop, "gnome-shell")
+    with laptop.lock:
+        shell.clients[3].loads.clear()  # The simulator no longer rewrites its fdinfo.
     hang = f"gnome-shell (pid {shell.pid}): a read of /proc/{shell.pid}/{file} has not returned"
     with hanging(root / f"proc/{shell.pid}/{file}"):
         assert hang in accelstat.run("doctor", "--rootfs", root).stdout.replace("\n", " ")
         server = accelstat.serve("--rootfs", root, "--interval=100ms")
-        metrics = server.until("accel_process_attached", process="gnome-shell")
-        assert set(metrics.by("probe", "accel_probe_up").values()) == {1}
+        metrics = server.metrics_when(
+            lambda found: found.find("accel_device_utilization_ratio", device="gpu0")
+            and set(found.by("probe", "accel_probe_up").values()) == {1}
+            and bool(found.find("accel_device_busy_incomplete")) == (file != "cmdline")
+        )
+        assert metrics.find("accel_process_attached", process="gnome-shell")
         assert metrics.value("accel_process_memory_bytes", process="python3") == 4300 << 20
         assert metrics.find("accel_process_busy_seconds_total", process="python3")
         assert metrics.find("accel_process_cpu_seconds_total", process="gnome-shell")
-        assert bool(metrics.find("accel_device_busy_incomplete")) == (file != "cmdline")
     eventually(lambda: "has not returned" not in json.dumps(server.snapshot()))
     lines = [line for line in server.stop() if not line.startswith(("probe", "device"))]
     assert lines == [f"hung processes: {hang}", "no process hangs any more"]

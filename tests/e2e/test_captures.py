@@ -28,8 +28,7 @@ def steady(snapshot):
         loads[name, "watts"] = device.get("power_watts", 0) / 100
     # Where each sample names one process, the shares differ from one second to the next.
     statistical = {d["device"] for d in snapshot["devices"] if "sampling_seconds" in d}
-    # The laptop's ffmpeg comes and goes.
-    for process in (p for p in snapshot["processes"] if p["process"] != "ffmpeg" or "pod" in p):
+    for process in snapshot["processes"]:
         key = process["process"], process.get("pid")
         facts[key] = [process.get(k) for k in ("script", "pod", "container", "tag", "models")]
         for use in process["devices"]:
@@ -44,11 +43,12 @@ def steady(snapshot):
 
 @pytest.mark.parametrize("name", MACHINES)
 def test_capture_gives_what_the_machine_did(accelstat, simulate, root, tmp_path, name):
-    variables = simulate(name).variables
+    machine = simulate(name)
+    machine.keeps_processes, variables = True, machine.variables
     file = tmp_path / "capture.txt"
     server = accelstat.serve("--rootfs", root, variables=variables)
     said = accelstat.output("doctor", "--rootfs", root, f"--capture={file}", variables=variables)
-    facts, loads = steady(server.snapshot())
+    facts, loads = steady(server.wait_for_sample())
     server.stop()
 
     replayed_facts, replayed_loads = steady(accelstat.snapshot(f"--from_capture={file}"))

@@ -29,9 +29,8 @@ def test_a_short_run_is_counted_to_its_end(accelstat, simulate, name, baseline, 
     assert (run.verdict, run.status) == ("ran on apu0, not on gpu0", 0)
     busy = run.devices["apu0"]["busy_seconds"]
     assert busy["attribution"] == "own"
-    # A loaded machine delays the simulator, so compare with the work that was done.
     truth = board.apu.busy_seconds - before
-    assert truth > 0.5 * load * seconds
+    assert truth == pytest.approx(load * run.seconds, abs=2 * PERIOD)
     assert busy["value"] / run.wall == pytest.approx(truth / run.wall, abs=0.03)
 
     # A point has the load since the point before it. The log is read once a second, which blurs

@@ -11,11 +11,12 @@ import threading
 import pytest
 
 from .conftest import CHECKOUT
+from .programs import PATIENCE_SECONDS
 
 
-def connect(server, cleanup, seconds=5):
+def connect(server, cleanup):
     address = tuple(server.address.split(":"))
-    return cleanup.enter_context(socket.create_connection(address, timeout=seconds))
+    return cleanup.enter_context(socket.create_connection(address, timeout=PATIENCE_SECONDS))
 
 
 def status_of(connection, request):
@@ -42,7 +43,7 @@ def test_each_spelling_of_a_path_is_answered_after_a_half_close(accelstat, clean
 
 
 def test_a_silent_client_is_disconnected(accelstat, cleanup):
-    assert connect(accelstat.serve(), cleanup, seconds=30).recv(1) == b""
+    assert connect(accelstat.serve(), cleanup).recv(1) == b""
 
 
 @pytest.mark.parametrize(
@@ -74,7 +75,7 @@ def test_a_bad_request_is_refused(accelstat, cleanup, tmp_path, request_text, st
 def show_from(request, accelstat, cleanup, tmp_path):
     """Returns a function that runs `show --url` on a server that sends the given bytes."""
     listener = cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
-    listener.settimeout(20)
+    listener.settimeout(PATIENCE_SECONDS)
     flags = [f"--url={request.param}://127.0.0.1:{listener.getsockname()[1]}"]
     if request.param == "https":
         pem = tmp_path / "server.pem"

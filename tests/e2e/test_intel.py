@@ -38,7 +38,7 @@ def test_older_kernels_show_what_they_have_and_doctor_says_why(
 
 def test_two_cards_are_shared_by_pods(accelstat, simulate, root):
     simulate("arc-node")
-    metrics = accelstat.serve("--rootfs", root).metrics()
+    metrics = accelstat.serve("--rootfs", root).until("accel_process_memory_bytes")
     cards = {s.labels["device"]: s.labels["model"] for s in metrics.find("accel_device_info")}
     assert cards == {"gpu0": "Arc A770", "gpu1": "Arc B580"}
     held = {
@@ -60,8 +60,8 @@ def test_card_that_is_unplugged_goes_and_the_other_keeps_its_name(accelstat, sim
         card = machine.devices.pop(0)
         card.fdinfo = lambda client: {}
         card.unplug()
-    eventually(lambda: not server.metrics().find("accel_device_info", device="gpu0"))
-    metrics = server.metrics()
+    server.wait_for_sample()  # A read during the unplugging may fail.
+    metrics = server.metrics_when(lambda found: not found.find("accel_device_info", device="gpu0"))
     assert metrics.value("accel_device_info", model="Arc B580", device="gpu1") == 1
     assert metrics.value("accel_process_attached", device="gpu0", pod="llm-0") == 0
     assert [s.value for s in metrics.find("accel_probe_up")] == [1, 1, 1]
@@ -83,13 +83,14 @@ def test_real_perf_event_open_reads_the_cpu_clock_as_a_full_engine(accelstat, si
     ):
         pytest.skip(f"perf_event_open is refused here: {refusal[1]}")
 
+    started = time.monotonic()
     engines = {
         e["engine"]: e for e in accelstat.snapshot("--rootfs", root)["devices"][0]["engines"]
     }
     for name in ("compute", "video"):
         assert engines[name]["basis"] == "measured"
         assert engines[name]["busy_ratio"] == pytest.approx(1, abs=0.03)
-        assert 0.9 < engines[name]["busy_seconds"] < 1.8
+        assert 0.9 < engines[name]["busy_seconds"] < time.monotonic() - started
     assert engines["render"]["basis"] == "clients"
 
 
@@ -116,7 +117,7 @@ def test_no_waking_file_of_a_suspended_gpu_is_opened(accelstat, root, cleanup):
     server = accelstat.serve("--rootfs", root, "--interval=100ms")
     accelstat.output("doctor", "--rootfs", root)
     time.sleep(1)
-    metrics = server.metrics()
+    metrics = server.until("accel_device_utilization_ratio")
     assert opened() == set()
     assert [s.value for s in metrics.find("accel_device_utilization_ratio")] == [0, 0]
     assert len(metrics.find("accel_engine_busy_seconds_total", engine="compute")) == 2

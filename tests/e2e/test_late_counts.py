@@ -1,7 +1,7 @@
 """Drivers that count a process's time late, or not at all, through the real binary."""
 
 import json
-import time
+from datetime import datetime
 
 import pytest
 
@@ -63,18 +63,22 @@ def openvino(simulate):
     end_all(laptop, "python3", "whisper")
     with laptop.starting("python3", "openvino.py", cpus=0.3) as process:
         process.open(laptop.devices[0], GIB, compute=1)
-    time.sleep(0.5)
+    laptop.advance(0.5)
 
 
 def test_a_count_that_moves_in_steps_gives_a_steady_load(accelstat, openvino, root, tmp_path):
     recording = tmp_path / "recording.jsonl"
-    accelstat.output("record", "--rootfs", root, "--interval=250ms", "--count=30", recording)
-    lines = recording.read_text().splitlines()
-    loads = [json.loads(line)["devices"][0].get("utilization_ratio") for line in lines]
+    accelstat.output("record", "--rootfs", root, "--interval=250ms", "--count=24", recording)
+    snapshots = [json.loads(line) for line in recording.read_text().splitlines()]
+    loads = [snapshot["devices"][0].get("utilization_ratio") for snapshot in snapshots]
     unknown = loads.count(None)
-    # The second step comes between 2 s and 4 s after the first sample.
-    assert 6 <= unknown <= 18 and None not in loads[unknown:]
-    assert min(loads[unknown:]) >= 0.8
+    assert None not in loads[unknown:]
+    times = [datetime.strptime(s["time"], "%Y-%m-%dT%H:%M:%S.%fZ") for s in snapshots]
+    longest_gap = max(after - before for before, after in zip(times, times[1:])).total_seconds()
+    # The second step comes 2 s to 4 s after the start. A sample shows it up to a gap later.
+    assert 2 - 2 * longest_gap <= (times[unknown] - times[0]).total_seconds() <= 4 + longest_gap
+    # Each end of a step's 2 s is known only to within a gap.
+    assert min(loads[unknown:]) >= 2 / (2 + 2 * longest_gap)
 
 
 def test_a_count_that_moves_in_steps_stays_within_the_wall_time(accelstat, openvino, root):

@@ -7,6 +7,7 @@ from ..simulator.mac import ANED_COALITION, MacProcess
 from .staged import staged_run
 
 TERMINAL = 4
+OTHER_PID = 5_000_000  # The real command never has a pid this high.
 
 
 @pytest.fixture
@@ -35,7 +36,7 @@ def command(mac, *others, **loads):
 
 
 def load(run, device):
-    return run.devices[device]["busy_seconds"]["value"] / run.wall
+    return run.devices[device]["busy_seconds"]["value"] / run.seconds
 
 
 @pytest.mark.parametrize("truth", [0.23, 1])
@@ -53,7 +54,7 @@ def test_the_gpus_load_is_not_the_drivers_percentage(accelstat, quiet, root, tru
 @pytest.mark.parametrize("gpu", [None, 0], ids=["unconnected", "connected"])
 def test_a_cpu_only_command_does_not_pass_as_the_desktop_gets_busier(accelstat, quiet, gpu):
     mac = quiet("mac")
-    appear = command(mac, MacProcess(7000, "Safari", 7, gpu=0.17), gpu=gpu)
+    appear = command(mac, MacProcess(OTHER_PID, "Safari", 7, gpu=0.17), gpu=gpu)
     run = staged_run(accelstat, mac, appear, "--expect=gpu")
     assert (run.devices["gpu0"]["used"], run.status) == ("no", 3)
 
@@ -69,7 +70,7 @@ def test_work_that_is_attributed_to_a_service_is_an_estimate(
         with mac.lock:
             mac.ane_seconds.clear()
             mac.advance(0)
-    started = [] if service == "aned" else [MacProcess(7000, service, 7, uid=0)]
+    started = [] if service == "aned" else [MacProcess(OTHER_PID, service, 7, uid=0)]
     billed_to = 7 if started else ANED_COALITION
     appear = command(mac, *started, ane=0.5, neural_bytes=MIB, ane_billed_to=billed_to)
     run = staged_run(accelstat, mac, appear, "--expect=ane")
@@ -89,7 +90,8 @@ def test_power_shows_work_while_the_bandwidth_floor_stays_at_f1(accelstat, quiet
     mac = quiet("mac-m5")
     run = staged_run(accelstat, mac, command(mac, ane=0.5, neural_bytes=MIB), "--expect=ane")
     assert (run.verdict, run.status) == ("used ane0, load unknown; did not use gpu0", 0)
-    assert run.devices["ane0"]["energy_joules"]["value"] / run.wall == pytest.approx(2.5, abs=0.6)
+    watts = run.devices["ane0"]["energy_joules"]["value"] / run.seconds
+    assert watts == pytest.approx(2.5, abs=0.6)
 
 
 @pytest.mark.parametrize("name", ["mac", "mac-m5", "mac-m6"])

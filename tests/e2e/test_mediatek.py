@@ -6,7 +6,6 @@ import re
 import shutil
 import signal
 import subprocess
-import time
 
 import pytest
 
@@ -146,10 +145,9 @@ def test_show_cleans_up_before_it_exits_on_a_signal(
     accelstat, stand_in, root, cleanup, stop
 ):
     """Destroying a probe stops its tool. The same step removes a trace instance."""
-    flags = stand_in("trap 'touch asked; exit' TERM; touch started; sleep 60 & wait")
+    flags = stand_in("trap ': >asked; exit' TERM; sleep 60 & : >started; wait")
     process = start(cleanup, [accelstat.binary, "--count=0", *flags], stdout=subprocess.PIPE)
     eventually((root / "started").exists)
-    time.sleep(0.1)
     process.send_signal(stop)
     assert process.wait(timeout=30) == -stop
     assert (root / "asked").exists()

@@ -22,8 +22,7 @@ def replay(accelstat, stand_in, captures):
         # A final bad line signals that all lines were read. The long interval keeps them fresh.
         flags = [*stand_in(f'cat "{path}"; echo end; exec sleep 60'), "--interval=20s", *flags]
         server = accelstat.serve(*flags, "--neuron_compat")
-        eventually(lambda: server.metrics().total("accel_probe_lost_events_total") == 1)
-        metrics = server.metrics()
+        metrics = server.metrics_when(lambda m: m.total("accel_probe_lost_events_total") == 1)
         own = [line for line in metrics.text.splitlines() if re.match(r"(# \w+ )?accel_", line)]
         assert_promtool_accepts("\n".join(own) + "\n")
         return metrics, json.loads(server.get("/api/snapshot").body)
@@ -224,4 +223,4 @@ def test_each_query_of_the_official_dashboard_returns_data(
     assert len(queries) == 15
     for query in queries:
         assert eventually(lambda: scraper.query(query)), query
-    assert scraper.query("count(neuroncore_utilization_ratio > 0)") == [2]
+    assert eventually(lambda: scraper.query("count(neuroncore_utilization_ratio > 0)")) == [2]

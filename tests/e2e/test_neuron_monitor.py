@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from .programs import Metrics, eventually
+from .programs import PATIENCE_SECONDS, Metrics, eventually
 
 RUNS = "accel_executions_total"
 
@@ -50,7 +50,7 @@ def piped(accelstat, root):
 
 
 def wait_for_runs(server, count):
-    return eventually(lambda: (found := server.metrics()).total(RUNS) == count and found)
+    return server.metrics_when(lambda metrics: metrics.total(RUNS) == count)
 
 
 def test_good_lines_count_once_among_bad_ones(piped):
@@ -70,8 +70,8 @@ def test_application_that_lives_between_two_samples_is_counted(piped):
     feed(line(application(tag="brief")) + line())
     metrics = wait_for_runs(server, 10)
     assert metrics.value("accel_process_busy_seconds_total", tag="brief") == 0.5
-    eventually(lambda: not server.metrics().find("accel_process_attached"))
-    assert not server.metrics().find("execution_status_total")
+    metrics = server.metrics_when(lambda found: not found.find("accel_process_attached"))
+    assert not metrics.find("execution_status_total")
 
 
 def test_same_pid_or_tag_twice_makes_no_series_twice(piped):
@@ -186,9 +186,7 @@ def test_monitor_that_hangs_is_withdrawn_and_replaced(accelstat, stand_in, root)
         *stand_in("echo $$ >>pids; cat lines; exec sleep 100"), "--neuron_compat"
     )
     wait_for_runs(server, 10)
-    time.sleep(3)
-    metrics = server.metrics()
-    assert metrics.value("accel_probe_up") == 0
+    metrics = server.metrics_when(lambda found: found.value("accel_probe_up") == 0)
     assert not re.search(
         "^(accel_engine|accel_process(?!_groups)|accel_exec|neuron|instance)", metrics.text, re.M
     )
@@ -205,10 +203,11 @@ def test_doctor_gives_the_exit_status_and_stderr_and_restarts_are_paced(
     assert re.search(f"failing +neuron-monitor: {cause}", doctor)
     assert "Usage: neuron-monitor" in doctor and "no such flag" in doctor
     (root / "starts").unlink()
+    started = time.monotonic()
     server = accelstat.serve(*flags)
-    time.sleep(3)
-    assert server.metrics().value("accel_probe_up") == 0
-    assert len((root / "starts").read_text()) <= 3
+    eventually(lambda: (root / "starts").exists() and len((root / "starts").read_text()) >= 2)
+    assert time.monotonic() - started >= 2  # The first pause.
+    server.metrics_when(lambda metrics: metrics.value("accel_probe_up") == 0)
 
 
 def test_monitor_that_cannot_be_started_is_named(accelstat):
@@ -221,13 +220,13 @@ def test_monitor_that_cannot_be_started_is_named(accelstat):
 @pytest.mark.linux
 def test_no_child_process_is_left_behind(accelstat, stand_in, root, how):
     server = accelstat.serve(
-        *stand_in("trap '' TERM; sleep 100 & echo $$ $! >new; mv new pids; wait")
+        *stand_in("trap '' TERM; sleep 300 & echo $$ $! >new; mv new pids; wait")
     )
     pids = eventually(lambda: (root / "pids").exists() and (root / "pids").read_text().split())
     children = Path(f"/proc/{server.process.pid}/task").glob("*/children")
     pids += [pid for path in children for pid in path.read_text().split()]
     server.process.send_signal(how)
-    server.process.wait(timeout=2)
+    server.process.wait(timeout=PATIENCE_SECONDS)
     assert eventually(lambda: not any(map(alive, pids)))
 
 

@@ -29,7 +29,7 @@ def test_process_that_leaves_the_monitor_keeps_its_cpu_series(accelstat, simulat
     report = json.loads((root / "neuron-report").read_text()) | {"neuron_runtime_data": []}
     with machine.lock:
         machine.tree.write("/neuron-report", json.dumps(report))
-    eventually(lambda: server.metrics().value("accel_process_attached", tag="bert") == 0)
+    server.metrics_when(lambda m: m.by("tag", "accel_process_attached").get("bert") == 0)
 
     def cpu_seconds():
         return server.metrics().total("accel_process_cpu_seconds_total", tag="bert", pod="bert-0")

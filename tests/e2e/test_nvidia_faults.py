@@ -4,11 +4,12 @@ import pytest
 
 from ..simulator.device import GIB
 from ..simulator.nvidia_gpu import GET, RESERVED_BYTES
-from .nvidia_node import Node, causes, loads, until
+from .nvidia_node import Node, causes, loads
 from .programs import eventually
 
 pytestmark = [pytest.mark.linux, pytest.mark.loads_libraries]
 NOT_SUPPORTED, GPU_IS_LOST, VERSION_MISMATCH = 3, 15, 18
+ENERGY = "accel_energy_joules_total"
 
 
 @pytest.fixture
@@ -31,13 +32,13 @@ def test_without_the_library_the_cards_and_their_holders_are_listed(node, conten
 def test_version_mismatch_ends_when_the_driver_is_reloaded(node):
     node.inject({"nvmlInit_v2.error": [VERSION_MISMATCH]}, "nvml")
     server = node.serve()
-    snapshot = server.snapshot()
+    snapshot = server.snapshot_when(lambda snapshot: "figures" in causes(snapshot))
     assert loads(snapshot) == [None, None]
     assert "version differs from that of the loaded driver" in causes(snapshot)["figures"]
     with open(f"/proc/{server.process.pid}/maps") as maps:  # A new library must be able to load.
         assert eventually(lambda: maps.seek(0) or "libnvidia-ml" not in maps.read())
     node.inject({}, "nvml")
-    until(server, lambda snapshot: loads(snapshot) == [0.5, 0.5])
+    server.snapshot_when(lambda snapshot: loads(snapshot) == [0.5, 0.5])
 
 
 def test_old_library_lacks_only_the_figures_that_have_no_older_call(node):
@@ -67,17 +68,18 @@ def test_unsupported_calls_cost_only_their_figures(node):
 
 def test_call_that_hangs_costs_only_its_figure_and_does_not_delay_the_exit(node):
     server, hang = node.serve(), {f"{GET}TemperatureV.hangs": []}
+    server.snapshot_when(lambda snapshot: loads(snapshot) == [0.5, 0.5])
     node.inject(hang)
-    snapshot = until(server, lambda snapshot: "temperature" in causes(snapshot))
+    snapshot = server.snapshot_when(lambda snapshot: "temperature" in causes(snapshot))
     assert "has not returned" in causes(snapshot)["temperature"]
     assert [bool(d["temperatures_celsius"]) for d in snapshot["devices"]] == [False, True]
     assert loads(snapshot) == [0.5, 0.5]
     node.inject({})
-    until(server, lambda snapshot: snapshot["devices"][0]["temperatures_celsius"])
+    server.snapshot_when(lambda snapshot: snapshot["devices"][0]["temperatures_celsius"])
     node.inject(hang)
-    until(server, lambda snapshot: "temperature" in causes(snapshot))
+    server.snapshot_when(lambda snapshot: "temperature" in causes(snapshot))
     node.machine.tree.write("/run/accelstat/release-nvidia", b"")
-    until(server, lambda snapshot: "cannot let go" in causes(snapshot).get("figures", ""))
+    server.snapshot_when(lambda snapshot: "cannot let go" in causes(snapshot).get("figures", ""))
     server.stop()
 
 
@@ -87,13 +89,13 @@ def test_gpu_that_falls_off_the_bus_is_unhealthy_and_not_idle(node):
     with node.machine.lock:
         node.gpu.xids += [31, 79]
         node.inject({"error": [GPU_IS_LOST]})
-    snapshot = until(server, lambda snapshot: snapshot["devices"][0].get("last_error_code") == 79)
-    snapshot = until(server, lambda snapshot: loads(snapshot) == [None, 0.5])
+    server.snapshot_when(lambda snapshot: snapshot["devices"][0].get("last_error_code") == 79)
+    snapshot = server.snapshot_when(lambda snapshot: loads(snapshot) == [None, 0.5])
     lost, other = snapshot["devices"]
     assert (lost["unhealthy"], other["unhealthy"]) == ({"lost": True}, {"lost": False})
     assert lost["hardware_errors"] == {"xid_application": 1, "xid_fatal": 1, "xid_other": 0}
     assert "fallen off the bus" in causes(snapshot)["figures"]
-    until(server, lambda snapshot: "gpu0" in snapshot["processes"][0].get("busy_unknown", {}))
+    server.snapshot_when(lambda s: "gpu0" in s["processes"][0].get("busy_unknown", {}))
 
 
 def test_energy_counter_that_restarts_neither_falls_nor_jumps(node):
@@ -101,10 +103,10 @@ def test_energy_counter_that_restarts_neither_falls_nor_jumps(node):
     server, seen = node.serve(), []
     with node.machine.lock:
         before, node.gpu.joules = node.gpu.joules - start, 0
-    first = server.metrics().value("accel_energy_joules_total", device="gpu0")
+    first = server.until(ENERGY, device="gpu0").value(ENERGY, device="gpu0")
 
     def has_grown():
-        seen.append(server.metrics().value("accel_energy_joules_total", device="gpu0"))
+        seen.append(server.metrics().value(ENERGY, device="gpu0"))
         return seen[-1] > first + 500
 
     eventually(has_grown)
@@ -129,7 +131,7 @@ def test_operator_can_make_accelstat_let_go_of_the_driver(node):
     server.until("accel_activity_ratio")
     assert node.nvml.count("open")
     node.machine.tree.write("/run/accelstat/release-nvidia", b"")
-    snapshot = until(server, lambda snapshot: "has let go" in causes(snapshot).get("figures", ""))
+    snapshot = server.snapshot_when(lambda s: "has let go" in causes(s).get("figures", ""))
     assert (node.nvml.count("open"), loads(snapshot)) == (0, [None, None])
     node.machine.tree.remove("/run/accelstat/release-nvidia")
-    until(server, lambda snapshot: loads(snapshot) == [0.5, 0.5])
+    server.snapshot_when(lambda snapshot: loads(snapshot) == [0.5, 0.5])

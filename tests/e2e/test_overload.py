@@ -5,6 +5,7 @@ import os
 import re
 import resource
 import select
+import signal
 import socket
 import ssl
 import subprocess
@@ -127,7 +128,7 @@ def test_a_crowd_of_clients_that_never_read(accelstat, cleanup, crowded, tls_fla
     for number in range(400 if tls_flags else 1000):  # Both fill the server. Handshakes are slow.
         request_without_reading(server, cleanup, f"{route}{number}")
     assert_healthy(server)
-    assert server.metrics().find("accel_process_attached")
+    server.until("accel_process_attached")
     assert_memory_stayed_bounded(server)
 
 
@@ -158,7 +159,12 @@ def test_responses_that_fit_a_socket_do_not_pile_up_in_the_kernel(accelstat, cle
 
 def test_a_burst_of_scrapes_beyond_the_limit_is_served_in_full(accelstat, cleanup):
     server = accelstat.serve()
-    scrapes = [request_without_reading(server, cleanup, "/metrics") for _ in range(300)]
+    # A full server may drop a client that is slow to ask, so it must find all requests waiting.
+    server.process.send_signal(signal.SIGSTOP)
+    try:
+        scrapes = [request_without_reading(server, cleanup, "/metrics") for _ in range(300)]
+    finally:
+        server.process.send_signal(signal.SIGCONT)
     assert {scrape.recv(12) for scrape in scrapes} == {b"HTTP/1.0 200"}
 
 
@@ -186,9 +192,9 @@ def cpu_share_over_a_second(server):
         fields = Path(f"/proc/{server.process.pid}/stat").read_text().split()
         return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
 
-    before = seconds()
+    started, before = time.monotonic(), seconds()
     time.sleep(1)
-    return seconds() - before
+    return (seconds() - before) / (time.monotonic() - started)
 
 
 def test_clients_leave_the_probes_their_descriptors(accelstat, simulate, root, cleanup):

@@ -5,6 +5,7 @@ import io
 import json
 import re
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -37,19 +38,24 @@ def load_then_infer(accelstat, simulate, root):
     laptop = simulate("155h")
     end_all(laptop, "python3", "whisper")
     accelstat.environment["TMPDIR"] = str(root)
+    marked = []
 
     def story(process, device, loads):
         (marks,) = root.glob("accelstat-phases-*")
         with marks.open("a", buffering=1) as file:
             print("load", file=file)
+            marked.append(time.monotonic())
             yield 2
             print("infer 100", file=file)
+            marked.append(time.monotonic())
             process.open(laptop.devices[device], GIB, **loads)
 
     def run(device, expected, seconds, **loads):
         appear = program(laptop, lambda process: laptop.tell(story(process, device, loads)))
         flags = ["--phase=infer", f"--expect={expected}"]
-        return staged_run(accelstat, laptop, appear, *flags, seconds=2 + seconds)
+        run = staged_run(accelstat, laptop, appear, *flags, seconds=2 + seconds)
+        run.load_seconds = marked[1] - marked[0]
+        return run
 
     return run
 
@@ -66,10 +72,11 @@ def test_loading_does_not_dilute_inference(accelstat, load_then_infer):
     run = load_then_infer(0, "gpu:55", seconds=2, compute=0.8)
     assert (run.verdict, run.status) == ("in phase infer: ran on gpu0 (compute), not on npu0", 0)
     _, load, infer = run.report["phases"]
-    assert [load["seconds"], infer["seconds"]] == pytest.approx([2, 2], abs=0.3)
+    truth = [run.load_seconds, run.wall - run.load_seconds]
+    assert [load["seconds"], infer["seconds"]] == pytest.approx(truth, abs=0.3)
     assert load["devices"][0]["used"] != "yes" and "count" not in load
     gpu = infer["devices"][0]
-    assert 0.65 <= gpu["busy_seconds"]["value"] / infer["seconds"] <= 0.81
+    assert 0.65 <= gpu["busy_seconds"]["value"] / (run.seconds - run.load_seconds) <= 0.81
     assert gpu["peak_memory_bytes"] == {"value": GIB, "attribution": "own"}
     assert infer["seconds_per_inference"] == pytest.approx(infer["seconds"] / 100, rel=1e-4)
     # The simulated GPU draws 15.9 W times its highest load, which was a transcode's 25 %.
@@ -88,13 +95,14 @@ def test_the_manuals_context_manager(accelstat, tmp_path):
 import time
 for count in (3, 4):
     with phase("warm up", count):
-        time.sleep(0.2)
+        time.sleep(1)
     time.sleep(0.1)
 """
     _, report, phases = run_script(accelstat, tmp_path, code, shell=sys.executable)
     assert list(phases) == ["(start)", "warm up", "other"]
     assert (phases["warm up"]["spans"], phases["warm up"]["count"]) == (2, 7)
-    assert phases["warm up"]["seconds"] >= 0.3
+    # A mark gets its time when accelstat reads it, which a busy machine delays.
+    assert 1.25 < phases["warm up"]["seconds"] < report["wall_seconds"]
     total = sum(phase["seconds"] for phase in phases.values())
     assert total == pytest.approx(report["wall_seconds"], abs=0.1)
 
@@ -117,7 +125,7 @@ def test_lines_as_people_write_them(accelstat, tmp_path):
         mark '\357\273\277load\r\n\n'; mark ' infer\t20 \r\n'; mark 'none 0\n'
         mark 'half 1.5\n'; mark 'minus -1\n'; mark 'vast 99999999999999999999999\n'
         head -c 1000000 /dev/zero >>"$ACCELSTAT_PHASES"; mark '\n'
-        mark '=<b>\033[2J\377 2\n'; sleep 0.5
+        mark '=<b>\033[2J\377 2\n'; sleep 2
         echo replaced >"$ACCELSTAT_PHASES"; mark unfinished
     """
     result, report, phases = run_script(accelstat, tmp_path, script)

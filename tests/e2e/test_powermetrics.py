@@ -87,8 +87,7 @@ def test_each_sample_counts_once_however_the_stream_is_split(fed):
     for byte in b"\0" + sample(4000):
         write(bytes([byte]))
     write(b"\0" + sample(500_000)[:-30] + b"\0" + sample(8000) + b"junk</plist>" + sample(16_000))
-    eventually(lambda: server.metrics().total("accel_power_watts", device="ane0") == 16)
-    metrics = server.metrics()
+    metrics = server.metrics_when(lambda m: m.total("accel_power_watts", device="ane0") == 16)
     assert metrics.value("accel_energy_joules_total", device="ane0") == 31
     assert metrics.value("accel_host_cpu_energy_joules_total") == pytest.approx(0.5)
     assert metrics.value("accel_probe_lost_events_total") == 2

@@ -6,7 +6,12 @@ import time
 import pytest
 
 from ..simulator.machines import arc_node
-from .programs import Metrics, eventually, fetch, free_port, start
+from ..simulator.pacer import install_pacer
+from .programs import Metrics, calm_moment, eventually, fetch, free_port, start
+
+# The window's first and last scrapes are 36 s apart, in which the laptop transcodes three times.
+WINDOW_SECONDS = 38
+WINDOW = f"[{WINDOW_SECONDS}s]"
 
 
 @pytest.mark.linux
@@ -23,11 +28,13 @@ def test_this_machine_agrees_with_node_exporter(accelstat, prometheus, cleanup):
     (total,) = eventually(lambda: scraper.query("node_memory_MemTotal_bytes"))
     assert eventually(lambda: scraper.query("accel_host_memory_total_bytes")) == [total]
 
-    # accelstat's sample may be 100 ms old, so bracket it with two scrapes of node_exporter.
-    before = Metrics(fetch(f"http://{node}/metrics").body.decode())
-    time.sleep(0.3)
-    ours = server.metrics()
-    after = Metrics(fetch(f"http://{node}/metrics").body.decode())
+    def theirs():
+        return Metrics(fetch(f"http://{node}/metrics").body.decode())
+
+    # A counter must lie between two scrapes of node_exporter.
+    before = theirs()
+    server.wait_for_sample()
+    ours, after = server.metrics(), theirs()
     for mode in ("user", "nice", "system", "idle", "iowait", "irq", "softirq", "steal"):
         low, high = (
             sum(s.value for s in m.find("node_cpu_seconds_total", mode=mode))
@@ -36,9 +43,10 @@ def test_this_machine_agrees_with_node_exporter(accelstat, prometheus, cleanup):
         assert (
             low - 0.1 <= ours.value("accel_host_cpu_seconds_total", mode=mode) <= high + 0.1
         ), mode
-    low, high = sorted(m.value("node_memory_MemAvailable_bytes") for m in (before, after))
-    assert (
-        low - total / 100 <= ours.value("accel_host_memory_available_bytes") <= high + total / 100
+    # A gauge agrees only at a moment when no other program takes or frees much memory.
+    server.metrics_when(
+        lambda metrics: metrics.value("accel_host_memory_available_bytes")
+        == pytest.approx(theirs().value("node_memory_MemAvailable_bytes"), abs=total / 1000)
     )
     assert ours.value("accel_host_swap_total_bytes") == after.value("node_memory_SwapTotal_bytes")
 
@@ -46,14 +54,15 @@ def test_this_machine_agrees_with_node_exporter(accelstat, prometheus, cleanup):
 @pytest.mark.slow
 def test_rates_are_true_and_no_counter_falls(accelstat, simulate, root, prometheus, cleanup):
     laptop = simulate("155h")
-    cleanup.enter_context(arc_node(root / "node").running())
+    node = arc_node(root / "node")
+    paced_by_node = install_pacer(accelstat.binary, node.tree.root)
+    cleanup.enter_context(node.running())
     server = accelstat.serve("--rootfs", root)
-    scraper = prometheus(
-        laptop=server.address, node=accelstat.serve("--rootfs", root / "node").address
-    )
+    node_server = accelstat.serve("--rootfs", node.tree.root, variables=paced_by_node)
+    scraper = prometheus(laptop=server.address, node=node_server.address)
 
     highest, transcodes = {}, set()
-    deadline = time.monotonic() + 63
+    deadline = time.monotonic() + WINDOW_SECONDS + 3
     while time.monotonic() < deadline:
         for series, value in server.metrics().counters.items():
             assert value >= highest.get(series, 0), series
@@ -61,15 +70,16 @@ def test_rates_are_true_and_no_counter_falls(accelstat, simulate, root, promethe
         with laptop.lock:
             transcodes |= {process.pid for process in laptop.processes if process.name == "ffmpeg"}
         time.sleep(0.7)
-    assert len(transcodes) >= 5
+    assert len(transcodes) >= 4
+    moment = calm_moment(scraper.address, WINDOW_SECONDS)
 
     def check(expression, labels, truth):
-        found = scraper.query(expression, *labels.split())
+        found = scraper.query(expression, *labels.split(), moment=moment)
         print(expression, {key: f"{found[key] / true - 1:+.2%}" for key, true in truth.items()})
         assert {key: found[key] for key in truth} == pytest.approx(truth, rel=0.02)
 
     check(
-        "rate(accel_engine_busy_seconds_total[1m])",
+        f"rate(accel_engine_busy_seconds_total{WINDOW})",
         "job device engine",
         {
             ("laptop", "gpu0", "compute"): 0.72,
@@ -82,7 +92,7 @@ def test_rates_are_true_and_no_counter_falls(accelstat, simulate, root, promethe
         },
     )
     check(
-        "rate(accel_process_busy_seconds_total[1m])",
+        f"rate(accel_process_busy_seconds_total{WINDOW})",
         "process pod device engine",
         {
             ("python3", None, "gpu0", "compute"): 0.72,
@@ -93,12 +103,12 @@ def test_rates_are_true_and_no_counter_falls(accelstat, simulate, root, promethe
         },
     )
     check(
-        "sum without (mode) (rate(accel_process_cpu_seconds_total[1m]))",
+        f"sum without (mode) (rate(accel_process_cpu_seconds_total{WINDOW}))",
         "job process",
         {("laptop", "python3"): 0.9, ("laptop", "whisper"): 0.15, ("node", "ovms"): 0.4},
     )
     check(
-        "rate(accel_energy_joules_total[1m])",
+        f"rate(accel_energy_joules_total{WINDOW})",
         "job device",
         {
             ("laptop", "gpu0"): 0.1 + 15.9 * 0.72,
@@ -107,12 +117,16 @@ def test_rates_are_true_and_no_counter_falls(accelstat, simulate, root, promethe
             ("node", "gpu1"): 20 + 130 * 0.8,
         },
     )
-    check("rate(accel_awake_seconds_total[1m])", "job device part", {("node", "gpu1", "gt0"): 0.9})
-
-    # Five transcodes a minute, of 8 s each. Each loses its work since the last sample when it
-    # exits, which is at most 0.7 s of work with the scrapes above.
-    (video,) = scraper.query(
-        'rate(accel_process_busy_seconds_total{job="laptop",process="ffmpeg",engine="video"}[1m])'
+    check(
+        f"rate(accel_awake_seconds_total{WINDOW})",
+        "job device part",
+        {("node", "gpu1", "gt0"): 0.9},
     )
-    print(f"short-lived: {video / (0.25 * 5 * 8 / 60) - 1:+.2%}")
-    assert 0.25 * 5 * (8 - 0.7) / 60 * 0.95 <= video <= 0.25 * 5 * 8 / 60 * 1.05
+
+    # A transcode of 8 s starts every 12 s. Each loses its work since the last sample when it
+    # exits, which is at most 0.7 s of work with the scrapes above.
+    labels = '{job="laptop",process="ffmpeg",engine="video"}'
+    rate = f"rate(accel_process_busy_seconds_total{labels}{WINDOW})"
+    (video,) = scraper.query(rate, moment=moment)
+    print(f"short-lived: {video / (0.25 * 8 / 12) - 1:+.2%}")
+    assert 0.25 * (8 - 0.7) / 12 * 0.95 <= video <= 0.25 * 8 / 12 * 1.05

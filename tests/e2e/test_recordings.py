@@ -11,7 +11,7 @@ import pytest
 
 from .browser import behind_prefix, serve_function
 from .conftest import CHECKOUT
-from .programs import eventually, free_port, start
+from .programs import PATIENCE_SECONDS, eventually, free_port, start
 
 VERSION_1 = CHECKOUT / "tests/recordings/version-1.jsonl"
 
@@ -42,7 +42,7 @@ def test_each_line_is_flushed_and_replays_unchanged(
     process = start(cleanup, command, stderr=subprocess.DEVNULL)
     eventually(lambda: file.exists() and file.read_text().count("\n") >= 3)
     process.send_signal(stop)
-    assert process.wait(timeout=30) == (0 if stop == signal.SIGINT else -stop)
+    assert process.wait(timeout=PATIENCE_SECONDS) == (0 if stop == signal.SIGINT else -stop)
     assert accelstat.output("--replay", file, "--format=json") == file.read_text()
 
 
@@ -127,7 +127,7 @@ def test_stalled_response_times_out(accelstat, cleanup):
     process = start(cleanup, command, stderr=subprocess.PIPE, text=True)
     connection = cleanup.enter_context(listener.accept()[0])
     connection.send(b"HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n{")
-    assert "has not answered" in process.communicate(timeout=20)[1]
+    assert "has not answered" in process.communicate(timeout=PATIENCE_SECONDS)[1]
 
 
 def test_snapshot_that_a_server_repeats_is_taken_once(accelstat, cleanup):

@@ -133,5 +133,5 @@ def test_one_model_on_all_cores_has_the_time_of_one(accelstat, simulate):
 
     run = staged_run(accelstat, board, program(board, work), "--expect=npu:70")
     assert run.verdict.startswith("ran on npu0 (estimate)") and run.status == 3
-    assert run.devices["npu0"]["busy_seconds"]["value"] / run.wall == approx(0.3, abs=0.06)
+    assert run.devices["npu0"]["busy_seconds"]["value"] / run.seconds == approx(0.3, abs=0.06)
     assert "video0" not in run.devices

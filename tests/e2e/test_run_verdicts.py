@@ -1,7 +1,6 @@
 """`run` on simulated machines, whose true loads are known."""
 
 import json
-import time
 
 import pytest
 
@@ -15,7 +14,7 @@ def named(machine, name):
 
 
 def load(run, device):
-    return run.devices[device]["busy_seconds"]["value"] / run.wall
+    return run.devices[device]["busy_seconds"]["value"] / run.seconds
 
 
 @pytest.fixture
@@ -37,10 +36,10 @@ def test_own_use(accelstat, laptop):
     assert device["peak_memory_bytes"] == {"value": 2 * GIB, "attribution": "own"}
     assert device["energy_joules"]["attribution"] == "estimate"
     # The simulated GPU draws 15.9 W times its highest load, which was the transcode's 25 %.
-    watts = device["energy_joules"]["value"] / run.wall
+    watts = device["energy_joules"]["value"] / run.seconds
     assert watts == pytest.approx(15.9 * (0.6 - 0.25), abs=1.5)
     command = run.report["command"]
-    assert sum(command["cpu_seconds"].values()) / run.wall == pytest.approx(0.7, abs=0.12)
+    assert sum(command["cpu_seconds"].values()) / run.seconds == pytest.approx(0.7, abs=0.12)
     assert command["peak_resident_bytes"] >= 200 * MIB
     assert run.causes == set()
 
@@ -72,7 +71,7 @@ def test_use_by_a_grandchild(accelstat, laptop):
     def appear(pid, parent):
         family = []
         # The grandchild has the lowest pid, as after the numbers have wrapped.
-        for own, its_parent in ((pid, parent), (900, pid), (800, 900)):
+        for own, its_parent in ((pid, parent), (90, pid), (80, 90)):
             with laptop.starting("worker", cpus=0.3, pid=own, parent=its_parent) as process:
                 family.append(process)
         process.open(laptop.devices[1], 300 * MIB, npu=1)
@@ -134,7 +133,7 @@ def test_a_change_within_a_noisy_baseline_gives_cannot_tell(accelstat, simulate)
 def test_the_memory_of_several_workers_is_summed(accelstat, laptop):
     def appear(pid, parent):
         family = []
-        for own, its_parent in ((pid, parent), (900, pid), (901, pid), (902, pid)):
+        for own, its_parent in ((pid, parent), (90, pid), (91, pid), (92, pid)):
             with laptop.starting("worker", cpus=0.3, pid=own, parent=its_parent) as process:
                 process.resident_bytes = 300 * MIB
                 family.append(process)
@@ -239,7 +238,7 @@ def test_work_that_a_system_service_does_is_an_estimate(accelstat, simulate):
         vanish = program(phone, cpus=0.1)(pid, parent)
         return lambda: (setattr(phone.apu.models[-1], "period", 1000), vanish())
 
-    time.sleep(0.1)
+    phone.advance(0.1)
     run = staged_run(accelstat, phone, appear, "--expect=apu")
     assert (run.verdict, run.status) == ("ran on apu0 (estimate), not on gpu0", 0)
     assert load(run, "apu0") == pytest.approx(0.3, abs=0.08)

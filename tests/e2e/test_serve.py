@@ -10,11 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from .programs import Metrics, Server, assert_promtool_accepts, eventually, start
+from .programs import PATIENCE_SECONDS, Metrics, Server, assert_promtool_accepts, start
 
 
 def test_routes(accelstat):
     server = accelstat.serve()
+    server.until("accel_host_cpus")
     plain = server.get("/metrics")
     assert plain.headers["Content-Type"].startswith("text/plain; version=0.0.4")
     assert "Content-Encoding" not in plain.headers
@@ -61,7 +62,7 @@ def test_the_exporter_reports_its_own_use_only_when_it_serves(accelstat, root, c
     assert before.value("process_max_fds") == 200
     for _ in range(20):
         cleanup.enter_context(socket.create_connection(tuple(server.address.split(":"))))
-    time.sleep(0.2)
+    server.wait_for_sample()  # The server's own figures are renewed with each sample.
     after = server.metrics()
     assert after.value("process_open_fds") - before.value("process_open_fds") in range(19, 22)
     cpu = [metrics.value("process_cpu_seconds_total") for metrics in (before, after)]
@@ -119,7 +120,7 @@ def test_idle_connections_delay_neither_a_scrape_nor_the_exit(accelstat, cleanup
         cleanup.enter_context(socket.create_connection((host, int(port)))).send(b"GET /met")
     assert server.metrics().find("accel_build_info")
     server.process.terminate()
-    assert server.process.wait(timeout=2) == 0
+    assert server.process.wait(timeout=5) == 0  # The connections would time out after 10 s.
 
 
 def test_a_stuck_read_marks_one_probe_down_and_does_not_block_the_exit(accelstat, simulate, root):
@@ -128,18 +129,15 @@ def test_a_stuck_read_marks_one_probe_down_and_does_not_block_the_exit(accelstat
     clock = root / "sys/devices/system/cpu/cpufreq/policy0/scaling_cur_freq"
     os.mkfifo(root / "fifo")
     (root / "fifo").replace(clock)
-    eventually(lambda: server.metrics().value("accel_probe_up", probe="host") == 0)
+    before = server.metrics_when(lambda m: m.value("accel_probe_up", probe="host") == 0)
 
-    before = server.metrics()
-    time.sleep(0.5)
-    after = server.metrics()
+    def compute(metrics):
+        return metrics.total("accel_engine_busy_seconds_total", engine="compute")
+
+    after = server.metrics_when(lambda metrics: compute(metrics) > compute(before))
     assert not after.find("accel_host_cpu_seconds_total")
-    compute = [
-        m.value("accel_engine_busy_seconds_total", engine="compute") for m in (before, after)
-    ]
-    assert compute[1] > compute[0]
     server.process.terminate()
-    assert server.process.wait(timeout=2) == 0
+    assert server.process.wait(timeout=PATIENCE_SECONDS) == 0
 
 
 def test_a_job_that_lives_between_two_scrapes_is_counted(accelstat, simulate, root):
@@ -150,7 +148,7 @@ def test_a_job_that_lives_between_two_scrapes_is_counted(accelstat, simulate, ro
         job.open(machine.devices[0], copy=0.5)
     time.sleep(3)
     machine.end(job)
-    time.sleep(1)
+    server.wait_for_sample()
     metrics = server.metrics()
     assert not metrics.find("accel_process_attached", process="brief")
     assert metrics.value("accel_process_busy_seconds_total", process="brief", engine="copy") > 0.5

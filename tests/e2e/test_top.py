@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from .conftest import CHECKOUT
-from .programs import eventually
+from .programs import eventually, free_port
 from .terminal import Terminal
 
 
@@ -20,6 +20,7 @@ def terminal(accelstat, tmp_path, cleanup):
 def top(accelstat, simulate, terminal, root):
     def start(name, *arguments, before=()):
         machine = simulate(name)
+        machine.keeps_processes = True
         variables = [f"{key}={value}" for key, value in machine.variables.items()]
         command = [accelstat.binary, "top", "--rootfs", root, "--interval=300ms", *arguments]
         terminal.start("env", *variables, *before, *command)
@@ -35,25 +36,24 @@ def listed(text):
 
 def test_laptop_tabs_sorting_filter_and_help(top, terminal):
     top("155h", "--watch=ollama")
-    text = terminal.wait(r"compute +7\d% █+.*[▅▆]$")
-    for row in (
+    terminal.wait(
+        r"compute +7\d% █+.*[▅▆]$",
         r"^gpu0 +Meteor Lake Arc .* W  2250 MHz",
         r"^npu0 .*52°C",
         r"^DRAM +[\d.]+/31.0 GiB █",
-    ):
-        assert re.search(row, text, re.M), text
-    assert listed(text)[0] == "python3"
+        where=lambda text: listed(text)[:1] == ["python3"],
+    )
 
     for title, first in [("MEMORY▼", "python3"), ("CPU▼", "ollama"), ("PID▲", "gnome-shell")]:
         terminal.press("s")
-        assert listed(terminal.wait(title))[0] == first
+        terminal.wait(title, where=lambda text: listed(text)[:1] == [first])
     terminal.press("r")
-    assert listed(terminal.wait("PID▼"))[0] != "gnome-shell"
+    terminal.wait("PID▼", where=lambda text: listed(text)[:1] == ["ffmpeg"])
     terminal.press("r")
     for key, row in [
         ("Down", 2),
         ("Up", 1),
-        ("End", "[45]"),
+        ("End", 5),
         ("Home", 1),
         ("NPage", "[3-5]"),
         ("PPage", 1),
@@ -62,20 +62,24 @@ def test_laptop_tabs_sorting_filter_and_help(top, terminal):
         terminal.wait(rf"^{row}/\d")
 
     terminal.press("/", "w", "h", "x", "BSpace")
-    assert listed(terminal.wait("Filter: wh_")) == ["whisper"]
+    terminal.wait("Filter: wh_", where=lambda text: listed(text) == ["whisper"])
     terminal.press("Enter")
     terminal.wait("FILTER wh")
     terminal.press("Escape")
     terminal.wait("gnome-shell +gpu0", absent="FILTER")
 
     terminal.press("3")
-    text = terminal.wait(r"\[3:chat.py\]", absent="npu0")
-    assert re.search(r"render +0%", text) and re.search(r"this process +[34]%\+[01]", text)
-    assert listed(text) == ["python3"]
+    terminal.wait(
+        r"\[3:chat.py\]",
+        r"render +0%",
+        r"this process +[34]%\+[01]",
+        absent="npu0",
+        where=lambda text: listed(text) == ["python3"],
+    )
+    unused = "This process has used no accelerator"
     for key, tab in [("d", "4:whisper"), ("a", "3:chat.py"), ("5", "5:ollama"), ("1", "1:all")]:
         terminal.press(key)
-        text = terminal.wait(re.escape(f"[{tab}]"))
-        assert ("This process has used no accelerator" in text) == (key == "5")
+        terminal.wait(re.escape(f"[{tab}]"), where=lambda text: (unused in text) == (key == "5"))
 
     terminal.press("v")
     terminal.wait("PROCESS", absent="Meteor Lake")
@@ -93,9 +97,8 @@ def test_neuron_tops_tree_and_flops(top, terminal, root):
     terminal.press("f")
     terminal.wait(r"core 0 +[\d.]+ TFLOPS")
     terminal.press("f", "Tab")
-    text = terminal.wait(r"MODEL ID(.|\n)*^  \+ core 0")
-    assert re.search(r"^Device .* constants", text, re.M) and re.search(
-        r"^Host .* tensors|^ +tensors", text, re.M
+    terminal.wait(
+        r"MODEL ID(.|\n)*^  \+ core 0", r"^Device .* constants", r"^Host .* tensors|^ +tensors"
     )
     terminal.press("Down", "Enter")
     terminal.wait(r"^  - core 0.*\n    \+ of which models")
@@ -117,19 +120,17 @@ def test_neuron_tops_tree_and_flops(top, terminal, root):
 
 def test_64_cores_fit_and_a_resize_is_followed(top, terminal):
     top("trn2")
-    text = terminal.wait(r"^neuron15 +\d\d%")
-    assert sum(row.count("%") for row in re.findall(r"^neuron\d+.*", text, re.M)) == 64
+    terminal.wait(
+        r"^neuron15 +\d\d%",
+        where=lambda text: "".join(re.findall(r"^neuron\d+.*", text, re.M)).count("%") == 64,
+    )
     terminal.press("a")
     terminal.wait(r"^< .*\[33:worker-31\](.|\n)*core 63 +80%")
     terminal.press("d")
     terminal.resize(150, 100)
-    assert (
-        len(
-            re.findall(
-                r"^  core \d+ ", terminal.wait(r"^  core 0 (.|\n)*core 63(.|\n)*q quit"), re.M
-            )
-        )
-        == 64
+    terminal.wait(
+        r"^  core 0 (.|\n)*core 63(.|\n)*q quit",
+        where=lambda text: len(re.findall(r"^  core \d+ ", text, re.M)) == 64,
     )
     terminal.resize(30, 6)
     terminal.wait("Enlarge to 50x12")
@@ -162,14 +163,14 @@ def test_terminal_is_restored_on_exit(accelstat, terminal, tmp_path, ending):
         terminal.enter("fg")
         terminal.wait("q quit", absent="kept-42")
         terminal.press("q")
-        terminal.wait("kept-42")
+        terminal.wait(r"kept-42(.|\n)*ready\$ *$")
     terminal.enter("stty -g | cmp - before && echo same-$((40+2))")
     terminal.wait("same-42")
 
 
 def test_a_lost_connection_is_shown_and_top_reconnects(accelstat, simulate, terminal, root):
     simulate("genio-700")
-    server = accelstat.serve("--rootfs", root)
+    server = accelstat.serve("--rootfs", root, listen=f"127.0.0.1:{free_port()}")
     terminal.start(accelstat.binary, "top", f"--url={server.address}", "--interval=200ms")
     terminal.wait(r"apu +\d\d%")
     server.stop()

@@ -3,6 +3,7 @@
 The chip is tests/toy_npu/. tests/toy_npu.cmake builds it into a second binary.
 """
 
+import copy
 import csv
 
 import pytest
@@ -11,7 +12,7 @@ from ..simulator.device import CURRENT_KERNEL, GIB
 from ..simulator.host import Host
 from ..simulator.machine import Machine
 from ..simulator.tree import Tree
-from .programs import Accelstat, Metrics, eventually
+from .programs import Metrics
 from .staged import end_all, program, staged_run
 
 LOAD = 0.6
@@ -42,11 +43,13 @@ class ToyMachine(Machine):
 
 
 @pytest.fixture
-def toy(accelstat, cleanup):
+def toy(accelstat):
     binary = accelstat.binary.with_name("accelstat_toy_npu")
     if not binary.exists():
         pytest.skip(f"{binary} was not built: it needs -DACCELSTAT_TESTS=ON")
-    return Accelstat(binary, cleanup)
+    other = copy.copy(accelstat)
+    other.binary = binary
+    return other
 
 
 @pytest.fixture
@@ -91,11 +94,11 @@ def test_metrics_keep_a_holder_until_it_exits(toy, machine, root):
 
     with machine.lock:
         machine.tree.remove(f"{machine.holder.folder}/fd/101")
-    eventually(lambda: not server.metrics().total("accel_process_attached"))
+    server.metrics_when(lambda metrics: not metrics.total("accel_process_attached"))
     assert [process["pid"] for process in server.snapshot()["processes"]] == [machine.holder.pid]
 
     machine.end(machine.holder)
-    eventually(lambda: not server.snapshot()["processes"])
+    server.snapshot_when(lambda snapshot: not snapshot["processes"])
 
 
 def test_doctor_and_the_replay_of_its_capture(toy, machine, root, tmp_path):

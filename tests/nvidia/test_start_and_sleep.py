@@ -2,7 +2,7 @@
 
 import pytest
 
-from ..e2e.nvidia_node import Node, causes, loads, until
+from ..e2e.nvidia_node import Node, causes, loads
 from ..e2e.programs import eventually
 from ..simulator.device import GIB
 from ..simulator.nvidia import with_gpus
@@ -37,7 +37,7 @@ def test_idle_laptop_gpu_falls_asleep_and_stays_asleep_until_a_job_starts(accels
     server = accelstat.serve(variables=variables)
     eventually(lambda: gpu.nvml.count("calls"))
     gpu.may_suspend = True
-    snapshot = until(server, lambda snapshot: "is asleep" in causes(snapshot).get("figures", ""))
+    snapshot = server.snapshot_when(lambda s: "is asleep" in causes(s).get("figures", ""))
     assert (loads(snapshot), gpu.nvml.count("open")) == ([0], 0)
 
     traces = gpu.nvml.count("inits"), gpu.nvml.count("calls")
@@ -46,4 +46,4 @@ def test_idle_laptop_gpu_falls_asleep_and_stays_asleep_until_a_job_starts(accels
 
     with machine.starting("train") as process:
         gpu.run(process, GIB, compute=0.5)
-    until(server, lambda snapshot: loads(snapshot) == [0.5])
+    server.snapshot_when(lambda snapshot: loads(snapshot) == [0.5])
