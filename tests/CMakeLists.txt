@@ -91,9 +91,10 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT ACCELSTAT_STATIC AND NOT ACCELSTAT_S
   add_subdirectory(pacer)
 endif()
 
+# scripts/test gives CTest three slots for each CPU. An end-to-end test mostly waits, and takes one.
 include(GoogleTest)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-                     PROPERTIES LABELS unit)
+                     PROPERTIES LABELS unit PROCESSORS 3)
 
 # Each file of end-to-end tests is one CTest test. scripts/test installs the programs that they use.
 find_program(ACCELSTAT_PYTHON python3 HINTS "${PROJECT_SOURCE_DIR}/.deps/python/bin" /usr/bin
@@ -105,9 +106,12 @@ foreach(file IN LISTS e2e_files)
            COMMAND "${ACCELSTAT_PYTHON}" -B -m pytest "${file}" "--binary=$<TARGET_FILE:accelstat>")
   set_tests_properties(${name} PROPERTIES
     LABELS e2e
-    RUN_SERIAL ON # These tests measure CPU load.
     SKIP_RETURN_CODE 5 # pytest exits with 5 if PYTEST_ADDOPTS deselects the whole file.
     ENVIRONMENT_MODIFICATION "PATH=path_list_append:${PROJECT_SOURCE_DIR}/.deps/programs/usr/bin")
+  # A browser or a crowd of clients takes all CPUs. Without the pacer, a load needs a quiet machine.
+  if(name MATCHES "^e2e\\.(page|overload)" OR NOT TARGET pacer)
+    set_tests_properties(${name} PROPERTIES RUN_SERIAL ON)
+  endif()
 endforeach()
 
 foreach(tool crowd floor)

@@ -12,6 +12,7 @@ foreach(part verdicts alerts)
                    "--driver=$<TARGET_FILE:matrix_driver>")
   set_tests_properties(matrix.${part} PROPERTIES
     LABELS matrix
+    RUN_SERIAL ON # They take all CPUs.
     SKIP_RETURN_CODE 5 # pytest exits with 5 if PYTEST_ADDOPTS deselects the whole file.
     ENVIRONMENT_MODIFICATION "PATH=path_list_append:${PROJECT_SOURCE_DIR}/.deps/programs/usr/bin")
 endforeach()
