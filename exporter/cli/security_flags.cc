@@ -78,7 +78,7 @@ absl::Status UseMachinesToken(const Url& url, Credentials& credentials) {
   if (!TokenFileIsFolder()) return absl::OkStatus();
   const std::string of_host = absl::StrCat(FLAGS_token_file, "/", url.host);
   for (const std::string& path : {absl::StrCat(of_host, ":", url.port), of_host}) {
-    const absl::Status status = Store(OpenTokenFile(path, PrintMessage), credentials.token);
+    absl::Status status = Store(OpenTokenFile(path, PrintMessage), credentials.token);
     if (!absl::IsNotFound(status)) return status;
   }
   return absl::OkStatus();

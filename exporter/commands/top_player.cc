@@ -86,12 +86,12 @@ bool Player::DoSomeWork(View& view, size_t graph_columns) {
 }
 
 absl::Duration Player::Update(View& view, size_t graph_columns) {
-  if (next_ >= recording_.size()) recording_.CheckForGrowth();
   const Feed::Clock::time_point deadline = Feed::Clock::now() + std::chrono::milliseconds(100);
   bool busy = true;
   while (busy && Feed::Clock::now() < deadline) busy = DoSomeWork(view, graph_columns);
 
   const size_t size = recording_.size();
+  if (next_ >= size) recording_.CheckForGrowth();
   Playback& playback = *view.playback;
   if (size > 0) playback.length = recording_.PositionOf(size - 1);
   playback.length_known = recording_.complete();
@@ -99,7 +99,7 @@ absl::Duration Player::Update(View& view, size_t graph_columns) {
   view.ended = recording_.complete() && next_ >= size;
   view.error = CleanText(recording_.failure().message());
   view.skipped = CleanText(recording_.Skipped());
-  if (busy) return absl::ZeroDuration();
+  if (busy || !recording_.complete()) return absl::ZeroDuration();
   if (view.paused || view.ended) return absl::Seconds(1);
   // At a high speed, one frame shows several new snapshots.
   return std::clamp(absl::FromChrono(NextDue(view) - Feed::Clock::now()), absl::Milliseconds(50),
