@@ -72,12 +72,15 @@ add_library(accelstat_exporter OBJECT
   views/csv.cc
   views/details.cc
   views/explanations.cc
+  views/fallback_watch.cc
+  views/headline.cc
   views/history.cc
   views/layout.cc
   views/loads.cc
   views/memory_tree.cc
   views/natural_order.cc
   views/overview.cc
+  views/page_summary.cc
   views/summary.cc
   views/table/diagnosis.cc
   views/table/table.cc
@@ -91,7 +94,8 @@ add_library(accelstat_exporter OBJECT
   views/top/tree_panel.cc
   views/top/view.cc
   views/top/widgets.cc
-  views/units.cc)
+  views/units.cc
+  views/words.cc)
 if(ACCELSTAT_TLS)
   target_sources(accelstat_exporter PRIVATE http/tls_openssl.cc)
   target_link_libraries(accelstat_exporter PRIVATE OpenSSL::SSL)

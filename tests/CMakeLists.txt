@@ -1,5 +1,7 @@
 add_executable(unit_tests
   exporter/csv_test.cc
+  exporter/fallback_watch_test.cc
+  exporter/headline_test.cc
   exporter/http_test.cc
   exporter/keys_test.cc
   exporter/live_view_test.cc

@@ -6,6 +6,7 @@
 #include "exporter/report/phrases.h"
 #include "exporter/views/summary.h"
 #include "exporter/views/units.h"
+#include "exporter/views/words.h"
 
 namespace accelstat {
 namespace {
@@ -74,8 +75,8 @@ void AddForDevice(const DeviceReport& device, const DeviceObservation& seen, boo
   }
   AddLimitOfKernels(name, seen, found);
   for (const auto& [reason, seconds] : seen.throttled_seconds) {
-    found.Add("throttling", absl::StrCat(name, " was throttled (", reason, ")"), seconds,
-              kMinorShare);
+    found.Add("throttling", absl::StrCat(name, " was throttled (", KeyInWords(reason), ")"),
+              seconds, kMinorShare);
   }
   const Memory memory = MainMemory(seen.last);
   const std::optional<uint64_t> total = memory.total_bytes;

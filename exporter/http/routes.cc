@@ -8,6 +8,7 @@
 #include "absl/strings/strip.h"
 #include "exporter/http/gzip.h"
 #include "exporter/http/process_metrics.h"
+#include "exporter/views/page_summary.h"
 #include "exporter/web/page.h"
 #include "metrics/registry.h"
 #include "metrics/snapshot_json.h"
@@ -59,6 +60,11 @@ Reply Routes::Answer(const Request& request) {
       return Registry(snapshot).Text() + ProcessMetricsText();
     });
   }
+  if (request.path == "/api/snapshot" && request.query == "summary") {
+    return SnapshotReply(request, json_with_summary_, [this](const auto& snapshot) {
+      return ToJsonWithSummary(*snapshot, history_.Warnings());
+    });
+  }
   if (request.path == "/api/snapshot") {
     return SnapshotReply(request, json_, [](const auto& snapshot) { return ToJson(*snapshot); });
   }
@@ -77,10 +83,9 @@ std::optional<Response> Routes::Refusal(const Request& request) {
   return std::nullopt;
 }
 
-SlowResponse Routes::SnapshotReply(const Request& request, CachedBody& cache,
-                                   std::string (*render)(const std::shared_ptr<const Snapshot>&)) {
+SlowResponse Routes::SnapshotReply(const Request& request, CachedBody& cache, Renderer render) {
   const auto arrived = std::chrono::steady_clock::now();
-  return {.make = [this, &cache, render, arrived, gzip = request.accepts_gzip] {
+  return {.make = [this, &cache, render = std::move(render), arrived, gzip = request.accepts_gzip] {
     const std::shared_ptr<const Snapshot> snapshot = FreshSince(loop_, arrived);
     return snapshot ? cache.Get(snapshot, 0, gzip, [&] { return render(snapshot); }) : NotReady();
   }};

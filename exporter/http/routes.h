@@ -1,6 +1,7 @@
 // The HTTP routes of `serve`.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -42,8 +43,8 @@ class Routes {
   };
 
   std::optional<Response> Refusal(const Request& request);
-  SlowResponse SnapshotReply(const Request& request, CachedBody& cache,
-                             std::string (*render)(const std::shared_ptr<const Snapshot>&));
+  using Renderer = std::function<std::string(const std::shared_ptr<const Snapshot>&)>;
+  SlowResponse SnapshotReply(const Request& request, CachedBody& cache, Renderer render);
   Reply HistoryReply(const Request& request);
 
   SampleLoop& loop_;
@@ -52,6 +53,7 @@ class Routes {
   CachedBody page_{"text/html; charset=utf-8"};
   CachedBody metrics_{"text/plain; version=0.0.4; charset=utf-8"};
   CachedBody json_{"application/json"};
+  CachedBody json_with_summary_{"application/json"};
   CachedBody charts_{"application/json"};
 };
 

@@ -1,5 +1,6 @@
 #include "exporter/views/details.h"
 
+#include <iterator>
 #include <span>
 
 #include "absl/algorithm/container.h"
@@ -9,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "exporter/views/summary.h"
 #include "exporter/views/units.h"
+#include "exporter/views/words.h"
 #include "metrics/runtime_use.h"
 
 namespace accelstat {
@@ -40,9 +42,9 @@ void AddExecutions(const std::map<std::string, CounterValue>& executions,
 }
 
 void AddReasons(std::string_view lead, const std::map<std::string, bool>& flags, Phrases& details) {
-  std::vector<std::string_view> reasons;
+  Phrases reasons;
   for (const auto& [reason, set] : flags) {
-    if (set) reasons.push_back(reason);
+    if (set) reasons.push_back(KeyInWords(reason));
   }
   if (!reasons.empty()) details.push_back(absl::StrCat(lead, absl::StrJoin(reasons, ", ")));
 }
@@ -95,12 +97,8 @@ std::string DramExtras(const Host& host) {
 }
 
 void AddPressure(const Host& host, Phrases& details) {
-  if (const std::optional<int> level = host.thermal_pressure;
-      level >= 0 && level < std::ssize(kThermalPressures)) {
-    const std::string phrase = absl::StrCat("thermal pressure ", kThermalPressures[*level]);
-    details.push_back(*level == 0 ? phrase : absl::AsciiStrToUpper(phrase));
-  }
-  if (host.memory_pressure_level > 1) details.emplace_back("MEMORY PRESSURE");
+  if (host.thermal_pressure == 0) details.emplace_back("thermal pressure nominal");
+  absl::c_move(HostAlarms(host), std::back_inserter(details));
 }
 
 // Returns the distinct names of the sources in `state`. The host's matter least, so they come last.
@@ -141,7 +139,7 @@ Phrases DeviceDetails(const Device& device) {
   if (device.cores) details.push_back(absl::StrCat(*device.cores, " cores"));
   AddActivity(device, details);
   for (const auto& [unit, ratio] : device.activity_ratios) {
-    details.push_back(absl::StrCat(unit, " ", Percent(ratio)));
+    details.push_back(absl::StrCat(KeyInWords(unit), " ", Percent(ratio)));
   }
   for (const Clock& clock : device.clocks) {
     if (clock.limit_hertz && !clock.hertz) {
@@ -167,7 +165,7 @@ Phrases DeviceAlarms(const Device& device) {
   AddReasons("THROTTLED: ", device.throttled, details);
   AddReasons("UNHEALTHY: ", device.unhealthy, details);
   for (const auto& [type, count] : device.hardware_errors) {
-    if (count > 0) details.push_back(absl::StrFormat("%s %.0f", type, count));
+    if (count > 0) details.push_back(ErrorsInWords(type, count));
   }
   return details;
 }
@@ -194,6 +192,15 @@ bool IsLoadEstimated(const DeviceUse& use, const Snapshot& snapshot) {
   });
 }
 
+std::vector<const Process*> FindMembers(const Process& process, const Snapshot& snapshot) {
+  std::vector<const Process*> members;
+  if (process.members.empty()) return members;
+  for (const Process& other : snapshot.processes) {
+    if (absl::c_linear_search(process.members, other.pid)) members.push_back(&other);
+  }
+  return members;
+}
+
 Phrases ProcessDetails(const Process& process, const Snapshot& snapshot) {
   const ProcessLabels& labels = process.labels;
   Phrases details;
@@ -203,10 +210,8 @@ Phrases ProcessDetails(const Process& process, const Snapshot& snapshot) {
   if (!labels.container.empty()) details.push_back("container " + labels.container);
   if (!labels.tag.empty()) details.push_back("tag " + labels.tag);
   Phrases members;
-  for (const Process& other : snapshot.processes) {
-    if (other.pid && absl::c_linear_search(process.members, *other.pid)) {
-      members.push_back(absl::StrCat(NameOf(other), " (", *other.pid, ")"));
-    }
+  for (const Process* member : FindMembers(process, snapshot)) {
+    members.push_back(absl::StrCat(NameOf(*member), " (", member->pid.value_or(0), ")"));
   }
   if (!members.empty()) details.push_back("the whole app, with " + absl::StrJoin(members, ", "));
   if (const int models = CountModels(process.runtime.models); models > 0) {
@@ -214,6 +219,16 @@ Phrases ProcessDetails(const Process& process, const Snapshot& snapshot) {
   }
   AddExecutions(process.runtime.executions, process.runtime.latencies, details);
   return details;
+}
+
+Phrases HostAlarms(const Host& host) {
+  Phrases alarms;
+  if (const std::optional<int> level = host.thermal_pressure;
+      level > 0 && level < std::ssize(kThermalPressures)) {
+    alarms.push_back("THERMAL PRESSURE " + absl::AsciiStrToUpper(kThermalPressures[*level]));
+  }
+  if (host.memory_pressure_level > 1) alarms.emplace_back("MEMORY PRESSURE");
+  return alarms;
 }
 
 Phrases HostDetails(const Host& host, Charset charset) {

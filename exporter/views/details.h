@@ -18,6 +18,9 @@ std::vector<std::string> DeviceAlarms(const Device& device);
 // Returns the power in watts, or as a percentage of the maximum if only that is known.
 std::string FormatPower(const Device& device);
 
+// Returns the listed processes of an app whose work is attributed to `process`.
+std::vector<const Process*> FindMembers(const Process& process, const Snapshot& snapshot);
+
 // Returns the process's pod, models and executions. For a whole app, lists its member processes.
 std::vector<std::string> ProcessDetails(const Process& process, const Snapshot& snapshot);
 
@@ -26,6 +29,9 @@ std::vector<std::string> HostDetails(const Host& host, Charset charset);
 
 // Returns HostDetails() without CPU load and memory use, for views that draw those as bars.
 std::vector<std::string> HostExtras(const Host& host, Charset charset);
+
+// Returns the thermal and memory pressure, if there is any. Both lists above end with these.
+std::vector<std::string> HostAlarms(const Host& host);
 
 // Returns the process's name and script, or a dash.
 std::string NameOf(const Process& process);

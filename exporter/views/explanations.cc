@@ -31,6 +31,9 @@ constexpr FigureSources kPowerFigure = {
 constexpr FigureSources kClockFigure = {"clock", "figures,clock,clocks,sensors"};
 constexpr FigureSources kTemperatureFigure = {
     "temperature", "figures,temperature,energy and sensors,NPU sensors,sensors"};
+constexpr FigureSources kCpuLoadFigure = {"CPU load", "CPU time,all sources"};
+constexpr FigureSources kDramUseFigure = {"DRAM use", "memory,all sources"};
+constexpr FigureSources kDramTrafficFigure = {"DRAM traffic", "DRAM traffic,all sources"};
 
 constexpr char kNoSource[] = "no source gives this for the device";
 
@@ -56,48 +59,22 @@ Explanation ExplainFigure(const FigureSources& figure, const std::vector<Source>
   return {any_works ? "its source has given no value yet" : kNoSource};
 }
 
-class MissingFigures {
- public:
-  void Add(const Device& device, std::string_view figure, const Explanation& why) {
-    const std::string text = absl::StrCat(why.cause, ".", why.cure.empty() ? "" : " ", why.cure);
-    auto entry = absl::c_find_if(entries_, [&](const Entry& known) {
-      return known.text == text && known.device == device.name;
-    });
-    if (entry == entries_.end()) entry = entries_.insert(entry, {device.name, text});
-    if (!absl::c_linear_search(entry->figures, figure)) entry->figures.push_back(figure);
-  }
+void AddMissing(std::string_view figure, const Explanation& why,
+                std::vector<MissingFigures>& missing) {
+  auto same = absl::c_find_if(missing, [&](const MissingFigures& known) {
+    return known.why.cause == why.cause && known.why.cure == why.cure;
+  });
+  if (same == missing.end()) same = missing.insert(same, {.why = why});
+  if (!absl::c_linear_search(same->figures, figure)) same->figures.emplace_back(figure);
+}
 
-  std::vector<std::string> Sentences() const {
-    std::vector<std::pair<std::string, std::vector<std::string>>> devices_by_text;
-    for (const Entry& entry : entries_) {
-      const std::string text = absl::StrCat(absl::StrJoin(entry.figures, ", "), ": ", entry.text);
-      auto same = absl::c_find_if(devices_by_text, [&](const auto& e) { return e.first == text; });
-      if (same == devices_by_text.end()) same = devices_by_text.insert(same, {text, {}});
-      same->second.push_back(entry.device);
-    }
-    std::vector<std::string> sentences;
-    for (const auto& [text, devices] : devices_by_text) {
-      const std::string names = devices.size() > 3
-                                    ? absl::StrCat(devices[0], " and ", devices.size() - 1, " more")
-                                    : absl::StrJoin(devices, ", ");
-      sentences.push_back(absl::StrCat(names, " ", text));
-    }
-    return sentences;
-  }
+}  // namespace
 
- private:
-  struct Entry {
-    std::string device;
-    std::string text;
-    std::vector<std::string_view> figures;
-  };
-  std::vector<Entry> entries_;
-};
-
-void AddMissingOfDevice(const Device& device, const Snapshot& snapshot, MissingFigures& missing) {
+std::vector<MissingFigures> FindMissingFigures(const Device& device, const Snapshot& snapshot) {
+  std::vector<MissingFigures> missing;
   const std::vector<Source> sources = SourcesOf(device, snapshot);
   const auto add_if = [&](bool lacks, const FigureSources& figure) {
-    if (lacks) missing.Add(device, figure.name, ExplainFigure(figure, sources));
+    if (lacks) AddMissing(figure.name, ExplainFigure(figure, sources), missing);
   };
   std::set<Doubt> doubts;
   bool lacks_own_memory = false;
@@ -111,10 +88,16 @@ void AddMissingOfDevice(const Device& device, const Snapshot& snapshot, MissingF
   }
   for (const Doubt doubt : {Doubt::kLate, Doubt::kUncounted}) {
     if (doubts.contains(doubt) && IsLoadIncomplete(device)) {
-      missing.Add(device, kLoadFigure.name, ExplainDoubt(doubt, device, sources));
+      AddMissing(kLoadFigure.name, ExplainDoubt(doubt, device, sources), missing);
     }
   }
-  add_if(!device.utilization_ratio && !doubts.contains(Doubt::kLate), kLoadFigure);
+  if (!device.utilization_ratio && !doubts.contains(Doubt::kLate)) {
+    Explanation why = ExplainFigure(kLoadFigure, sources);
+    if (why.cure.empty() && RunsModels(device)) {
+      why.cure = "The runtime's profile would tell where a model ran: see run --profile.";
+    }
+    AddMissing(kLoadFigure.name, why, missing);
+  }
   for (const Doubt doubt : doubts) {
     Explanation why = ExplainDoubt(doubt, device, sources);
     if (doubt == Doubt::kNoBusyTime && !device.utilization_ratio) {
@@ -122,17 +105,35 @@ void AddMissingOfDevice(const Device& device, const Snapshot& snapshot, MissingF
     } else if (doubt == Doubt::kNoBusyTime || doubt == Doubt::kUnattributed) {
       if (const Source* source = FindFailure(kOwnLoadFigure, sources)) why.cause = source->detail;
     }
-    missing.Add(device, kOwnLoadFigure.name, why);
+    AddMissing(kOwnLoadFigure.name, why, missing);
   }
-  if (!RunsModels(device)) return;
+  if (!RunsModels(device)) return missing;
   add_if(!MainMemory(device).used_bytes, kDeviceMemoryFigure);
   add_if(lacks_own_memory, kOwnMemoryFigure);
   add_if(!device.power_watts && !device.power_ratio, kPowerFigure);
   add_if(!MainHertz(device), kClockFigure);
   add_if(device.temperatures_celsius.empty(), kTemperatureFigure);
+  return missing;
 }
 
-}  // namespace
+std::vector<MissingFigures> FindMissingHostFigures(const Snapshot& snapshot) {
+  std::vector<Source> sources;
+  for (const ProbeState& probe : snapshot.probes) {
+    if (probe.name == "host") sources = probe.sources;
+  }
+  std::vector<MissingFigures> missing;
+  const auto add_if = [&](bool lacks, const FigureSources& figure) {
+    if (!lacks) return;
+    Explanation why = ExplainFigure(figure, sources);
+    if (why.cause == kNoSource) why.cause = "no source gives this for the machine";
+    AddMissing(figure.name, why, missing);
+  };
+  const Host host = snapshot.host.value_or(Host());
+  add_if(!host.cpu_busy_ratio, kCpuLoadFigure);
+  add_if(!UsedBytes(host), kDramUseFigure);
+  add_if(!SumOfRates(host.dram_transferred_bytes), kDramTrafficFigure);
+  return missing;
+}
 
 std::vector<Source> SourcesOf(const Device& device, const Snapshot& snapshot) {
   std::vector<Source> sources;
@@ -190,9 +191,24 @@ Explanation ExplainDoubt(Doubt doubt, const Device& device, const std::vector<So
 }
 
 std::vector<std::string> ExplainMissingFigures(const Snapshot& snapshot) {
-  MissingFigures missing;
-  for (const Device& device : snapshot.devices) AddMissingOfDevice(device, snapshot, missing);
-  return missing.Sentences();
+  std::vector<std::pair<std::string, std::vector<std::string>>> devices_by_text;
+  for (const Device& device : snapshot.devices) {
+    for (const auto& [figures, why] : FindMissingFigures(device, snapshot)) {
+      const std::string text = absl::StrCat(absl::StrJoin(figures, ", "), ": ", why.cause, ".",
+                                            why.cure.empty() ? "" : " ", why.cure);
+      auto same = absl::c_find_if(devices_by_text, [&](const auto& e) { return e.first == text; });
+      if (same == devices_by_text.end()) same = devices_by_text.insert(same, {text, {}});
+      same->second.push_back(device.name);
+    }
+  }
+  std::vector<std::string> sentences;
+  for (const auto& [text, devices] : devices_by_text) {
+    const std::string names = devices.size() > 3
+                                  ? absl::StrCat(devices[0], " and ", devices.size() - 1, " more")
+                                  : absl::StrJoin(devices, ", ");
+    sentences.push_back(absl::StrCat(names, " ", text));
+  }
+  return sentences;
 }
 
 }  // namespace accelstat

@@ -13,10 +13,19 @@ struct Explanation {
   std::string cure;   // Whole sentences.
 };
 
+// Figures that are missing for the same reason.
+struct MissingFigures {
+  std::vector<std::string> figures;  // Such as `load` or `memory per process`.
+  Explanation why;
+};
+
 // Returns the sources that concern `device`.
 std::vector<Source> SourcesOf(const Device& device, const Snapshot& snapshot);
 
 Explanation ExplainDoubt(Doubt doubt, const Device& device, const std::vector<Source>& sources);
+
+std::vector<MissingFigures> FindMissingFigures(const Device& device, const Snapshot& snapshot);
+std::vector<MissingFigures> FindMissingHostFigures(const Snapshot& snapshot);
 
 // Returns a sentence for each figure that the table of devices and processes lacks. Devices that
 // lack a figure for the same reason share a sentence.

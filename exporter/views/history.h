@@ -5,8 +5,10 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
+#include "exporter/views/loads.h"
 #include "metrics/snapshot.h"
 
 namespace accelstat {
@@ -26,7 +28,10 @@ class History {
   // The last value is from the latest snapshot. NaN means unknown. Series can differ in length.
   using Values = std::deque<float>;
 
-  explicit History(size_t max_points) : max_points_(max_points) {}
+  // A snapshot's rates may cover only the last interval. So a point that is `mean_after` or more
+  // after the previous one shows the mean since then, from the counters.
+  explicit History(size_t max_points, absl::Duration mean_after = absl::InfiniteDuration())
+      : max_points_(max_points), mean_after_(mean_after) {}
 
   // Appends a point. If the clock was set back, first drops the points that are not older.
   void Add(const Snapshot& snapshot);
@@ -47,10 +52,19 @@ class History {
   };
 
   void Put(Key key, std::optional<double> value);
-  void AddDevice(const Device& device);
-  void AddApplication(const Process& process, const Snapshot& snapshot);
+  std::optional<double> Mean(const Key& key, std::optional<double> rate,
+                             std::optional<double> total);
+  void PutLoad(const Key& key, const Load& load, bool counts_are_late);
+  void AddDevice(const Device& device, bool counts_are_late);
+  void AddApplication(const Process& process, const Snapshot& snapshot,
+                      const std::set<std::string>& late_devices);
 
   size_t max_points_;
+  absl::Duration mean_after_;
+  absl::Duration since_previous_;  // The time between the last two points.
+  std::map<Key, double> totals_;
+  std::map<Key, double> previous_totals_;
+  absl::Time started_;
   uint64_t points_ = 0;
   std::deque<absl::Time> times_;
   std::map<Key, Series> series_;

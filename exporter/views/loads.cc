@@ -7,8 +7,8 @@
 namespace accelstat {
 namespace {
 
-Load EngineLoad(const EngineId& id, std::optional<double> ratio) {
-  return {.label = EngineLabel(id), .ratio = ratio, .core = id.core};
+Load EngineLoad(const EngineId& id, std::optional<double> ratio, double seconds) {
+  return {.label = EngineLabel(id), .ratio = ratio, .core = id.core, .seconds = seconds};
 }
 
 void PutModelEnginesFirst(std::vector<Load>& loads) {
@@ -23,7 +23,7 @@ std::vector<Load> LoadsOf(const Device& device) {
   std::vector<Load> loads;
   bool summed = false;
   for (const Engine& engine : device.engines) {
-    Load& load = loads.emplace_back(EngineLoad(engine.id, engine.busy_ratio));
+    Load& load = loads.emplace_back(EngineLoad(engine.id, engine.busy_ratio, engine.busy_seconds));
     summed = summed || engine.basis == Basis::kClients;
     load.at_least = engine.basis == Basis::kClients && device.clients_incomplete;
     if (engine.flops) load.flops = engine.flops->rate;
@@ -42,7 +42,8 @@ std::vector<Load> LoadsOf(const Device& device) {
 std::vector<Load> LoadsOf(const Device& device, const DeviceUse& use) {
   std::vector<Load> loads;
   for (const EngineUse& engine : use.engines) {
-    Load& load = loads.emplace_back(EngineLoad(engine.id, use.attached ? engine.busy_ratio : 0.0));
+    Load& load = loads.emplace_back(
+        EngineLoad(engine.id, use.attached ? engine.busy_ratio : 0.0, engine.busy_seconds));
     // FLOPS are counted per core, so they belong to this process only if all of the load does.
     for (const Engine& total : device.engines) {
       if (total.id == engine.id && total.flops &&

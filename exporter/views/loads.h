@@ -16,6 +16,7 @@ struct Load {
   bool at_least = false;  // A sum over processes that may leave out some work.
   std::optional<int> core;
   std::optional<double> flops;
+  std::optional<double> seconds;  // The counter of which `ratio` is the rate, if there is one.
 };
 
 // Returns a load per engine, model engines first, then the awake time if there is no engine or the

@@ -48,6 +48,20 @@ TEST(History, PageKeepsFiveMinutesEvenWithSparseSamples) {
                                HasSubstr(R"("values":[600,700,800,900])")));
 }
 
+TEST(History, SparsePointsAreMeansUnlessTheCountersAreLate) {
+  for (const double delay_seconds : {0, 10}) {
+    History history(9, /*mean_after=*/absl::Seconds(2));
+    // The rate covers only the last second, in which the engine was idle.
+    for (const auto& [second, busy_seconds] : {std::pair(0, 0.0), {20, 5.0}, {21, 5.5}}) {
+      Device device{.name = "gpu0", .engines = {{{"video"}, Basis::kMeasured, busy_seconds, 0.0}}};
+      device.accounting.delay_seconds = delay_seconds;
+      history.Add({.time = absl::FromUnixSeconds(second), .devices = {device}});
+    }
+    EXPECT_THAT(*history.Find({"", "gpu0", "load", "video"}),
+                ElementsAre(0, delay_seconds > 0 ? 0 : 0.25, 0));
+  }
+}
+
 TEST(MemoryTree, ParentIsTheSumAndModelsAreNotCountedTwice) {
   Process process{
       .devices = {{.device = "neuron0", .memory = {{"device", Location::kDevice, 1000}}}}};

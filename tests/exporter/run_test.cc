@@ -116,7 +116,7 @@ TEST(RunBottlenecks, IncludeEvidence) {
   });
   const auto says = [](const char* text) { return Field(&Bottleneck::evidence, text); };
   EXPECT_THAT(report.held_back,
-              ElementsAre(says("gpu0 was throttled (thermal) for 25% of the time"),
+              ElementsAre(says("gpu0 was throttled (temperature) for 25% of the time"),
                           says("the memory of gpu0 filled up: 98/100 B"),
                           says("a thread used at least 90% of a CPU for 100% of the time"),
                           says("tasks were stalled on memory for 5% of the time")));

@@ -27,8 +27,9 @@ npu0     intel_vpu               awake 43%              -       -        -     -
 CPU 25% of 8   DRAM 8.0/32.0 GiB
 
 Missing figures:
-- npu0 load, memory, power, clock, temperature: no source gives this for the
-  device.
+- npu0 load: no source gives this for the device. The runtime's profile would
+  tell where a model ran: see run --profile.
+- npu0 memory, power, clock, temperature: no source gives this for the device.
 )");
 }
 
