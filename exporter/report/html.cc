@@ -18,19 +18,28 @@ std::string EscapeHtml(std::string_view text) {
       text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}});
 }
 
+// On a narrow screen, a cell shows its column's heading as a label. fillRow() in web/table.js makes
+// the same cells.
+std::string HtmlCell(const Heading& column, std::string_view text) {
+  constexpr size_t kLongestUnbroken = 20;
+  const char* const kind = column.number                    ? R"( class="number")"
+                           : text.size() > kLongestUnbroken ? R"( class="long")"
+                                                            : "";
+  return absl::StrCat("<td", kind, R"( data-label=")", EscapeHtml(column.text), R"(">)",
+                      EscapeHtml(text), "</td>");
+}
+
 std::string HtmlTable(const Section& section) {
   if (section.rows.empty()) return "";
-  const auto cell = [&](const char* tag, size_t column, const std::string& text) {
-    return absl::StrCat("<", tag, section.columns[column].number ? R"( class="number">)" : ">",
-                        EscapeHtml(text), "</", tag, ">");
-  };
   std::string html = R"(<div class="scrolling"><table><thead><tr>)";
-  for (size_t i = 0; i < section.columns.size(); ++i)
-    html += cell("th", i, section.columns[i].text);
+  for (const Heading& column : section.columns) {
+    absl::StrAppend(&html, column.number ? R"(<th class="number">)" : "<th>",
+                    EscapeHtml(column.text), "</th>");
+  }
   html += "</tr></thead><tbody>\n";
   for (const std::vector<std::string>& row : section.rows) {
     html += "<tr>";
-    for (size_t i = 0; i < row.size(); ++i) html += cell("td", i, row[i]);
+    for (size_t i = 0; i < row.size(); ++i) html += HtmlCell(section.columns[i], row[i]);
     html += "</tr>\n";
   }
   return html + "</tbody></table></div>\n";

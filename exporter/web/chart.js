@@ -12,6 +12,18 @@
  * @property {boolean} [recorded] Times are seconds from the start, and the caption shows peaks.
  */
 
+/**
+ * @typedef {object} ChartData
+ * @property {number[]} times
+ * @property {Series[]} series
+ * @property {[number, number]} range The time range, which all charts share.
+ * @property {number} [top]
+ * @property {string} [scope] Follows the title, and says whose values these are.
+ * @property {(series: Series) => string} [mark] Returns the prefix of a value, such as ≥.
+ */
+
+const TIME_OF_DAY = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
+
 /** @param {number} index */
 function seriesColour(index) {
   const colours = themeValue("--series").split(" ");
@@ -22,15 +34,10 @@ class Chart {
   /** @type {import("uplot") | undefined} */
   #plot;
   #shape = "";
-  /** @type {Series[]} */
-  #series = [];
-  /** @type {[number, number]} */
-  #range = [0, 1];
-  /** @type {number | undefined} */
-  #top;
-  /** @type {(series: Series) => string} */
-  #mark = () => "";
-  #area = makeElement("div", "plot");
+  /** @type {ChartData} */
+  #data = { times: [], series: [], range: [0, 1] };
+  #pointedTime = makeElement("time");
+  #area = makeElement("div", "plot", this.#pointedTime);
   #caption = makeElement("figcaption");
   #observer = new ResizeObserver(() => this.#plot?.setSize(this.#size()));
 
@@ -46,17 +53,12 @@ class Chart {
     this.#plot?.destroy();
   }
 
-  /**
-   * @param {number[]} times
-   * @param {Series[]} series
-   * @param {[number, number]} range The time range, which all charts share.
-   * @param {number | undefined} top
-   * @param {(series: Series) => string} mark Returns the prefix of a value, such as ≥.
-   */
-  update(times, series, range, top, mark) {
+  /** @param {ChartData} data */
+  update(data) {
+    const { times, series } = data;
     this.element.hidden = series.length === 0;
     if (this.element.hidden) return;
-    [this.#series, this.#range, this.#top, this.#mark] = [series, range, top ?? this.kind.top, mark];
+    this.#data = data;
     const shape = JSON.stringify([series.map((one) => one.part), themeValue("--series")]);
     if (!this.#plot || shape !== this.#shape) {
       this.#plot?.destroy();
@@ -71,22 +73,30 @@ class Chart {
     return { width: Math.max(this.#area.clientWidth, 100), height: 120 };
   }
 
+  /** @param {number} time */
+  #formatTime(time) {
+    return this.kind.recorded ? `${+time.toFixed(3)} s` : TIME_OF_DAY.format(time * 1000);
+  }
+
   #writeCaption() {
+    const { times, scope, mark } = this.#data;
     const index = this.#plot?.cursor.idx ?? -1;
-    const values = this.#series.map((series, number) => {
+    const values = this.#data.series.map((series, number) => {
       const swatch = makeElement("i");
       swatch.style.background = seriesColour(number);
       const peak = this.kind.recorded && index < 0;
       const value = peak ? Math.max(...series.values.map((one) => one ?? 0)) : series.values.at(index);
-      const figure = makeElement("b", "", (value == null ? "" : this.#mark(series)) + this.kind.format(value));
-      return makeElement("span", "", ...(series.part ? [swatch, `${series.part} `] : []), figure);
+      const figure = makeElement("b", "", (value == null || !mark ? "" : mark(series)) + this.kind.format(value));
+      return makeElement("span", "", ...(series.part ? [swatch, `${inWords(series.part)} `] : []), figure);
     });
-    this.#caption.replaceChildren(makeElement("span", "", this.kind.title), ...values);
+    this.#caption.replaceChildren(makeElement("span", "", this.kind.title, scope ? ` ${scope}` : ""), ...values);
+    setText(this.#pointedTime, index in times ? this.#formatTime(times[index]) : "");
   }
 
   /** @param {number} highest */
   #topFor(highest) {
-    if (this.#top) return Math.max(this.#top, this.kind.top ? 0 : highest);
+    if (this.kind.top) return this.kind.top;
+    if (this.#data.top) return Math.max(this.#data.top, highest);
     if (!(highest > 0)) return this.kind.binary ? 2 ** 20 : 1;
     if (this.kind.binary) return 2 ** Math.ceil(Math.log2(highest));
     const step = 10 ** Math.floor(Math.log10(highest));
@@ -101,10 +111,7 @@ class Chart {
       grid: { stroke: themeValue("--line"), width: 1 },
       ticks: { show: false },
     };
-    const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
-    /** @param {number} time */
-    const label = (time) => (this.kind.recorded ? `${+time.toFixed(3)} s` : clock.format(time * 1000));
-    const lines = this.#series.map((series, number) => ({
+    const lines = this.#data.series.map((series, number) => ({
       stroke: seriesColour(number),
       fill: number === 0 ? `${seriesColour(0)}26` : undefined,
       dash: series.metric === "awake" ? [5, 4] : undefined,
@@ -118,7 +125,7 @@ class Chart {
       cursor: { y: false, drag: { x: false }, sync: { key: "time" } },
       hooks: { setCursor: [() => this.#writeCaption()] },
       scales: {
-        x: { time: !this.kind.recorded, range: () => this.#range },
+        x: { time: !this.kind.recorded, range: () => this.#data.range },
         y: { range: (_plot, _low, high) => [0, this.#topFor(high)] },
       },
       axes: [
@@ -127,7 +134,7 @@ class Chart {
           size: 24,
           space: 80,
           // A narrow chart has no room for a time at its edge.
-          values: (_, at) => at.map((time) => (this.kind.main ? label(time) : "")),
+          values: (_, at) => at.map((time) => (this.kind.main ? this.#formatTime(time) : "")),
         },
         {
           ...axis,

@@ -15,23 +15,21 @@ class Page {
   /** @type {Map<string, Panel>} */
   #panels = new Map();
   #login = new Login(() => (this.#polledAt = -Infinity));
-  #application = findElement("#application", HTMLSelectElement);
   #span = findElement("#span", HTMLSelectElement);
-  #processes = new ProcessTable(
-    () => this.#draw(),
-    (key) => {
-      this.#application.value = this.#application.value === key ? "" : key;
-      this.#draw();
-    },
-  );
+  #redrawForUser = () => {
+    SteadyList.release();
+    this.#draw();
+  };
+  #choice = new Choice(this.#redrawForUser);
+  #answer = new Answer();
+  #processes = new ProcessTable(this.#redrawForUser, this.#choice);
+  #sources = new Sources();
 
   start() {
     findElement("#metrics", HTMLAnchorElement).href = `${this.#base}metrics`;
-    const redraw = () => this.#draw();
-    this.#application.addEventListener("change", redraw);
-    this.#span.addEventListener("change", redraw);
-    findElement("#memory details", HTMLDetailsElement).addEventListener("toggle", redraw);
-    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);
+    this.#span.addEventListener("change", this.#redrawForUser);
+    for (const details of document.querySelectorAll("details")) details.addEventListener("toggle", this.#redrawForUser);
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", this.#redrawForUser);
     document.addEventListener("visibilitychange", () => this.#tick());
     setInterval(() => this.#tick(), 250);
     this.#tick();
@@ -59,18 +57,23 @@ class Page {
   /** @param {string} route */
   async #get(route) {
     const response = await fetch(this.#base + route, { headers: this.#login.headers, signal: AbortSignal.timeout(8000) });
-    // The browser itself handles a proxy's password prompt.
-    if (response.status === 401 && response.headers.get("WWW-Authenticate")?.startsWith("Bearer")) this.#login.ask();
-    if (!response.ok) throw new RangeError(`the server responded with status ${response.status}`);
+    this.#login.askIfNeeded(response);
+    if (!response.ok) {
+      // accelstat gives its reason as a sentence of plain text. A proxy's page of HTML is not shown.
+      const isPlain = response.headers.get("Content-Type")?.startsWith("text/plain");
+      const reason = isPlain ? (await response.text()).slice(0, 200).trim() : "";
+      throw new RangeError(`the server responded with status ${response.status}${reason && ` (${reason})`}`);
+    }
     return response.json();
   }
 
   async #poll() {
     /** @type {Snapshot} */
-    const snapshot = await this.#get("api/snapshot");
+    const snapshot = await this.#get("api/snapshot?summary");
+    if (!snapshot.summary) throw new RangeError("the server now runs an earlier release, so reload this page");
     // The server's clock has been set back.
     if (Date.parse(snapshot.time) / 1000 < this.#history.last - 1) this.#history = new ChartHistory();
-    this.#history.add(await this.#get(`api/history?after=${this.#history.last}`));
+    this.#history.add(await this.#get(`api/history?after=${this.#history.last}`), this.#choice.key);
     if (snapshot.time !== this.#snapshot?.time) this.#updatedAt = Date.now();
     this.#snapshot = snapshot;
   }
@@ -80,38 +83,42 @@ class Page {
   }
 
   #draw() {
-    const stale = this.#isStale();
+    SteadyList.keepPointedItemStill(() => {
+      const stale = this.#isStale();
+      this.#drawStaleBanner(stale);
+      if (this.#snapshot) this.#drawSnapshot(this.#snapshot, stale);
+    });
+  }
+
+  /** @param {boolean} stale */
+  #drawStaleBanner(stale) {
     const banner = findElement("#stale", HTMLElement);
     const age = this.#snapshot ? `These figures are ${Math.round((Date.now() - this.#updatedAt) / 1000)} s old` : "There are no figures yet";
     banner.hidden = !stale;
-    banner.textContent = stale ? `${age}: ${this.#error || "no new sample has arrived"}. Still trying.` : "";
+    setText(banner, stale ? `${age}: ${this.#error || "no new sample has arrived"}. Still trying.` : "");
     document.body.classList.toggle("stale", stale);
-    const snapshot = this.#snapshot;
-    if (!snapshot) return;
-
-    const { hostname, model, os } = snapshot.host ?? {};
-    document.title = `${stale ? "Stale: " : ""}accelstat ${hostname ?? ""}`;
-    findElement("#host", HTMLElement).textContent = [hostname, model, os].filter(Boolean).join(" · ");
-    // A link cannot carry the token.
-    findElement("#metrics", HTMLElement).hidden = "Authorization" in this.#login.headers;
-    this.#listApplications(snapshot.processes);
-    const application = this.#application.value;
-    const end = this.#history.last;
-    this.#drawPanels({ snapshot, history: this.#history, application, range: [end - Number(this.#span.value), end], stale });
-    const chosen = snapshot.processes.filter((process) => !application || keyOf(process) === application);
-    this.#processes.update(chosen, snapshot);
-    updateModels(chosen);
-    this.#writeNotes(snapshot);
   }
 
-  /** @param {Process[]} processes */
-  #listApplications(processes) {
-    const { options, value } = this.#application;
-    const keys = ["", ...processes.map(keyOf)];
-    if (String([...options].map((option) => option.value)) === String(keys)) return;
-    const names = processes.map((p) => [nameOf(p), p.tag ?? p.pod ?? p.pid].filter(Boolean).join(" · "));
-    this.#application.replaceChildren(...["all applications", ...names].map((name, i) => new Option(name, keys[i])));
-    this.#application.value = keys.includes(value) ? value : "";
+  /**
+   * @param {Snapshot} snapshot
+   * @param {boolean} stale
+   */
+  #drawSnapshot(snapshot, stale) {
+    const { hostname, model, os } = snapshot.host ?? {};
+    document.title = `${stale ? "Stale: " : ""}accelstat ${hostname ?? ""}`;
+    setText(findElement("#host", HTMLElement), [hostname, model, os].filter(Boolean).join(" · "));
+    findElement("main", HTMLElement).hidden = false;
+    // A link cannot carry the token.
+    findElement("#metrics", HTMLElement).hidden = "Authorization" in this.#login.headers;
+    this.#answer.update(snapshot.summary);
+    const chosen = this.#choice.update(snapshot.processes);
+    const application = this.#choice.key;
+    const end = this.#history.last;
+    this.#drawPanels({ snapshot, history: this.#history, application, chosen, range: [end - Number(this.#span.value), end], stale });
+    const shown = snapshot.processes.filter((process) => !application || process === chosen);
+    this.#processes.update(shown, snapshot);
+    updateModels(shown);
+    this.#sources.update(snapshot);
   }
 
   /** @param {Frame} frame */
@@ -130,20 +137,6 @@ class Page {
       this.#panels.set(name, panel);
       panel.update(frame);
     });
-  }
-
-  /** @param {Snapshot} snapshot */
-  #writeNotes(snapshot) {
-    const notes = new Set(snapshot.devices.length > 0 ? [] : ["No accelerator found. To see what was tried: accelstat doctor"]);
-    for (const probe of snapshot.probes.filter((one) => one.present)) {
-      if (probe.lost_events) notes.add(`The ${probe.probe} probe has lost at least ${probe.lost_events} events.`);
-      for (const { state, device, source, detail, cure } of probe.sources) {
-        if (state !== "failing" && state !== "denied") continue;
-        notes.add(`${device ?? probe.probe}, ${source}: ${detail}. ${cure ?? ""}`);
-      }
-    }
-    const list = findElement("#notes", HTMLElement);
-    if (list.textContent !== [...notes].join("")) list.replaceChildren(...[...notes].map((note) => makeElement("li", "", note)));
   }
 }
 

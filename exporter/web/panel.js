@@ -5,7 +5,8 @@
  * @typedef {object} Frame Everything that one redraw needs.
  * @property {Snapshot} snapshot
  * @property {ChartHistory} history
- * @property {string} application The key of the selected application. Empty for all.
+ * @property {string} application The key of the chosen process. Empty for all.
+ * @property {Process | undefined} chosen Undefined also if the chosen process has exited.
  * @property {[number, number]} range
  * @property {boolean} stale
  */
@@ -27,50 +28,31 @@ const HOST_CHARTS = [
   { title: "DRAM traffic", metrics: ["dram_traffic"], format: inUnit(" GB/s", 1e9, 1) },
 ];
 
-/** @param {Device} device */
-function loadFigure(device) {
-  if (device.utilization_ratio !== undefined) {
-    const atLeast = device.utilization_basis === "clients" && device.clients_incomplete;
-    return (atLeast ? "≥" : "") + percent(device.utilization_ratio);
-  }
-  const awake = device.awake.flatMap((part) => part.ratio ?? []);
-  return awake.length > 0 ? `awake ${percent(Math.max(...awake))}` : "load unknown";
-}
-
-/** @param {Device} device */
-function devicePhrases(device) {
+/** @param {Device} device Returns the details that the summary lacks, because the table has them in columns. */
+function furtherDetails(device) {
   const flops = sum(device.engines.map((engine) => engine.flops?.per_second));
-  const traffic = sumOfRates(device.transferred_bytes);
-  const queued = sum(Object.values(device.queue_depths));
   return [
-    device.cores && `${device.cores} cores`,
-    flops !== undefined && inUnit(" TFLOPS", 1e12, 1)(flops),
-    ...runPhrases(device),
-    ...Object.entries(device.activity_ratios ?? {}).map(([unit, ratio]) => `${unit} ${percent(ratio)}`),
-    queued !== undefined && `${queued} queued`,
-    traffic !== undefined && `DRAM ${inUnit(" GB/s", 1e9, 1)(traffic)}`,
-    device.power_ratio !== undefined && `power ${percent(device.power_ratio)} of maximum`,
-    device.firmware_running !== undefined && `firmware ${device.firmware_running ? "running" : "stopped"}`,
+    ...(flops === undefined ? [] : [inUnit(" TFLOPS", 1e12, 1)(flops)]),
+    ...(device.power_ratio === undefined ? [] : [`power ${percent(device.power_ratio)} of maximum`]),
   ];
 }
 
-/** @param {Device} device */
-function deviceAlarms(device) {
-  /** @param {Record<string, boolean | number>} flags */
-  const set = (flags) => Object.keys(flags).filter((name) => flags[name]);
-  return [
-    ...set(device.throttled).map((reason) => `Throttled: ${reason}`),
-    ...set(device.unhealthy).map((reason) => `Unhealthy: ${reason}`),
-    ...set(device.hardware_errors).map((type) => `${type}: ${device.hardware_errors[type]}`),
-  ];
+/** @param {MissingFigures} missing */
+function explainMissing({ figures, cause, cure }) {
+  const names = new Intl.ListFormat("en-GB", { type: "disjunction" }).format(figures);
+  return [makeElement("b", "", `No figure for ${names}:`), ` ${cause}. ${cure ?? ""}`];
 }
 
 class Panel {
   #load = makeElement("span", "load");
   #about = makeElement("span", "about");
+  #button = makeElement("button");
+  #users = new TopUsers();
   #alarms = makeElement("p", "alarm");
+  #missingLoad = makeElement("ul", "missing");
   #details = makeElement("p", "details");
-  #button = makeElement("button", "", "Float");
+  #missing = makeElement("ul", "missing");
+  #floatRefused = false;
   /** @type {Frame | undefined} */
   #frame;
 
@@ -80,16 +62,19 @@ class Panel {
     this.charts = (name ? DEVICE_CHARTS : HOST_CHARTS).map((kind) => new Chart(kind));
     this.floating = new FloatingGraph(() => this.#floatContent());
     this.#button.hidden = !name;
-    this.#button.title = "Put this graph in a small window that stays on top";
+    this.#button.title = "Show this graph in a small window that stays on top";
     this.#button.addEventListener("click", () => this.#toggleFloat());
     const title = makeElement("h2", "", name || "CPU and DRAM");
     this.element = makeElement(
       "section",
       "",
       makeElement("div", "heading", title, this.#load, this.#about, this.#button),
+      this.#users.element,
       this.#alarms,
+      this.#missingLoad,
       this.#details,
       makeElement("div", "charts", ...this.charts.map((chart) => chart.element)),
+      this.#missing,
     );
     this.element.dataset.device = name;
   }
@@ -103,36 +88,26 @@ class Panel {
   /** @param {Frame} frame */
   update(frame) {
     this.#frame = frame;
-    const { snapshot, history, application, range } = frame;
+    const { snapshot, chosen } = frame;
     const device = this.#device();
-    const chosen = snapshot.processes.find((process) => keyOf(process) === application);
-    this.element.hidden = Boolean(device && chosen && !chosen.devices.some((use) => use.device === this.name));
-    if (device) this.#describeDevice(device, chosen, snapshot);
-    else this.#describeHost(snapshot.host);
+    const card = snapshot.summary.cards.find((one) => (one.device ?? "") === this.name);
+    this.element.hidden = Boolean(device && chosen && !findUse(chosen, this.name) && !chosen.busy_unknown?.[this.name]);
+    this.#users.element.hidden = !device || frame.application !== "";
+    if (device) this.#describeLoad(device, frame);
+    setText(this.#about, device ? (device.model ?? "") : `${snapshot.host?.cpus ?? UNKNOWN} CPUs`);
+    setText(this.#alarms, card?.alarms.join(" · ") ?? "");
+    const details = [...(card?.details ?? []), ...(device ? furtherDetails(device) : [])];
+    setText(this.#details, frame.application ? "" : details.join(" · "));
 
-    const memory = device && mainMemory(device);
-    /** @type {Record<string, number | undefined>} */
-    const tops = {
-      memory: memory?.total_bytes,
-      power: device?.power_limit_watts,
-      dram: snapshot.host?.memory_total_bytes,
-    };
-    /** @param {Series} series */
-    const mark = ({ application: own, metric, part }) => {
-      const summed = device?.engines.some((engine) => engine.engine === part && engine.basis === "clients");
-      if (!own && summed && device?.clients_incomplete) return "≥";
-      const estimated = { memory: memory?.basis === "clients", dram: snapshot.host?.memory_available_estimated };
-      return !own && Object(estimated)[metric] ? "~" : "";
-    };
-    for (const chart of this.charts) {
-      const { metrics } = chart.kind;
-      // Power, clock and temperature exist only for the whole device.
-      const owner = ["load", "memory", "cpu", "dram"].includes(metrics[0]) ? application : "";
-      const series = this.element.hidden ? [] : history.select(owner, this.name, ...metrics);
-      chart.update(history.times, series, range, tops[metrics[0]], mark);
-    }
+    // Why a load is missing stands next to the load. The other reasons stand in place of their charts.
+    /** @param {MissingFigures} missing */
+    const isLoad = (missing) => missing.figures.includes("load") || missing.figures.includes("load per process");
+    setItems(this.#missingLoad, card?.missing.filter(isLoad).map(explainMissing) ?? []);
+    setItems(this.#missing, card?.missing.filter((missing) => !isLoad(missing)).map(explainMissing) ?? []);
+
+    for (const chart of this.charts) chart.update(this.#chartData(chart.kind.metrics, frame));
     if (this.floating.isOpen) this.floating.draw();
-    this.#button.ariaPressed = String(this.floating.isOpen);
+    this.#labelButton();
   }
 
   #device() {
@@ -140,31 +115,55 @@ class Panel {
   }
 
   /**
-   * @param {Device} device
-   * @param {Process | undefined} chosen
-   * @param {Snapshot} snapshot
+   * Returns the chosen process's values. If it has none, returns those of the device or host, and says so.
+   * @param {string[]} metrics
+   * @param {Frame} frame
+   * @returns {ChartData}
    */
-  #describeDevice(device, chosen, snapshot) {
-    const use = chosen?.devices.find((one) => one.device === this.name);
-    this.#load.textContent = chosen && use ? useFigure(chosen, use, snapshot).text : loadFigure(device);
-    this.#about.textContent = device.model ?? "";
-    this.#alarms.textContent = deviceAlarms(device).join(" · ");
-    this.#details.textContent = chosen ? "" : devicePhrases(device).filter(Boolean).join(" · ");
+  #chartData(metrics, frame) {
+    const { snapshot, history, application, range } = frame;
+    const device = this.#device();
+    /** @type {Record<string, number | undefined>} */
+    const tops = {
+      memory: device && mainMemory(device)?.total_bytes,
+      power: device?.power_limit_watts,
+      dram: snapshot.host?.memory_total_bytes,
+    };
+    const own = application ? history.select(application, this.name, ...metrics) : [];
+    const series = own.length > 0 ? own : history.select("", this.name, ...metrics);
+    return {
+      times: history.times,
+      series: this.element.hidden ? [] : series,
+      range,
+      top: tops[metrics[0]],
+      scope: application && own.length === 0 ? `of the whole ${device ? "device" : "machine"}` : "",
+      mark: (one) => this.#markOf(one, frame),
+    };
   }
 
-  /** @param {Host | undefined} host */
-  #describeHost(host) {
-    const rate = host?.dram_transfers_per_second;
-    const clock = host?.dram_frequency_hertz;
-    const about = [
-      host?.cpus && `${host.cpus} CPUs`,
-      rate && `DRAM at ${inUnit(" MT/s", 1e6, 0)(rate)}`,
-      clock && `DRAM at ${inUnit(" MHz", 1e6, 0)(clock)}`,
-    ];
-    this.#about.textContent = about.filter(Boolean).join(" · ");
-    const thermal = ["", "moderate", "heavy", "trapping", "sleeping"][host?.thermal_pressure ?? 0];
-    const alarms = [thermal && `Thermal pressure: ${thermal}`, (host?.memory_pressure_level ?? 1) > 1 && "Memory pressure"];
-    this.#alarms.textContent = alarms.filter(Boolean).join(" · ");
+  /**
+   * @param {Series} series
+   * @param {Frame} frame
+   */
+  #markOf({ application, metric, part }, { snapshot, chosen }) {
+    if (application) return chosen && metric === "load" ? ownLoadMark(chosen, this.name, snapshot) : "";
+    const device = this.#device();
+    if (!device) return metric === "dram" && snapshot.host?.memory_available_estimated ? "~" : "";
+    if (metric === "memory") return mainMemory(device)?.basis === "clients" ? "~" : "";
+    // A device without engines has one line, for its whole load.
+    const basis = device.engines.find(({ engine }) => engine === part)?.basis ?? device.utilization_basis;
+    return metric === "load" && basis === "clients" && device.clients_incomplete ? "≥" : "";
+  }
+
+  /**
+   * @param {Device} device
+   * @param {Frame} frame
+   */
+  #describeLoad(device, { snapshot, application, chosen }) {
+    const own = chosen ? ownLoadFigure(chosen, this.name, snapshot) : undefined;
+    const whole = `${application ? "whole device: " : ""}${loadFigure(device)}`;
+    setText(this.#load, own?.known ? own.text : whole);
+    this.#users.update(device, snapshot);
   }
 
   /** @returns {FloatContent} */
@@ -180,7 +179,13 @@ class Panel {
   }
 
   async #toggleFloat() {
-    if (this.floating.isOpen) return this.floating.close();
-    this.#button.textContent = (await this.floating.open()) ? "Float" : "Float: allow pop-ups";
+    if (this.floating.isOpen) await this.floating.close();
+    else this.#floatRefused = !(await this.floating.open());
+    this.#labelButton();
+  }
+
+  #labelButton() {
+    this.#button.ariaPressed = String(this.floating.isOpen);
+    setText(this.#button, this.floating.isOpen ? "Floating" : this.#floatRefused ? "Float: allow pop-ups" : "Float");
   }
 }

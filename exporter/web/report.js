@@ -24,7 +24,7 @@ function drawTimelines(report) {
       .filter(({ values }) => values.some((value) => value !== null));
     const chart = new Chart({ ...kind, metrics: [], main: true, recorded: true });
     area.append(chart.element);
-    const draw = () => chart.update(times, series, [times[0], times[times.length - 1]], undefined, () => "");
+    const draw = () => chart.update({ times, series, range: [times[0], times[times.length - 1]] });
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
     draw();
   };

@@ -31,46 +31,13 @@ function inUnit(unit, scale, digits) {
     value == null ? UNKNOWN : `${(value / scale).toFixed(value / scale < 99.95 ? digits : 0)}${unit}`;
 }
 
-/** @param {(number | undefined)[]} values Returns undefined if the list is empty or any value is unknown. */
-function sum(values) {
-  if (values.length === 0 || values.includes(undefined)) return undefined;
-  return values.reduce((/** @type {number} */ total, value) => total + (value ?? 0), 0);
+/** @param {string} key A name from a driver or a runtime, such as `model_code`. */
+function inWords(key) {
+  return key.replaceAll("_", " ");
 }
 
-/** @param {Counters} counters */
-function sumOfRates(counters) {
-  return sum(Object.values(counters).map((counter) => counter.per_second));
-}
-
-/** @param {Runs} runs */
-function runPhrases(runs) {
-  const rate = sumOfRates(runs.executions);
-  const phrases = rate === undefined ? [] : [inUnit(" runs/s", 1, rate < 10 ? 1 : 0)(rate)];
-  if (runs.executions.failed?.total) phrases.push(`${runs.executions.failed.total} failed`);
-  const scope = runs.latencies.some((latency) => latency.scope === "total") ? "total" : "device";
-  for (const { scope: own, percentile, seconds } of runs.latencies) {
-    if (own === scope && (percentile === "p50" || percentile === "p99")) {
-      phrases.push(`${percentile} ${inUnit(" ms", 1e-3, 1)(seconds)}`);
-    }
-  }
-  return phrases;
-}
-
-/** @param {Process} process */
-function nameOf(process) {
-  return [process.process, process.script].filter(Boolean).join(" ") || UNKNOWN;
-}
-
-/** @param {Process} process Must match ApplicationKey() in exporter/views/loads.h. */
-function keyOf(process) {
-  return `${process.pid ?? 0}:${process.application ?? ""}:${process.process ?? ""}`;
-}
-
-/** @param {Device} device Must match MainMemory() in exporter/views/summary.h. */
-function mainMemory(device) {
-  if (device.unified_memory) return [...device.memory].sort((a, b) => (b.used_bytes ?? 0) - (a.used_bytes ?? 0)).at(0);
-  return device.memory.find((memory) => memory.total_bytes || memory.used_bytes) ?? device.memory.at(0);
-}
+// Sorts worker-2 before worker-10.
+const compareNames = new Intl.Collator("en", { numeric: true }).compare;
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -94,6 +61,25 @@ function findElement(selector, type) {
   const element = document.querySelector(selector);
   if (!(element instanceof type)) throw new Error(`the page has no element ${selector}`);
   return element;
+}
+
+/**
+ * Leaves a text that has not changed alone, so that the user can select it.
+ * @param {Element} element
+ * @param {string} text
+ */
+function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+/**
+ * Does the same for the items of a list.
+ * @param {Element} list
+ * @param {(Node | string)[][]} contents
+ */
+function setItems(list, contents) {
+  const items = contents.map((content) => makeElement("li", "", ...content));
+  if (list.textContent !== items.map((item) => item.textContent).join("")) list.replaceChildren(...items);
 }
 
 /** @param {string} name A custom property from page.css. */

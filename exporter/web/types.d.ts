@@ -1,13 +1,6 @@
 // The parts of /api/snapshot and /api/history that the page reads. See docs/formats.md.
 
-type Counters = Record<string, { total: number; per_second?: number }>;
-
-interface Runs {
-  executions: Counters;
-  latencies: { scope: string; percentile: string; seconds: number }[];
-}
-
-interface Device extends Runs {
+interface Device {
   device: string;
   model?: string;
   utilization_ratio?: number;
@@ -20,14 +13,6 @@ interface Device extends Runs {
   memory: { location?: string; basis?: string; used_bytes?: number; total_bytes?: number }[];
   power_limit_watts?: number;
   power_ratio?: number;
-  activity_ratios?: Record<string, number>;
-  throttled: Record<string, boolean>;
-  unhealthy: Record<string, boolean>;
-  hardware_errors: Record<string, number>;
-  queue_depths: Record<string, number>;
-  transferred_bytes: Counters;
-  cores?: number;
-  firmware_running?: boolean;
 }
 
 interface DeviceUse {
@@ -46,7 +31,7 @@ interface Model {
   system_bytes?: number;
 }
 
-interface Process extends Runs {
+interface Process {
   pid?: number;
   process?: string;
   script?: string;
@@ -61,6 +46,8 @@ interface Process extends Runs {
   busy_unknown?: Record<string, string>;
   devices: DeviceUse[];
   models: Model[];
+  executions: Record<string, { total: number; per_second?: number }>;
+  latencies: { scope: string; percentile: string; seconds: number }[];
   memory_categories: { location?: string; category: string; bytes: number }[];
 }
 
@@ -71,13 +58,29 @@ interface Host {
   cpus?: number;
   memory_total_bytes?: number;
   memory_available_estimated: boolean;
-  dram_transfers_per_second?: number;
-  dram_frequency_hertz?: number;
-  thermal_pressure?: number;
-  memory_pressure_level?: number;
+}
+
+interface MissingFigures {
+  figures: string[];
+  cause: string;
+  cure?: string;
+}
+
+interface CardSummary {
+  device?: string;
+  alarms: string[];
+  details: string[];
+  missing: MissingFigures[];
+}
+
+interface Summary {
+  headline: string;
+  warnings: { application?: string; text: string }[];
+  cards: CardSummary[];
 }
 
 interface Snapshot {
+  summary: Summary;
   time: string;
   host?: Host;
   devices: Device[];
@@ -99,6 +102,7 @@ interface Series {
 }
 
 interface HistoryResponse {
+  started: number;
   interval_seconds: number;
   longest_gap_seconds: number;
   times: number[];
