@@ -1,14 +1,20 @@
-"""Chromium, and a proxy that serves accelstat under a prefix."""
+"""Chromium and Firefox, and a proxy that serves accelstat under a prefix."""
 
 import http.server
 import os
 import shutil
 import threading
+from pathlib import Path
+
+import pytest
 
 from .programs import fetch
 
+FROM_CONDA = Path(__file__).parents[2] / ".deps/conda/geckodriver/bin"
+GECKODRIVER = shutil.which("geckodriver") or FROM_CONDA / "geckodriver"
 
-def open_chromium(cleanup, width=1280, height=900):
+
+def open_chromium(cleanup):
     from selenium import webdriver
     from selenium.webdriver.chrome.service import Service
 
@@ -16,7 +22,7 @@ def open_chromium(cleanup, width=1280, height=900):
     options.binary_location = shutil.which("chromium")
     flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
     flags += " disable-component-update disable-sync no-proxy-server disable-dev-shm-usage"
-    flags += f" window-size={width},{height}" + " no-sandbox" * (os.geteuid() == 0)
+    flags += " window-size=1280,900" + " no-sandbox" * (os.geteuid() == 0)
     for flag in flags.split():
         options.add_argument(f"--{flag}")
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
@@ -25,12 +31,24 @@ def open_chromium(cleanup, width=1280, height=900):
     return driver
 
 
-def emulate(driver, scheme="light", width=None):
-    features = [{"name": "prefers-color-scheme", "value": scheme}]
-    driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
-    if width:
-        metrics = {"width": width, "height": 800, "deviceScaleFactor": 2, "mobile": True}
-        driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+def open_firefox(cleanup):
+    from selenium import webdriver
+    from selenium.webdriver.firefox.service import Service
+
+    if not os.path.exists(GECKODRIVER):
+        pytest.skip("geckodriver is missing: scripts/test gets it if micromamba is installed")
+    options = webdriver.FirefoxOptions()
+    options.binary_location = shutil.which("firefox-esr") or shutil.which("firefox")
+    for flag in ("--headless", "--width=1280", "--height=900"):
+        options.add_argument(flag)
+    options.set_preference("network.proxy.type", 0)  # No proxy.
+    service = Service(str(GECKODRIVER), log_path=os.devnull)
+    driver = webdriver.Firefox(service=service, options=options)
+    cleanup.callback(driver.quit)
+    return driver
+
+
+BROWSERS = {"chromium": open_chromium, "firefox": open_firefox}
 
 
 def serve_function(cleanup, answer):

@@ -12,6 +12,7 @@ import pytest
 from ..simulator.machines import MACHINES
 from ..simulator.nvml import find_stand_in_beside
 from ..simulator.pacer import install_pacer
+from .page import browser, page, serve_machine  # noqa: F401
 from .programs import Accelstat, Prometheus
 
 CHECKOUT = Path(__file__).parents[2]

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from .browser import open_chromium
 from .profile_files import write_profile
 
 VERSION_1 = Path(__file__).parents[1] / "reports/version-1.json"
@@ -58,14 +57,11 @@ def test_two_profiles(accelstat, profiles):
 
 
 @pytest.mark.browser
-def test_the_html_comparison(accelstat, profiles, tmp_path, cleanup):
+def test_the_html_comparison(accelstat, profiles, tmp_path, page):
     accelstat.output("diff", f"--output={tmp_path}/diff.html", *profiles)
-    page = open_chromium(cleanup)
-    page.get((tmp_path / "diff.html").as_uri())
-    script = "return [...document.querySelectorAll('td')].map(e => e.textContent)"
-    assert {"Resize", "-40%", ODD} <= set(page.execute_script(script))
-    assert page.execute_script("return document.images.length") == 0
-    assert page.get_log("browser") == []
+    page.load((tmp_path / "diff.html").as_uri())
+    assert {"Resize", "-40%", ODD} <= set(page.texts("td"))
+    assert page.run("return document.images.length") == 0
 
 
 def test_different_models_are_compared_with_a_warning(accelstat, profiles, tmp_path):

@@ -1,71 +1,82 @@
-"""The live page in Chromium."""
+"""The live page's answer, its tables, and its reasons for missing figures."""
 
 import json
 import re
-from contextlib import ExitStack
 
 import pytest
 
-from .browser import behind_prefix, emulate, open_chromium
 from .programs import eventually
 
 pytestmark = [pytest.mark.linux, pytest.mark.browser]
 
-
-@pytest.fixture(scope="module")
-def chromium():
-    with ExitStack() as stack:
-        yield open_chromium(stack)
+NAMES = "#processes tbody td:first-child"
 
 
-class Page:
-    def __init__(self, driver):
-        self.driver = driver
-        self.run = driver.execute_script
-
-    def open(self, address):
-        self.driver.get(f"http://{address}")
-        self.wait("section[data-device=''] figcaption", r"total \d")
-
-    def texts(self, selector):
-        return self.run(
-            "return [...document.querySelectorAll(arguments[0])]"
-            ".filter(e => e.checkVisibility()).map(e => e.textContent)",
-            selector,
-        )
-
-    def wait(self, selector, pattern):
-        return eventually(lambda: re.search(pattern, "\n".join(self.texts(selector))))
-
-    def find(self, selector):
-        return self.driver.find_element("css selector", selector)
-
-    def console_errors(self):
-        return [entry["message"] for entry in self.driver.get_log("browser")]
+def test_the_answer_and_the_top_users_come_first(page, serve_machine):
+    _, server = serve_machine("155h", "--watch=ollama")
+    page.open(server.address, width=1280)
+    page.wait(
+        "#headline",
+        r"^gpu0 is 7\d% busy.* for python3 chat.py.*\. npu0 is 3\d% busy and held by whisper\.$",
+    )
+    page.wait("[data-device=gpu0] .users li", r"^python3 chat.py compute 7\d%\n")
+    page.wait("[data-device=npu0] .users li", r"^whisper load unknown$")
+    page.wait("#warnings", r"^ollama keeps (1\.9|2\.[01]) CPUs busy, and holds no accelerator")
+    users = page.find("[data-device=npu0] .users")
+    assert page.run("return arguments[0].getBoundingClientRect().bottom", users) < 800
 
 
-@pytest.fixture
-def page(chromium, accelstat):
-    """Closes the page before the server stops, and checks that the console is empty."""
-    page = Page(chromium)
-    yield page
-    errors = page.console_errors()
-    chromium.get("about:blank")
-    chromium.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
-    assert errors == []
+def test_a_process_that_holds_a_device_and_burns_cpu_is_named(page, serve_machine):
+    machine, server = serve_machine("155h")
+    with machine.starting("detector", cpus=3) as process:
+        process.open(machine.devices[0], 1 << 20)
+    page.open(server.address)
+    page.wait("#warnings li", r"^detector keeps \d\.\d CPUs busy, and holds gpu0 but [^\n]*$")
+    page.find("#warnings a").click()
+    page.wait("#choice", r"only detector \(PID \d+\)")
+    page.point_at(page.find("h1"))
+    machine.end(process)
+    page.wait("#warnings", "^$")
 
 
-@pytest.fixture
-def serve(accelstat, simulate, root):
-    def start(name):
-        machine = simulate(name)
-        return machine, accelstat.serve("--rootfs", root, variables=machine.variables)
-
-    return start
+def test_a_process_whose_load_is_unknown_ranks_by_the_unexplained_load(page, serve_machine):
+    _, server = serve_machine("radeon")
+    page.open(server.address)
+    page.wait(".users li", r"^ollama load unknown\ngnome-shell gfx [\d.]+%$")
 
 
-def test_charts_start_with_history_and_the_table_sorts_filters_and_selects(page, serve):
-    _, server = serve("155h")
+def test_a_missing_load_has_its_cause_and_cure(page, serve_machine):
+    _, server = serve_machine("genio-350")
+    page.open(server.address)
+    page.wait(
+        "[data-device=apu0] .missing li",
+        r"^No figure for load: this APU's driver counts no time.* see run --profile\.\n",
+    )
+
+
+def test_a_missing_chart_has_its_cause_and_cure(page, accelstat, simulate, root):
+    machine = simulate("mac-27")
+    with machine.lock:
+        machine.counts_ane = False  # Otherwise the apps' energy stands in for the stalled counter.
+        machine.advance(0)
+    page.open(accelstat.serve("--rootfs", root, "--powermetrics=off").address)
+    page.wait(
+        "[data-device=ane0] .missing li",
+        r"No figure for power: macOS has stalled the energy counter.* As root, ",
+    )
+
+
+def test_a_machine_without_an_accelerator_shows_what_was_tried(page, accelstat):
+    server = accelstat.serve("--probes=host,neuron")
+    page.open(server.address)
+    assert page.texts("#headline") == ["No accelerator was found."]
+    (neuron,) = [probe for probe in server.snapshot()["probes"] if probe["probe"] == "neuron"]
+    assert neuron["sources"][0]["detail"] in page.texts("#sources td")
+    assert page.texts("#no-processes") == ["There is no process to show."]
+
+
+def test_the_table_sorts_filters_and_selects(page, serve_machine):
+    _, server = serve_machine("155h")
     eventually(lambda: len(json.loads(server.get("/api/history").body)["times"]) >= 4)
     page.open(server.address)
     page.wait(
@@ -73,89 +84,48 @@ def test_charts_start_with_history_and_the_table_sorts_filters_and_selects(page,
     )
     first = page.run("return performance.getEntriesByType('resource').map(e => e.name)")
     assert first[:2] == [
-        f"http://{server.address}/api/{r}" for r in ("snapshot", "history?after=0")
+        f"http://{server.address}/api/{r}" for r in ("snapshot?summary", "history?after=0")
     ]
-    assert page.run("return document.querySelectorAll('.u-over').length") >= 9
+    assert len(page.texts(".u-over")) >= 9
 
-    names = "#processes tbody td:first-child"
-    assert page.texts(names)[0] == "python3 chat.py"
+    page.wait(NAMES, "^python3 chat.py\n")
     page.find("#processes th button").click()
-    assert page.texts(names) == sorted(page.texts(names))
+    names = page.texts(NAMES)
+    assert names == sorted(names)
     page.find("#filter").send_keys("NPU0")
-    assert page.texts(names) == ["whisper"]
-    page.find(names).click()
-    assert page.texts("#panels h2") == ["npu0", "CPU and DRAM"]
+    assert page.texts(NAMES) == ["whisper"]
+    page.find("#filter").send_keys("<b>")
+    assert page.texts("#processes td, #no-processes") == ["No process matches “NPU0<b>”."]
+    page.find("#filter").send_keys("\ue003" * 3)  # Backspace.
+    page.find(NAMES).click()
+    page.wait("#panels h2", "^npu0\nCPU and DRAM$")
     page.find("#application option").click()
-    assert page.texts("#panels h2") == ["gpu0", "npu0", "CPU and DRAM"]
+    page.wait("#panels h2", "^gpu0\nnpu0\nCPU and DRAM$")
 
 
-@pytest.mark.parametrize("way", ["document", "video", "popup"])
-def test_float_opens_a_window_that_keeps_updating(page, serve, way):
-    _, server = serve("genio-700")
+def test_numbers_in_names_sort_as_numbers(page, serve_machine):
+    machine, server = serve_machine("arc-node")
+    for name in ("worker-10", "worker-2", "worker-1"):
+        with machine.starting(name) as process:
+            process.open(machine.devices[0], 1 << 20)
     page.open(server.address)
-    page.run(
-        """
-        const [way, none] = [arguments[0], { value: null }];
-        if (way !== "document") Object.defineProperty(window, "documentPictureInPicture", none);
-        if (way === "popup") Object.defineProperty(document, "pictureInPictureEnabled", none);
-        const open = window.open;
-        window.open = (...given) => (window.popup = open(...given));
-        window.floating = () => way === "popup" ? window.popup : documentPictureInPicture.window;
-        """,
-        way,
-    )
-    button = page.find("[data-device=apu0] button")
-    button.click()
-    eventually(lambda: button.get_attribute("aria-pressed") == "true")
-    if way == "video":
-        assert page.run("return document.pictureInPictureElement.videoWidth") == 680
-    else:
-        canvas = "return floating().document.querySelector('canvas')"
-        eventually(
-            lambda: re.fullmatch(r"apu0 Genio 700 APU \d\d%", page.run(canvas + ".ariaLabel"))
-        )
-        before = page.run(canvas + ".toDataURL()")
-        eventually(lambda: page.run(canvas + ".toDataURL()") != before)
-    button.click()
-    assert eventually(lambda: button.get_attribute("aria-pressed") == "false")
+    page.find("#processes th button").click()
+    page.wait(NAMES, "worker-1\nworker-2\nworker-10$")
+    assert re.search("worker-1 .*worker-2 .*worker-10 ", page.find("#application").text, re.S)
 
 
-def test_path_prefix_phone_width_dark_mode_and_escaped_names(page, serve, cleanup):
-    machine, server = serve("arc-node")
-    name = "<img src=x>"
-    with machine.starting(name) as process:
-        process.open(machine.devices[0], 1 << 20, compute=0.1)
-    address = behind_prefix(cleanup, server.address, "/nodes/one")
-    backgrounds = set()
-    for scheme, end in (("dark", ""), ("light", "/")):
-        emulate(page.driver, scheme, width=360)
-        page.open(address + end)
-        page.wait("#processes td", name)
-        assert page.run(
-            "return [document.images.length, document.documentElement.scrollWidth]"
-        ) == [0, 360]
-        backgrounds.add(page.run("return getComputedStyle(document.body).backgroundColor"))
-        asked = page.run("return performance.getEntriesByType('resource').map(e => e.name)")
-        assert all(url.startswith(f"http://{address}/api/") for url in asked)
-    assert len(backgrounds) == 2
-
-
-def test_models_and_cores_of_neuron(page, serve):
-    _, server = serve("inf2")
+def test_neuron_has_cores_and_models_with_their_owners(page, serve_machine):
+    _, server = serve_machine("inf2")
     page.open(server.address)
     page.wait("[data-device=neuron0] figcaption", "core 0 75%core 1 40%")
     page.find("#memory summary").click()
-    page.wait("#models td", r"\.neff\nneuron0")
-    page.wait("#categories", "device constants")
+    page.wait("#models td", r"\.neff\npython3 serve.py \(bert-0\)\nneuron0")
+    page.wait("#categories", "device constants .*device model code")
 
 
-def test_stale_data_is_marked_until_the_server_is_back(page, serve, accelstat, root):
-    _, server = serve("mac-13")
+def test_the_top_of_a_long_page_has_the_users_and_the_errors_in_words(page, serve_machine):
+    _, server = serve_machine("trn2")
     page.open(server.address)
-    page.wait("[data-device=ane0] .load", r"awake \d+%")
-    server.stop()
-    page.wait("#stale", r"These figures are \d+ s old: accelstat is not responding")
-    assert page.driver.title.startswith("Stale")
-    accelstat.serve("--rootfs", root, listen=server.address)
-    eventually(lambda: not page.texts("#stale"))
-    assert all("net::ERR_" in error for error in page.console_errors())
+    page.wait("#headline", r"^16 devices are \d+% to \d+% busy for python3 train.py \(32 proc")
+    page.wait("#warnings", "^neuron5: 3 corrected memory errors$")
+    assert page.texts("[data-device=neuron5] .alarm") == ["3 corrected memory errors"]

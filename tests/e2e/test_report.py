@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from .browser import open_chromium
 from .profile_files import write_profile
 from .staged import end_all, program, staged_run
 
@@ -150,7 +149,7 @@ def test_a_version_1_report_loads_without_losing_fields(accelstat, form):
 
 
 @pytest.mark.browser
-def test_the_html_report(accelstat, simulate, profile, tmp_path, cleanup):
+def test_the_html_report(accelstat, simulate, profile, tmp_path, page):
     laptop = simulate("155h")
     end_all(laptop, "python3", "whisper")
 
@@ -163,17 +162,12 @@ def test_the_html_report(accelstat, simulate, profile, tmp_path, cleanup):
     accelstat.output("report", f"--output={tmp_path}/run.html", run.saved)
     (tmp_path / "run.json").write_text(run.saved.read_text())
 
-    page = open_chromium(cleanup)
-    page.get((tmp_path / "run.html").as_uri())
-
-    def texts(selector):
-        script = "return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)"
-        return page.execute_script(script, selector)
-
+    page.load((tmp_path / "run.html").as_uri())
+    texts = page.texts
     assert texts("h1") == [run.verdict]
     titles = [text.split()[0] for text in texts("figure:not([hidden]) figcaption > :first-child")]
     assert titles == ["gpu0", "gpu0", "npu0", "npu0", "CPU", "DRAM"]  # Load, then memory.
     assert len(texts("canvas")) == 6
     assert {NAMES[0], NAMES[1], NAMES[3]} <= set(texts("td"))
-    assert (texts("img"), page.get_log("browser")) == ([], [])
-    assert page.execute_script("return performance.getEntriesByType('resource')") == []
+    assert page.run("return document.images.length") == 0
+    assert page.run("return performance.getEntriesByType('resource')") == []

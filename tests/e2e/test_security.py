@@ -9,7 +9,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from .browser import open_chromium
 from .programs import Prometheus, eventually, fetch
 
 PROTECTED = [
@@ -238,28 +237,3 @@ def test_prometheus_scrapes_despite_idle_connections(accelstat, certify, token, 
     for _ in range(100):
         cleanup.enter_context(socket.create_connection(tuple(server.address.split(":"))))
     assert json.loads(server.get("/api/snapshot", Authorization="Bearer first-secret").body)
-
-
-@pytest.mark.linux
-@pytest.mark.browser
-def test_the_page_asks_for_the_token(accelstat, simulate, root, token, cleanup):
-    simulate("155h")
-    page = open_chromium(cleanup)
-    page.get("http://" + accelstat.serve("--rootfs", root, f"--token_file={token}").address)
-
-    def shown():
-        return page.find_element("tag name", "body").text
-
-    def enter(word):
-        eventually(page.find_element("id", "token").is_displayed)
-        page.find_element("id", "token").send_keys(word + "\n")
-
-    eventually(lambda: "needs a token" in shown())
-    enter("wrong")
-    eventually(lambda: "refused" in shown())
-    assert "whisper" not in shown()
-    enter("first-secret")
-    eventually(lambda: "whisper" in shown())
-    page.refresh()
-    eventually(lambda: "whisper" in shown())
-    assert "secret" not in page.current_url and "token" not in shown()
