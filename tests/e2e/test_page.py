@@ -62,7 +62,7 @@ def test_a_missing_chart_has_its_cause_and_cure(page, accelstat, simulate, root)
     page.open(accelstat.serve("--rootfs", root, "--powermetrics=off").address)
     page.wait(
         "[data-device=ane0] .missing li",
-        r"No figure for power: macOS has stalled the energy counter.* As root, ",
+        r"No figure for power: macOS has stalled the energy counter.* Run as root, ",
     )
 
 
