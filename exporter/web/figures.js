@@ -64,7 +64,7 @@ function ownLoadMark(process, device, snapshot) {
 }
 
 /**
- * Returns a process's load on its busiest engine class, averaged over the cores used, and a number to sort by.
+ * Returns a process's load on its busiest engine class, averaged over the cores used.
  * @param {Process} process
  * @param {string} device
  * @param {Snapshot} snapshot
@@ -82,6 +82,21 @@ function ownLoadFigure(process, device, snapshot) {
     if (ratio > best.ratio) best = { known: true, ratio, text };
   }
   return best;
+}
+
+/**
+ * Returns the processes that hold the device, the busiest first. Each has its figure, and a `rank` to sort by.
+ * @param {Device} device
+ * @param {Snapshot} snapshot
+ */
+function rankHolders(device, snapshot) {
+  const holders = snapshot.processes
+    .filter((process) => findUse(process, device.device)?.attached)
+    .map((process) => ({ process, ...ownLoadFigure(process, device.device, snapshot) }));
+  // A process whose load is unknown may be doing all the work that the others leave unexplained.
+  const explained = sum(holders.filter(({ known }) => known).map(({ ratio }) => ratio)) ?? 0;
+  const unexplained = Math.max((device.utilization_ratio ?? 0) - explained, LEAST_LOAD);
+  return holders.map((holder) => ({ ...holder, rank: holder.known ? holder.ratio : unexplained })).sort((a, b) => b.rank - a.rank);
 }
 
 /**

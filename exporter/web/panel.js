@@ -37,9 +37,19 @@ function furtherDetails(device) {
   ];
 }
 
-/** @param {MissingFigures} missing */
-function explainMissing({ figures, cause, cure }) {
-  const names = new Intl.ListFormat("en-GB", { type: "disjunction" }).format(figures);
+/**
+ * @param {MissingFigures} missing
+ * @param {Device | undefined} device
+ * @param {Snapshot} snapshot
+ */
+function explainMissing({ figures, cause, cure }, device, snapshot) {
+  /** @param {string} figure */
+  const missingPart = (figure) => {
+    if (figure === "load" && device?.utilization_ratio !== undefined) return "a part of the load";
+    if (figure === "load per process" && device && rankHolders(device, snapshot).some(({ known }) => known)) return "some processes' load";
+    return figure;
+  };
+  const names = new Intl.ListFormat("en-GB", { type: "disjunction" }).format(figures.map(missingPart));
   return [makeElement("b", "", `No figure for ${names}:`), ` ${cause}. ${cure ?? ""}`];
 }
 
@@ -102,8 +112,10 @@ class Panel {
     // Why a load is missing stands next to the load. The other reasons stand in place of their charts.
     /** @param {MissingFigures} missing */
     const isLoad = (missing) => missing.figures.includes("load") || missing.figures.includes("load per process");
-    setItems(this.#missingLoad, card?.missing.filter(isLoad).map(explainMissing) ?? []);
-    setItems(this.#missing, card?.missing.filter((missing) => !isLoad(missing)).map(explainMissing) ?? []);
+    /** @param {MissingFigures} missing */
+    const explain = (missing) => explainMissing(missing, device, snapshot);
+    setItems(this.#missingLoad, card?.missing.filter(isLoad).map(explain) ?? []);
+    setItems(this.#missing, card?.missing.filter((missing) => !isLoad(missing)).map(explain) ?? []);
 
     for (const chart of this.charts) chart.update(this.#chartData(chart.kind.metrics, frame));
     if (this.floating.isOpen) this.floating.draw();

@@ -4,10 +4,12 @@
 /**
  * @param {Process} process
  * @param {Snapshot} snapshot
+ * @param {ReturnType<typeof rankHolders>} holders Those of all devices, the busiest first.
  * @returns {[text: string, order: string | number][]}
  */
-function processCells(process, snapshot) {
-  const [load] = process.devices.map((use) => ownLoadFigure(process, use.device, snapshot)).sort((a, b) => b.ratio - a.ratio);
+function processCells(process, snapshot, holders) {
+  const [closed] = process.devices.map((use) => ownLoadFigure(process, use.device, snapshot));
+  const load = holders.find((holder) => holder.process === process) ?? { text: closed?.text ?? UNKNOWN, rank: -1 };
   const held = sum(
     process.devices.flatMap((use) => {
       const device = snapshot.devices.find((one) => one.device === use.device);
@@ -26,7 +28,7 @@ function processCells(process, snapshot) {
   return [
     [nameOf(process), nameOf(process)],
     [devices, devices],
-    [load?.text ?? UNKNOWN, load?.ratio ?? -1],
+    [load.text, load.rank],
     [bytes(held), held ?? -1],
     [percent(process.cpu_ratio), process.cpu_ratio ?? -1],
     [pod, pod],
@@ -83,8 +85,9 @@ class ProcessTable {
    */
   update(processes, snapshot) {
     const wanted = this.#filter.value.trim();
+    const holders = snapshot.devices.flatMap((device) => rankHolders(device, snapshot)).sort((a, b) => b.rank - a.rank);
     const rows = processes
-      .map((process) => ({ key: keyOf(process), cells: processCells(process, snapshot) }))
+      .map((process) => ({ key: keyOf(process), cells: processCells(process, snapshot, holders) }))
       .filter(({ cells }) => cells.some(([text]) => text.toLowerCase().includes(wanted.toLowerCase())))
       .sort((first, second) => {
         const [a, b] = [first, second].map(({ cells }) => cells[this.#sorted][1]);

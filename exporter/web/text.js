@@ -31,9 +31,11 @@ function inUnit(unit, scale, digits) {
     value == null ? UNKNOWN : `${(value / scale).toFixed(value / scale < 99.95 ? digits : 0)}${unit}`;
 }
 
+const WORDS_FOR_KEYS = new Map([["dec", "decoder"], ["enc", "encoder"], ["gfx", "graphics"], ["neuroncore", "NeuronCore"]]);
+
 /** @param {string} key A name from a driver or a runtime, such as `model_code`. */
 function inWords(key) {
-  return key.replaceAll("_", " ");
+  return WORDS_FOR_KEYS.get(key) ?? key.replaceAll("_", " ");
 }
 
 // Sorts worker-2 before worker-10.

@@ -1,23 +1,6 @@
 // The line of a device's card that names the processes that use the device most.
 "use strict";
 
-/**
- * Returns the processes that hold the device, the busiest first.
- * @param {Device} device
- * @param {Snapshot} snapshot
- */
-function rankUsers(device, snapshot) {
-  const holders = snapshot.processes
-    .filter((process) => findUse(process, device.device)?.attached)
-    .map((process) => ({ process, ...ownLoadFigure(process, device.device, snapshot) }));
-  // An app is named together with its processes.
-  const members = new Set(holders.flatMap(({ process }) => process.members));
-  const users = holders.filter(({ process, known }) => known || !members.has(process.pid ?? -1));
-  // A process whose load is unknown may be doing all the work that the others leave unexplained.
-  const unexplained = Math.max((device.utilization_ratio ?? 1) - (sum(users.filter((user) => user.known).map((user) => user.ratio)) ?? 0), LEAST_LOAD);
-  return users.sort((a, b) => (b.known ? b.ratio : unexplained) - (a.known ? a.ratio : unexplained));
-}
-
 class TopUsers {
   static MAX_NAMED = 3;
 
@@ -31,7 +14,10 @@ class TopUsers {
    * @param {Snapshot} snapshot
    */
   update(device, snapshot) {
-    const users = rankUsers(device, snapshot);
+    const holders = rankHolders(device, snapshot);
+    // An app is named together with its processes.
+    const namedWithApp = new Set(holders.flatMap(({ process }) => process.members));
+    const users = holders.filter(({ process, known }) => known || !namedWithApp.has(process.pid ?? -1));
     const named = users.slice(0, TopUsers.MAX_NAMED);
     this.#items.update(named.map(({ process }) => keyOf(process))).forEach((item, index) => {
       const { process, known, text } = named[index];

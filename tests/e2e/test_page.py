@@ -42,7 +42,9 @@ def test_a_process_that_holds_a_device_and_burns_cpu_is_named(page, serve_machin
 def test_a_process_whose_load_is_unknown_ranks_by_the_unexplained_load(page, serve_machine):
     _, server = serve_machine("radeon")
     page.open(server.address)
-    page.wait(".users li", r"^ollama load unknown\ngnome-shell gfx [\d.]+%$")
+    page.wait(".users li", r"^ollama load unknown\ngnome-shell graphics [\d.]+%$")
+    page.wait(NAMES, "^ollama\ngnome-shell$")
+    page.wait(".missing li", "No figure for some processes' load: the driver does not count ROCm")
 
 
 def test_a_missing_load_has_its_cause_and_cure(page, serve_machine):
