@@ -21,7 +21,7 @@ from ..simulator.pacer import install_pacer
 
 CHECKOUT = Path(__file__).parents[2]
 RULES = CHECKOUT / "deploy" / "prometheus" / "rules.yml"
-WINDOW_SECONDS = 20
+WINDOW_SECONDS = 40
 
 
 def rules():

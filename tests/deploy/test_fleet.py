@@ -15,7 +15,8 @@ from .fleet import WINDOW_SECONDS, rules, scrape_fleet
 
 pytestmark = pytest.mark.linux
 NEED_KUBERNETES = ("Cores by namespace", "Core-hours by pod")
-# The simulator moves in steps, so a rate over 20 s can be off by a step at either end.
+# This is 2 s of the window. Several counts move only once a second, and a rule may run while the
+# latest scrape is still under way.
 TOLERANCE = 0.05
 
 

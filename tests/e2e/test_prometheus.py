@@ -9,8 +9,9 @@ from ..simulator.machines import arc_node
 from ..simulator.pacer import install_pacer
 from .programs import Metrics, calm_moment, eventually, fetch, free_port, start
 
-# The window's first and last scrapes are 36 s apart, in which the laptop transcodes three times.
-WINDOW_SECONDS = 38
+# The window's first and last scrapes are 60 s apart, in which the laptop transcodes five times. The
+# NPU's count is read once a second, so a shorter window could not give its rate to within 2 %.
+WINDOW_SECONDS = 62
 WINDOW = f"[{WINDOW_SECONDS}s]"
 
 
@@ -70,7 +71,7 @@ def test_rates_are_true_and_no_counter_falls(accelstat, simulate, root, promethe
         with laptop.lock:
             transcodes |= {process.pid for process in laptop.processes if process.name == "ffmpeg"}
         time.sleep(0.7)
-    assert len(transcodes) >= 4
+    assert len(transcodes) >= 5
     moment = calm_moment(scraper.address, WINDOW_SECONDS)
 
     def check(expression, labels, truth):

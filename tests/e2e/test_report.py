@@ -118,7 +118,8 @@ def test_a_real_model_in_the_real_onnx_runtime(accelstat, tmp_path):
 def test_the_summary_of_a_recording(accelstat, simulate, root, tmp_path):
     simulate("155h")
     file = tmp_path / "recording"
-    accelstat.output("record", "--rootfs", root, "--count=4", file)
+    # The NPU is read at most once a second, even if a late sample comes closer to the next one.
+    accelstat.output("record", "--rootfs", root, "--count=4", "--interval=2s", file)
     report = report_on(accelstat, file)
     gpu, npu = report["devices"]
     loads = [device["busy_seconds"]["value"] / report["wall_seconds"] for device in (gpu, npu)]
