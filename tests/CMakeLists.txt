@@ -7,6 +7,7 @@ add_executable(unit_tests
   exporter/live_view_test.cc
   exporter/overview_test.cc
   exporter/replay_test.cc
+  exporter/run_sampler_test.cc
   exporter/run_test.cc
   exporter/table_test.cc
   metrics/assembler_test.cc

@@ -32,6 +32,14 @@ void RunSampler::Sample(bool in_baseline, PhaseFile* phases) {
   schedule_.Add(*snapshot, now, in_baseline);
 }
 
+// A late probe's work shows in the next sample, so a run must not end on a sample with a late
+// probe.
+void RunSampler::SampleLateProbes() {
+  if (!sampler_.WaitForLateProbes()) return;
+  const RunSchedule::Time now = std::chrono::steady_clock::now();
+  schedule_.Add(*sampler_.Sample(), now, /*in_baseline=*/false);
+}
+
 bool RunSampler::TakeBaseline(absl::Duration length, const StopSignals& signals) {
   while (const std::optional<RunSchedule::Time> due = schedule_.DueInBaseline(length)) {
     if (!signals.SleepUntil(*due)) return false;
@@ -57,6 +65,7 @@ absl::StatusOr<UserCommand::Ending> RunSampler::FollowCommand(UserCommand& comma
     std::this_thread::sleep_until(*due);
     Sample(/*in_baseline=*/false);
   }
+  SampleLateProbes();
   return **ending;
 }
 
@@ -66,9 +75,10 @@ void RunSampler::FollowAttached(absl::Duration length, const StopSignals& signal
   for (int missing = 0; missing < 3 && absl::FromChrono(schedule_.last() - start) < length;) {
     const bool stopped = !signals.SleepUntil(schedule_.Due());
     Sample(/*in_baseline=*/false);
-    if (stopped) return;
+    if (stopped) break;
     missing = builder().observation().command().running > 0 ? 0 : missing + 1;
   }
+  SampleLateProbes();
 }
 
 }  // namespace accelstat

@@ -28,6 +28,7 @@ class RunSampler {
 
  private:
   void Sample(bool in_baseline, PhaseFile* phases = nullptr);
+  void SampleLateProbes();
   void TakeMarks(PhaseFile* phases);
 
   Sampler& sampler_;

@@ -36,6 +36,10 @@ class ProbeRunner {
   // Returns the latest readings, or none if a read has been in flight for `stuck_after`.
   ProbeResult TakeResult(absl::Duration stuck_after);
 
+  // If the last result was taken before its read had returned, waits until the read returns or is
+  // stuck. Returns whether there was such a read and it has returned.
+  bool WaitForLateRead(absl::Duration stuck_after);
+
  private:
   struct Shared;
   static void Run(const std::shared_ptr<Shared>& shared);
@@ -43,6 +47,7 @@ class ProbeRunner {
   std::string name_;
   std::shared_ptr<Shared> shared_;
   std::thread thread_;
+  bool last_result_was_early_ = false;
 };
 
 }  // namespace accelstat

@@ -38,6 +38,14 @@ std::shared_ptr<const Snapshot> Sampler::Sample(absl::Duration timeout) {
       assembler_.Assemble(results, os_->Now(), os_->WallTime()));
 }
 
+bool Sampler::WaitForLateProbes() {
+  bool answered = false;
+  for (const auto& runner : runners_) {
+    if (runner->WaitForLateRead(options_.stuck_after)) answered = true;
+  }
+  return answered;
+}
+
 absl::Duration Sampler::AllowGaps() {
   // The gap bounds the probes' backlogs, and is far shorter than the time in which any count wraps.
   constexpr int kMaxIntervals = 20;

@@ -34,8 +34,12 @@ class Sampler {
   // Waits at most `timeout`. For a probe that takes longer, its previous readings are used.
   std::shared_ptr<const Snapshot> Sample(absl::Duration timeout);
 
-  // Waits for every probe that is not stuck.
+  // Waits for every probe that is neither stuck nor still late for an earlier sample.
   std::shared_ptr<const Snapshot> Sample() { return Sample(options_.stuck_after); }
+
+  // Waits for the probes that were late for the last sample, unless they are stuck. Returns whether
+  // any has answered, so that another sample would have newer readings.
+  bool WaitForLateProbes();
 
   // Takes samples until no probe is starting, which takes a few seconds at most.
   std::shared_ptr<const Snapshot> SampleOnceStarted();

@@ -58,6 +58,17 @@ TEST(Sampler, StuckProbeHasOneReadInFlightAndHoldsUpNeitherOthersNorExit) {
   release.set_value();
 }
 
+TEST(Sampler, LateProbeIsWaitedForUnlessItIsStuck) {
+  std::promise<void> release;
+  auto sampler = SamplerOf({[released = release.get_future().share()] { released.wait(); }});
+  EXPECT_THAT(Up(*sampler->Sample(absl::ZeroDuration())), ElementsAre(false));
+  EXPECT_FALSE(sampler->WaitForLateProbes());
+  release.set_value();
+  while (!sampler->WaitForLateProbes()) std::this_thread::yield();
+  EXPECT_THAT(Up(*sampler->Sample(absl::Hours(1))), ElementsAre(true));
+  EXPECT_FALSE(sampler->WaitForLateProbes());
+}
+
 TEST(Sampler, ProbeThatThrowsIsDownAlone) {
   auto sampler = SamplerOf({[] { throw std::out_of_range("bug"); }, [] {}});
   EXPECT_THAT(Up(*sampler->Sample()), ElementsAre(false, true));
