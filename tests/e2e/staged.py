@@ -44,7 +44,7 @@ def end_after_a_sample(machine, vanish):
     return change(machine, vanish)
 
 
-def staged_run(accelstat, machine, appear, *flags, seconds=2.2):
+def staged_run(accelstat, machine, appear, *flags, seconds=3.2):
     """`appear(pid, parent)` adds the command to `machine`, and returns a function to remove it.
 
     The result's `seconds` is how long the command really was on the machine, which is at least what

@@ -157,9 +157,12 @@ def test_top_shows_twenty_machines_and_opens_one(accelstat, bench, silent, tmp_p
     (tmp_path / "urls").write_text("\n".join([*map(bench.url, reversed(names)), silent]))
     terminal = Terminal(tmp_path, cleanup, accelstat.environment)
     terminal.enter(f"'{accelstat.binary}' top --url=\"$(cat urls)\"")
-    text = terminal.wait("20 machines, 1 down, 1 slow +[0-9]")
-    assert "DOWN: the server has not answered" in text and "SLOW: the server has sent no" in text
-    assert re.findall(r"^\S*(board-\d+) +gpu0 \d+%", text, re.M) == names[:-1]
+    terminal.wait(
+        "20 machines, 1 down, 1 slow +[0-9]",
+        "DOWN: the server has not answered",
+        "SLOW: the server has sent no",
+        where=lambda text: re.findall(r"^\S*(board-\d+) +gpu0 \d+%", text, re.M) == names[:-1],
+    )
 
     terminal.press("Down", "Down", "Enter")
     terminal.wait(r"^accelstat  board-2 (.|\n)*PID(.|\n)*Esc machines")

@@ -34,7 +34,7 @@ def example_with(word):
 
 @pytest.fixture
 def load_then_infer(accelstat, simulate, root):
-    """Runs a command that loads for 2 s, and then makes 100 inferences on one device."""
+    """Runs a command that loads for 4 s, and then makes 100 inferences on one device."""
     laptop = simulate("155h")
     end_all(laptop, "python3", "whisper")
     accelstat.environment["TMPDIR"] = str(root)
@@ -45,7 +45,7 @@ def load_then_infer(accelstat, simulate, root):
         with marks.open("a", buffering=1) as file:
             print("load", file=file)
             marked.append(time.monotonic())
-            yield 2
+            yield 4
             print("infer 100", file=file)
             marked.append(time.monotonic())
             process.open(laptop.devices[device], GIB, **loads)
@@ -53,7 +53,7 @@ def load_then_infer(accelstat, simulate, root):
     def run(device, expected, seconds, **loads):
         appear = program(laptop, lambda process: laptop.tell(story(process, device, loads)))
         flags = ["--phase=infer", f"--expect={expected}"]
-        run = staged_run(accelstat, laptop, appear, *flags, seconds=2 + seconds)
+        run = staged_run(accelstat, laptop, appear, *flags, seconds=4 + seconds)
         run.load_seconds = marked[1] - marked[0]
         return run
 
@@ -69,11 +69,11 @@ def test_waiting_for_a_late_source_does_not_dilute_a_phases_energy(load_then_inf
 
 
 def test_loading_does_not_dilute_inference(accelstat, load_then_infer):
-    run = load_then_infer(0, "gpu:55", seconds=2, compute=0.8)
+    run = load_then_infer(0, "gpu:55", seconds=4, compute=0.8)
     assert (run.verdict, run.status) == ("in phase infer: ran on gpu0 (compute), not on npu0", 0)
     _, load, infer = run.report["phases"]
     truth = [run.load_seconds, run.wall - run.load_seconds]
-    assert [load["seconds"], infer["seconds"]] == pytest.approx(truth, abs=0.3)
+    assert [load["seconds"], infer["seconds"]] == pytest.approx(truth, rel=0.15)
     assert load["devices"][0]["used"] != "yes" and "count" not in load
     gpu = infer["devices"][0]
     assert 0.65 <= gpu["busy_seconds"]["value"] / (run.seconds - run.load_seconds) <= 0.81

@@ -134,7 +134,8 @@ def test_a_name_does_not_change_the_kind_of_a_file(accelstat, simulate, root, tm
     machine = simulate("155h")
     with machine.lock, machine.starting(name, cpus=0.1) as process:
         process.open(machine.devices[0], 1 << 20, compute=0.1)
-    recording = accelstat.output("record", "--rootfs", root, "--count=2", "--interval=100ms", "-")
+    # After a late sample, the next one can follow at once, so two may span no work.
+    recording = accelstat.output("record", "--rootfs", root, "--count=4", "--interval=100ms", "-")
     assert report_on(accelstat, "-", input=recording)["verdict"].startswith("busy: gpu0")
     file = write_profile(tmp_path / "profile.json", [("node", name, "CPU", 100)])
     assert report_on(accelstat, file)["profile"]["types"][0]["type"] == name

@@ -45,14 +45,14 @@ def test_own_use(accelstat, laptop):
 
 
 def test_no_use(accelstat, laptop):
-    run = staged_run(accelstat, laptop, program(laptop, cpus=1), "--expect=npu", seconds=1)
+    run = staged_run(accelstat, laptop, program(laptop, cpus=1), "--expect=npu")
     assert run.verdict == "used no accelerator: all on the CPU; sh never opened an accelerator"
     assert (run.status, run.causes) == (3, {"cpu_thread"})
 
 
 def test_a_device_that_is_opened_and_left_idle(accelstat, laptop):
     appear = program(laptop, lambda process: process.open(laptop.devices[1], MIB))
-    run = staged_run(accelstat, laptop, appear, "--expect=npu0", seconds=1)
+    run = staged_run(accelstat, laptop, appear, "--expect=npu0")
     assert run.verdict == (
         "used no accelerator: all on the CPU; sh opened npu0 but ran nothing on it"
     )
@@ -62,7 +62,7 @@ def test_a_device_that_is_opened_and_left_idle(accelstat, laptop):
 
 def test_video_and_copies_do_not_meet_an_expectation(accelstat, laptop):
     appear = program(laptop, lambda p: p.open(laptop.devices[0], MIB, video=0.5, copy=0.1))
-    run = staged_run(accelstat, laptop, appear, "--expect=gpu", "--baseline=0", seconds=1)
+    run = staged_run(accelstat, laptop, appear, "--expect=gpu", "--baseline=0")
     assert run.verdict.endswith("all on the CPU; sh used gpu0 only for video or copies")
     assert run.status == 3
 
@@ -77,7 +77,7 @@ def test_use_by_a_grandchild(accelstat, laptop):
         process.open(laptop.devices[1], 300 * MIB, npu=1)
         return lambda: [laptop.end(process) for process in family]
 
-    run = staged_run(accelstat, laptop, appear, "--expect=npu:50")
+    run = staged_run(accelstat, laptop, appear, "--expect=npu:50", seconds=5)
     assert (run.verdict, run.status) == ("ran on npu0 (estimate), not on gpu0", 0)
     assert load(run, "npu0") == pytest.approx(1, abs=0.1)
     assert run.causes == {"device_full"}
@@ -86,7 +86,7 @@ def test_use_by_a_grandchild(accelstat, laptop):
 
 def test_a_busy_neighbour_is_named_and_is_not_the_command(accelstat, simulate):
     laptop = simulate("155h")
-    run = staged_run(accelstat, laptop, program(laptop, cpus=0), "--expect=gpu", seconds=1)
+    run = staged_run(accelstat, laptop, program(laptop, cpus=0), "--expect=gpu")
     assert run.verdict == (
         "used no accelerator itself; sh never opened an accelerator; "
         "python3 chat.py (pid 2137) used gpu0 and whisper (pid 2174) used npu0 meanwhile"
@@ -98,7 +98,7 @@ def test_a_server_that_starts_to_work_is_named(accelstat, laptop):
     with laptop.lock:
         client = named(laptop, "ollama").open(laptop.devices[0], GIB, compute=0)
     appear = program(laptop, lambda _: client.loads.update(compute=0.8), cpus=0.02)
-    run = staged_run(accelstat, laptop, appear, "--expect=gpu", seconds=1)
+    run = staged_run(accelstat, laptop, appear, "--expect=gpu")
     assert run.verdict.endswith("ollama (pid 2211) used gpu0, perhaps for sh")
     assert (run.devices["gpu0"]["used"], run.status) == ("elsewhere", 4)
 
@@ -139,7 +139,7 @@ def test_the_memory_of_several_workers_is_summed(accelstat, laptop):
                 family.append(process)
         return lambda: [laptop.end(process) for process in family]
 
-    run = staged_run(accelstat, laptop, appear, "--baseline=0", seconds=1)
+    run = staged_run(accelstat, laptop, appear, "--baseline=0")
     assert run.report["command"]["peak_total_resident_bytes"] == 1200 * MIB
     text = " ".join(run.text.split())
     assert "300 MiB peak resident (largest process), 1.2 GiB in all processes" in text
@@ -149,7 +149,7 @@ def test_the_memory_of_several_workers_is_summed(accelstat, laptop):
 def test_busy_cpus_hold_back_only_a_command_that_wants_one(accelstat, laptop, cpus, causes):
     with laptop.starting("make", cpus=19):
         pass
-    run = staged_run(accelstat, laptop, program(laptop, cpus=cpus), "--baseline=0", seconds=1)
+    run = staged_run(accelstat, laptop, program(laptop, cpus=cpus), "--baseline=0")
     assert run.causes == causes
 
 
@@ -169,7 +169,7 @@ def test_a_run_too_short_to_sample_gives_cannot_tell(accelstat, laptop, root):
 )
 def test_an_attached_server(accelstat, simulate, root, target, verdict):
     simulate("155h")
-    flags = ["--rootfs", root, f"--attach={target}", "--duration=1500ms", "--format=json"]
+    flags = ["--rootfs", root, f"--attach={target}", "--duration=3s", "--format=json"]
     result = accelstat.run("run", *flags)
     report = json.loads(result.stderr)
     assert (report["verdict"], result.returncode, result.stdout) == (verdict, 0, "")

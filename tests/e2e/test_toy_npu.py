@@ -132,6 +132,6 @@ def test_expectation_is_met_by_a_holder(toy, machine):
 
 def test_expectation_is_not_met_by_a_program_on_the_cpu(toy, machine):
     end_all(machine, "detector")
-    run = staged_run(toy, machine, program(machine), "--expect=toy", seconds=1)
+    run = staged_run(toy, machine, program(machine), "--expect=toy")
     assert run.verdict.startswith("used no accelerator")
     assert run.status == 3
