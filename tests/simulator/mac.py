@@ -3,8 +3,8 @@
 import plistlib
 import struct
 from collections import defaultdict
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, field
+from itertools import count, pairwise
 from typing import Literal
 
 from .device import GIB
@@ -57,6 +57,8 @@ class MacProcess:
     gpu_seconds: float = 0
     uid: int = USER  # Only root can read the usage of another user's process.
     ane_billed_to: int | None = None  # The coalition of a service, such as ANED_COALITION.
+    # A later process can have a lower pid, because pids wrap.
+    started_us: int = field(default_factory=count(1).__next__)
 
 
 class Mac(Simulation):
@@ -260,7 +262,7 @@ class Mac(Simulation):
                     "parent": p.parent,
                     "name": p.name[:16],
                     "uid": p.uid,
-                    "started_us": p.pid,
+                    "started_us": p.started_us,
                 }
                 for p in self.processes
             ],
