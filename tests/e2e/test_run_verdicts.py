@@ -120,12 +120,12 @@ def test_a_change_within_a_noisy_baseline_gives_cannot_tell(accelstat, simulate)
         (client,) = named(laptop, "whisper").clients.values()
         while True:
             client.loads["npu"] = 0.7 if client.loads["npu"] < 0.5 else 0.05
-            yield 0.4
+            yield 1.5  # The NPU is read once a second, which would average shorter bursts out.
 
     with laptop.lock:
         laptop.tell(bursts())
     appear = program(laptop, lambda process: process.open(laptop.devices[1], MIB, npu=0.1))
-    run = staged_run(accelstat, laptop, appear, "--expect=npu")
+    run = staged_run(accelstat, laptop, appear, "--expect=npu", "--baseline=4s")
     assert (run.verdict, run.status) == ("cannot tell whether sh used npu0; did not use gpu0", 4)
     assert "noise" in run.devices["npu0"]["reason"]
 
