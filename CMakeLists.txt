@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 set(CMAKE_OSX_DEPLOYMENT_TARGET 12.0 CACHE STRING "The oldest macOS that the binary runs on")
-project(accelstat VERSION 0.1.0 LANGUAGES C CXX)
+project(accelstat VERSION 0.2.0 LANGUAGES C CXX)
 
 option(ACCELSTAT_TESTS "Build the tests, for CTest" OFF)
 option(ACCELSTAT_FUZZ "Build the fuzzer, with clang: see scripts/fuzz" OFF)

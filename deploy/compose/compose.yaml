@@ -5,7 +5,7 @@ name: accelstat
 
 services:
   accelstat:
-    image: accelstat:0.1.0
+    image: accelstat:0.2.0
     pull_policy: build # Never pull an image of this name from a public registry.
     build: ../..
     command: [serve, "--listen=:10137", --rootfs=/host]

@@ -8,7 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: accelstat
     app.kubernetes.io/name: accelstat
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     grafana_dashboard: "1"
 data:
   accelstat-fleet.json: |-
@@ -22,7 +22,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: accelstat
     app.kubernetes.io/name: accelstat
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     grafana_dashboard: "1"
 data:
   accelstat-neuron.json: |-
@@ -36,7 +36,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: accelstat
     app.kubernetes.io/name: accelstat
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     grafana_dashboard: "1"
 data:
   accelstat-node.json: |-
@@ -50,7 +50,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: accelstat
     app.kubernetes.io/name: accelstat
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     grafana_dashboard: "1"
 data:
   accelstat-workloads.json: |-

@@ -8,7 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: accelstat
     app.kubernetes.io/name: accelstat
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     release: kube-prometheus-stack
 spec:
   jobLabel: app.kubernetes.io/name

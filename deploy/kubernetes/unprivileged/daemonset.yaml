@@ -8,7 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: accelstat
     app.kubernetes.io/name: accelstat
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   selector:
     matchLabels:
@@ -23,7 +23,7 @@ spec:
       labels:
         app.kubernetes.io/instance: accelstat
         app.kubernetes.io/name: accelstat
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
     spec:
       # accelstat never calls the API server.
       automountServiceAccountToken: false
@@ -51,7 +51,7 @@ spec:
           operator: Exists
       containers:
         - name: accelstat
-          image: "accelstat:0.1.0"
+          image: "accelstat:0.2.0"
           imagePullPolicy: IfNotPresent
           args:
             - serve

@@ -8,7 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: accelstat
     app.kubernetes.io/name: accelstat
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   # Each pod reports only its own node, so a load-balanced address would be useless.
   clusterIP: None
