@@ -1,5 +1,6 @@
 #include "exporter/views/fallback_watch.h"
 
+#include <algorithm>
 #include <functional>
 #include <utility>
 
@@ -17,8 +18,22 @@ namespace {
 constexpr double kBusyCpus = 0.5;
 constexpr double kNegligibleModelLoad = 0.01;
 
-// Shorter work on the CPU is usual between two inferences.
-constexpr absl::Duration kSuspectFor = absl::Seconds(5);
+// The span over which CPU use is judged.
+constexpr absl::Duration kShortestSpan = absl::Seconds(5);
+
+// A process that has run a model on a device may only be preparing its next batch.
+constexpr absl::Duration kLongestPause = absl::Minutes(1);
+
+// A count that is late must have had the time to move.
+absl::Duration SpanFor(const Process& process, const Snapshot& snapshot) {
+  absl::Duration span = kShortestSpan;
+  for (const DeviceUse& use : process.devices) {
+    if (const Device* const device = FindDevice(snapshot, use.device)) {
+      span = std::max(span, absl::Seconds(2 * device->accounting.delay_seconds));
+    }
+  }
+  return span;
+}
 
 // Returns the devices that can run models, and that the process holds or else has closed.
 std::vector<std::string> ModelDevices(const Process& process, const Snapshot& snapshot, bool held) {
@@ -52,15 +67,34 @@ FallbackWatch::Mark FallbackWatch::MarkOf(const Process& process, absl::Time tim
       if (engine.id.RunsModels()) mark.model_seconds += engine.busy_seconds;
     }
   }
-  for (const auto& [result, count] : process.runtime.executions) mark.executions += count.total;
+  const auto& runs = process.runtime.executions;
+  if (const auto completed = runs.find("completed"); completed != runs.end()) {
+    mark.completed_runs = completed->second.total;
+  }
   return mark;
 }
 
-bool FallbackWatch::RanOnlyOnCpu(const Mark& before, const Mark& after) {
-  const double seconds = absl::ToDoubleSeconds(after.time - before.time);
-  return seconds > 0 && after.cpu_seconds - before.cpu_seconds > kBusyCpus * seconds &&
-         after.model_seconds - before.model_seconds <= kNegligibleModelLoad * seconds &&
-         after.executions == before.executions;
+// Adds `now` to `watched`. Returns the mean number of CPUs used over `span`, unless the process has
+// lately run a model on a device or has not been watched for that long.
+std::optional<double> FallbackWatch::CpusWithoutDevice(const Mark& now, absl::Duration span,
+                                                       Watched& watched) {
+  std::deque<Mark>& marks = watched.marks;
+  if (!marks.empty() && now.time <= marks.back().time) watched = {};  // The clock was set back.
+  if (!marks.empty()) {
+    const Mark& last = marks.back();
+    const double negligible = kNegligibleModelLoad * absl::ToDoubleSeconds(now.time - last.time);
+    if (now.model_seconds - last.model_seconds > negligible ||
+        now.completed_runs > last.completed_runs) {
+      watched.used_device_at = now.time;
+    }
+  }
+  marks.push_back(now);
+  while (marks.size() > 1 && now.time - marks[1].time >= span) marks.pop_front();
+  const absl::Duration covered = now.time - marks.front().time;
+  if (covered < span || now.time - watched.used_device_at < std::max(span, kLongestPause)) {
+    return std::nullopt;
+  }
+  return (now.cpu_seconds - marks.front().cpu_seconds) / absl::ToDoubleSeconds(covered);
 }
 
 void FallbackWatch::Add(const Snapshot& snapshot) {
@@ -70,26 +104,18 @@ void FallbackWatch::Add(const Snapshot& snapshot) {
   auto earlier = std::exchange(watched_, {});
   std::multimap<double, ProcessWarning, std::greater<>> by_cpus;
   for (const Process& process : snapshot.processes) {
-    if (!all_seen || !process.cpu || process.service || !process.busy_unknown.empty()) continue;
+    if (!process.cpu || process.service) continue;
     const std::string key = ApplicationKey(process);
-    const Mark now = MarkOf(process, snapshot.time);
-    const auto before = earlier.find(key);
-    const bool suspect = before != earlier.end() && RanOnlyOnCpu(before->second.last, now);
-    const Mark since = suspect ? before->second.suspect_since : now;
-    watched_[key] = {now, since};
-
-    // A count that is late must have had the time to move.
-    absl::Duration needed = kSuspectFor;
-    for (const DeviceUse& use : process.devices) {
-      const Device* const device = FindDevice(snapshot, use.device);
-      if (device != nullptr)
-        needed = std::max(needed, absl::Seconds(2 * device->accounting.delay_seconds));
+    Watched& watched = watched_[key] = std::move(earlier[key]);
+    if (!all_seen || !process.busy_unknown.empty()) {
+      watched.marks.clear();
+      continue;
     }
-    if (now.time - since.time < needed) continue;
-    const std::string non_use = DescribeNonUse(process, snapshot);
-    if (non_use.empty()) continue;
     const double cpus =
-        (now.cpu_seconds - since.cpu_seconds) / absl::ToDoubleSeconds(now.time - since.time);
+        CpusWithoutDevice(MarkOf(process, snapshot.time), SpanFor(process, snapshot), watched)
+            .value_or(0);
+    const std::string non_use = cpus > kBusyCpus ? DescribeNonUse(process, snapshot) : "";
+    if (non_use.empty()) continue;
     by_cpus.insert(
         {cpus,
          {key,

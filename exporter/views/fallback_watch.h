@@ -1,8 +1,10 @@
 // Finds the processes that keep a CPU busy while they are known to run no model on an accelerator.
-// This is the rule of the alert AccelWorkloadOnCPU, over seconds instead of minutes.
+// The thresholds are those of the alert AccelWorkloadOnCPU, over seconds instead of minutes.
 #pragma once
 
+#include <deque>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,15 +31,16 @@ class FallbackWatch {
     absl::Time time;
     double cpu_seconds = 0;
     double model_seconds = 0;
-    double executions = 0;
+    double completed_runs = 0;
   };
   struct Watched {
-    Mark last;
-    Mark suspect_since;  // Equals `last` while there is no suspicion.
+    std::deque<Mark> marks;  // They cover the span over which CPU use is judged.
+    absl::Time used_device_at = absl::InfinitePast();
   };
 
   static Mark MarkOf(const Process& process, absl::Time time);
-  static bool RanOnlyOnCpu(const Mark& before, const Mark& after);
+  static std::optional<double> CpusWithoutDevice(const Mark& now, absl::Duration span,
+                                                 Watched& watched);
 
   std::map<std::string, Watched> watched_;  // By ApplicationKey().
   std::vector<ProcessWarning> warnings_;

@@ -4,6 +4,9 @@
 // A load below this is idle.
 const LEAST_LOAD = 0.0001;
 
+// The classes of a GPU's engines that run models, and the host's total. The last is the most telling.
+const MAIN_PARTS = ["render", "gfx", "compute", "gpu", "total"];
+
 /** @param {(number | undefined)[]} values Returns undefined if the list is empty or any value is unknown. */
 function sum(values) {
   if (values.length === 0 || values.includes(undefined)) return undefined;
@@ -93,10 +96,20 @@ function rankHolders(device, snapshot) {
   const holders = snapshot.processes
     .filter((process) => findUse(process, device.device)?.attached)
     .map((process) => ({ process, ...ownLoadFigure(process, device.device, snapshot) }));
-  // A process whose load is unknown may be doing all the work that the others leave unexplained.
-  const explained = sum(holders.filter(({ known }) => known).map(({ ratio }) => ratio)) ?? 0;
-  const unexplained = Math.max((device.utilization_ratio ?? 0) - explained, LEAST_LOAD);
-  return holders.map((holder) => ({ ...holder, rank: holder.known ? holder.ratio : unexplained })).sort((a, b) => b.rank - a.rank);
+  // A device's load is that of its busiest engine class, so work on a video engine explains none of a model's load.
+  const [busiest] = [...device.engines].sort((a, b) => (b.busy_ratio ?? 0) - (a.busy_ratio ?? 0));
+  const cores = device.engines.filter(({ engine }) => engine === busiest.engine).length || 1;
+  const uses = holders.flatMap(({ process }) => findUse(process, device.device)?.engines ?? []);
+  const explaining = MAIN_PARTS.includes(busiest?.engine) ? MAIN_PARTS : [busiest?.engine];
+  const explained = sum(uses.filter(({ engine }) => !busiest || explaining.includes(engine)).map((use) => use.busy_ratio ?? 0)) ?? 0;
+  const unexplained = Math.max((device.utilization_ratio ?? 0) - explained / cores, LEAST_LOAD);
+  return holders
+    .map((holder) => {
+      // A process whose load may leave out work may be doing all the work that is left unexplained.
+      const exact = holder.known && holder.process.busy_unknown?.[device.device] === undefined;
+      return { ...holder, rank: Math.max(holder.ratio, 0) + (exact ? 0 : unexplained) };
+    })
+    .sort((a, b) => b.rank - a.rank);
 }
 
 /**

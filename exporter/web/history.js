@@ -74,7 +74,7 @@ class ChartHistory {
   select(application, device, ...metrics) {
     /** @param {Series} series */
     const rank = (series) =>
-      series.metric === "awake" ? 9 : -["render", "gfx", "compute", "gpu", "total"].indexOf(series.part);
+      series.metric === "awake" ? 9 : -MAIN_PARTS.indexOf(series.part);
     return [...this.#series.values()]
       .filter((s) => s.application === application && s.device === device && metrics.includes(s.metric))
       .sort((a, b) => rank(a) - rank(b) || compareNames(a.part, b.part));

@@ -8,7 +8,7 @@ interface Device {
   clients_incomplete: boolean;
   unified_memory?: boolean;
   sampling_seconds?: number;
-  engines: { engine: string; basis: string; flops?: { per_second?: number } }[];
+  engines: { engine: string; basis: string; busy_ratio?: number; flops?: { per_second?: number } }[];
   awake: { ratio?: number }[];
   memory: { location?: string; basis?: string; used_bytes?: number; total_bytes?: number }[];
   power_limit_watts?: number;

@@ -51,6 +51,10 @@ def open_firefox(cleanup):
 BROWSERS = {"chromium": open_chromium, "firefox": open_firefox}
 
 
+def installed_browsers():
+    return [open_chromium, open_firefox] if os.path.exists(GECKODRIVER) else [open_chromium]
+
+
 def serve_function(cleanup, answer):
     """Serves `answer(path)`, a (status, content type, body) tuple. Returns the address."""
 

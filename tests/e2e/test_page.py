@@ -40,10 +40,12 @@ def test_a_process_that_holds_a_device_and_burns_cpu_is_named(page, serve_machin
 
 
 def test_a_process_whose_load_is_unknown_ranks_by_the_unexplained_load(page, serve_machine):
-    _, server = serve_machine("radeon")
+    machine, server = serve_machine("radeon")
+    with machine.starting("ffmpeg") as process:
+        process.open(machine.devices[0], 1 << 20, dec=0.7)
     page.open(server.address)
-    page.wait(".users li", r"^ollama load unknown\ngnome-shell graphics [\d.]+%$")
-    page.wait(NAMES, "^ollama\ngnome-shell$")
+    page.wait(".users li", r"^ollama load unknown\nffmpeg decoder [67]\d%\ngnome-shell graphics")
+    page.wait(NAMES, "^ollama\nffmpeg\ngnome-shell$")
     page.wait(".missing li", "No figure for some processes' load: the driver does not count ROCm")
 
 

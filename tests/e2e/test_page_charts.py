@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from .browser import BROWSERS
+from .browser import installed_browsers
 from .page import Page
 from .programs import eventually
 
@@ -53,7 +53,7 @@ def test_points_from_before_the_page_was_opened_are_means(serve_machine, cleanup
     """ffmpeg takes 25 % for 8 s in every 12 s, which is 15 to 20 % of any 20 s."""
     _, server = serve_machine("155h")
     unwatched_until = time.monotonic() + 42
-    pages = [Page(open_browser(cleanup), tmp_path) for open_browser in BROWSERS.values()]
+    pages = [Page(open_browser(cleanup), tmp_path) for open_browser in installed_browsers()]
     time.sleep(max(unwatched_until - time.monotonic(), 0))
     for page in pages:
         page.open(server.address)

@@ -35,12 +35,20 @@ TEST(FallbackWatch, WarnsAfterFiveSecondsOnTheCpuAlone) {
             "It may have fallen back to the CPU.");
 }
 
-TEST(FallbackWatch, StartsAgainAfterAnyWorkOnTheDevice) {
+TEST(FallbackWatch, AllowsAMinuteBetweenTwoBatchesOnTheDevice) {
   const auto work_at_3 = [](Snapshot& snapshot, double second) {
     snapshot.processes[0].devices[0].engines[0].busy_seconds = second < 3 ? 0 : 0.05;
   };
-  EXPECT_EQ(WarningsAfter(7, work_at_3), "");
-  EXPECT_NE(WarningsAfter(8, work_at_3), "");
+  EXPECT_EQ(WarningsAfter(62, work_at_3), "");
+  EXPECT_NE(WarningsAfter(63, work_at_3), "");
+}
+
+TEST(FallbackWatch, KeepsWarningThroughAShortRestAndThroughFailedRuns) {
+  const auto rest_and_fail = [](Snapshot& snapshot, double second) {
+    snapshot.processes[0].cpu->user_seconds = 2 * std::min(second, 8.0);
+    snapshot.processes[0].runtime.executions["failed"] = {second};
+  };
+  EXPECT_THAT(WarningsAfter(9, rest_and_fail), ::testing::StartsWith("detect keeps 1.6 CPUs busy"));
 }
 
 TEST(FallbackWatch, WaitsForACountThatIsLate) {
@@ -55,7 +63,9 @@ TEST(FallbackWatch, IsSilentWhereTheProcessMayBeUsingADevice) {
   const SnapshotChange changes[] = {
       [](Snapshot& now, double) { now.processes[0].busy_unknown["npu0"] = Doubt::kShared; },
       [](Snapshot& now, double) { now.probes.emplace_back().up = false; },
-      [](Snapshot& now, double second) { now.processes[0].runtime.executions["ok"] = {second}; },
+      [](Snapshot& now, double second) {
+        now.processes[0].runtime.executions["completed"] = {second};
+      },
       [](Snapshot& now, double second) { now.processes[0].cpu->user_seconds = 0.4 * second; },
       [](Snapshot& now, double) { now.processes[0].devices.clear(); }};
   for (const SnapshotChange& change : changes) {

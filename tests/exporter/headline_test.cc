@@ -23,7 +23,29 @@ TEST(Headline, PutsBusyDevicesFirstAndNeverCallsAwakeTimeLoad) {
   EXPECT_EQ(
       Headline(snapshot),
       "gpu0 is 75% busy for python3 chat.py. npu0 has an unknown load (awake 43% of the time).");
-  EXPECT_EQ(Headline({}), "No accelerator was found.");
+}
+
+TEST(Headline, SaysWhyThereIsNoDevice) {
+  Snapshot snapshot;
+  EXPECT_EQ(Headline(snapshot), "No accelerator was found.");
+  snapshot.probes.emplace_back().starting = true;
+  EXPECT_EQ(Headline(snapshot), "accelstat is still looking for accelerators.");
+  snapshot.missing_devices = {"npu0"};
+  EXPECT_EQ(Headline(snapshot), "No accelerator is left.");
+}
+
+TEST(Headline, DoesNotLetVideoOrOneCoreExplainTheWholeLoad) {
+  const Process rocm = UserOf("gpu0", "rocm", std::nullopt);
+  Process ffmpeg = UserOf("gpu0", "ffmpeg", 0.4);
+  ffmpeg.devices[0].engines[0].id.name = "dec";
+  EXPECT_EQ(Headline(GpuWithUsers(0.7, {ffmpeg, rocm})),
+            "gpu0 is 70% busy, partly for ffmpeg, and held by rocm.");
+
+  Snapshot cores = GpuWithUsers(0.8, {UserOf("gpu0", "one", 0.8), rocm});
+  for (int core = 0; core < 8; ++core) {
+    cores.devices[0].engines.push_back({{"compute", core}, Basis::kMeasured, 0, 0.8});
+  }
+  EXPECT_EQ(Headline(cores), "gpu0 is 80% busy, partly for one, and held by rocm.");
 }
 
 TEST(Headline, CreditsAProcessOnlyWithTheLoadThatItHas) {
