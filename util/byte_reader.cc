@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#define ZLIB_CONST
 #include <zlib.h>
 
 #include <algorithm>
@@ -18,6 +19,8 @@ constexpr std::string_view kGzipMagic = "\x1f\x8b";
 
 // Z_SYNC_FLUSH ends the data with an empty stored block, whose last bytes are these (zlib.h).
 constexpr uint32_t kFlushMarker = 0x0000ffff;
+
+constexpr char kNuls[256] = {};
 
 }  // namespace
 
@@ -36,7 +39,7 @@ absl::StatusOr<ByteReader> ByteReader::Open(const std::string& path) {
 
 ByteReader ByteReader::Fork() const {
   ByteReader fork(file_, name_);
-  fork.offset_ = offset_ - (input_.size() - used_);
+  fork.offset_ = offset_ - (input_.size() - used_) - held_nuls_;
   fork.forked_ = true;
   fork.detected_ = detected_;
   fork.last_four_bytes_ = last_four_bytes_;
@@ -84,6 +87,32 @@ absl::Status ByteReader::DetectGzip() {
   return absl::OkStatus();
 }
 
+// Returns the next bytes to inflate. NUL bytes are held back until another byte follows them,
+// because those at the end of a file would decode as text that was never written.
+std::string_view ByteReader::NextGzipInput() {
+  const std::string_view rest = std::string_view(input_).substr(used_);
+  const size_t last = rest.find_last_not_of('\0');
+  if (last == std::string_view::npos) {
+    held_nuls_ += rest.size();
+    used_ = input_.size();
+    return {};
+  }
+  if (held_nuls_ == 0) return rest.substr(0, last + 1);
+  return {kNuls, static_cast<size_t>(std::min<uint64_t>(held_nuls_, sizeof kNuls))};
+}
+
+// Returns whether the gzip data may end here. A member ends with its text's size, whose last bytes
+// are usually NULs, so this tries the held ones on a copy of the stream that has no room for text.
+bool ByteReader::IsGzipComplete() const {
+  if (gzip_->total_in == 0) return true;
+  if (held_nuls_ == 0) return last_four_bytes_ == kFlushMarker;
+  const ByteReader trial = Fork();
+  trial.gzip_->next_in = reinterpret_cast<const Bytef*>(kNuls);
+  trial.gzip_->avail_in = static_cast<uInt>(std::min<uint64_t>(held_nuls_, sizeof kNuls));
+  trial.gzip_->avail_out = 0;
+  return inflate(trial.gzip_.get(), Z_NO_FLUSH) == Z_STREAM_END;
+}
+
 // gzread() would wait for a full buffer, which stalls a recording that arrives through a pipe.
 absl::StatusOr<size_t> ByteReader::Inflate(char* out, size_t bytes) {
   const auto failure = [&](const auto&... cause) {
@@ -93,12 +122,18 @@ absl::StatusOr<size_t> ByteReader::Inflate(char* out, size_t bytes) {
   gzip_->next_out = reinterpret_cast<Bytef*>(out);
   gzip_->avail_out = static_cast<uInt>(bytes);
   while (true) {
-    gzip_->next_in = reinterpret_cast<Bytef*>(input_.data() + used_);
-    gzip_->avail_in = static_cast<uInt>(input_.size() - used_);
+    const std::string_view input = NextGzipInput();
+    gzip_->next_in = reinterpret_cast<const Bytef*>(input.data());
+    gzip_->avail_in = static_cast<uInt>(input.size());
     const int result = inflate(gzip_.get(), Z_NO_FLUSH);
-    const size_t start = std::exchange(used_, input_.size() - gzip_->avail_in);
-    for (size_t at = used_ - std::min<size_t>(used_ - start, 4); at < used_; ++at)
-      last_four_bytes_ = last_four_bytes_ << 8U | static_cast<uint8_t>(input_[at]);
+    const size_t taken = input.size() - gzip_->avail_in;
+    for (size_t at = taken - std::min<size_t>(taken, 4); at < taken; ++at)
+      last_four_bytes_ = last_four_bytes_ << 8U | static_cast<uint8_t>(input[at]);
+    if (held_nuls_ > 0) {
+      held_nuls_ -= taken;
+    } else {
+      used_ += taken;
+    }
     if (result == Z_STREAM_END) inflateReset(gzip_.get());  // Another member may follow.
     // After an error, the next call of inflate() gives the same error.
     if (gzip_->avail_out < bytes) return bytes - gzip_->avail_out;
@@ -108,7 +143,7 @@ absl::StatusOr<size_t> ByteReader::Inflate(char* out, size_t bytes) {
     const absl::StatusOr<size_t> size = ReadInput(bytes);
     if (!size.ok()) return size.status();
     if (*size > 0) continue;
-    if (gzip_->total_in == 0 || last_four_bytes_ == kFlushMarker) return 0;
+    if (IsGzipComplete()) return 0;
     cut_off_ = true;
     return failure("cut off");
   }

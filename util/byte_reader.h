@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "util/posix.h"
@@ -23,7 +24,8 @@ class ByteReader {
 
   // Reads up to `bytes` without waiting for more than a pipe holds. Returns 0 at the end. Gzip data
   // may end where its writer flushed it, as a killed writer leaves it. All the data that comes
-  // before any other cut, or before damage, is returned ahead of the error.
+  // before any other cut, or before damage, is returned ahead of the error. Final NUL bytes are
+  // padding if the gzip data is complete. Otherwise they are a cut, as a power failure leaves it.
   absl::StatusOr<size_t> Read(char* out, size_t bytes);
 
   const std::string& name() const { return name_; }
@@ -42,6 +44,8 @@ class ByteReader {
   absl::StatusOr<size_t> ReadFile(char* out, size_t bytes);
   absl::StatusOr<size_t> ReadInput(size_t bytes);
   absl::Status DetectGzip();
+  std::string_view NextGzipInput();
+  bool IsGzipComplete() const;
   absl::StatusOr<size_t> Inflate(char* out, size_t bytes);
 
   std::shared_ptr<const FileDescriptor> file_;
@@ -51,6 +55,8 @@ class ByteReader {
   bool detected_ = false;
   std::string input_;  // Bytes of the file, of which the first `used_` have been consumed.
   size_t used_ = 0;
+  uint64_t held_nuls_ =
+      0;  // NUL bytes before the rest of `input_` that `gzip_` has not been given.
   std::unique_ptr<z_stream_s, EndInflation> gzip_;  // Null unless the file is compressed.
   uint32_t last_four_bytes_ = 0;                    // Of the input that `gzip_` has consumed.
   bool cut_off_ = false;

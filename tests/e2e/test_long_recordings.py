@@ -79,7 +79,9 @@ def test_a_cut_is_reported_and_damage_is_an_error(accelstat, tmp_path):
     whole = packer.compress(first) + packer.flush(zlib.Z_SYNC_FLUSH)
     (tmp_path / "cut").write_bytes(whole + (packer.compress(second) + packer.flush())[:20])
     (tmp_path / "damaged").write_bytes(whole + b"\xff" * 20)
+    (tmp_path / "power-cut").write_bytes(whole + bytes(4096))
     for name, status, message in [
+        ("power-cut", 0, "skipped line 2 of .*: the gzip data is cut off"),
         ("cut", 0, "skipped line 2 of .*: the gzip data is cut off"),
         ("damaged", 1, "cannot read .*: the gzip data is damaged"),
     ]:
@@ -87,6 +89,16 @@ def test_a_cut_is_reported_and_damage_is_an_error(accelstat, tmp_path):
         assert json.loads(result.stdout)["time"].startswith("2026-01-01T00:00:00")
         assert result.returncode == status and re.search(message, result.stderr)
         assert re.search(message, " ".join(accelstat.output("report", tmp_path / name).split()))
+
+
+def test_zero_padding_after_a_whole_file_is_ignored(accelstat, tmp_path):
+    packed = gzip.compress("".join(lines_a_minute_apart(2)).encode())
+    (tmp_path / "padded").write_bytes(packed + bytes(1 << 20))
+    result = accelstat.run("--replay", tmp_path / "padded", "--format=json")
+    assert (result.returncode, result.stdout.count("\n"), result.stderr) == (0, 2, "")
+    (tmp_path / "hole").write_bytes(packed + bytes(1 << 20) + packed)
+    result = accelstat.run("--replay", tmp_path / "hole", "--format=json")
+    assert result.returncode == 1 and "the gzip data is damaged" in result.stderr
 
 
 def test_replay_seeks_changes_speed_and_follows_a_growing_file(accelstat, terminal, tmp_path):
