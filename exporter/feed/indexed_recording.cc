@@ -53,33 +53,41 @@ void IndexedRecording::AddBookmark() {
   bookmark_bytes_ *= 2;
 }
 
+void IndexedRecording::AddLine(std::string_view text) {
+  const uint64_t number = scanner_->number();
+  if (scanner_->ended()) whole_lines_ = number;
+  unfinished_.reset();
+  // The last scan may have met a whole snapshot that lacked only its line ending.
+  if (text.empty() || (!entries_.empty() && number == entries_.back().line)) return;
+  const absl::StatusOr<absl::Time> time = TimeOfSnapshot(text);
+  if (time.ok()) {
+    const absl::Duration step = std::max(*time - last_time_, absl::ZeroDuration());
+    entries_.push_back(
+        {number, entries_.empty() ? absl::ZeroDuration() : entries_.back().position + step});
+    unreadable_.push_back(false);
+    last_time_ = *time;
+    max_snapshot_bytes_ = std::max(max_snapshot_bytes_, text.size());
+  } else if (scanner_->ended()) {
+    Skip(number, time.status().message());
+  } else {
+    unfinished_ = BadLine{number, std::string(time.status().message())};
+  }
+}
+
 void IndexedRecording::Extend() {
   if (complete()) return;
   const absl::StatusOr<std::string_view> line = scanner_->Next();
   if (!line.ok()) {
     if (scanner_->bytes().cut_off()) {
-      Skip(scanner_->number() + 1, kGzipCutOff);
+      unfinished_ = BadLine{scanner_->number() + 1, std::string(kGzipCutOff)};
     } else if (!absl::IsOutOfRange(line.status())) {
       failure_ = line.status();
     }
     scanner_.reset();
     return;
   }
-  const uint64_t number = scanner_->number();
-  const std::string_view text = absl::StripAsciiWhitespace(*line);
   // After the file has grown, the scanner passes some lines a second time.
-  if (!text.empty() && (entries_.empty() || number > entries_.back().line)) {
-    if (const absl::StatusOr<absl::Time> time = TimeOfSnapshot(text); time.ok()) {
-      const absl::Duration step = std::max(*time - last_time_, absl::ZeroDuration());
-      entries_.push_back(
-          {number, entries_.empty() ? absl::ZeroDuration() : entries_.back().position + step});
-      last_time_ = *time;
-      max_snapshot_bytes_ = std::max(max_snapshot_bytes_, text.size());
-      skipped_.erase(number);  // The last scan may have met this line while it was being written.
-    } else {
-      Skip(number, time.status().message());
-    }
-  }
+  if (scanner_->number() > whole_lines_) AddLine(absl::StripAsciiWhitespace(*line));
   bytes_since_bookmark_ += line->size() + 1;
   if (bytes_since_bookmark_ >= bookmark_bytes_ && scanner_->ended()) AddBookmark();
 }
@@ -98,25 +106,24 @@ SnapshotPointer IndexedRecording::Read(size_t index) {
     reader_ = bookmark.Fork();
   absl::StatusOr<std::string_view> line = reader_->Next();
   while (line.ok() && is_before(reader_)) line = reader_->Next();
-  if (!line.ok()) {
-    Skip(wanted, "the file has changed since it was opened");
-    return nullptr;
-  }
-  absl::StatusOr<Snapshot> snapshot = ParseSnapshot(*line);
+  absl::StatusOr<Snapshot> snapshot =
+      line.ok() ? ParseSnapshot(*line)
+                : absl::DataLossError("the file has changed since it was opened");
   if (snapshot.ok()) return std::make_shared<const Snapshot>(*std::move(snapshot));
-  Skip(wanted, snapshot.status().message());
+  if (!unreadable_[index]) Skip(wanted, snapshot.status().message());
+  unreadable_[index] = true;
   return nullptr;
 }
 
 void IndexedRecording::Skip(uint64_t line, std::string_view cause) {
-  skipped_.insert(line);
-  if (line == *skipped_.begin()) first_cause_ = cause;
+  if (++skipped_ == 1 || line < first_skipped_.number) first_skipped_ = {line, std::string(cause)};
 }
 
 std::string IndexedRecording::Skipped() const {
-  if (skipped_.empty()) return "";
-  return DescribeSkipped(bookmarks_.front()->name(), *skipped_.begin(), skipped_.size(),
-                         first_cause_);
+  if (skipped_ == 0 && !unfinished_) return "";
+  const BadLine& first = skipped_ == 0 && unfinished_ ? *unfinished_ : first_skipped_;
+  return DescribeSkipped(bookmarks_.front()->name(), first.number, skipped_ + (unfinished_ ? 1 : 0),
+                         first.cause);
 }
 
 }  // namespace accelstat

@@ -5,7 +5,6 @@
 #include <deque>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,7 +18,7 @@ namespace accelstat {
 
 // Gzip data can only be read forwards, so the index keeps bookmarks: copies of the reader's state,
 // at even distances. Their number is limited, and each snapshot adds only its line and its
-// position. Not thread-safe.
+// position. Damaged lines are only counted. Not thread-safe.
 class IndexedRecording {
  public:
   static constexpr size_t kMaxBookmarks = 256;
@@ -59,7 +58,13 @@ class IndexedRecording {
     absl::Duration position;
   };
 
+  struct BadLine {
+    uint64_t number = 0;
+    std::string cause;
+  };
+
   void AddBookmark();
+  void AddLine(std::string_view text);
   void Skip(uint64_t line, std::string_view cause);
 
   std::deque<Entry> entries_;
@@ -72,8 +77,12 @@ class IndexedRecording {
   std::optional<uint64_t> scanned_size_;  // The size of the file when `scanner_` started.
   std::unique_ptr<LineReader> reader_;    // Serves Read().
   absl::Status failure_;
-  std::set<uint64_t> skipped_;
-  std::string first_cause_;
+  uint64_t whole_lines_ = 0;  // The number of lines that have been scanned up to their ending.
+  uint64_t skipped_ = 0;      // Does not count `unfinished_`.
+  BadLine first_skipped_;
+  std::optional<BadLine>
+      unfinished_;                // A bad last line, which may be whole once the file has grown.
+  std::vector<bool> unreadable_;  // Of each entry: Read() has counted it in `skipped_`.
 };
 
 }  // namespace accelstat

@@ -103,6 +103,44 @@ TEST_P(Replay, ACutAtAnyByteKeepsTheSnapshotsBeforeIt) {
   }
 }
 
+TEST_P(Replay, NulBytesAfterACutAtAnyByteAddNoText) {
+  Record(0, 3);
+  Write(gzip_.Ending());
+  const std::string text = LineAt(0) + LineAt(1) + LineAt(2);
+  for (uintmax_t size = std::filesystem::file_size(path_); size >= 2; --size) {
+    std::filesystem::resize_file(path_, size);
+    std::filesystem::resize_file(path_, size + 40000);  // More than a fork reads at once.
+    const std::unique_ptr<LineReader> lines = Open()->Fork();
+    const std::string_view read = lines->PeekReadable(text.size()).value_or("");
+    ASSERT_THAT(text,
+                testing::StartsWith(std::string(read.substr(0, GetParam() ? read.size() : size))));
+    IndexedRecording recording(*Open());
+    Finish(recording);
+    ASSERT_TRUE(recording.failure().ok()) << size;
+    if (recording.size() < 3) {
+      ASSERT_THAT(recording.Skipped(),
+                  testing::StartsWith(absl::StrCat("skipped line ", recording.size() + 1, " ")));
+    }
+  }
+}
+
+TEST_P(Replay, EachBadLineIsCountedOnceHoweverOftenItIsMet) {
+  const std::string looks_whole = R"({"version":1,"time":"1970-01-01T00:00:01Z","devices":[[]})";
+  Record(0, 1);
+  Write(Encode(looks_whole + "\nbad\nbad\nba"));
+  IndexedRecording recording(*Open());
+  Finish(recording);
+  EXPECT_THAT(recording.Skipped(), testing::ContainsRegex("^skipped line 3 .* and 2 more: "));
+  for (int pass = 0; pass < 2; ++pass) EXPECT_EQ(recording.Read(1), nullptr);
+  EXPECT_THAT(recording.Skipped(), testing::ContainsRegex("^skipped line 2 .* and 3 more: "));
+  Write(Encode("d\nbad\n"));
+  Record(2, 3);
+  recording.CheckForGrowth();
+  Finish(recording);
+  EXPECT_EQ(recording.size(), 3);
+  EXPECT_THAT(recording.Skipped(), testing::ContainsRegex("^skipped line 2 .* and 4 more: "));
+}
+
 TEST_P(Replay, ASeekFillsTheGraphsWithTheSamplesBeforeIt) {
   Record(0, 100);
   top::Player player(*Open());
