@@ -3,6 +3,7 @@
 #include <set>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -35,6 +36,18 @@ std::string_view WithoutScheme(std::string_view url) {
   return absl::StripPrefix(absl::StripPrefix(url, "http://"), "https://");
 }
 
+// Returns whether `url` ends inside a path prefix, which may contain a comma. Nothing can follow a
+// route of `serve`.
+bool EndsInPrefix(std::string_view url) {
+  url = absl::StripSuffix(WithoutScheme(url), "/");
+  return absl::StrContains(url, '/') && !url.ends_with("/metrics") &&
+         !url.ends_with("/api/snapshot");
+}
+
+absl::Status BadListedUrl(std::string_view text, std::string_view cause) {
+  return absl::InvalidArgumentError(absl::StrCat("bad --url '", text, "': ", cause));
+}
+
 absl::StatusOr<std::unique_ptr<Feed>> RemoteFeedFromFlags() {
   const absl::StatusOr<absl::Duration> interval = IntervalFromFlags();
   if (!interval.ok()) return interval.status();
@@ -65,14 +78,15 @@ std::vector<std::string> SplitUrls(std::string_view list) {
   std::vector<std::string> urls;
   for (const std::string_view line : absl::StrSplit(list, '\n')) {
     bool in_path = false;
-    for (const std::string_view piece : absl::StrSplit(line, ',')) {
+    for (const std::string_view piece :
+         absl::StrSplit(absl::StripSuffix(absl::StripAsciiWhitespace(line), ","), ',')) {
       const std::string_view url = absl::StripAsciiWhitespace(piece);
       if (in_path && !piece.starts_with(' ') && WithoutScheme(url) == url) {
         absl::StrAppend(&urls.back(), ",", url);
-        continue;
+      } else {
+        urls.emplace_back(url);
       }
-      urls.emplace_back(url);
-      in_path = absl::StrContains(absl::StripSuffix(WithoutScheme(url), "/"), '/');
+      in_path = EndsInPrefix(urls.back());
     }
   }
   std::erase(urls, "");
@@ -92,15 +106,23 @@ absl::StatusOr<std::vector<NamedFeed>> MachineFeedsFromFlags() {
   if (!shared.ok()) return shared.status();
   std::vector<NamedFeed> feeds;
   std::set<std::string> seen;
-  for (const std::string& text : SplitUrls(FLAGS_url)) {
+  const std::vector<std::string> texts = SplitUrls(FLAGS_url);
+  const bool any_https =
+      absl::c_any_of(texts, [](const std::string& text) { return text.starts_with("https://"); });
+  for (const std::string& text : texts) {
     absl::StatusOr<Url> url = ParseUrl(text, shared->NeedTls());
-    if (!url.ok()) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("bad --url '", text, "': ", url.status().message()));
-    }
+    if (!url.ok()) return BadListedUrl(text, url.status().message());
     if (!seen.insert(url->ToString()).second) continue;
     Credentials credentials = *shared;
     if (absl::Status status = UseMachinesToken(*url, credentials); !status.ok()) return status;
+    // Whoever writes `https://a,b` may well think that the scheme covers both.
+    if (any_https && credentials.token && !url->tls && WithoutScheme(text) == text) {
+      const std::string address = absl::StrCat(url->host, ":", url->port, url->path);
+      return BadListedUrl(
+          text,
+          absl::StrCat("without a scheme, the token would be sent unencrypted. Write https://",
+                       address, ", or http://", address, " to allow that"));
+    }
     feeds.push_back({text, MakeRemoteFeed(*std::move(url), std::move(credentials), *interval)});
   }
   if (feeds.empty()) return BadFlag("url", "the list has no URL");

@@ -19,7 +19,7 @@ namespace accelstat {
 std::vector<FlagSpec> WithFeedFlags(std::vector<FlagSpec> flags);
 
 // Returns the URLs in a value of --url. A line break separates two URLs. So does a comma, unless it
-// is in a path and no scheme follows it.
+// is inside a path prefix and no scheme follows it. A comma at the end of a line is dropped.
 std::vector<std::string> SplitUrls(std::string_view list);
 
 // Returns whether --url is a list, even if of one machine.

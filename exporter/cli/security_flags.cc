@@ -81,6 +81,8 @@ absl::Status UseMachinesToken(const Url& url, Credentials& credentials) {
     absl::Status status = Store(OpenTokenFile(path, PrintMessage), credentials.token);
     if (!absl::IsNotFound(status)) return status;
   }
+  credentials.why_no_token = absl::StrCat("the folder ", FLAGS_token_file, " has no file named ",
+                                          url.host, ":", url.port, " or ", url.host);
   return absl::OkStatus();
 }
 

@@ -36,8 +36,10 @@ class RemoteFeed final : public Feed {
     if (!response.ok()) return failure(response.status().message());
     if (response->status == 503 && response->body.starts_with("The first sample")) return nullptr;
     if (response->status == 401) {
-      return failure(credentials_.token ? "the server refuses the token"
-                                        : "the server needs a token: add --token_file=FILE");
+      if (credentials_.token) return failure("the server refuses the token");
+      return failure(credentials_.why_no_token.empty()
+                         ? "the server needs a token: add --token_file=FILE"
+                         : "the server needs a token, but " + credentials_.why_no_token);
     }
     if (response->status == 403 && response->body.starts_with("This route needs a valid client")) {
       return failure(credentials_.certificate_path.empty()

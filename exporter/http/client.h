@@ -29,6 +29,7 @@ struct Credentials {
   std::shared_ptr<TokenFile> token;  // May be null.
   std::string certificate_path;      // The client's own certificate, or empty.
   std::string key_path;
+  std::string why_no_token;  // Set if a token was looked for and not found.
 
   bool NeedTls() const { return !trusted_path.empty() || !certificate_path.empty(); }
 };

@@ -114,6 +114,45 @@ def test_a_comma_in_a_path_is_part_of_it_and_a_final_comma_makes_a_list(accelsta
     assert accelstat.snapshot(f"--url={bench.address},")["machine"] == bench.address
 
 
+def test_targets_pasted_from_prometheus_are_separate_machines(accelstat, bench):
+    urls = [f"{bench.address}/{name}/metrics" for name in "ab"]
+    lines = accelstat.output("--format=json", "--url", ",".join(urls)).splitlines()
+    assert sorted(json.loads(line)["machine"] for line in lines) == urls
+
+
+def test_the_manuals_recipe_for_a_file_of_machines_always_gives_a_list(accelstat, bench, tmp_path):
+    flag = re.search(r'--url="\$\(cat .*"', (CHECKOUT / "docs/live.md").read_text())[0]
+
+    def show():
+        command = ["sh", "-c", f'"$0" --format=json {flag}', accelstat.binary]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+
+    missing = show()
+    (tmp_path / "machines.txt").write_text("")
+    for result in missing, show():
+        assert (result.returncode, result.stdout) == (2, "") and "has no URL" in result.stderr
+    for url, ending in itertools.product([bench.address, bench.url("a")], ["\n", "\r\n"]):
+        (tmp_path / "machines.txt").write_text(url + ending)
+        assert json.loads(show().stdout)["machine"] == url
+
+
+def test_beside_https_a_token_is_sent_unencrypted_only_on_request(
+    accelstat, bench, refusing, tmp_path
+):
+    (tmp_path / "token").write_text("secret")
+    flags = ["--format=json", f"--url=https://{refusing}"]
+    result = accelstat.run(*flags, "--url", bench.address, "--token_file", tmp_path / "token")
+    assert (result.returncode, result.stdout) == (2, "")
+    assert f"bad --url '{bench.address}': without a scheme, the token" in result.stderr
+    assert next(bench.samples) == 0
+    for allowed in (
+        ["--url", f"http://{bench.address}", "--token_file", tmp_path / "token"],
+        ["--url", bench.address, "--token_file", tmp_path],  # The folder has no token for it.
+        ["--url", bench.address],
+    ):
+        assert '"snapshot"' in accelstat.run(*flags, *allowed).stdout
+
+
 @pytest.mark.parametrize(
     "arguments, message",
     [
@@ -145,7 +184,8 @@ def test_a_token_file_serves_all_machines_and_a_folder_each_its_own(accelstat, t
 
     assert errors(tmp_path / "a") == [None, "the server refuses the token"]
     (tokens / addresses[1]).write_text("token-b")
-    assert errors(tokens) == ["the server needs a token: add --token_file=FILE", None]
+    missing = f"the folder {tokens} has no file named {addresses[0]} or 127.0.0.1"
+    assert errors(tokens) == [f"the server needs a token, but {missing}", None]
     (tokens / "127.0.0.1").write_text("token-a")
     assert errors(tokens) == [None, None]
     assert "host" in accelstat.snapshot("--url", addresses[1], "--token_file", tokens)
