@@ -122,11 +122,12 @@ std::vector<std::string> SourcesIn(SourceState state, const Snapshot& snapshot) 
 }
 
 // Returns one line that lists `names`, and counts the names that do not fit.
-std::string NoteLine(std::string_view lead, std::span<const std::string> names) {
+std::string NoteLine(std::string_view lead, std::span<const std::string> names,
+                     std::string_view reference = "doctor") {
   for (size_t shown = names.size(); shown > 0; --shown) {
     std::string line = absl::StrCat(lead, absl::StrJoin(names.first(shown), ", "));
     if (shown < names.size()) absl::StrAppend(&line, ", ", names.size() - shown, " more");
-    line += " (see doctor)";
+    absl::StrAppend(&line, " (see ", reference, ")");
     if (Columns(line) <= kScreenColumns || shown == 1) return Shorten(line, kScreenColumns);
   }
   return "";
@@ -251,8 +252,23 @@ Phrases HostExtras(const Host& host, Charset charset) {
   return details;
 }
 
+const ProbeState* FindStartingProbe(const Snapshot& snapshot) {
+  for (const ProbeState& probe : snapshot.probes) {
+    if (probe.starting) return &probe;
+  }
+  return nullptr;
+}
+
+std::string WhyNoDevices(const Snapshot& snapshot) {
+  if (!snapshot.missing_devices.empty()) return "Every accelerator has vanished.";
+  if (const ProbeState* const probe = FindStartingProbe(snapshot))
+    return absl::StrCat("The ", probe->name, " probe is starting.");
+  return "No accelerator found. To see what was tried: accelstat doctor";
+}
+
 std::vector<std::string> ProbeNotes(const Snapshot& snapshot) {
   std::vector<std::string> notes = {
+      NoteLine("Vanished: ", snapshot.missing_devices, "the kernel's log"),
       NoteLine("More privilege would add: ", SourcesIn(SourceState::kDenied, snapshot)),
       NoteLine("Failing: ", SourcesIn(SourceState::kFailing, snapshot))};
   std::erase(notes, "");

@@ -43,8 +43,14 @@ std::string_view WordForNoLoad(const Process& process, const DeviceUse& use);
 // time, and another process has the device open too.
 bool IsLoadEstimated(const DeviceUse& use, const Snapshot& snapshot);
 
-// Returns a warning line each for denied sources, failing sources and lost events, so that users do
-// not mistake missing data for an idle device.
+// Returns a warning line each for vanished devices, denied sources, failing sources and lost
+// events, so that users do not mistake missing data for an idle device.
 std::vector<std::string> ProbeNotes(const Snapshot& snapshot);
+
+// Returns a probe that is waiting for its first data, and so may yet list devices, or null.
+const ProbeState* FindStartingProbe(const Snapshot& snapshot);
+
+// Returns the sentence that stands in for an empty list of devices.
+std::string WhyNoDevices(const Snapshot& snapshot);
 
 }  // namespace accelstat

@@ -1,6 +1,7 @@
 #include "exporter/views/overview.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "absl/algorithm/container.h"
@@ -18,6 +19,8 @@ namespace accelstat {
 namespace {
 
 using OverviewCells = std::vector<std::string>;
+
+constexpr char kVanishedLabel[] = "VANISHED";
 
 std::string_view LinkLabel(Link link) {
   return link == Link::kDown ? "DOWN" : link == Link::kSlow ? "SLOW" : "WAITING";
@@ -93,23 +96,31 @@ std::string TopUser(const Snapshot& snapshot, const Device* device, size_t colum
 
 // Lists the devices with their loads. If they do not fit, the busiest come first.
 std::string DeviceLoads(const Snapshot& snapshot, size_t columns, Charset charset) {
-  std::vector<const Device*> devices;
-  for (const Device& device : snapshot.devices) devices.push_back(&device);
+  struct Item {
+    std::string text;
+    bool alarm = false;
+    std::optional<double> load;
+  };
+  std::vector<Item> items;
+  for (const std::string& name : snapshot.missing_devices)
+    items.push_back({absl::StrCat(name, "! ", kVanishedLabel), true, 1.0});
+  for (const Device& device : snapshot.devices) {
+    items.push_back({absl::StrCat(DeviceName(device), " ", BusyText(device, charset)),
+                     !DeviceAlarms(device).empty(), device.utilization_ratio});
+  }
+  const size_t total = items.size();
   const auto list = [&] {
-    std::string text = absl::StrJoin(devices, "  ", [&](std::string* out, const Device* device) {
-      absl::StrAppend(out, DeviceName(*device), " ", BusyText(*device, charset));
-    });
-    const size_t more = snapshot.devices.size() - devices.size();
-    return more > 0 ? absl::StrCat(text, "  +", more) : text;
+    std::string text =
+        absl::StrJoin(items, "  ", [](std::string* out, const Item& item) { *out += item.text; });
+    return items.size() < total ? absl::StrCat(text, "  +", total - items.size()) : text;
   };
   if (Columns(list()) <= columns) return list();
-  // A device that is throttled or unhealthy must not be the one that is left out.
-  absl::c_stable_sort(devices, [](const Device* a, const Device* b) {
-    return std::pair(!DeviceAlarms(*a).empty(), a->utilization_ratio) >
-           std::pair(!DeviceAlarms(*b).empty(), b->utilization_ratio);
+  // A device that has vanished, is throttled or is unhealthy must not be the one that is left out.
+  absl::c_stable_sort(items, [](const Item& a, const Item& b) {
+    return std::pair(a.alarm, a.load) > std::pair(b.alarm, b.load);
   });
-  devices.resize(std::min(devices.size(), columns / 4 + 1));
-  while (devices.size() > 1 && Columns(list()) > columns) devices.pop_back();
+  items.resize(std::min(items.size(), columns / 4 + 1));
+  while (items.size() > 1 && Columns(list()) > columns) items.pop_back();
   return list();
 }
 
@@ -150,6 +161,22 @@ OverviewCells MiddleCells(const Snapshot& snapshot, const Device* device, size_t
                        BytesOf(memory.used_bytes, memory.total_bytes)),
           FormatPower(*device),
           Celsius(Highest(device->temperatures_celsius), charset)};
+}
+
+OverviewCells VanishedCells(const Snapshot& snapshot, const std::string& name) {
+  return {
+      snapshot.host ? snapshot.host->hostname : "", name + "!", "-", kVanishedLabel, "-", "-", "-"};
+}
+
+// Returns the text of a machine's only row if the machine has no device to show, or else "".
+std::string WhyNoDeviceRows(const MachineState& machine) {
+  if (machine.link != Link::kUp)
+    return absl::StrCat(LinkLabel(machine.link), ": ", machine.problem);
+  const Snapshot& snapshot = *machine.snapshot;
+  if (!snapshot.devices.empty() || !snapshot.missing_devices.empty()) return "";
+  const ProbeState* const starting = FindStartingProbe(snapshot);
+  return starting != nullptr ? absl::StrCat("the ", starting->name, " probe is starting")
+                             : "no accelerator found";
 }
 
 std::string JoinCells(const std::vector<OverviewColumn>& layout, const std::vector<size_t>& widths,
@@ -199,17 +226,17 @@ Overview MakeOverview(const std::vector<MachineState>& machines, bool by_machine
       overview.rows.push_back({i, device, lead});
       cells.push_back(MiddleCells(*machine.snapshot, device, layout[1].max_width, charset));
     };
-    if (machine.link != Link::kUp || machine.snapshot->devices.empty()) {
-      overview.rows.push_back(
-          {i, nullptr,
-           machine.link == Link::kUp
-               ? lead + "no accelerator found"
-               : absl::StrCat(lead, LinkLabel(machine.link), ": ", machine.problem)});
+    if (const std::string why = WhyNoDeviceRows(machine); !why.empty()) {
+      overview.rows.push_back({i, nullptr, lead + why});
       cells.emplace_back();
     } else if (by_machine) {
       add(nullptr);
     } else {
       for (const Device& device : machine.snapshot->devices) add(&device);
+      for (const std::string& name : machine.snapshot->missing_devices) {
+        overview.rows.push_back({i, nullptr, lead, /*vanished=*/true});
+        cells.push_back(VanishedCells(*machine.snapshot, name));
+      }
     }
   }
 
@@ -226,9 +253,9 @@ Overview MakeOverview(const std::vector<MachineState>& machines, bool by_machine
   for (size_t i = 0; i < cells.size(); ++i) {
     if (cells[i].empty()) continue;
     OverviewRow& row = overview.rows[i];
-    row.text = Shorten(absl::StrCat(row.text, JoinCells(layout, widths, cells[i]),
-                                    TopUser(*machines[row.machine].snapshot, row.device, rest)),
-                       columns);
+    const std::string user =
+        row.vanished ? "-" : TopUser(*machines[row.machine].snapshot, row.device, rest);
+    row.text = Shorten(absl::StrCat(row.text, JoinCells(layout, widths, cells[i]), user), columns);
   }
   return overview;
 }
@@ -252,7 +279,8 @@ std::string RenderOverview(const std::vector<MachineState>& machines, Charset ch
   bool doubt = false;
   for (const OverviewRow& row : overview.rows) {
     if (row.device == nullptr) {
-      text += WrapWords(row.text.substr(0, indent), row.text.substr(indent));
+      text += row.vanished ? row.text + "\n"
+                           : WrapWords(row.text.substr(0, indent), row.text.substr(indent));
       continue;
     }
     absl::StrAppend(&text, row.text, "\n");

@@ -21,8 +21,9 @@ struct MachineState {
 
 struct OverviewRow {
   size_t machine = 0;              // An index into the machines.
-  const Device* device = nullptr;  // Null if the row stands for a whole machine.
+  const Device* device = nullptr;  // Null for a whole machine, and for a device that has vanished.
   std::string text;
+  bool vanished = false;
 };
 
 struct Overview {
@@ -30,8 +31,9 @@ struct Overview {
   std::vector<OverviewRow> rows;
 };
 
-// Returns a row for each device or, if `by_machine`, for each machine. A machine whose link is not
-// up gets one row with the reason and no old figures. Only such a row can exceed `columns`.
+// Returns a row for each device, vanished ones included, or, if `by_machine`, for each machine. A
+// machine whose link is not up gets one row with the reason and no old figures. Only such a row can
+// exceed `columns`.
 Overview MakeOverview(const std::vector<MachineState>& machines, bool by_machine, size_t columns,
                       Charset charset);
 

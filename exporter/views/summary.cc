@@ -1,10 +1,42 @@
 #include "exporter/views/summary.h"
 
 #include <algorithm>
+#include <vector>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 
 namespace accelstat {
+namespace {
+
+// Returns a process's load on each engine class as a share of all the device's cores of that class.
+std::vector<ClassLoad> SharesOfDevice(const DeviceUse& use, const Device& device) {
+  std::vector<ClassLoad> loads = LoadByClass(use.engines);
+  for (ClassLoad& load : loads) {
+    const auto in_class = [&](const auto& engine) { return engine.id.name == load.name; };
+    const auto used = absl::c_count_if(use.engines, in_class);
+    const auto all = std::max(used, absl::c_count_if(device.engines, in_class));
+    load.ratio *= static_cast<double>(used) / static_cast<double>(all);
+  }
+  return loads;
+}
+
+// Returns how much of the device's load a process accounts for. That load is the busiest class's.
+// Unless this class is known to run no models, work such as video decoding explains none of it.
+double ClaimedLoad(const DeviceUse& use, const Device& device) {
+  const std::optional<ClassLoad> busiest = Busiest(LoadByClass(device.engines));
+  const bool of_video =
+      busiest && device.utilization_ratio && !EngineId{busiest->name}.RunsModels();
+  double explained = 0;
+  for (const ClassLoad& share : SharesOfDevice(use, device)) {
+    const bool counts = of_video ? share.name == busiest->name
+                                 : EngineId{share.name}.RunsModels() || !RunsModels(device);
+    if (counts) explained = std::max(explained, share.ratio);
+  }
+  return explained;
+}
+
+}  // namespace
 
 Memory MainMemory(const Device& device) {
   // A model on an APU is in the reserved memory or in the shared one, whichever had room for it.
@@ -80,18 +112,18 @@ std::optional<double> SumOfRates(const std::map<std::string, CounterValue>& coun
 
 std::pair<double, uint64_t> UserRank(const Process& process, const DeviceUse& use,
                                      const Snapshot& snapshot) {
-  const auto load_of = [](const DeviceUse* one) {
-    return one == nullptr ? 0 : Busiest(LoadByClass(one->engines)).value_or(ClassLoad()).ratio;
-  };
   const Device* const device = FindDevice(snapshot, use.device);
-  if (device == nullptr) return {load_of(&use), 0};
-  double unclaimed = 0;
+  if (device == nullptr) return {Busiest(LoadByClass(use.engines)).value_or(ClassLoad()).ratio, 0};
+  double load = Busiest(SharesOfDevice(use, *device)).value_or(ClassLoad()).ratio;
   if (process.busy_unknown.contains(use.device)) {
-    unclaimed = device->utilization_ratio.value_or(AwakeRatio(*device).value_or(0));
-    for (const Process& other : snapshot.processes)
-      unclaimed -= load_of(FindUse(other, use.device));
+    double left = device->utilization_ratio.value_or(AwakeRatio(*device).value_or(0));
+    for (const Process& other : snapshot.processes) {
+      const DeviceUse* const others = FindUse(other, use.device);
+      if (others != nullptr && others != &use) left -= ClaimedLoad(*others, *device);
+    }
+    load = std::max(load, left);
   }
-  return {load_of(&use) + std::max(unclaimed, 0.0), MainBytes(use, *device).value_or(0)};
+  return {load, MainBytes(use, *device).value_or(0)};
 }
 
 std::string ShortNameOf(const Process& process) {

@@ -41,8 +41,9 @@ inline std::optional<double> RateOf(const std::optional<CounterValue>& counter) 
 // Returns nullopt if there are no counters, or if any rate is unknown.
 std::optional<double> SumOfRates(const std::map<std::string, CounterValue>& counters);
 
-// Returns a key that is highest for the process most likely to be a device's main user. A process
-// whose busy time may leave out work is ranked as if it had the load that no process accounts for.
+// Returns a key that is highest for the process most likely to be a device's main user: its share
+// of the whole device, then its memory. A process whose busy time may leave out work is ranked as
+// if it had the load that no other process accounts for.
 std::pair<double, uint64_t> UserRank(const Process& process, const DeviceUse& use,
                                      const Snapshot& snapshot);
 

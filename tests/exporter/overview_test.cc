@@ -6,6 +6,7 @@
 #include "absl/strings/str_split.h"
 #include "exporter/cli/feed_flags.h"
 #include "exporter/views/natural_order.h"
+#include "exporter/views/table/table.h"
 #include "exporter/views/top/keys.h"
 #include "exporter/views/top/screen.h"
 #include "gmock/gmock.h"
@@ -48,6 +49,13 @@ TEST(UrlList, ACommaInAPathSeparatesOnlyBeforeAScheme) {
               ElementsAre("http://a/x", "https://b/y", "c"));
 }
 
+TEST(UrlList, ACommaAfterARouteOrAtTheEndIsNotPartOfThePath) {
+  EXPECT_THAT(SplitUrls("a:1/metrics,b:1/x/api/snapshot,c/metrics/,d"),
+              ElementsAre("a:1/metrics", "b:1/x/api/snapshot", "c/metrics/", "d"));
+  EXPECT_THAT(SplitUrls("a/x,y/metrics,b"), ElementsAre("a/x,y/metrics", "b"));
+  EXPECT_THAT(SplitUrls("a/x,\r\nb/y\r,"), ElementsAre("a/x", "b/y"));
+}
+
 TEST(Overview, HasARowPerDeviceAndNoOldFiguresOfAMachineThatIsDown) {
   MachineState down = UpMachine("b");
   down.link = Link::kDown;
@@ -76,6 +84,70 @@ TEST(Overview, AProcessWithUncountedWorkIsTheMainUserIfOthersDoNotExplainTheLoad
   EXPECT_THAT(OverviewLines({UpMachine("a", snapshot)})[1], EndsWith(" llm-0 +1"));
   snapshot.processes[1].devices[0].engines.pop_back();  // 12.5 of the device's 75 % remain.
   EXPECT_THAT(OverviewLines({UpMachine("a", snapshot)})[1], EndsWith(" ollama? +1"));
+}
+
+// Returns the row of a device on which ollama's load is unknown, and llm-0 has the load `known`.
+std::string RowWithUnknownUser(std::vector<Engine> engines, std::vector<EngineUse> known) {
+  Snapshot snapshot = Example();
+  snapshot.devices[0].utilization_ratio = Busiest(LoadByClass(engines)).value_or(ClassLoad()).ratio;
+  snapshot.devices[0].engines = std::move(engines);
+  snapshot.processes[0].devices = {{"gpu0", true}};
+  snapshot.processes[0].busy_unknown = {{"gpu0", Doubt::kUncounted}};
+  snapshot.processes[1].devices[0].engines = std::move(known);
+  return OverviewLines({UpMachine("a", snapshot)})[1];
+}
+
+TEST(Overview, VideoWorkExplainsOnlyTheLoadOfAVideoEngine) {
+  const auto row = [](double gpu) {
+    return RowWithUnknownUser(
+        {{{"gpu"}, Basis::kSampled, 0, gpu}, {{"dec"}, Basis::kClients, 0, 0.4}},
+        {{{"dec"}, 0, 0.4}});
+  };
+  EXPECT_THAT(row(0.7), EndsWith(" ollama? +1"));
+  EXPECT_THAT(row(0.1), EndsWith(" llm-0 +1"));
+}
+
+TEST(Overview, AProcessOnOneCoreOfEightExplainsAnEighth) {
+  const auto row = [](double other_cores) {
+    std::vector<Engine> cores = {{{"compute", 0}, Basis::kMeasured, 0, 1.0}};
+    for (int core = 1; core < 8; ++core)
+      cores.push_back({{"compute", core}, Basis::kMeasured, 0, other_cores});
+    return RowWithUnknownUser(cores, {{{"compute", 0}, 0, 1.0}});
+  };
+  EXPECT_THAT(row(0.2), EndsWith(" ollama? +1"));  // 7 * 0.2 cores are more than one.
+  EXPECT_THAT(row(0.1), EndsWith(" llm-0 +1"));
+}
+
+TEST(Overview, AVanishedDeviceShowsInBothLayouts) {
+  Snapshot one_lost = Example();
+  one_lost.devices.pop_back();
+  one_lost.missing_devices = {"npu0"};
+  const Snapshot all_lost{.missing_devices = {"npu0"}};
+  const std::vector machines = {UpMachine("a", one_lost), UpMachine("b", all_lost)};
+  EXPECT_THAT(OverviewLines(machines),
+              ElementsAre("MACHINE DEVICE     BUSY       MEMORY  POWER TEMP PROCESS",
+                          "a       gpu0        75% 6.0/16.0 GiB  120 W 61°C llm-0",
+                          "a       npu0!  VANISHED            -      -    - -",
+                          "b       npu0!  VANISHED            -      -    - -", "",
+                          StartsWith("2 machines."), "- a: Vanished: npu0 (see the kernel's log)",
+                          "- b: Vanished: npu0 (see the kernel's log)", ""));
+  const auto row = [&](size_t index, size_t columns) {
+    return MakeOverview(machines, /*by_machine=*/true, columns, Charset::kUtf8).rows.at(index).text;
+  };
+  EXPECT_THAT(row(0, 80), StartsWith("a       npu0! VANISHED  gpu0 75% "));
+  EXPECT_THAT(row(0, 50), StartsWith("a       npu0! VANISHED  +1 "));
+  EXPECT_THAT(row(1, 80), StartsWith("b       npu0! VANISHED "));
+  top::View view{.snapshot = machines[0].snapshot};
+  EXPECT_THAT(Render(view, 80, 24), HasSubstr("Vanished: npu0"));
+  EXPECT_EQ(RenderTable(all_lost, Charset::kUtf8),
+            "Every accelerator has vanished.\nVanished: npu0 (see the kernel's log)\n");
+}
+
+TEST(Overview, AProbeThatIsStartingMayYetFindADevice) {
+  const Snapshot snapshot{
+      .probes = {{.name = "neuron", .present = true, .up = true, .starting = true}}};
+  EXPECT_EQ(OverviewLines({UpMachine("a", snapshot)})[1], "a       the neuron probe is starting");
+  EXPECT_THAT(RenderTable(snapshot, Charset::kUtf8), StartsWith("The neuron probe is starting.\n"));
 }
 
 TEST(Overview, TwentyMachinesFitAndTheSelectionFollowsItsMachine) {

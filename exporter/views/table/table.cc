@@ -47,7 +47,6 @@ class DeviceRenderer {
   explicit DeviceRenderer(Charset charset) : charset_(charset) {}
 
   std::string Render(const std::vector<Device>& devices) {
-    if (devices.empty()) return "No accelerator found. To see what was tried: accelstat doctor\n";
     std::string text =
         Row(kDeviceWidths, {"DEVICE", "MODEL", "BUSY", "MEMORY", "POWER", "CLOCK", "TEMP"});
     for (const Device& device : devices) text += RenderDevice(device);
@@ -233,7 +232,8 @@ std::string RenderProcesses(const Snapshot& snapshot, Charset charset) {
 
 std::string RenderTable(const Snapshot& snapshot, Charset charset) {
   DeviceRenderer devices(charset);
-  std::string text = devices.Render(snapshot.devices);
+  std::string text =
+      snapshot.devices.empty() ? WhyNoDevices(snapshot) + "\n" : devices.Render(snapshot.devices);
   if (!snapshot.processes.empty()) text += "\n" + RenderProcesses(snapshot, charset);
   if (snapshot.host) text += "\n" + Wrap("", HostDetails(*snapshot.host, charset), "   ");
   std::vector<std::string> legend = devices.Legend();

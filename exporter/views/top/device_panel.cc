@@ -213,9 +213,8 @@ void DropUnusedEngines(const View& view, std::vector<ShownDevice>& devices) {
 Element DevicePanel(const View& view, int columns, int target_rows, int max_rows) {
   std::vector<ShownDevice> devices = ShownDevices(view);
   if (devices.empty()) {
-    return Text(view.style, view.Chosen() != nullptr
-                                ? "This process has used no accelerator."
-                                : "No accelerator found. To see what was tried: accelstat doctor");
+    return Text(view.style, view.Chosen() != nullptr ? "This process has used no accelerator."
+                                                     : WhyNoDevices(*view.snapshot));
   }
   if (std::cmp_greater(MinimumRows(devices), target_rows)) DropUnusedEngines(view, devices);
   if (std::cmp_greater(MinimumRows(devices), max_rows))

@@ -15,8 +15,11 @@ namespace {
 // fit and the machines fill half of the list, so that none is hidden below the screen.
 bool PrefersMachineRows(const std::vector<MachineState>& machines, int rows) {
   size_t device_rows = 0;
-  for (const MachineState& machine : machines)
-    device_rows += std::max<size_t>(machine.snapshot ? machine.snapshot->devices.size() : 0, 1);
+  for (const MachineState& machine : machines) {
+    const Snapshot* const snapshot = machine.snapshot.get();
+    device_rows += std::max<size_t>(
+        snapshot != nullptr ? snapshot->devices.size() + snapshot->missing_devices.size() : 0, 1);
+  }
   return std::cmp_greater(device_rows, rows) && std::cmp_greater_equal(2 * machines.size(), rows);
 }
 
@@ -41,6 +44,10 @@ std::string SelectionDetails(const MachineState& machine, const Device* selected
   }
   const Snapshot& snapshot = *machine.snapshot;
   std::vector<std::string> phrases = {absl::StrCat(lead, machine.name)};
+  if (selected == nullptr) {
+    for (const std::string& name : snapshot.missing_devices)
+      phrases.push_back(name + " has vanished");
+  }
   for (const Device& device : snapshot.devices) {
     if (selected != nullptr && selected != &device) continue;
     for (const std::string& alarm : DeviceAlarms(device))
@@ -69,9 +76,9 @@ Element MachineList(OverviewView& view, const std::vector<MachineState>& machine
   for (int at = cursor.top; at < std::min(count, cursor.top + cursor.page); ++at) {
     const OverviewRow& row = overview.rows[at];
     const Link link = machines[row.machine].link;
-    const Hue hue = link == Link::kDown ? Hue::kAlarm
-                    : link == Link::kUp ? Hue::kPlain
-                                        : Hue::kPower;
+    const Hue hue = link == Link::kDown || row.vanished ? Hue::kAlarm
+                    : link == Link::kUp                 ? Hue::kPlain
+                                                        : Hue::kPower;
     const Element line = Cell(style, row.text, -columns, hue);
     lines.push_back(at == cursor.row ? ftxui::underlined(ftxui::bold(line)) : line);
   }
@@ -93,6 +100,7 @@ Element OverviewHelp(const Style& style) {
                     {"", ""},
                     {"PROCESS", "The main user. +2 counts the other processes that have it open"},
                     {"python3?", "The process has the device open, but its load is unknown"},
+                    {"VANISHED", "The machine had this device, and no longer lists it"},
                     {"DOWN", "The last request failed. accelstat keeps trying"},
                     {"SLOW", "The machine's next sample is late"}});
 }

@@ -31,7 +31,7 @@ struct ProcessRow {
   const Process* process = nullptr;
   std::optional<ClassLoad> load;
   std::optional<uint64_t> bytes;
-  std::pair<double, uint64_t> rank = {-1, 0};  // The highest UserRank().
+  std::pair<double, uint64_t> rank = {-1, 0};  // The key of the order by load.
   std::array<std::string, kListColumns> cells;
 };
 
@@ -44,7 +44,9 @@ ProcessRow MakeProcessRow(const Process& process, const Snapshot& snapshot, Char
     const std::optional<ClassLoad> load = Busiest(LoadByClass(use.engines));
     const bool busier = load && (!row.load || load->ratio > row.load->ratio);
     if (busier) row.load = load;
-    row.rank = std::max(row.rank, UserRank(process, use, snapshot));
+    // The order must agree with the LOAD column, which covers only the process's own cores.
+    const auto [share, held] = UserRank(process, use, snapshot);
+    row.rank = std::max(row.rank, {std::max(share, load ? load->ratio : 0), held});
     if (busier) mark = IsLoadEstimated(use, snapshot) ? " ~" : " ";
     if (busier || &use == &process.devices.front()) device = use.device;
     if (word == "-" || (word != "unknown" && use.attached)) word = WordForNoLoad(process, use);

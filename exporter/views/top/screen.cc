@@ -76,7 +76,7 @@ Elements Warnings(const View& view, int columns, bool all_notes) {
   if (!view.skipped.empty()) alarm(view.skipped);
   if (!view.snapshot) return lines;
   for (const std::string& note : ProbeNotes(*view.snapshot)) {
-    if (all_notes || note.starts_with("Failing"))
+    if (all_notes || note.starts_with("Failing") || note.starts_with("Vanished"))
       lines.push_back(Text(view.style, note, Hue::kPower));
   }
   return lines;
