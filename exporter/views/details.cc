@@ -259,11 +259,11 @@ const ProbeState* FindStartingProbe(const Snapshot& snapshot) {
   return nullptr;
 }
 
-std::string WhyNoDevices(const Snapshot& snapshot) {
+std::string WhyNoDevices(const Snapshot& snapshot, std::string_view advice) {
   if (!snapshot.missing_devices.empty()) return "Every accelerator has vanished.";
   if (const ProbeState* const probe = FindStartingProbe(snapshot))
     return absl::StrCat("The ", probe->name, " probe is starting.");
-  return "No accelerator found. To see what was tried: accelstat doctor";
+  return absl::StrCat("No accelerator found. ", advice);
 }
 
 std::vector<std::string> ProbeNotes(const Snapshot& snapshot) {

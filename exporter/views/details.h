@@ -50,7 +50,9 @@ std::vector<std::string> ProbeNotes(const Snapshot& snapshot);
 // Returns a probe that is waiting for its first data, and so may yet list devices, or null.
 const ProbeState* FindStartingProbe(const Snapshot& snapshot);
 
-// Returns the sentence that stands in for an empty list of devices.
-std::string WhyNoDevices(const Snapshot& snapshot);
+// Returns the sentence that stands in for an empty list of devices. `advice` follows it if no
+// device was ever found.
+std::string WhyNoDevices(const Snapshot& snapshot,
+                         std::string_view advice = "To see what was tried: accelstat doctor");
 
 }  // namespace accelstat

@@ -71,24 +71,6 @@ struct DeviceUsers {
   double known_load = 0;
 };
 
-// Returns how much of a device's load a process accounts for. Video work does not account for a
-// model's load, and one busy core of eight accounts for only an eighth of it.
-double ExplainedLoad(const DeviceUse& use, const Device& device) {
-  const std::optional<ClassLoad> busiest = Busiest(LoadByClass(device.engines));
-  const bool runs_models = !busiest || EngineId{busiest->name}.RunsModels();
-  std::map<std::string, double> by_class;
-  double load = 0;
-  for (const EngineUse& engine : use.engines) {
-    if (engine.id.RunsModels() != runs_models) continue;
-    const auto cores = absl::c_count_if(
-        device.engines, [&](const Engine& other) { return other.id.name == engine.id.name; });
-    double& sum = by_class[engine.id.name];
-    sum += engine.busy_ratio.value_or(0) / std::max(static_cast<double>(cores), 1.0);
-    load = std::max(load, sum);
-  }
-  return load;
-}
-
 DeviceUsers FindUsers(const DeviceGroup& devices, const Snapshot& snapshot) {
   DeviceUsers users;
   std::map<const Process*, double> loads;
@@ -102,7 +84,7 @@ DeviceUsers FindUsers(const DeviceGroup& devices, const Snapshot& snapshot) {
       const std::optional<ClassLoad> busiest = Busiest(LoadByClass(use->engines));
       const double own = busiest ? busiest->ratio : 0;
       load += own;
-      users.known_load += ExplainedLoad(*use, *device);
+      users.known_load += ClaimedLoad(*use, *device);
       notable = notable ||
                 own >= std::max(kLeastLoad, kNotableShare * device->utilization_ratio.value_or(0));
       untimed = untimed || !busiest || process.busy_unknown.contains(device->name);
@@ -142,9 +124,9 @@ std::string ForWhom(const DeviceGroup& devices, const Snapshot& snapshot) {
   double load = 0;
   for (const Device* device : devices) load += device->utilization_ratio.value_or(0);
   const bool explained = users.known_load >= load / 2;
-  const std::string held = users.untimed.empty() || explained
-                               ? ""
-                               : " and held by " + ListUsers(users.untimed, snapshot);
+  std::string held = users.untimed.empty() || explained
+                         ? ""
+                         : " and held by " + ListUsers(users.untimed, snapshot);
   if (users.notable.empty() && explained && !users.slight.empty()) {
     return absl::StrCat(" for ", users.slight.size(), " processes");
   }
@@ -189,10 +171,7 @@ std::string SentenceOn(DeviceState state, const DeviceGroup& devices, const Snap
 
 std::string Headline(const Snapshot& snapshot) {
   if (snapshot.devices.empty()) {
-    if (!snapshot.missing_devices.empty()) return "No accelerator is left.";
-    return absl::c_any_of(snapshot.probes, [](const ProbeState& probe) { return probe.starting; })
-               ? "accelstat is still looking for accelerators."
-               : "No accelerator was found.";
+    return WhyNoDevices(snapshot, "The data sources below show what was tried.");
   }
   const bool only_video =
       absl::c_all_of(snapshot.devices, [](const Device& device) { return !RunsModels(device); });

@@ -21,8 +21,8 @@ std::vector<ClassLoad> SharesOfDevice(const DeviceUse& use, const Device& device
   return loads;
 }
 
-// Returns how much of the device's load a process accounts for. That load is the busiest class's.
-// Unless this class is known to run no models, work such as video decoding explains none of it.
+}  // namespace
+
 double ClaimedLoad(const DeviceUse& use, const Device& device) {
   const std::optional<ClassLoad> busiest = Busiest(LoadByClass(device.engines));
   const bool of_video =
@@ -35,8 +35,6 @@ double ClaimedLoad(const DeviceUse& use, const Device& device) {
   }
   return explained;
 }
-
-}  // namespace
 
 Memory MainMemory(const Device& device) {
   // A model on an APU is in the reserved memory or in the shared one, whichever had room for it.

@@ -41,6 +41,10 @@ inline std::optional<double> RateOf(const std::optional<CounterValue>& counter) 
 // Returns nullopt if there are no counters, or if any rate is unknown.
 std::optional<double> SumOfRates(const std::map<std::string, CounterValue>& counters);
 
+// Returns how much of the device's load a process accounts for. That load is the busiest class's.
+// Unless this class is known to run no models, work such as video decoding explains none of it.
+double ClaimedLoad(const DeviceUse& use, const Device& device);
+
 // Returns a key that is highest for the process most likely to be a device's main user: its share
 // of the whole device, then its memory. A process whose busy time may leave out work is ranked as
 // if it had the load that no other process accounts for.

@@ -73,7 +73,7 @@ def test_a_missing_chart_has_its_cause_and_cure(page, accelstat, simulate, root)
 def test_a_machine_without_an_accelerator_shows_what_was_tried(page, accelstat):
     server = accelstat.serve("--probes=host,neuron")
     page.open(server.address)
-    assert page.texts("#headline") == ["No accelerator was found."]
+    page.wait("#headline", "^No accelerator found. The data sources below show what was tried.$")
     (neuron,) = [probe for probe in server.snapshot()["probes"] if probe["probe"] == "neuron"]
     assert neuron["sources"][0]["detail"] in page.texts("#sources td")
     assert page.texts("#no-processes") == ["There is no process to show."]

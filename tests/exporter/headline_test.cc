@@ -27,11 +27,13 @@ TEST(Headline, PutsBusyDevicesFirstAndNeverCallsAwakeTimeLoad) {
 
 TEST(Headline, SaysWhyThereIsNoDevice) {
   Snapshot snapshot;
-  EXPECT_EQ(Headline(snapshot), "No accelerator was found.");
-  snapshot.probes.emplace_back().starting = true;
-  EXPECT_EQ(Headline(snapshot), "accelstat is still looking for accelerators.");
+  EXPECT_EQ(Headline(snapshot),
+            "No accelerator found. The data sources below show what was tried.");
+  snapshot.probes = {{.name = "neuron"}};
+  snapshot.probes[0].starting = true;
+  EXPECT_EQ(Headline(snapshot), "The neuron probe is starting.");
   snapshot.missing_devices = {"npu0"};
-  EXPECT_EQ(Headline(snapshot), "No accelerator is left.");
+  EXPECT_EQ(Headline(snapshot), "Every accelerator has vanished.");
 }
 
 TEST(Headline, DoesNotLetVideoOrOneCoreExplainTheWholeLoad) {
