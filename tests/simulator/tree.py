@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,6 +24,8 @@ class Tree:
         self._prefix = f"{root}/"
         self._written: dict[str, bytes | str] = {}
         self._open_files: dict[str, int] | None = None
+        # A test may change files while the machine's thread does.
+        self._lock = threading.Lock()
         root.mkdir(parents=True, exist_ok=True)
 
     def path(self, path: str) -> Path:
@@ -42,6 +45,10 @@ class Tree:
     def write(self, path: str, value: object) -> None:
         """Writes bytes as they are, and anything else as a line of text."""
         content: bytes | str = value if isinstance(value, bytes) else f"{value}\n"
+        with self._lock:
+            self._write(path, content)
+
+    def _write(self, path: str, content: bytes | str) -> None:
         before = self._written.get(path)
         if before == content:
             return
@@ -86,18 +93,20 @@ class Tree:
         self.link(path, os.path.join(parent, os.path.basename(target)))
 
     def move(self, source: str, target: str) -> None:
-        self.path(source).rename(self.path(target))
-        self._forget(source)
+        with self._lock:
+            self.path(source).rename(self.path(target))
+            self._forget(source)
 
     def remove(self, path: str) -> None:
         """Takes away a file, a link or a whole folder in one step."""
         grave = self.root / ".removed"
-        self.path(path).rename(grave)
-        if grave.is_symlink() or grave.is_file():
-            grave.unlink()
-        else:
-            shutil.rmtree(grave)
-        self._forget(path)
+        with self._lock:
+            self.path(path).rename(grave)
+            if grave.is_symlink() or grave.is_file():
+                grave.unlink()
+            else:
+                shutil.rmtree(grave)
+            self._forget(path)
 
     def _forget(self, path: str) -> None:
         for known in [p for p in self._written if p == path or p.startswith(path + "/")]:
