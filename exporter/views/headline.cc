@@ -18,9 +18,6 @@ namespace {
 
 using DeviceGroup = std::vector<const Device*>;
 
-// A lower load is shown as idle in every view.
-constexpr double kLeastLoad = 0.0001;
-
 // A process is named if it causes at least this share of a device's load.
 constexpr double kNotableShare = 0.2;
 

@@ -14,6 +14,7 @@
 #include "exporter/views/details.h"
 #include "exporter/views/summary.h"
 #include "exporter/views/units.h"
+#include "exporter/views/words.h"
 
 namespace accelstat {
 namespace {
@@ -67,8 +68,8 @@ std::string BusyText(const Device& device, Charset charset) {
   return absl::StrCat(too_low ? AtLeastMark(charset) : "", Percent(device.utilization_ratio));
 }
 
-// Returns the main user of `device`, or of any device if that is null, and the
-// number of other processes that have it open. Without any load, says whether the process is idle.
+// Returns the main user of `device`, or of any device if that is null, and the number of other
+// processes that have it open. A main user that shows no load is marked as idle or as unknown.
 std::string TopUser(const Snapshot& snapshot, const Device* device, size_t columns) {
   std::string name;
   std::string_view word;
@@ -84,7 +85,7 @@ std::string TopUser(const Snapshot& snapshot, const Device* device, size_t colum
       if (rank <= best) continue;
       best = rank;
       name = ShortNameOf(process);
-      word = load >= 0.0001 ? "" : WordForNoLoad(process, use);
+      word = load >= kLeastLoad ? "" : WordForNoLoad(process, use);
     }
     if (holds) ++holders;
   }
@@ -261,7 +262,7 @@ Overview MakeOverview(const std::vector<MachineState>& machines, bool by_machine
 }
 
 std::string CountMachines(const std::vector<MachineState>& machines) {
-  std::string text = absl::StrCat(machines.size(), machines.size() == 1 ? " machine" : " machines");
+  std::string text = Counted(machines.size(), "machine");
   for (const Link link : {Link::kDown, Link::kSlow, Link::kWaiting}) {
     const auto count = absl::c_count_if(
         machines, [&](const MachineState& machine) { return machine.link == link; });

@@ -28,7 +28,7 @@ std::string InUnit(uint64_t bytes, int unit) {
 std::string Percent(std::optional<double> ratio) {
   if (!ratio) return "-";
   // Never round a little work down to 0%: users want to know whether the device is used at all.
-  if (*ratio >= 0.0001 && *ratio < 0.0095)
+  if (*ratio >= kLeastLoad && *ratio < 0.0095)
     return absl::StrFormat("%.1f%%", std::max(*ratio * 100, 0.1));
   return absl::StrFormat("%.0f%%", *ratio * 100);
 }

@@ -11,6 +11,9 @@
 
 namespace accelstat {
 
+// Every view shows a lower load as idle. LEAST_LOAD in web/figures.js must match.
+inline constexpr double kLeastLoad = 0.0001;
+
 std::string Percent(std::optional<double> ratio);
 std::string Seconds(double seconds);
 std::string Bytes(std::optional<uint64_t> bytes);

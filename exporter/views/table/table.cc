@@ -158,7 +158,7 @@ std::vector<std::string> LoadCells(const Process& process, const DeviceUse& use,
                    [](const ClassLoad& a, const ClassLoad& b) { return a.ratio > b.ratio; });
   std::vector<std::string> cells;
   for (const ClassLoad& load : loads) {
-    if (load.ratio < (cells.empty() ? 0.0001 : 0.01)) break;
+    if (load.ratio < (cells.empty() ? kLeastLoad : 0.01)) break;
     const std::string_view mark = in_doubt ? AtLeast(charset) : estimated ? "~" : "";
     const std::string percent = absl::StrCat(mark, Percent(load.ratio));
     cells.push_back(absl::StrCat(Shorten(load.name, -kProcessWidths[kLoad] - Columns(percent) - 1),

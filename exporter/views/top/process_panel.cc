@@ -57,7 +57,7 @@ ProcessRow MakeProcessRow(const Process& process, const Snapshot& snapshot, Char
   }
   if (process.devices.size() > 1) absl::StrAppend(&device, "+", process.devices.size() - 1);
   std::string load = word;
-  if (row.load && row.load->ratio >= 0.0001) {
+  if (row.load && row.load->ratio >= kLeastLoad) {
     const char* const at_least = charset == Charset::kUtf8 ? " ≥" : " >";
     load = absl::StrCat(Shorten(row.load->name, word == "unknown" ? 8 : 10),
                         word == "unknown" ? at_least : mark, Percent(row.load->ratio));

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "exporter/views/units.h"
 #include "ftxui/dom/node.hpp"
 #include "ftxui/screen/screen.hpp"
 
@@ -28,7 +29,7 @@ ftxui::Color ColourOf(const Style& style, Hue hue) {
 
 // Returns the number of eighths to fill. Any work at all fills at least one.
 int Eighths(double ratio, int cells) {
-  if (!(ratio >= 0.0001)) return 0;
+  if (!(ratio >= kLeastLoad)) return 0;
   return std::max(static_cast<int>(std::lround(std::min(ratio, 1.0) * cells * 8)), 1);
 }
 
