@@ -55,8 +55,8 @@ class ByteReader {
   bool detected_ = false;
   std::string input_;  // Bytes of the file, of which the first `used_` have been consumed.
   size_t used_ = 0;
-  uint64_t held_nuls_ =
-      0;  // NUL bytes before the rest of `input_` that `gzip_` has not been given.
+  // Counts the NUL bytes that were read before the rest of `input_`, but are not yet inflated.
+  uint64_t held_nuls_ = 0;
   std::unique_ptr<z_stream_s, EndInflation> gzip_;  // Null unless the file is compressed.
   uint32_t last_four_bytes_ = 0;                    // Of the input that `gzip_` has consumed.
   bool cut_off_ = false;

@@ -80,9 +80,10 @@ class IndexedRecording {
   uint64_t whole_lines_ = 0;  // The number of lines that have been scanned up to their ending.
   uint64_t skipped_ = 0;      // Does not count `unfinished_`.
   BadLine first_skipped_;
-  std::optional<BadLine>
-      unfinished_;                // A bad last line, which may be whole once the file has grown.
-  std::vector<bool> unreadable_;  // Of each entry: Read() has counted it in `skipped_`.
+  // The last line, if it is bad. It may be whole once the file has grown.
+  std::optional<BadLine> unfinished_;
+  // Says for each entry whether Read() has already counted it in `skipped_`.
+  std::vector<bool> unreadable_;
 };
 
 }  // namespace accelstat

@@ -4,7 +4,7 @@
 // A load below this is idle.
 const LEAST_LOAD = 0.0001;
 
-// The classes of a GPU's engines that run models, and the host's total. The last is the most telling.
+// These are the GPU engine classes that run models, and the host's total. A chart lists them first, in reverse order.
 const MAIN_PARTS = ["render", "gfx", "compute", "gpu", "total"];
 
 /** @param {(number | undefined)[]} values Returns undefined if the list is empty or any value is unknown. */

@@ -28,7 +28,7 @@ const HOST_CHARTS = [
   { title: "DRAM traffic", metrics: ["dram_traffic"], format: inUnit(" GB/s", 1e9, 1) },
 ];
 
-/** @param {Device} device Returns the details that the summary lacks, because the table has them in columns. */
+/** @param {Device} device Returns the FLOPS and the share of maximum power, which the server's summary leaves out. */
 function furtherDetails(device) {
   const flops = sum(device.engines.map((engine) => engine.flops?.per_second));
   return [

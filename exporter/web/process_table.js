@@ -8,8 +8,10 @@
  * @returns {[text: string, order: string | number][]}
  */
 function processCells(process, snapshot, holders) {
-  const [closed] = process.devices.map((use) => ownLoadFigure(process, use.device, snapshot));
-  const load = holders.find((holder) => holder.process === process) ?? { text: closed?.text ?? UNKNOWN, rank: -1 };
+  const holder = holders.find((one) => one.process === process);
+  // A process that holds no device shows the state of the first one that it has closed.
+  const [firstUse] = process.devices;
+  const load = holder ?? { text: firstUse ? ownLoadFigure(process, firstUse.device, snapshot).text : UNKNOWN, rank: -1 };
   const held = sum(
     process.devices.flatMap((use) => {
       const device = snapshot.devices.find((one) => one.device === use.device);

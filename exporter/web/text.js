@@ -75,7 +75,7 @@ function setText(element, text) {
 }
 
 /**
- * Does the same for the items of a list.
+ * Replaces a list's items only if their text has changed, so that the user can select it.
  * @param {Element} list
  * @param {(Node | string)[][]} contents
  */

@@ -138,7 +138,7 @@ ProbeResult ProbeRunner::TakeResult(absl::Duration stuck_after) {
   const SteadyClock::time_point now = SteadyClock::now();
   const absl::Duration waited = absl::FromChrono(now - shared_->started);
   Backlog& backlog = shared_->backlog;
-  last_result_was_early_ = shared_->asked;
+  last_read_was_late_ = shared_->asked;
   if (shared_->asked) shared_->late_until = now + kLateFor;
   if (shared_->in_flight() && (waited >= stuck_after || !backlog.latest())) {
     backlog.KeepLatestAsEarlier();
@@ -148,7 +148,7 @@ ProbeResult ProbeRunner::TakeResult(absl::Duration stuck_after) {
 }
 
 bool ProbeRunner::WaitForLateRead(absl::Duration stuck_after) {
-  if (!last_result_was_early_) return false;
+  if (!last_read_was_late_) return false;
   std::unique_lock lock(shared_->mutex);
   const auto deadline = shared_->started + absl::ToChronoNanoseconds(stuck_after);
   return shared_->changed.wait_until(lock, deadline, [&] { return !shared_->in_flight(); });

@@ -47,7 +47,7 @@ class ProbeRunner {
   std::string name_;
   std::shared_ptr<Shared> shared_;
   std::thread thread_;
-  bool last_result_was_early_ = false;
+  bool last_read_was_late_ = false;
 };
 
 }  // namespace accelstat
